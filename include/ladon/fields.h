@@ -1,0 +1,133 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <ladon/codec.h>
+
+namespace ladon {
+
+/// One argument of a target, or one member of a described struct.
+class Field {
+ public:
+  Field& help(std::string text);
+  /// The argument must be given, and must not be null.
+  Field& required();
+  /// Inclusive bounds for a number.
+  Field& min(double lowest);
+  Field& max(double highest);
+  /// The only values that are accepted.
+  Field& choices(List values);
+  /// Another name for the same argument.
+  Field& alias(std::string name);
+
+ private:
+  friend class Fields;
+
+  bool answers_to(std::string_view name) const;
+  void assign(const Config& node, Builder* builder) const;
+  void assign(const Argument& argument, const Config& owner, Builder* builder) const;
+  Value schema() const;
+
+  std::vector<std::string> names_;
+  std::string help_;
+  bool required_ = false;
+  std::optional<double> min_;
+  std::optional<double> max_;
+  List choices_;
+  std::string refusal_;  // Why there are no other choices.
+
+  // The member, with its type erased. All null for an argument that has no member.
+  void* member_ = nullptr;
+  std::string (*type_)() = nullptr;
+  void (*read_)(void* member, const Config& node, Builder* builder) = nullptr;
+  Value (*write_)(const void* member) = nullptr;
+  bool (*adopt_)(void* member, const Object& object) = nullptr;
+};
+
+/// Ties the members of a struct to config keys. One function gives the struct its reading, checking and help:
+///
+///     void describe(ladon::Fields& field, Warmup::Options& options) {
+///       field("steps", options.steps).help("Steps to reach the full rate").min(1);
+///       field("then", options.then).required();
+///     }
+///
+/// A member's initial value is its default. A key that no field names is an error. `describe` is found by
+/// argument-dependent lookup, so declare it in the struct's namespace.
+class Fields {
+ public:
+  /// The returned reference is good until the next field is added.
+  template <class T>
+  Field& operator()(std::string name, T& member) {
+    Field& field = add(std::move(name));
+    field.member_ = &member;
+    field.type_ = &Codec<T>::type;
+    field.read_ = [](void* to, const Config& node, Builder* builder) {
+      *static_cast<T*>(to) = Codec<T>::read(node, builder);
+    };
+    field.write_ = [](const void* from) { return Codec<T>::write(*static_cast<const T*>(from)); };
+    field.adopt_ = [](void* to, const Object& object) { return adopt(*static_cast<T*>(to), object); };
+    return field;
+  }
+
+  /// An argument that existing configs pass and that cannot change the result. `why` is shown as its help.
+  void idle(std::string name, const std::string& why);
+  /// An argument of which only `accepted` is supported. Any other value is refused with `why`.
+  void only(std::string name, List accepted, std::string why);
+  /// Runs once every member is set, to check them against each other. It throws ArgumentError to refuse.
+  void check(std::function<void()> rule);
+
+  /// Sets the members from a map and from call-site arguments. Unknown and absent arguments are reported before any
+  /// nested target is built. `owner` names the struct or the target in messages.
+  void read(const Config& node, Builder* builder, const Arguments& arguments, std::string_view owner) const;
+  /// Rethrows `error` as a ConfigError that points into `node`, at the argument it blames.
+  [[noreturn]] void blame(const Config& node, const ArgumentError& error) const;
+  /// The members' present values, as a map.
+  Value values() const;
+  /// A list with each field's names, type, default, help and limits.
+  Value schema() const;
+
+ private:
+  Field& add(std::string name);
+  const Field* find(std::string_view name) const;
+
+  template <class T>
+  static bool adopt(T&, const Object&) {
+    return false;
+  }
+  template <class T>
+  static bool adopt(std::shared_ptr<T>& member, const Object& object) {
+    member = object.as<T>();
+    return member || !object;
+  }
+
+  std::vector<Field> fields_;
+  std::vector<std::function<void()>> rules_;
+};
+
+template <class T>
+concept Described = requires(Fields& fields, T& value) { describe(fields, value); };
+
+/// A described struct is read from a plain map, or built from a `_target_` that was registered for it.
+template <Described T>
+struct Codec<T> {
+  static std::string type() { return type_name(typeid(T)); }
+  static T read(const Config& node, Builder* builder) {
+    if (builder != nullptr && node.contains("_target_")) return *builder->instantiate<T>(node);
+    T value{};
+    Fields fields;
+    describe(fields, value);
+    fields.read(node, builder, {}, type());
+    return value;
+  }
+  static Value write(T value) {
+    Fields fields;
+    describe(fields, value);
+    return fields.values();
+  }
+};
+
+}  // namespace ladon

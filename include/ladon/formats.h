@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include <ladon/value.h>
+
+namespace ladon {
+
+// Readers give every value its file and line, and throw ConfigError. `name` stands for the text in messages.
+
+Value parse_yaml(std::string text, std::string name = "<string>");
+Value parse_json(std::string text, std::string name = "<string>");
+
+/// Reads a file in the format that its extension names.
+Value load(const std::filesystem::path& file);
+
+/// The text that OmegaConf.to_yaml gives, byte for byte.
+std::string to_yaml(const Value& value);
+/// Indented JSON with a final newline. NaN and the infinities, which JSON lacks, become null.
+std::string to_json(const Value& value);
+
+}  // namespace ladon

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <ladon/fields.h>
+#include <ladon/group.h>
+
+namespace ladon {
+
+using Metrics = std::map<std::string, double>;
+
+/// What one rank of a running job can see and do.
+class Job {
+ public:
+  /// The runner fills this in. A test can too.
+  struct Context {
+    Config config;
+    std::filesystem::path output_dir;
+    std::uint64_t seed = 0;
+    bool deterministic = false;
+    std::shared_ptr<Group> group = std::make_shared<SoloGroup>();
+    std::shared_ptr<Builder> builder;
+    std::function<void(std::int64_t step, const Metrics&)> log_metrics = [](std::int64_t, const Metrics&) {};
+  };
+
+  explicit Job(Context context) : context_(std::move(context)) {}
+
+  /// The composed config, without the `hydra` and `ladon` nodes.
+  const Config& config() const { return context_.config; }
+  /// The run folder, as an absolute path. It exists, and all ranks share it.
+  const std::filesystem::path& output_dir() const { return context_.output_dir; }
+
+  Group& group() const { return *context_.group; }
+  int rank() const { return group().rank(); }
+  /// The config's `seed` (0 without one) plus the rank.
+  std::uint64_t seed() const { return context_.seed; }
+  /// The config's `deterministic_behavior`.
+  bool deterministic() const { return context_.deterministic; }
+
+  /// Builds the object that the config names at `key`. A null there gives a null pointer.
+  template <class Interface>
+  std::shared_ptr<Interface> instantiate(std::string_view key, const Arguments& arguments = {}) {
+    return instantiate<Interface>(config().at(key), arguments);
+  }
+  template <class Interface>
+  std::shared_ptr<Interface> instantiate(const Config& node, const Arguments& arguments = {}) {
+    return context_.builder->instantiate<Interface>(node, arguments);
+  }
+
+  /// Adds a row to metrics.csv; only rank 0's calls count. The first call of a resumed job drops the rows from its
+  /// step on, so that none is repeated.
+  void log_metrics(std::int64_t step, const Metrics& metrics) { context_.log_metrics(step, metrics); }
+
+ private:
+  Context context_;
+};
+
+/// What `ladon.app` names. It runs once in every rank, and rank 0's result becomes metrics.json.
+class App {
+ public:
+  virtual ~App() = default;
+  virtual Metrics run(Job& job) = 0;
+};
+
+}  // namespace ladon

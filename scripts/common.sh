@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Everything here reports on standard error, which leaves standard output to ladon.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+deps=$root/.deps
+export CCACHE_DIR=${CCACHE_DIR:-$deps/ccache}
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+# Prints the first conda-like program on this machine, or says how to get one and fails.
+find_installer() {
+  local candidate
+  for candidate in micromamba "${MAMBA_EXE:-}" "$HOME/.local/bin/micromamba" mamba conda "${CONDA_EXE:-}"; do
+    if [[ -n $candidate ]] && command -v "$candidate"; then return; fi
+  done
+  cat >&2 <<'TEXT'
+error: ladon installs its compiler and libraries with micromamba, mamba or conda, and found none of them.
+  micromamba is a single file and needs no root. Install it with
+
+      "${SHELL}" <(curl -L micro.mamba.pm/install.sh)
+
+  and run this command again.
+TEXT
+  return 1
+}
+
+# Installs the packages of scripts/packages/NAME.txt into .deps/NAME, unless exactly these are there.
+# The stamp is written last, so an interrupted installation starts afresh.
+install_packages() {
+  local list=$root/scripts/packages/$1.txt prefix=$deps/$1 installer packages
+  local stamp=$prefix/ladon-packages.txt
+  [[ -f $stamp && $(<"$stamp") == "$(<"$list")" ]] && return
+  installer=$(find_installer)
+  mapfile -t packages < <(grep -v '^#' "$list")
+  say "Installing the $1 packages into $prefix (once)"
+  rm -rf "$prefix"
+  mkdir -p "$deps"
+  "$installer" create --yes --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
+  cp "$list" "$stamp"
+}
+
+# Usage: build PRESET [TARGET...]. Sets up what is missing, then builds the targets, or everything.
+build() {
+  local preset=$1 folder=$root/build
+  shift
+  [[ $preset == default ]] || folder=$root/build-$preset
+  install_packages build
+  if [[ ! -f $folder/build.ninja || $root/CMakePresets.json -nt $folder/build.ninja ||
+    $deps/build/ladon-packages.txt -nt $folder/build.ninja ]]; then
+    say "Configuring $folder"
+    "$deps/build/bin/cmake" -S "$root" --preset "$preset" --log-level=NOTICE >&2
+  fi
+  # One job per core: a libtorch source file can take a gigabyte to compile.
+  "$deps/build/bin/ninja" -C "$folder" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@" >&2
+}
