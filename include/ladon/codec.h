@@ -21,6 +21,7 @@
 
 #include <ladon/config.h>
 #include <ladon/object.h>
+#include <ladon/type.h>
 
 namespace ladon {
 
@@ -48,23 +49,22 @@ std::uint64_t read_unsigned(const Config& node, std::uint64_t highest);
 double read_real(const Config& node, double highest);
 std::string read_string(const Config& node);
 std::size_t read_choice(const Config& node, const std::vector<std::string>& names);
-std::string choice_type(const std::vector<std::string>& names);
 Builder& require_builder(const Config& node, Builder* builder);
 }  // namespace detail
 
-// Each Codec has: type(), its name in listings; read(node, builder), where the builder may be null; and write(value),
-// which shows a default.
+// Each Codec has: type(), for listings and schemas; read(node, builder), where the builder may be null; and
+// write(value), which shows a default.
 
 template <>
 struct Codec<bool> {
-  static std::string type() { return "bool"; }
+  static Type type() { return {.kind = Type::Kind::boolean}; }
   static bool read(const Config& node, Builder*) { return detail::read_bool(node); }
   static Value write(bool flag) { return flag; }
 };
 
 template <std::integral T>
 struct Codec<T> {
-  static std::string type() { return "integer"; }
+  static Type type() { return {.kind = Type::Kind::integer}; }
   static T read(const Config& node, Builder*) {
     using Limits = std::numeric_limits<T>;
     if constexpr (Limits::is_signed) {
@@ -78,7 +78,7 @@ struct Codec<T> {
 
 template <std::floating_point T>
 struct Codec<T> {
-  static std::string type() { return "number"; }
+  static Type type() { return {.kind = Type::Kind::real}; }
   static T read(const Config& node, Builder*) {
     return static_cast<T>(detail::read_real(node, static_cast<double>(std::numeric_limits<T>::max())));
   }
@@ -87,14 +87,14 @@ struct Codec<T> {
 
 template <>
 struct Codec<std::string> {
-  static std::string type() { return "string"; }
+  static Type type() { return {.kind = Type::Kind::string}; }
   static std::string read(const Config& node, Builder*) { return detail::read_string(node); }
   static Value write(const std::string& text) { return text; }
 };
 
 template <>
 struct Codec<std::filesystem::path> {
-  static std::string type() { return "path"; }
+  static Type type() { return {.kind = Type::Kind::string, .name = "path"}; }
   static std::filesystem::path read(const Config& node, Builder*) { return detail::read_string(node); }
   static Value write(const std::filesystem::path& path) { return path.string(); }
 };
@@ -107,7 +107,7 @@ struct Codec<T> {
     describe(all);
     return all;
   }
-  static std::string type() { return detail::choice_type(choices().names); }
+  static Type type() { return {.kind = Type::Kind::choice, .choices = choices().names}; }
   static T read(const Config& node, Builder*) {
     const Choices<T> all = choices();
     return all.values[detail::read_choice(node, all.names)];
@@ -123,7 +123,7 @@ struct Codec<T> {
 
 template <class T>
 struct Codec<std::optional<T>> {
-  static std::string type() { return Codec<T>::type() + " or null"; }
+  static Type type() { return Codec<T>::type().or_null(); }
   static std::optional<T> read(const Config& node, Builder* builder) {
     if (node.value().is_null()) return std::nullopt;
     return Codec<T>::read(node, builder);
@@ -133,7 +133,7 @@ struct Codec<std::optional<T>> {
 
 template <class T>
 struct Codec<std::vector<T>> {
-  static std::string type() { return "list of " + Codec<T>::type(); }
+  static Type type() { return Type::list_of(Codec<T>::type()); }
   static std::vector<T> read(const Config& node, Builder* builder) {
     std::vector<T> values;
     for (const Config& element : node.elements()) values.push_back(Codec<T>::read(element, builder));
@@ -148,7 +148,7 @@ struct Codec<std::vector<T>> {
 
 template <class T, class Order>
 struct Codec<std::map<std::string, T, Order>> {
-  static std::string type() { return "map of " + Codec<T>::type(); }
+  static Type type() { return Type::map_of(Codec<T>::type()); }
   static std::map<std::string, T, Order> read(const Config& node, Builder* builder) {
     std::map<std::string, T, Order> values;
     for (const auto& [name, child] : node.items()) values.emplace(name, Codec<T>::read(child, builder));
@@ -163,7 +163,7 @@ struct Codec<std::map<std::string, T, Order>> {
 
 template <class T>
 struct Codec<std::shared_ptr<T>> {
-  static std::string type() { return type_name(typeid(T)); }
+  static Type type() { return {.name = type_name(typeid(T))}; }
   static std::shared_ptr<T> read(const Config& node, Builder* builder) {
     return detail::require_builder(node, builder).instantiate<T>(node);
   }
@@ -172,14 +172,14 @@ struct Codec<std::shared_ptr<T>> {
 
 template <>
 struct Codec<Config> {
-  static std::string type() { return "config"; }
+  static Type type() { return {}; }
   static Config read(const Config& node, Builder*) { return node; }
   static Value write(const Config& node) { return node.written(); }
 };
 
 template <>
 struct Codec<Value> {
-  static std::string type() { return "any"; }
+  static Type type() { return {}; }
   static Value read(const Config& node, Builder*) { return node.resolved(); }
   static Value write(const Value& value) { return value; }
 };

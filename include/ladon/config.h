@@ -86,6 +86,18 @@ class Config {
   /// An error about this node's value, which points at where that value was written.
   ConfigError error(std::string message, std::vector<std::string> notes = {}) const;
 
+  // Edits change this Config and no other, not even the one it was taken from. One that throws changes nothing.
+
+  /// Creates the maps on the way to `key`. A map is merged into a map that is already there.
+  void set(std::string_view key, const Value& value) &;
+  void erase(std::string_view key) &;
+  /// Merges as Hydra does: maps key by key, while anything else replaces, and `???` replaces nothing.
+  void merge(const Config& other) &;
+  /// In struct mode, which a composed config starts in, an edit cannot add or erase a key.
+  void set_struct(bool on) &;
+  /// A read-only config refuses every edit.
+  void set_read_only(bool on) &;
+
  private:
   friend struct detail::Place;
   explicit Config(std::shared_ptr<const detail::Place> place) : place_(std::move(place)) {}

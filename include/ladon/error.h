@@ -51,8 +51,11 @@ class ArgumentError : public ConfigError {
   ArgumentError(std::string argument, std::string message, std::vector<std::string> notes = {});
 };
 
-/// A note for a name that is not among `known`: "did you mean 'x'?" when one is near, else the list of them (shortened
-/// when long) after `label`, as in "options: a, b". Empty when nothing is known; diagnostics leave empty notes out.
+// Notes for a name that is not among `known`. They may be empty, and diagnostics leave empty notes out.
+
+/// "did you mean 'x'?", when one is near.
+std::string did_you_mean(std::string_view name, const std::vector<std::string>& known);
+/// The same, or else all of them (the first of many) after `label`, as in "options: a, b".
 std::string suggest(std::string_view name, const std::vector<std::string>& known, std::string_view label);
 
 }  // namespace ladon

@@ -42,7 +42,7 @@ class Field {
 
   // The member, with its type erased. All null for an argument that has no member.
   void* member_ = nullptr;
-  std::string (*type_)() = nullptr;
+  Type (*type_)() = nullptr;
   void (*read_)(void* member, const Config& node, Builder* builder) = nullptr;
   Value (*write_)(const void* member) = nullptr;
   bool (*adopt_)(void* member, const Object& object) = nullptr;
@@ -85,7 +85,7 @@ class Fields {
   void read(const Config& node, Builder* builder, const Arguments& arguments, std::string_view owner) const;
   /// Rethrows `error` as a ConfigError that points into `node`, at the argument it blames.
   [[noreturn]] void blame(const Config& node, const ArgumentError& error) const;
-  /// The members' present values, as a map.
+  /// The members' present values and their types, as a map. A required one is `???`.
   Value values() const;
   /// A list with each field's names, type, default, help and limits.
   Value schema() const;
@@ -114,13 +114,15 @@ concept Described = requires(Fields& fields, T& value) { describe(fields, value)
 /// A described struct is read from a plain map, or built from a `_target_` that was registered for it.
 template <Described T>
 struct Codec<T> {
-  static std::string type() { return type_name(typeid(T)); }
+  static Type type() {
+    return {.kind = Type::Kind::record, .name = type_name(typeid(T)), .defaults = [] { return write({}); }};
+  }
   static T read(const Config& node, Builder* builder) {
     if (builder != nullptr && node.contains("_target_")) return *builder->instantiate<T>(node);
     T value{};
     Fields fields;
     describe(fields, value);
-    fields.read(node, builder, {}, type());
+    fields.read(node, builder, {}, type_name(typeid(T)));
     return value;
   }
   static Value write(T value) {

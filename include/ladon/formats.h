@@ -17,6 +17,8 @@ Value load(const std::filesystem::path& file);
 
 /// The text that OmegaConf.to_yaml gives, byte for byte.
 std::string to_yaml(const Value& value);
+/// The same on one line, for messages: {lr: 0.1, sizes: [1, 2]}. It is for people, and may not read back.
+std::string to_inline_yaml(const Value& value);
 /// Indented JSON with a final newline. NaN and the infinities, which JSON lacks, become null.
 std::string to_json(const Value& value);
 

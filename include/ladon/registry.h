@@ -14,6 +14,7 @@
 namespace ladon {
 
 class Job;
+struct Manifest;
 
 /// Something that a config can name by `_target_`.
 class Target {
@@ -30,6 +31,8 @@ class Target {
     Fields fields;
     std::function<Object()> construct;
   };
+
+  bool answers_to(const std::string& name) const;
 
   std::vector<std::string> names_;
   std::string help_;
@@ -78,6 +81,12 @@ class Registry : public Builder {
   /// The job that on_job's functions receive. It must outlive every later build.
   void set_job(const Job* job);
 
+  /// Throws the ConfigError that instantiate would if `node` names no target of this kind. It opens no library.
+  template <class Interface>
+  void check_target(const Config& node) {
+    check_target(node, typeid(Interface));
+  }
+
   /// A map from each target's name to its aliases, interface, help and arguments. It opens no library.
   Value catalog();
 
@@ -97,7 +106,11 @@ class Registry : public Builder {
   }
 
   Target& add_target(std::string name, const std::type_info& interface, std::function<Target::Draft()> draft);
-  Object build(const Config& node, const std::type_info& interface, const Arguments& arguments) override;
+  void check_target(const Config& node, const std::type_info& interface);
+  Object build(const Config& use, const std::type_info& interface, const Arguments& arguments) override;
+  /// Null for a plugin's target, unless `opens_plugin`.
+  const Target* locate(const Config& name_node, const std::type_info& interface, bool opens_plugin);
+  void open(const Manifest& manifest);
 
   std::unique_ptr<State> state_;
 };

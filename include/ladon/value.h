@@ -17,6 +17,7 @@ namespace ladon {
 
 class Value;
 class Map;
+struct Type;
 using List = std::vector<Value>;
 
 /// An integer outside 64 bits, in decimal. Hydra's integers have no bounds, so these are kept and printed.
@@ -87,7 +88,11 @@ class Value {
   const Origin& origin() const { return origin_; }
   void set_origin(Origin origin) { origin_ = std::move(origin); }
 
-  /// Equal in kind and content. Origins and the order of keys do not count, and NaN equals NaN.
+  /// What a schema lets this node hold; null when anything goes.
+  const std::shared_ptr<const Type>& type() const { return type_; }
+  void set_type(std::shared_ptr<const Type> type) { type_ = std::move(type); }
+
+  /// Equal in kind and content. Origins, types and the order of keys do not count, and NaN equals NaN.
   friend bool operator==(const Value& left, const Value& right);
 
  private:
@@ -95,6 +100,7 @@ class Value {
                std::shared_ptr<Map>>
       data_;
   Origin origin_;
+  std::shared_ptr<const Type> type_;
 };
 
 /// Scalar keys with their values, in the order of insertion. A lookup takes constant time.

@@ -1,0 +1,17 @@
+ladon_add_layer(config
+  SOURCES
+    codec.cpp config.cpp conform.cpp edit.cpp error.cpp fail.cpp fields.cpp integer.cpp limits.cpp path.cpp place.cpp
+    python.cpp text.cpp type.cpp value.cpp
+    eval/eval.cpp eval/functions.cpp eval/operators.cpp eval/syntax.cpp
+    formats/json_reader.cpp formats/json_writer.cpp formats/load.cpp formats/property_tree.cpp formats/source.cpp
+    formats/tree_builder.cpp formats/yaml_node.cpp formats/yaml_reader.cpp formats/yaml_scalar.cpp
+    formats/yaml_writer.cpp
+    interpolation/evaluator.cpp interpolation/resolvers.cpp interpolation/syntax.cpp
+  LIBRARIES nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
+
+# Only Boost's headers are needed, and they come without a CMake package.
+find_path(LADON_BOOST_INCLUDE_DIR boost/property_tree/ptree.hpp REQUIRED)
+target_include_directories(ladon_config SYSTEM PUBLIC ${LADON_BOOST_INCLUDE_DIR})
+# GCC misjudges the length of a copy inside Boost's cpp_int.
+set_source_files_properties(integer.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow;-Wno-array-bounds>")

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include <ladon/value.h>
+
+#include "core/config/limits.h"
+
+/// `${eval:...}`: Python's expressions over plain values. There are no variables, attributes or imports, so an
+/// expression can reach nothing but its own text.
+namespace ladon::eval {
+
+/// Throws ConfigError, without an origin. What the expression builds is charged to `budget`.
+Value evaluate(std::string_view source, limits::Budget& budget);
+
+}  // namespace ladon::eval

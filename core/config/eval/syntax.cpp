@@ -1,0 +1,261 @@
+#include "core/config/eval/syntax.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "core/config/eval/functions.h"
+#include "core/config/fail.h"
+#include "core/config/integer.h"
+#include "core/config/limits.h"
+#include "core/config/python.h"
+#include "core/config/scanner.h"
+#include "core/config/text.h"
+
+namespace ladon::eval {
+namespace {
+
+using Kind = Node::Kind;
+
+/// The infix operators, loosest first. Within a level, one that starts another comes after it.
+struct Precedence {
+  Kind kind;
+  std::vector<std::string_view> operators;
+};
+const std::array<Precedence, 9> precedences = {{
+    {Kind::logic, {"or"}},
+    {Kind::logic, {"and"}},
+    {Kind::comparison, {"==", "!=", "<=", ">=", "<", ">", "not in", "in", "is not", "is"}},
+    {Kind::arithmetic, {"|"}},
+    {Kind::arithmetic, {"^"}},
+    {Kind::arithmetic, {"&"}},
+    {Kind::arithmetic, {"<<", ">>"}},
+    {Kind::arithmetic, {"+", "-"}},
+    {Kind::arithmetic, {"*", "//", "/", "%"}},
+}};
+
+/// Brackets cost a stack frame for each level of precedence, so they get less room than limits::nesting.
+constexpr int deepest = 64;
+
+Node constant(Value value) { return {Kind::constant, std::move(value)}; }
+
+template <class... Operands>
+Node node(Kind kind, std::vector<std::string> operators, Operands... operands) {
+  Node made{kind, {}, std::move(operators)};
+  (made.operands.push_back(std::move(operands)), ...);
+  return made;
+}
+
+class Parser : Scanner {
+ public:
+  explicit Parser(std::string_view source) : Scanner(source) {}
+
+  Node whole() {
+    Node root = tuple("");
+    if (!at_end()) expected("an operator or the end");
+    return root;
+  }
+
+ private:
+  void skip_space() {
+    take_while([](char c) { return text::is_blank(c) || c == '\n'; });
+  }
+
+  /// Takes a symbol, or whole words with any space between them.
+  bool accept(std::string_view token) {
+    skip_space();
+    if (!text::is_letter(token[0])) return take(token);
+    const std::size_t start = at_;
+    const std::size_t gap = token.find(' ');
+    if (take_while(text::is_word) == token.substr(0, gap) && (gap == token.npos || accept(token.substr(gap + 1))))
+      return true;
+    at_ = start;
+    return false;
+  }
+
+  bool at_closer(std::string_view closer) {
+    skip_space();
+    return closer.empty() ? at_end() : rest().starts_with(closer);
+  }
+
+  void require(std::string_view token) {
+    if (!accept(token)) expected(fmt::format("'{}'", token));
+  }
+
+  /// An expression, or several with commas, which make a list.
+  Node tuple(std::string_view closer) {
+    Node first = expression();
+    if (!accept(",")) return first;
+    Node list = node(Kind::list, {}, std::move(first));
+    items(list, closer);
+    return list;
+  }
+
+  void items(Node& into, std::string_view closer) {
+    while (!at_closer(closer)) {
+      into.operands.push_back(expression());
+      if (into.kind == Kind::map) {
+        require(":");
+        into.operands.push_back(expression());
+      }
+      if (!accept(",")) break;
+    }
+  }
+
+  Node enclosed(Node container, std::string_view closer) {
+    items(container, closer);
+    require(closer);
+    return container;
+  }
+
+  Node expression() {
+    const limits::Level level(depth_, deepest, "expressions", {});
+    Node value = infix(0);
+    if (!accept("if")) return value;
+    Node condition = infix(0);
+    require("else");
+    return node(Kind::conditional, {}, std::move(value), std::move(condition), expression());
+  }
+
+  Node infix(std::size_t rank) {
+    if (rank == precedences.size()) return factor();
+    const auto& [kind, operators] = precedences[rank];
+    if (kind == Kind::comparison && accept("not")) {
+      const limits::Level level(depth_, deepest, "expressions", {});
+      return node(Kind::unary, {"not"}, infix(rank));
+    }
+    Node chain = node(kind, {}, infix(rank + 1));
+    while (true) {
+      const auto taken = std::ranges::find_if(operators, [this](std::string_view symbol) { return accept(symbol); });
+      if (taken == operators.end()) return chain.operators.empty() ? std::move(chain.operands[0]) : std::move(chain);
+      chain.operators.emplace_back(*taken);
+      chain.operands.push_back(infix(rank + 1));
+    }
+  }
+
+  Node factor() {
+    for (const char* sign : {"-", "+", "~"}) {
+      if (!accept(sign)) continue;
+      const limits::Level level(depth_, deepest, "expressions", {});
+      return node(Kind::unary, {sign}, factor());
+    }
+    Node base = subscripts(atom());
+    if (!accept("**")) return base;
+    const limits::Level level(depth_, deepest, "expressions", {});
+    return node(Kind::arithmetic, {"**"}, std::move(base), factor());
+  }
+
+  Node subscripts(Node target) {
+    if (!accept("[")) return target;
+    const limits::Level level(depth_, deepest, "expressions", {});
+    const auto bound = [this] { return at_closer(":") || at_closer("]") ? constant(nullptr) : expression(); };
+    Node start = at_closer(":") ? constant(nullptr) : expression();
+    Node subscript = node(Kind::index, {}, std::move(target), std::move(start));
+    if (accept(":")) {
+      subscript.kind = Kind::slice;
+      subscript.operands.push_back(bound());
+      subscript.operands.push_back(accept(":") ? bound() : constant(nullptr));
+    }
+    require("]");
+    return subscripts(std::move(subscript));
+  }
+
+  Node atom() {
+    if (accept("[")) return enclosed({Kind::list}, "]");
+    if (accept("{")) return enclosed({Kind::map}, "}");
+    if (accept("(")) {
+      Node inner = at_closer(")") ? Node{Kind::list} : tuple(")");
+      require(")");
+      return inner;
+    }
+    if (peek() == '\'' || peek() == '"') return constant(string());
+    if (text::is_digit(peek()) || (peek() == '.' && text::is_digit(peek(1)))) return constant(number());
+
+    const std::string name(take_while([](char c) { return text::is_word(c) || c == '.'; }));
+    if (name.empty()) expected("a value");
+    if (std::optional<Value> value = named_constant(name)) return constant(std::move(*value));
+    check_function(name);
+    require("(");
+    return enclosed(node(Kind::call, {name}), ")");
+  }
+
+  Value number() {
+    const std::size_t start = at_;
+    const std::size_t radix = peek() == '0' ? std::string_view("bBoOxX").find(peek(1)) : std::string_view::npos;
+    std::optional<Value> value;
+    if (radix != std::string_view::npos) {
+      at_ += 2;
+      value = integer::parse(text::replace_all(take_while(text::is_word), "_", ""), std::array{2, 8, 16}[radix / 2]);
+    } else {
+      const auto is_digit = [](char c) { return text::is_digit(c) || c == '_' || c == '.'; };
+      take_while(is_digit);
+      const std::size_t sign = text::is_one_of(peek(1), "+-") ? 1 : 0;
+      if (text::is_one_of(peek(), "eE") && text::is_digit(peek(1 + sign))) {
+        at_ += 1 + sign;
+        take_while(is_digit);
+      }
+      const std::string_view spelled = input_.substr(start, at_ - start);
+      if (spelled.find_first_of(".eE") != spelled.npos) {
+        value = python::parse_float(spelled);
+      } else if (spelled[0] != '0' || spelled.find_first_not_of("0_") == spelled.npos) {
+        value = python::parse_int(spelled);
+      }
+    }
+    if (!value)
+      fail({}, fmt::format("'{}' is not a valid number", text::shorten(input_.substr(start, at_ - start), 30)));
+    return std::move(*value);
+  }
+
+  /// With any that follow it, as in 'a' 'b'.
+  std::string string() {
+    std::string content;
+    for (; peek() == '\'' || peek() == '"'; skip_space()) {
+      const char quote = input_[at_++];
+      while (!at_end() && peek() != quote) {
+        if (take("\\")) {
+          escape(content);
+        } else {
+          content += input_[at_++];
+        }
+      }
+      if (!take({&quote, 1})) expected("the closing quote");
+    }
+    return content;
+  }
+
+  void escape(std::string& content) {
+    constexpr std::string_view names = "\\'\"abfnrtv";
+    constexpr std::string_view named = "\\'\"\a\b\f\n\r\t\v";
+    if (const std::size_t index = names.find(peek()); index != names.npos) {
+      content += named[index];
+      ++at_;
+    } else if (const std::size_t form = std::string_view("xuU").find(peek()); form != names.npos) {
+      const std::size_t length = std::size_t{2} << form;
+      const std::optional<Value> code =
+          rest().size() > length ? integer::parse(rest().substr(1, length), 16) : std::nullopt;
+      if (!code || code->integer() >= text::invalid || (code->integer() & ~0x7FF) == 0xD800) expected("a valid escape");
+      text::append_utf8(content, static_cast<char32_t>(code->integer()));
+      at_ += 1 + length;
+    } else {
+      content += '\\';
+    }
+  }
+
+  [[noreturn]] void expected(std::string_view what) const {
+    fail({}, fmt::format("expected {} at position {}, found {}", what, at_ + 1, next_for_message()));
+  }
+
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Node parse(std::string_view source) {
+  constexpr std::size_t longest = std::size_t{1} << 20;
+  if (source.size() > longest) fail({}, "the expression is longer than 1 MiB, which is ladon's limit");
+  return Parser(source).whole();
+}
+
+}  // namespace ladon::eval

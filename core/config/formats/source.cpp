@@ -1,0 +1,111 @@
+#include "core/config/formats/source.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "core/config/fail.h"
+#include "core/config/limits.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+Origin whole_file(const std::string& name) { return {std::make_shared<Source>(Source{.name = name})}; }
+
+[[noreturn]] void refuse_size(const std::string& name) {
+  fail(whole_file(name),
+       fmt::format("the file is larger than {} MiB, which is ladon's limit", limits::file_bytes >> 20));
+}
+
+std::string from_utf16(std::string_view bytes, bool big_endian, const std::string& name) {
+  const auto unit = [&](std::size_t at) -> char32_t {
+    const unsigned first = bytes[at] & 0xFF;
+    const unsigned second = bytes[at + 1] & 0xFF;
+    return big_endian ? first << 8 | second : second << 8 | first;
+  };
+  if (bytes.size() % 2 != 0) fail(whole_file(name), "the file starts as UTF-16 but ends in half a character");
+  std::string out;
+  for (std::size_t at = 0; at < bytes.size(); at += 2) {
+    char32_t point = unit(at);
+    if (point >= 0xD800 && point < 0xDC00 && at + 2 < bytes.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
+      at += 2;
+      point = 0x10000 + ((point & 0x3FF) << 10 | (unit(at) & 0x3FF));
+    }
+    text::append_utf8(out, point);  // Half a pair makes invalid UTF-8, which is reported with its line.
+  }
+  return out;
+}
+
+}  // namespace
+
+SourcePtr decode_source(std::string bytes, std::string name) {
+  if (bytes.size() > limits::file_bytes) refuse_size(name);
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    bytes = from_utf16(bytes, bytes[0] == '\xFE', name);
+  }
+  while (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  if (text::is_one_of('\r', bytes)) bytes = text::replace_all(text::replace_all(bytes, "\r\n", "\n"), "\r", "\n");
+
+  auto source = std::make_shared<const Source>(Source{.name = std::move(name), .text = std::move(bytes)});
+  if (const std::size_t at = source->text.find('\0'); at != std::string::npos) {
+    fail(Locator(source).at(at), "found a zero byte, so this is not UTF-8 text",
+         {"UTF-16 needs a byte order mark; save the file as UTF-8"});
+  }
+  if (const std::size_t at = text::find_invalid_utf8(source->text); at != std::string::npos) {
+    fail(Locator(source).at(at), fmt::format("the byte 0x{:02X} is not valid UTF-8", source->text[at] & 0xFF),
+         {"the file may be in Latin-1 or Windows-1252; save it as UTF-8"});
+  }
+  return source;
+}
+
+SourcePtr read_source(const std::filesystem::path& file) {
+  const auto unreadable = [&] {
+    const std::string reason = std::generic_category().message(errno);
+    fail(whole_file(file.string()), "cannot read the file: " + reason);
+  };
+  const auto close = [](std::FILE* open) { std::fclose(open); };
+  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(file.c_str(), "rbe"));
+  if (!stream) unreadable();
+
+  std::string bytes;
+  std::array<char, 1 << 14> block;
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), stream.get())) {
+    if (bytes.size() + count > limits::file_bytes) refuse_size(file.string());
+    bytes.append(block.data(), count);
+  }
+  if (std::ferror(stream.get()) != 0) unreadable();
+  return decode_source(std::move(bytes), file.string());
+}
+
+void set_origins(Value& value, const Origin& origin) {
+  value.set_origin(origin);
+  if (value.is_list()) {
+    for (Value& element : value.edit_list()) set_origins(element, origin);
+  } else if (value.is_map()) {
+    Map located;
+    for (auto [key, child] : value.map()) {
+      key.set_origin(origin);
+      set_origins(child, origin);
+      located.set(std::move(key), std::move(child));
+    }
+    value.edit_map() = std::move(located);
+  }
+}
+
+Origin Locator::at(std::size_t offset) {
+  offset = std::min(offset, source_->text.size());
+  if (offset < line_start_) *this = Locator(source_);
+  for (; scanned_ < offset; ++scanned_) {
+    if (source_->text[scanned_] != '\n') continue;
+    ++line_;
+    line_start_ = scanned_ + 1;
+  }
+  return {source_, line_, static_cast<int>(offset - line_start_ + 1)};
+}
+
+}  // namespace ladon

@@ -1,0 +1,287 @@
+// The only file that parses YAML. It takes yaml-cpp's events, and makes up for where yaml-cpp differs from PyYAML.
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include <fmt/format.h>
+#include <yaml-cpp/binary.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <ladon/type.h>
+
+#include "core/config/fail.h"
+#include "core/config/formats/source.h"
+#include "core/config/formats/tree_builder.h"
+#include "core/config/formats/yaml_scalar.h"
+#include "core/config/limits.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+constexpr std::string_view standard_prefix = "tag:yaml.org,2002:";
+
+/// yaml-cpp's tags for a node without one.
+constexpr std::string_view plain_tag = "?";
+constexpr std::string_view quoted_tag = "!";
+
+std::string short_tag(std::string_view tag) {
+  return tag.starts_with(standard_prefix) ? "!!" + std::string(tag.substr(standard_prefix.size())) : std::string(tag);
+}
+
+bool is_path_tag(std::string_view tag) {
+  return tag == "!!python/object/apply:pathlib.Path" || tag == "!!python/object/apply:pathlib.PosixPath";
+}
+
+/// bool, int, float, str, record, list, map, list:TYPE, map:TYPE or choice:A/B, and `?` after it to allow null.
+Type declared_type(std::string_view tag) {
+  if (tag.ends_with('?')) return declared_type(tag.substr(0, tag.size() - 1)).or_null();
+  if (tag.starts_with("list:")) return Type::list_of(declared_type(tag.substr(5)));
+  if (tag.starts_with("map:")) return Type::map_of(declared_type(tag.substr(4)));
+  if (tag.starts_with("choice:")) return {.kind = Type::Kind::choice, .choices = text::split(tag.substr(7), '/')};
+  for (const auto& [name, kind] :
+       {std::pair("bool", Type::Kind::boolean), std::pair("int", Type::Kind::integer),
+        std::pair("float", Type::Kind::real), std::pair("str", Type::Kind::string), std::pair("list", Type::Kind::list),
+        std::pair("map", Type::Kind::map), std::pair("record", Type::Kind::record)}) {
+    if (tag == name) return {.kind = kind};
+  }
+  throw std::logic_error(fmt::format("a built-in config declares the unknown type '{}'", tag));
+}
+
+/// yaml-cpp writes the escapes \N and \_ as single Latin-1 bytes. The source itself is known to be valid UTF-8.
+std::string repair_escapes(const std::string& scalar) {
+  if (text::find_invalid_utf8(scalar) == std::string::npos) return scalar;
+  std::string out;
+  for (std::size_t at = 0; at < scalar.size();) {
+    const char32_t point = text::next_code_point(scalar, at);
+    text::append_utf8(out, point == text::invalid ? scalar[at - 1] & 0xFF : point);
+  }
+  return out;
+}
+
+class Handler final : public YAML::EventHandler {
+ public:
+  Handler(SourcePtr source, Tags tags) : source_(std::move(source)), tags_(tags) {}
+
+  Value take_document() { return builder_.take_root(); }
+  const Origin& document_start() const { return document_start_; }
+
+  void OnDocumentStart(const YAML::Mark& mark) override { document_start_ = origin(mark); }
+  void OnDocumentEnd() override {}
+
+  void OnAnchor(const YAML::Mark& mark, const std::string& name) override {
+    if (!anchor_names_.insert(name).second) fail(origin(mark), fmt::format("the anchor '&{}' is defined twice", name));
+  }
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add(located(nullptr, mark), anchor); }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    if (anchor >= anchors_.size() || !anchors_[anchor]) fail(origin(mark), "an alias stands inside what it refers to");
+    budget_.charge(*anchors_[anchor], builder_.depth(), origin(mark));
+    builder_.add(builder_.expects_key() ? located(*anchors_[anchor], mark) : *anchors_[anchor]);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& content) override {
+    if (tag == plain_tag && (content == "<<" || content == "=")) {
+      if (!builder_.expects_key()) fail(origin(mark), fmt::format("YAML reserves '{}'", content), {"put it in quotes"});
+      if (content == "<<") return builder_.add(located(content, mark), TreeBuilder::Key::merge);
+    }
+    add(located(scalar(mark, short_tag(tag), content), mark), anchor);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value) override {
+    open(located(List(), mark), short_tag(tag), "!!seq", anchor);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value) override {
+    open(located(Map(), mark), short_tag(tag), "!!map", anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct Open {
+    YAML::anchor_t anchor;
+    bool is_path;
+  };
+
+  Origin origin(const YAML::Mark& mark) const { return {source_, mark.line + 1, mark.column + 1}; }
+
+  Value located(Value value, const YAML::Mark& mark) const {
+    value.set_origin(origin(mark));
+    return value;
+  }
+
+  bool declares_type(std::string_view tag) const { return tags_ == Tags::types && tag.size() > 1 && tag[1] != '!'; }
+
+  Value scalar(const YAML::Mark& mark, const std::string& tag, const std::string& content) const {
+    if (tag == quoted_tag || tag == "!!str") return repair_escapes(content);
+    if (tag == "!!null") return nullptr;
+    if (tag == "!!binary") {
+      const std::vector<unsigned char> bytes = YAML::DecodeBase64(content);
+      return Bytes{{bytes.begin(), bytes.end()}};
+    }
+
+    std::optional<Value> value;
+    if (tag == plain_tag || declares_type(tag)) {
+      value = yaml_scalar::read(content);
+    } else if (tag == "!!bool") {
+      value = yaml_scalar::read_bool(content);
+    } else if (tag == "!!int") {
+      value = yaml_scalar::read_int(content);
+    } else if (tag == "!!float") {
+      value = yaml_scalar::read_float(content);
+    } else {
+      refuse_tag(origin(mark), tag);
+    }
+    if (!value) {
+      fail(origin(mark), fmt::format("'{}' is not a valid {}", text::shorten(content, 40),
+                                     tag == plain_tag ? "number; put it in quotes if it is text" : tag));
+    }
+    if (declares_type(tag)) value->set_type(std::make_shared<Type>(declared_type(tag.substr(1))));
+    return std::move(*value);
+  }
+
+  [[noreturn]] static void refuse_tag(const Origin& at, std::string_view tag) {
+    fail(at, fmt::format("the tag '{}' is not supported here", text::shorten(tag, 80)),
+         {"if the '!' is part of the text, put the value in quotes"});
+  }
+
+  void open(Value container, const std::string& tag, std::string_view own_tag, YAML::anchor_t anchor) {
+    const bool is_path = container.is_list() && is_path_tag(tag);
+    if (declares_type(tag)) {
+      container.set_type(std::make_shared<Type>(declared_type(tag.substr(1))));
+    } else if (tag != plain_tag && tag != quoted_tag && tag != own_tag && !is_path) {
+      refuse_tag(container.origin(), tag);
+    }
+    builder_.open(std::move(container));
+    open_.push_back({anchor, is_path});
+  }
+
+  void close() {
+    const Open finished = open_.back();
+    open_.pop_back();
+    Value container = builder_.close();
+    add(finished.is_path ? joined_path(container) : std::move(container), finished.anchor);
+  }
+
+  /// OmegaConf saves a pathlib.Path as the list of its parts.
+  static Value joined_path(const Value& parts) {
+    std::filesystem::path path;
+    for (const Value& part : parts.list()) {
+      if (!part.is_string()) fail(part.origin(), "expected a part of a path, found " + found(part));
+      path /= part.string();
+    }
+    Value joined = path.string();
+    joined.set_origin(parts.origin());
+    return joined;
+  }
+
+  void add(Value value, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) {
+      anchors_.resize(std::max<std::size_t>(anchors_.size(), anchor + 1));
+      anchors_[anchor] = value;
+    }
+    builder_.add(std::move(value));
+  }
+
+  SourcePtr source_;
+  Tags tags_;
+  TreeBuilder builder_;
+  Origin document_start_;
+  std::vector<Open> open_;
+  std::vector<std::optional<Value>> anchors_;
+  std::set<std::string> anchor_names_;
+  limits::Budget budget_{"aliases"};
+};
+
+/// Refuses what yaml-cpp would let through or choke on.
+void check_characters(const SourcePtr& source) {
+  // yaml-cpp reads a flow collection to its end before it reports any of it, so the builder's limit would come too
+  // late. Brackets in strings and comments count here too, hence the wide margin.
+  constexpr int most_open_brackets = 100'000;
+  int open_brackets = 0;
+  for (std::size_t at = 0; at < source->text.size();) {
+    const std::size_t start = at;
+    const char32_t c = text::next_code_point(source->text, at);
+    if ((c < ' ' && c != '\t' && c != '\n') || (c >= 0x7F && c < 0xA0 && c != 0x85) || c == 0xFFFE || c == 0xFFFF) {
+      fail(Locator(source).at(start),
+           fmt::format("YAML does not allow the character U+{:04X}", static_cast<unsigned>(c)),
+           {"write it as an escape between double quotes"});
+    }
+    if (c == ']' || c == '}') open_brackets = std::max(open_brackets - 1, 0);
+    if ((c == '[' || c == '{') && ++open_brackets > most_open_brackets) {
+      limits::refuse_depth(limits::nesting, "lists and maps", Locator(source).at(start));
+    }
+  }
+}
+
+/// yaml-cpp accepts an unclosed quote when only blank lines follow it. A closing comment makes it notice.
+std::string with_closing_comment(std::string text) {
+  const std::size_t last = text.find_last_not_of(" \t");
+  if (last != std::string::npos && text[last] == '\n') text.replace(last + 1, std::string::npos, "#");
+  return text;
+}
+
+/// yaml-cpp's complaint in plain words, with the likely cause.
+[[noreturn]] void explain(const YAML::Exception& error, const SourcePtr& source) {
+  namespace message = YAML::ErrorMsg;
+  const std::string_view text = source->text;
+  const std::size_t offset = std::min<std::size_t>(std::max(error.mark.pos, 0), text.size());
+  const Origin origin = Locator(source).at(offset);
+  const std::string_view from_line = text.substr(offset + 1 - static_cast<std::size_t>(origin.column));
+  const std::string_view line = from_line.substr(0, from_line.find('\n'));
+  const auto is = [&](std::string_view known) { return error.msg.starts_with(known); };
+
+  if (text::is_one_of('\t', line.substr(0, line.find_first_not_of(" \t")))) {
+    fail(origin, "this line is indented with a tab", {"YAML needs spaces for indentation"});
+  }
+  if (is(message::UNKNOWN_ANCHOR)) {
+    const std::string_view alias = text.substr(offset, text.find_first_of(" \t\n,]}", offset) - offset);
+    fail(origin, fmt::format("the alias '{}' has no anchor before it", alias), {"if it is text, put it in quotes"});
+  }
+  if (is(message::EOF_IN_SCALAR) || is(message::DOC_IN_SCALAR)) fail(origin, "a quote is never closed");
+  if (is(message::END_OF_SEQ_FLOW) || is(message::END_OF_MAP_FLOW)) {
+    const bool unquoted = line.find("${") != line.npos || line.find("???") != line.npos;
+    fail(origin, is(message::END_OF_SEQ_FLOW) ? "expected ',' or ']' in a list" : "expected ',' or '}' in a map",
+         {unquoted ? "between brackets, ${...} and ??? need quotes" : ""});
+  }
+  if (is(message::MAP_VALUE)) {
+    fail(origin, "found a ':' where no key can start",
+         {"check this line's indentation, and put a value that contains ': ' in quotes"});
+  }
+  if (is(message::END_OF_MAP) || is(message::END_OF_SEQ)) {
+    fail(origin, "this does not line up with the entries before it", {"check its indentation and its quotes"});
+  }
+  if (is(message::UNKNOWN_TOKEN)) fail(origin, "a value cannot start with this character", {"put it in quotes"});
+  fail(origin, "invalid YAML: " + error.msg);
+}
+
+}  // namespace
+
+Value read_yaml(const SourcePtr& source, Tags tags) {
+  check_characters(source);
+  std::istringstream stream(with_closing_comment(source->text));
+  Handler handler(source, tags);
+  try {
+    YAML::Parser parser(stream);
+    parser.HandleNextDocument(handler);
+    Value document = handler.take_document();
+    // One empty document may follow, since some people close a file with "---".
+    for (int extra = 0; parser.HandleNextDocument(handler); ++extra) {
+      if (extra > 0 || !handler.take_document().is_null()) {
+        fail(handler.document_start(), "expected the end of the file, found another YAML document");
+      }
+    }
+    return document;
+  } catch (const YAML::Exception& error) {
+    explain(error, source);
+  }
+}
+
+}  // namespace ladon

@@ -1,0 +1,17 @@
+#pragma once
+
+// All of ladon that needs no other library's headers.
+
+#include <ladon/compose.h>
+#include <ladon/config.h>
+#include <ladon/error.h>
+#include <ladon/fields.h>
+#include <ladon/files.h>
+#include <ladon/formats.h>
+#include <ladon/group.h>
+#include <ladon/job.h>
+#include <ladon/log.h>
+#include <ladon/main.h>
+#include <ladon/plugin.h>
+#include <ladon/progress.h>
+#include <ladon/registry.h>
