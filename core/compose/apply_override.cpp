@@ -1,0 +1,141 @@
+#include "core/compose/apply_override.h"
+
+#include <fmt/format.h>
+
+#include <ladon/type.h>
+
+#include "core/config/edit.h"
+#include "core/config/fail.h"
+#include "core/config/interpolation/evaluator.h"
+#include "core/config/python.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+using detail::Place;
+using detail::PlacePtr;
+using interpolation::Evaluator;
+using interpolation::Selection;
+
+/// What is at the override's key, with interpolations followed. Hydra counts null and `???` as nothing.
+struct Present {
+  Present(const Value& root, const Override& override, const detail::Scope& scope, Keys keys) {
+    Evaluator evaluator;
+    selection = evaluator.select(Place::root(root, scope), split_path(override.key), keys);
+    if (selection.place) value = evaluator.follow(selection.place)->value;
+  }
+  bool is_set() const { return !value.is_null() && !value.is_missing(); }
+
+  Selection selection;
+  Value value;
+};
+
+[[noreturn]] void refuse_absent(const Override& override, const Selection& selection, std::string_view verb) {
+  Diagnostic why = selection.explain();
+  fail(override.origin, fmt::format("cannot {} '{}': {}", verb, override.key, why.message), std::move(why.notes));
+}
+
+bool is_declared(const PlacePtr& place) {
+  const auto& type = place->parent->value.type();
+  return (type && type->kind == Type::Kind::record) || place->full_key() == "hydra" || place->full_key() == "ladon";
+}
+
+void remove(Value& root, const Override& override, const detail::Scope& scope) {
+  const auto refuse = [&](const std::string& why, std::string note = "") {
+    fail(override.origin, fmt::format("cannot delete '{}': {}", override.key, why), {std::move(note)});
+  };
+  if (override.value() == nullptr) refuse("expected a value after it");
+  const Present present(root, override, scope, Keys::also_integers);
+  const PlacePtr& place = present.selection.place;
+  if (!place) refuse_absent(override, present.selection, "delete");
+  if (!present.is_set()) refuse("as in Hydra, a key that is null or ??? counts as absent");
+  if (!override.value()->is_null() && !python::equal(*override.value(), Place::config(place).resolved())) {
+    refuse(fmt::format("its value is {}", text::shorten(python::repr(present.value), 80)),
+           "without '=', it is deleted whatever its value");
+  }
+  if (place->parent->value.is_list()) refuse("it is an element of a list", "override the whole list instead");
+  if (is_declared(place)) refuse("a schema declares it");
+  const Path path = place->parent->path();
+  if (const Value* owner = find_written(root, path); owner == nullptr || !owner->is_map())
+    refuse("a resolver computes it");
+  erase_child(edit(root, path), place->key);
+}
+
+void extend(Value& root, const Override& override, const Extension& extension, const detail::Scope& scope) {
+  const Present present(root, override, scope, Keys::also_integers);
+  const bool may_add = override.action != Override::Action::change;
+  if (!present.selection.place && !may_add) refuse_absent(override, present.selection, "extend");
+  if (!present.value.is_list() && (present.is_set() || !may_add)) {
+    fail_at_key(override.origin, override.key, "expected a list to extend, found " + found(present.value));
+  }
+  // Relative references in a list that stands elsewhere would break if they were copied here.
+  const bool is_elsewhere = present.is_set() && present.selection.place->value.is_interpolation();
+  Value list = is_elsewhere       ? Place::config(present.selection.place).resolved()
+               : present.is_set() ? present.value
+                                  : List();
+  for (const Value& item : extension.items.value.list()) list.edit_list().push_back(item);
+  list.set_origin(override.origin);
+  list.set_type(nullptr);
+  interpolation::check_syntax(extension.items.value);
+  update(root, split_path(override.key), list, scope, may_add ? NewKeys::forced : NewKeys::refused);
+}
+
+void set(Value& root, const Override& override, const detail::Scope& scope) {
+  const Value& value = *override.value();
+  interpolation::check_syntax(value);
+  if (override.action == Override::Action::add) {
+    const Present present(root, override, scope, Keys::text_only);
+    if (present.is_set() && !value.is_container()) {
+      const Origin& origin = present.selection.place->value.origin();
+      fail(override.origin, fmt::format("cannot add '{}': the config already has it", override.key),
+           {origin.source ? "it is set at " + origin.str() : "",
+            "leave out the '+' to change it, or write '++' to add or change it"});
+    }
+  }
+  update(root, split_path(override.key), value, scope,
+         override.action == Override::Action::change ? NewKeys::refused : NewKeys::forced);
+}
+
+}  // namespace
+
+void apply_override(Value& root, const Override& override, const detail::Scope& scope,
+                    const std::function<std::vector<std::string>()>& groups) {
+  if (override.package) {
+    fail(override.origin, fmt::format("there is no config group '{}'", override.key),
+         {suggest(override.key, groups(), "groups")});
+  }
+  try {
+    if (override.action == Override::Action::remove) return remove(root, override, scope);
+    if (const auto* extension = std::get_if<Extension>(&override.term))
+      return extend(root, override, *extension, scope);
+    set(root, override, scope);
+  } catch (const UnknownKey& error) {
+    Diagnostic fault = error.diagnostic();
+    if (override.key.starts_with(fault.key)) {
+      fault.origin = override.origin;
+      fault.origin.column += static_cast<int>(fault.key.rfind('.') + 1);
+    }
+    const std::string group = did_you_mean(override.key, groups());
+    if (!group.empty() && !fault.notes[0].starts_with("did you mean")) fault.notes[0] = group;
+    if (override.action == Override::Action::change && !override.is_for_ladon()) {
+      fault.notes.push_back("to add it, write +" + text::shorten(override.line(), 80));
+    }
+    throw ConfigError(std::move(fault));
+  }
+}
+
+void refuse_sweeps(const std::vector<Override>& overrides) {
+  for (const Override& override : overrides) {
+    if (override.sweep() == nullptr) continue;
+    const auto* choice = std::get_if<Sweep::Choice>(&override.sweep()->values);
+    if (choice == nullptr || !choice->bare) fail(override.origin, "this is a sweep, which needs --multirun");
+    const std::string values = override.line().substr(override.line().find('=') + 1);
+    const std::string key = override.prefix() + override.target();
+    fail(override.origin, "a comma makes this a sweep, which needs --multirun",
+         {fmt::format("for a list, write '{}=[{}]'", key, values),
+          fmt::format("for a string, write \"{}='{}'\"", key, values)});
+  }
+}
+
+}  // namespace ladon

@@ -1,0 +1,1 @@
+# A tree may add options to this group for the places where it runs.

@@ -1,0 +1,240 @@
+#include "core/compose/composer.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "core/compose/apply_override.h"
+#include "core/config/edit.h"
+#include "core/config/fail.h"
+#include "core/config/limits.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::Place;
+
+/// The release whose rules ladon follows, which hydra.runtime shows.
+constexpr const char* hydra_version = "1.3.7";
+constexpr const char* hydra_version_base = "1.3";
+
+SearchEntry folder_entry(std::string provider, const fs::path& folder) {
+  std::string absolute = fs::absolute(folder).lexically_normal().string();
+  if (absolute.size() > 1 && absolute.ends_with('/')) absolute.pop_back();
+  return {SearchEntry::Kind::folder, std::move(provider), "file://" + absolute, folder};
+}
+
+void require_folder(const fs::path& folder) {
+  std::error_code ignored;
+  if (fs::is_directory(folder, ignored)) return;
+  if (fs::exists(folder, ignored)) {
+    fail({}, fmt::format("the config path '{}' is a file, not a folder", folder.string()),
+         {fmt::format("write --config-path {} --config-name {}",
+                      folder.has_parent_path() ? folder.parent_path().string() : ".", folder.filename().string())});
+  }
+  fail({}, fmt::format("there is no config folder '{}'", folder.string()));
+}
+
+/// An element of hydra.searchpath. A Python package is looked for below the working folder.
+SearchEntry parse_search_entry(const Config& element, const std::string& provider) {
+  if (!element.value().is_string())
+    throw element.error("expected a folder in hydra.searchpath, found " + found(element.value()));
+  const std::string url = element.value().string();
+  const std::size_t mark = url.find("://");
+  const std::string scheme = mark == std::string::npos ? "file" : url.substr(0, mark);
+  const std::string path = mark == std::string::npos ? url : url.substr(mark + 3);
+  if (scheme != "file" && scheme != "pkg")
+    throw element.error(fmt::format("expected file:// or pkg://, found {}://", scheme));
+  return {SearchEntry::Kind::folder, provider, scheme + "://" + path,
+          scheme == "pkg" ? text::replace_all(path, ".", "/") : path};
+}
+
+std::string override_dirname(const Config& settings, const std::vector<Override>& overrides) {
+  const auto excluded = settings.get<std::vector<std::string>>("exclude_keys");
+  std::vector<std::string> lines;
+  for (const Override& override : overrides) {
+    const bool is_setting = override.is_for_hydra() || override.is_for_ladon();
+    if (!is_setting && std::ranges::find(excluded, override.key) == excluded.end()) lines.push_back(override.line());
+  }
+  std::ranges::sort(lines);
+  return text::replace_all(text::join(lines, settings.get<std::string>("item_sep")), "=",
+                           settings.get<std::string>("kv_sep"));
+}
+
+void merge_config(Value& root, const MergeStep& step, const detail::Scope& scope) {
+  const DefaultsNode& node = *step.node;
+  const Value content = nest(split_path(node.package), node.file->content);
+  const bool is_top = step.parent->file == nullptr;
+  if (const Value* search_path = find_written(content, {"hydra", "searchpath"});
+      search_path && !is_top && !search_path->is_null()) {
+    fail_at_key(search_path->origin(), "hydra.searchpath", "only the primary config can set this");
+  }
+  if (!content.is_map() || !(content.map().contains("_replace_") || content.map().contains("_delete_")))
+    return merge(root, content, scope);
+
+  // At the top of the tree, these two speak of the job's keys only.
+  const Map before = root.map();
+  merge(root, content, scope);
+  for (const char* settings : {"hydra", "ladon"}) {
+    const Value* kept = before.find(settings);
+    if (kept == nullptr) continue;
+    Value& restored = root.edit_map().set(settings, *kept);
+    if (const Value* own = content.map().find(settings)) merge_below(restored, *own, settings);
+  }
+}
+
+}  // namespace
+
+Config Composition::whole() const { return Place::config(Place::root(root, scope)); }
+
+Config Composition::job() const {
+  Value content = root;
+  content.edit_map().erase("hydra");
+  content.edit_map().erase("ladon");
+  detail::Scope own = scope;
+  own.settings = Place::root(root, scope);
+  own.is_struct = true;
+  return Place::config(Place::root(std::move(content), std::move(own)));
+}
+
+void Composition::set(std::string_view key, const Value& value) {
+  update(root, split_path(key), value, scope, NewKeys::forced);
+}
+
+void Composition::record(const std::vector<Override>& overrides) {
+  for (const bool settings : {true, false}) {
+    const std::string key = settings ? "hydra.overrides.hydra" : "hydra.overrides.task";
+    List lines;
+    for (const Config& line : whole()[key].elements()) lines.push_back(line.written());
+    for (const Override& override : overrides) {
+      if ((override.is_for_hydra() || override.is_for_ladon()) == settings) lines.emplace_back(override.line());
+    }
+    set(key, std::move(lines));
+  }
+}
+
+Composer::Composer(Options options)
+    : options_(std::move(options)), repository_(options_.extensions.store), scope_{options_.extensions.resolvers} {
+  fixed_path_.push_back({SearchEntry::Kind::builtin, "hydra", "pkg://hydra.conf"});
+  for (const auto& [provider, folder] :
+       {std::pair("main", options_.config_path), std::pair("command-line", options_.config_dir)}) {
+    if (folder.empty()) continue;
+    require_folder(folder);
+    fixed_path_.push_back(folder_entry(provider, folder));
+  }
+  fixed_path_.push_back({SearchEntry::Kind::schemas, "schema", "structured://"});
+  repository_.set_search_path(fixed_path_);
+}
+
+void Composer::set_search_path(const std::vector<Override>& overrides) {
+  repository_.set_search_path(fixed_path_);
+  const ConfigFile* primary = options_.config_name.empty() ? nullptr : repository_.find(options_.config_name);
+  if (primary != nullptr && !primary->content.is_map()) {
+    fail(primary->content.origin(), "expected a map as the primary config, found a list");
+  }
+  const auto given = std::ranges::find_if(overrides, [](const Override& override) {
+    return override.key == "hydra.searchpath" && override.action == Override::Action::change &&
+           override.value() != nullptr;
+  });
+  if (primary == nullptr && given == overrides.end()) return;
+
+  const Value holder = given != overrides.end() ? nest({"hydra", "searchpath"}, *given->value()) : primary->content;
+  const std::optional<Config> listed = Place::config(Place::root(holder, scope_)).find("hydra.searchpath");
+  if (!listed || listed->written().is_missing() || listed->value().is_null()) return;
+
+  SearchPath path = fixed_path_;
+  for (const Config& element : listed->elements()) {
+    const SearchEntry& entry = *path.insert(
+        path.end() - 1, parse_search_entry(element, given != overrides.end() ? "hydra.searchpath in command-line"
+                                                                             : "hydra.searchpath in main"));
+    std::error_code ignored;
+    if (!fs::is_directory(entry.folder, ignored)) {
+      repository_.warn({fmt::format("there is no folder '{}' to search", entry.folder.string()), element.origin()});
+    }
+  }
+  repository_.set_search_path(std::move(path));
+}
+
+DefaultsTree Composer::defaults(const std::vector<Override>& overrides, Unchosen unchosen) {
+  set_search_path(overrides);
+  return expand_defaults(repository_, options_.config_name, overrides, scope_, unchosen);
+}
+
+Composition Composer::compose(const std::vector<Override>& overrides, const Observer& observer) {
+  refuse_sweeps(overrides);
+  return merge_all(defaults(overrides), overrides, observer);
+}
+
+Composition Composer::compose_for_sweep(const std::vector<Override>& overrides) {
+  return merge_all(defaults(overrides, Unchosen::skip), overrides, {});
+}
+
+Composition Composer::merge_all(const DefaultsTree& tree, const std::vector<Override>& overrides,
+                                const Observer& observer) {
+  Composition composition{Map{{"ladon", repository_.ladon_settings()}}, scope_};
+  composition.set("ladon.share_dir", options_.share_dir.string());
+  const auto observe = [&](const Origin& step) {
+    if (observer) observer(composition.root, step);
+  };
+  observe({});
+
+  // A file that is included in many packages is stored once, but is printed and resolved each time.
+  std::set<const ConfigFile*> merged;
+  limits::Budget budget("configs that are included more than once");
+  for (const MergeStep& step : tree.steps()) {
+    if (!merged.insert(step.node->file).second) budget.charge(step.node->file->content, 0, step.node->entry.origin);
+    merge_config(composition.root, step, scope_);
+    observe({step.node->file->content.origin().source});
+  }
+  for (const Override& override : tree.value_overrides) {
+    apply_override(composition.root, override, scope_, [this] { return repository_.groups(); });
+    observe(override.origin);
+  }
+  fill_runtime(composition, tree, overrides);
+  observe({});
+  return composition;
+}
+
+void Composer::fill_runtime(Composition& composition, const DefaultsTree& tree,
+                            const std::vector<Override>& overrides) const {
+  const Config job = composition.whole()["hydra.job"];
+  Map copied;
+  for (const Config& name : job["env_copy"].elements()) {
+    const char* value = std::getenv(name.as<std::string>().c_str());
+    if (value == nullptr)
+      throw name.error(fmt::format("the environment variable '{}' is not set", name.as<std::string>()));
+    copied.set(name.as<std::string>(), value);
+  }
+  List sources;
+  for (const SearchEntry& entry : repository_.search_path()) {
+    const std::size_t mark = entry.url.find("://");
+    sources.emplace_back(
+        Map{{"path", entry.url.substr(mark + 3)}, {"schema", entry.url.substr(0, mark)}, {"provider", entry.provider}});
+  }
+
+  composition.record(overrides);
+  composition.set("hydra.runtime", Map{{"version", hydra_version},
+                                       {"version_base", hydra_version_base},
+                                       {"cwd", fs::current_path().string()},
+                                       {"config_sources", std::move(sources)},
+                                       {"choices", tree.choices}});
+  composition.set("hydra.job", Map{{"override_dirname", override_dirname(job["config.override_dirname"], overrides)},
+                                   {"config_name", options_.config_name.empty() ? Value() : options_.config_name},
+                                   {"env_set", std::move(copied)}});
+  if (job["name"].written().is_missing()) composition.set("hydra.job.name", options_.job_name);
+}
+
+Config compose(const fs::path& folder, const std::string& name, const std::vector<std::string>& overrides,
+               const Extensions& extensions) {
+  Composer composer({.config_path = folder, .config_name = name, .extensions = extensions});
+  const Composition composition = composer.compose(parse_overrides(overrides));
+  for (const std::string& warning : composer.repository().take_warnings())
+    std::fputs(("warning: " + warning + "\n").c_str(), stderr);
+  return composition.job();
+}
+
+}  // namespace ladon

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/compose/defaults_tree.h"
+#include "core/compose/repository.h"
+#include "core/config/place.h"
+
+namespace ladon {
+
+/// A composed tree, with its `hydra` and `ladon` nodes.
+struct Composition {
+  Value root;
+  detail::Scope scope;
+
+  Config whole() const;
+  /// Without those two nodes, which only `${hydra:...}` and `${ladon:...}` reach from it.
+  Config job() const;
+  /// Sets a key in one of those nodes.
+  void set(std::string_view key, const Value& value);
+  /// Lists overrides in hydra.overrides, after any that are there.
+  void record(const std::vector<Override>& overrides);
+};
+
+/// Composes the configs of one tree. It reads each file once, however many jobs it composes.
+class Composer {
+ public:
+  struct Options {
+    std::filesystem::path config_path;  ///< Empty for none, as with the next two.
+    std::string config_name;
+    std::filesystem::path config_dir;
+    std::string job_name = "ladon";
+    std::filesystem::path share_dir;
+    Extensions extensions;
+  };
+  /// Sees the tree after each config is merged and each override is applied, with where that one is.
+  using Observer = std::function<void(const Value& root, const Origin& step)>;
+
+  /// Throws ConfigError for a folder that is not there.
+  explicit Composer(Options options);
+
+  /// The config of one job.
+  Composition compose(const std::vector<Override>& overrides, const Observer& observer = {});
+  /// The config that a sweep starts from: without the overrides that are sweeps, or the groups that await one.
+  Composition compose_for_sweep(const std::vector<Override>& overrides);
+  /// The first half of compose(). The tree points into this composer.
+  DefaultsTree defaults(const std::vector<Override>& overrides, Unchosen unchosen = Unchosen::refuse);
+
+  const Options& options() const { return options_; }
+  /// With the search path of the last composition.
+  Repository& repository() { return repository_; }
+
+ private:
+  void set_search_path(const std::vector<Override>& overrides);
+  Composition merge_all(const DefaultsTree& tree, const std::vector<Override>& overrides, const Observer& observer);
+  void fill_runtime(Composition& composition, const DefaultsTree& tree, const std::vector<Override>& overrides) const;
+
+  Options options_;
+  Repository repository_;
+  SearchPath fixed_path_;  // Without hydra.searchpath.
+  detail::Scope scope_;
+};
+
+}  // namespace ladon

@@ -1,0 +1,276 @@
+#include "core/compose/defaults_tree.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/compose/group_choices.h"
+#include "core/config/fail.h"
+#include "core/config/limits.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+bool is_interpolated(const DefaultsEntry& entry) {
+  return entry.is_group ? entry.choice.is_interpolation() : entry.path.find("${") != std::string::npos;
+}
+
+/// Lists expand from their last entry to their first, and a list's own overrides are noted before any of it expands.
+/// That is how a later entry, and an outer list, overrides what comes before it.
+class Expander {
+ public:
+  Expander(Repository& repository, GroupChoices& choices, const detail::Scope& scope, Unchosen unchosen)
+      : repository_(repository), choices_(choices), scope_(scope), unchosen_(unchosen) {}
+
+  DefaultsNode expand_root(const std::string& name) {
+    static const ConfigFile no_config{Map()};
+    DefaultsNode primary{{.path = name}, name.empty() ? &no_config : repository_.find(name)};
+    if (primary.file == nullptr) refuse_absent(primary.entry);
+    expand_list(primary, choices_.appended(), false);
+
+    DefaultsNode root;
+    root.children.push_back(expand({.path = "hydra/config"}, false));
+    root.children.push_back(std::move(primary));
+    return root;
+  }
+
+ private:
+  /// `deferred` says that an interpolation chose this entry or one above it.
+  DefaultsNode expand(DefaultsEntry given, bool deferred) {
+    DefaultsNode node{std::move(given)};
+    const DefaultsEntry& entry = node.entry;
+    if (entry.is_group) {
+      if (choices_.removes(entry)) return node;
+      choices_.record(entry);
+      if (entry.choice.is_null()) return node;
+    }
+    if (entry.config_path().ends_with("???")) {
+      if (unchosen_ == Unchosen::refuse) refuse_unchosen(entry);
+      return node;
+    }
+    node.file = repository_.find(entry.config_path());
+    if (node.file != nullptr) expand_list(node, {}, deferred);
+    if (node.file == nullptr && !entry.optional) refuse_absent(entry);
+    return node;
+  }
+
+  void expand_list(DefaultsNode& node, const std::vector<DefaultsEntry>& appended, bool deferred) {
+    node.package = node.entry.final_package(node.file->package);
+    check_limits(node.entry);
+    including_.push_back(node.entry.config_path());
+    std::vector<DefaultsEntry> entries = complete_list(node, appended);
+    note_overrides(entries, deferred);
+
+    std::vector<std::size_t> waiting;
+    for (DefaultsEntry& entry : std::views::reverse(entries)) {
+      if (entry.overrides && !entry.is_self()) continue;
+      if (entry.is_group && !entry.is_self()) choices_.apply(entry);
+      if (entry.choice.is_list()) {
+        for (const Value& option : std::views::reverse(entry.choice.list()))
+          node.children.push_back(expand(as_config(entry, option), deferred));
+      } else if (entry.is_self() || is_interpolated(entry)) {
+        if (!entry.is_self()) waiting.push_back(node.children.size());
+        node.children.push_back({entry});
+      } else {
+        node.children.push_back(expand(entry, deferred));
+      }
+    }
+    // Interpolations wait for the rest of the list, and see the choices that have been made by then.
+    const Map known = waiting.empty() ? Map() : choices_.recorded();
+    for (const std::size_t index : waiting)
+      node.children[index] = expand(resolved(node.children[index].entry, known), true);
+
+    std::ranges::reverse(node.children);
+    including_.pop_back();
+  }
+
+  /// The config's list with an implicit `_self_` and the appended groups, each entry placed below `node`.
+  std::vector<DefaultsEntry> complete_list(const DefaultsNode& node, const std::vector<DefaultsEntry>& appended) {
+    std::vector<DefaultsEntry> entries = node.file->defaults;
+    const auto self = std::ranges::find_if(entries, &DefaultsEntry::is_self);
+    if (self != entries.end()) {
+      const auto again =
+          std::find_if(self + 1, entries.end(), [](const DefaultsEntry& entry) { return entry.is_self(); });
+      if (again != entries.end()) fail(again->origin, "_self_ is in this defaults list twice");
+    } else if (!std::ranges::all_of(entries, &DefaultsEntry::overrides) || (entries.empty() && !appended.empty())) {
+      entries.push_back({.path = "_self_"});
+    } else if (!appended.empty()) {
+      repository_.warn(
+          {"as in Hydra, this file's own keys are left out when its defaults list has only overrides and a group is "
+           "added",
+           entries[0].origin,
+           "",
+           {"to keep them, start the list with '- _self_'"}});
+    }
+    entries.insert(entries.end(), appended.begin(), appended.end());
+    for (DefaultsEntry& entry : entries) {
+      entry.place_below(node.entry.group(), node.package);
+      if (text::trim(entry.ignored_words).empty()) continue;
+      repository_.warn(
+          {fmt::format("as in Hydra, '{}' is ignored; the keywords are 'optional' and 'override'", entry.ignored_words),
+           entry.origin});
+    }
+    return entries;
+  }
+
+  void note_overrides(const std::vector<DefaultsEntry>& entries, bool deferred) {
+    const DefaultsEntry* last_override = nullptr;
+    for (const DefaultsEntry& entry : entries) {
+      if (entry.is_self() || entry.appended) continue;
+      if (!entry.overrides && last_override != nullptr) {
+        fail(entry.origin,
+             fmt::format("'{}' comes after the override of '{}'", entry.path, last_override->override_key()),
+             {"overrides must be at the end of a defaults list"});
+      }
+      if (!entry.overrides) continue;
+      if (deferred) {
+        fail(entry.origin, fmt::format("cannot override '{}' from a config that was chosen by an interpolation",
+                                       entry.override_key()));
+      }
+      last_override = &entry;
+      choices_.request(entry);
+    }
+  }
+
+  /// One of several options of a group. It is no choice of that group, but a config in its own right.
+  static DefaultsEntry as_config(DefaultsEntry group, const Value& option) {
+    if (option.is_interpolation()) fail(option.origin(), "an interpolation cannot be one of several options");
+    group.is_group = false;
+    group.path += "/" + option.string();
+    group.choice = nullptr;
+    group.origin = option.origin();
+    return group;
+  }
+
+  DefaultsEntry resolved(DefaultsEntry entry, Map known) const {
+    const Origin origin = entry.is_group ? entry.choice.origin() : entry.origin;
+    constexpr const char* own_key = "<defaults>";
+    const std::vector<std::string> groups = key_names(known);
+    known.set(own_key, entry.is_group ? entry.choice : entry.path).set_origin(origin);
+    Value name;
+    try {
+      name = detail::Place::config(detail::Place::root(std::move(known), scope_))[own_key].value();
+    } catch (const ConfigError& error) {
+      fail(origin, error.diagnostic().message,
+           {"an interpolation in a defaults list sees only the choices of other groups" +
+            (groups.empty() ? "" : ": " + text::join(groups, ", "))});
+    }
+    if (!name.is_string())
+      fail(origin, fmt::format("expected the name of a config for '{}', found {}", entry.path, found(name)));
+    name.set_origin(origin);
+    if (entry.is_group) {
+      entry.choice = std::move(name);
+    } else {
+      entry.path = name.string();
+    }
+    return entry;
+  }
+
+  void check_limits(const DefaultsEntry& entry) {
+    if (++included_ > limits::included_configs) {
+      fail(entry.origin, fmt::format("the defaults lists include more than {} configs, which is ladon's limit",
+                                     limits::included_configs));
+    }
+    // A config may include itself in another package, where an override ends it, so only the depth proves a cycle.
+    if (including_.size() < limits::include_depth) return;
+    for (auto again = including_.begin(); again != including_.end(); ++again) {
+      const auto first = std::find(including_.begin(), again, *again);
+      if (first != again)
+        fail(entry.origin, "the defaults lists form a cycle: " + text::join({first, again + 1}, " -> "));
+    }
+    limits::refuse_depth(limits::include_depth, "defaults lists", entry.origin);
+  }
+
+  [[noreturn]] void refuse_unchosen(const DefaultsEntry& entry) const {
+    fail(entry.origin, fmt::format("the group '{}' needs a choice", entry.group()),
+         {fmt::format("make it with {}=OPTION", entry.override_key()),
+          suggest("", repository_.options(entry.group()), "options")});
+  }
+
+  [[noreturn]] void refuse_absent(const DefaultsEntry& entry) const {
+    const std::string path = entry.config_path();
+    const std::size_t slash = path.rfind('/');
+    const std::string group = slash == std::string::npos ? "" : path.substr(0, slash);
+    const std::string name = path.substr(slash + 1);
+    const std::string bare_name = name.ends_with(".yaml") ? name.substr(0, name.rfind('.')) : name;
+
+    std::vector<std::string> folders;
+    for (const SearchEntry& stop : repository_.search_path()) {
+      if (stop.kind == SearchEntry::Kind::folder) folders.push_back(stop.folder.string());
+    }
+    std::vector<std::string> notes = {
+        suggest(bare_name, repository_.options(group), group.empty() ? "configs" : "options")};
+    if (!group.empty() && !repository_.is_group(group)) {
+      const std::size_t last = group.rfind('/');
+      const auto siblings = repository_.subgroups(last == std::string::npos ? "" : group.substr(0, last));
+      notes = {fmt::format("there is no group '{}'", group), did_you_mean(group.substr(last + 1), siblings)};
+    }
+    notes.push_back(folders.empty() ? "there is no config folder; name one with --config-path"
+                                    : "looked in " + text::join(folders, ", "));
+    fail(entry.is_group ? entry.choice.origin() : entry.origin, fmt::format("there is no config '{}'", path),
+         std::move(notes));
+  }
+
+  Repository& repository_;
+  GroupChoices& choices_;
+  const detail::Scope& scope_;
+  Unchosen unchosen_;
+  std::vector<std::string> including_;
+  int included_ = 0;
+};
+
+void collect(const DefaultsNode& node, const DefaultsNode* parent, std::vector<MergeStep>& steps) {
+  if (node.children.empty() && node.file != nullptr) steps.push_back({&node, parent, false});
+  for (const DefaultsNode& child : node.children) {
+    if (child.entry.is_self()) {
+      steps.push_back({&node, parent, true});
+    } else {
+      collect(child, &node, steps);
+    }
+  }
+}
+
+void check_no_repeats(const DefaultsTree& tree) {
+  std::map<std::string, Origin> seen;
+  for (const MergeStep& step : tree.steps()) {
+    const DefaultsEntry& entry = step.node->entry;
+    if (step.is_self || !entry.is_group) continue;
+    const auto [first, is_new] = seen.try_emplace(entry.override_key(), entry.origin);
+    if (is_new) continue;
+    fail(entry.origin, fmt::format("the group '{}' is in the defaults lists twice", first->first),
+         {"it is also at " + first->second.str()});
+  }
+}
+
+}  // namespace
+
+std::vector<MergeStep> DefaultsTree::steps() const {
+  std::vector<MergeStep> steps;
+  collect(root, nullptr, steps);
+  return steps;
+}
+
+DefaultsTree expand_defaults(Repository& repository, const std::string& name, const std::vector<Override>& overrides,
+                             const detail::Scope& scope, Unchosen unchosen) {
+  DefaultsTree tree;
+  GroupChoices choices;
+  for (const Override& override : overrides) {
+    if (override.sweep() != nullptr) continue;
+    const bool sets_map = override.value() != nullptr && override.value()->is_map();
+    if (sets_map || !repository.is_group(override.key)) {
+      tree.value_overrides.push_back(override);
+    } else {
+      choices.request(override);
+    }
+  }
+  tree.root = Expander(repository, choices, scope, unchosen).expand_root(name);
+  check_no_repeats(tree);
+  choices.check_all_used();
+  tree.choices = choices.recorded();
+  return tree;
+}
+
+}  // namespace ladon

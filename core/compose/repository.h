@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <ladon/compose.h>
+
+#include "core/compose/defaults_entry.h"
+#include "core/config/formats/source.h"
+
+namespace ladon {
+
+/// One config, ready to be composed.
+struct ConfigFile {
+  Value content;  ///< Without its defaults list.
+  std::vector<DefaultsEntry> defaults;
+  std::optional<std::string> package;  ///< From its `# @package` line.
+};
+
+/// One stop on the search path.
+struct SearchEntry {
+  enum class Kind : std::uint8_t {
+    folder,
+    builtin,  ///< Hydra's own files, which no tree can shadow.
+    schemas,  ///< The program's stored configs, then those that Hydra and its plugins define in code.
+  };
+
+  Kind kind;
+  std::string provider;  ///< Who put it there, in Hydra's words: "main", "command-line".
+  std::string url;       ///< "file:///abs/conf", "pkg://hydra.conf".
+  std::filesystem::path folder;
+};
+using SearchPath = std::vector<SearchEntry>;
+
+/// Finds and reads configs along a search path. Each folder is listed once and each file is parsed once.
+class Repository {
+ public:
+  explicit Repository(ConfigStore store) : store_(std::move(store)) {}
+
+  const SearchPath& search_path() const { return search_path_; }
+  void set_search_path(SearchPath path) { search_path_ = std::move(path); }
+
+  /// The config at a path such as "db/mysql", with or without its extension. Null when there is none.
+  const ConfigFile* find(const std::string& config_path);
+  bool is_group(const std::string& group);
+  /// Sorted. The group "" is the top of the tree.
+  std::vector<std::string> options(const std::string& group);
+  std::vector<std::string> subgroups(const std::string& group);
+  /// The path of every group that has options, sorted.
+  std::vector<std::string> groups();
+
+  /// The schema of the `ladon` node.
+  const Value& ladon_settings();
+
+  void warn(const Diagnostic& warning);
+  /// What has been noticed since the last call, each thing once.
+  std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
+
+ private:
+  struct Listing {
+    bool exists = false;
+    std::set<std::string> files;
+    std::set<std::string> folders;
+
+    /// Takes in a file that lies somewhere below the folder `prefix`, or ignores it.
+    void add_below(std::string_view prefix, std::string_view file);
+  };
+
+  const Listing& list(const SearchEntry& entry, const std::string& group);
+  const ConfigFile& open(const SearchEntry& entry, const std::string& group, const std::string& file);
+  ConfigFile read(const SourcePtr& source, Value content);
+
+  ConfigStore store_;
+  SearchPath search_path_;
+  std::map<std::string, Listing> listings_;
+  std::map<std::string, ConfigFile> files_;
+  std::set<std::string> warned_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace ladon

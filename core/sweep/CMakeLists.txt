@@ -1,0 +1,1 @@
+ladon_add_layer(sweep SOURCES grid.cpp USES compose)

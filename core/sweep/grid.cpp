@@ -1,0 +1,185 @@
+#include "core/sweep/grid.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include <fmt/format.h>
+
+#include "core/config/fail.h"
+#include "core/config/integer.h"
+#include "core/config/python.h"
+
+namespace ladon {
+namespace {
+
+using Axis = Grid::Axis;
+
+/// The values of a float range or of a shuffled sweep have to be listed.
+constexpr std::size_t most_listed = 1'000'000;
+
+[[noreturn]] void refuse_size(const Origin& origin, std::uint64_t limit, std::string_view what) {
+  fail(origin, fmt::format("this makes more than {} {}, which is ladon's limit", limit, what));
+}
+
+/// Turns the sweep of one override into an axis.
+class AxisMaker {
+ public:
+  AxisMaker(std::string target, Origin origin, Repository& repository)
+      : target_(std::move(target)), origin_(std::move(origin)), repository_(repository) {}
+
+  Axis make(const Sweep& sweep) const {
+    Axis axis = std::visit(*this, sweep.values);
+    if (!sweep.shuffled) return axis;
+    if (axis.size > most_listed) refuse_size(origin_, most_listed, "values to shuffle");
+    std::vector<std::uint64_t> order(axis.size);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, std::mt19937(std::random_device()()));
+    return {axis.size,
+            [order = std::move(order), at = axis.at](std::uint64_t position) { return at(order[position]); }};
+  }
+
+  Axis listed(std::vector<std::string> values) const {
+    const std::size_t size = values.size();
+    return {size, [target = target_, values = std::move(values)](std::uint64_t position) {
+              return std::vector{target + "=" + values[position]};
+            }};
+  }
+
+  Axis operator()(const Sweep::Choice& choice) const {
+    std::vector<std::string> values;
+    for (const Element& element : choice.elements) values.push_back(element.text);
+    return listed(std::move(values));
+  }
+
+  Axis operator()(const Sweep::Range& range) const {
+    const auto& [start, stop, step] = range;
+    if (step.number() == 0) fail(origin_, "the step of a range cannot be zero");
+    if (!std::isfinite(start.number()) || !std::isfinite(stop.number()) || !std::isfinite(step.number())) {
+      fail(origin_, "a range needs finite numbers");
+    }
+    if (start.is_real() || stop.is_real() || step.is_real()) {
+      if ((stop.number() - start.number()) / step.number() > most_listed) refuse_size(origin_, most_listed, "floats");
+      std::vector<std::string> values;
+      for (const double number : integer::decimal_range(start.number(), stop.number(), step.number(), most_listed)) {
+        values.push_back(python::str(number));
+      }
+      return listed(std::move(values));
+    }
+
+    using enum integer::Operation;
+    const double size = -integer::apply(floor_divide, *integer::apply(subtract, start, stop), step)->number();
+    if (size > Grid::most_jobs) refuse_size(origin_, Grid::most_jobs, "jobs");
+    return {static_cast<std::uint64_t>(std::max(size, 0.0)), [target = target_, range](std::uint64_t position) {
+              return std::vector{
+                  target + "=" +
+                  python::str(*integer::apply(add, range.start, *integer::apply(multiply, range.step, position)))};
+            }};
+  }
+
+  Axis operator()(const Sweep::Interval&) const {
+    fail(origin_, "a grid cannot list the values of an interval", {"use range(START,STOP,STEP)"});
+  }
+
+  Axis operator()(const Sweep::Glob& glob) const {
+    const std::size_t start = target_.find_first_not_of("+~");
+    std::vector<std::string> values;
+    for (const std::string& option : repository_.options(target_.substr(start, target_.find('@') - start))) {
+      const auto matches = [&](const std::string& pattern) {
+        return fnmatch(pattern.c_str(), option.c_str(), FNM_NOESCAPE) == 0;
+      };
+      if (std::ranges::any_of(glob.include, matches) && std::ranges::none_of(glob.exclude, matches)) {
+        values.push_back(Element::exactly(option).text);
+      }
+    }
+    if (values.empty()) repository_.warn({"no option of a config group matches, so the sweep has no jobs", origin_});
+    return listed(std::move(values));
+  }
+
+  Axis operator()(const Sweep::Zip& zip) const {
+    std::vector<Axis> parts;
+    for (std::size_t i = 0; i < zip.keys.size(); ++i) {
+      parts.push_back(AxisMaker(zip.keys[i], origin_, repository_).make(zip.sweeps[i]));
+      if (parts[i].size == parts[0].size) continue;
+      fail(origin_, fmt::format("zip needs sweeps of one length, but '{}' has {} values and '{}' has {}", zip.keys[0],
+                                parts[0].size, zip.keys[i], parts[i].size));
+    }
+    const std::uint64_t size = parts[0].size;
+    return {size, [parts = std::move(parts)](std::uint64_t position) {
+              std::vector<std::string> overrides;
+              for (const Axis& part : parts) std::ranges::move(part.at(position), std::back_inserter(overrides));
+              return overrides;
+            }};
+  }
+
+ private:
+  std::string target_;
+  Origin origin_;
+  Repository& repository_;
+};
+
+Axis make_axis(const Override& override, Repository& repository) {
+  const AxisMaker maker(override.prefix() + override.target(), override.origin, repository);
+  if (const Sweep* sweep = override.sweep()) return maker.make(*sweep);
+  const auto* extension = std::get_if<Extension>(&override.term);
+  return maker.listed({(extension != nullptr ? extension->items : std::get<Element>(override.term)).text});
+}
+
+std::vector<Override> sweeper_params(const Composition& base) {
+  const std::optional<Config> params = base.whole().find("hydra.sweeper.params");
+  std::vector<Override> overrides;
+  if (!params || params->value().is_null()) return overrides;
+  for (const auto& [key, node] : params->items()) {
+    try {
+      overrides.push_back(parse_override(key + "=" + python::str(node.resolved())));
+    } catch (const ConfigError& error) {
+      Diagnostic fault = error.diagnostic();
+      fault.notes.push_back("it comes from hydra.sweeper.params, at " + node.origin().str());
+      throw ConfigError(std::move(fault));
+    }
+  }
+  return overrides;
+}
+
+}  // namespace
+
+Grid::Grid(const Composition& base, const std::vector<Override>& overrides, Repository& repository) {
+  std::vector<Override> swept = sweeper_params(base);
+  for (const Override& override : overrides) {
+    if (override.is_for_hydra() && override.sweep() != nullptr)
+      fail(override.origin, "hydra's own settings cannot be swept");
+    const bool is_shared = override.is_for_hydra() || (override.is_for_ladon() && override.sweep() == nullptr);
+    (is_shared ? settings_ : swept).push_back(override);
+  }
+
+  // A later override of the same key takes the place of the earlier one.
+  Map places;
+  for (std::size_t i = 0; i < swept.size(); ++i) places.set(swept[i].prefix() + swept[i].target(), i);
+  for (const auto& [key, index] : places) {
+    const Override& override = swept[static_cast<std::size_t>(index.integer())];
+    axes_.push_back(make_axis(override, repository));
+    size_ *= axes_.back().size;
+    if (size_ > most_jobs) refuse_size(override.origin, most_jobs, "jobs");
+  }
+}
+
+std::vector<std::string> Grid::job(std::uint64_t number) const {
+  std::vector<std::string> lines;
+  std::uint64_t stride = size_;
+  for (const Axis& axis : axes_) {
+    stride /= axis.size;
+    std::ranges::move(axis.at(number / stride % axis.size), std::back_inserter(lines));
+  }
+  return lines;
+}
+
+std::vector<Override> Grid::overrides(std::uint64_t number) const {
+  std::vector<Override> all = settings_;
+  std::ranges::move(parse_overrides(job(number)), std::back_inserter(all));
+  return all;
+}
+
+}  // namespace ladon
