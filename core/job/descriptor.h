@@ -1,0 +1,42 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace ladon {
+
+/// Throws Error: "cannot <action>: <the reason in errno>".
+[[noreturn]] void fail_with_errno(std::string_view action, const std::filesystem::path& path = {});
+
+/// An open file. Failures are thrown as Error, with its name.
+class Descriptor {
+ public:
+  /// Takes over the result of a call such as socket(); a negative one is a failure to create `name`.
+  Descriptor(int number, std::filesystem::path name);
+  /// `flags` are those of open(2).
+  static Descriptor open(const std::filesystem::path& file, int flags);
+
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()), name_(std::move(other.name_)) {}
+  Descriptor& operator=(Descriptor&&) = delete;
+  ~Descriptor() {
+    if (number_ >= 0) close(number_);
+  }
+
+  int number() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+
+  /// From the present position to the end.
+  std::string read_all() const;
+  void write_all(std::string_view content) const;
+  void sync() const;
+
+ private:
+  int number_;
+  std::filesystem::path name_;
+};
+
+}  // namespace ladon

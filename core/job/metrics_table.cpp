@@ -1,0 +1,84 @@
+#include "core/job/metrics_table.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <ladon/files.h>
+#include <ladon/formats.h>
+
+#include "core/config/python.h"
+#include "core/config/text.h"
+#include "core/job/descriptor.h"
+
+namespace ladon {
+namespace {
+
+/// A spreadsheet takes a cell that starts with one of "=+-@" for a formula, unless an apostrophe comes first.
+std::string header_cell(const std::string& name) {
+  std::string cell = (!name.empty() && text::is_one_of(name[0], "=+-@") ? "'" : "") + text::printable(name);
+  if (cell.find_first_of(",\"") == std::string::npos) return cell;
+  return '"' + text::replace_all(cell, "\"", "\"\"") + '"';
+}
+
+/// The cells keep their quotes.
+std::vector<std::string> split_header(std::string_view line) {
+  std::vector<std::string> cells(1);
+  bool quoted = false;
+  for (const char c : line) {
+    if (c == '"') quoted = !quoted;
+    if (c == ',' && !quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += c;
+    }
+  }
+  return cells;
+}
+
+/// The lines that have their line end.
+std::vector<std::string> whole_lines(const std::filesystem::path& file) {
+  std::vector<std::string> lines = text::split(std::filesystem::exists(file) ? read_file(file) : "", '\n');
+  lines.pop_back();
+  return lines;
+}
+
+}  // namespace
+
+void MetricsTable::add(std::int64_t step, const Metrics& metrics) {
+  const bool is_first = columns_.empty();
+  std::vector<std::string> lines = is_first ? whole_lines(file_) : std::vector<std::string>();
+  if (is_first) columns_ = split_header(lines.empty() ? "step" : lines[0]);
+
+  const std::size_t known = columns_.size();
+  std::vector<std::string> cells(known);
+  cells[0] = std::to_string(step);
+  for (const auto& [name, value] : metrics) {
+    const auto column =
+        static_cast<std::size_t>(std::find(columns_.begin() + 1, columns_.end(), header_cell(name)) - columns_.begin());
+    if (column == columns_.size()) columns_.push_back(header_cell(name));
+    cells.resize(columns_.size());
+    cells[column] = fmt::format("{}", value);
+  }
+  const std::string row = text::join(cells, ",") + '\n';
+  if (!is_first && columns_.size() == known) return Descriptor::open(file_, O_WRONLY | O_APPEND).write_all(row);
+
+  if (!is_first) lines = whole_lines(file_);
+  std::string table = text::join(columns_, ",") + '\n';
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    const std::optional<Value> earlier = python::parse_int(lines[i].substr(0, lines[i].find(',')));
+    if (is_first && earlier && earlier->number() >= static_cast<double>(step)) continue;
+    table += lines[i] + std::string(columns_.size() - known, ',') + '\n';
+  }
+  write_file(file_, table + row);
+}
+
+void write_metrics(const std::filesystem::path& file, const Metrics& metrics) {
+  Map values;
+  for (const auto& [name, value] : metrics) values.set(name, value);
+  write_file(file, to_json(values));
+}
+
+}  // namespace ladon

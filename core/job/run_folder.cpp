@@ -1,0 +1,134 @@
+#include "core/job/run_folder.h"
+
+#include <algorithm>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include <ladon/codec.h>
+#include <ladon/formats.h>
+
+#include "core/config/fail.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr const char* private_folder = ".ladon";
+constexpr const char* record_file = ".ladon/job.yaml";
+constexpr const char* lock_file = ".ladon/lock";
+/// Marks a folder that held nothing before ladon took it, unlike `hydra.run.dir=.`.
+constexpr const char* own_folder_mark = ".ladon/own-folder";
+constexpr const char* script_file = "cmd.sh";
+
+/// Says whether this call made it, which only one of several that race can do.
+bool create(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder.parent_path(), error);
+  const bool created = !error && fs::create_directory(folder, error);
+  if (error) throw Error(fmt::format("cannot create the folder '{}': {}", folder.string(), error.message()));
+  return created;
+}
+
+fs::path create_run_folder(const fs::path& wanted, RunFolder::Naming naming) {
+  fs::path named = fs::absolute(wanted).lexically_normal();
+  if (!named.has_filename()) named = named.parent_path();
+  fs::path folder = named;
+  for (int suffix = 1; !create(folder) && naming == RunFolder::Naming::by_clock; ++suffix) {
+    folder = fmt::format("{}_{}", named.string(), suffix);
+  }
+  const bool was_empty = fs::is_empty(folder);
+  create(folder / private_folder);
+  if (was_empty) write_file(folder / own_folder_mark, "");
+  return folder;
+}
+
+/// The ranks of a run that was killed hold the lock until they are gone too, which takes a moment.
+FileLock lock(const fs::path& folder) {
+  constexpr auto patience = 2s;
+  constexpr auto pause = 20ms;
+  for (auto waited = 0ms; waited < patience; waited += pause) {
+    if (std::optional<FileLock> held = FileLock::try_lock(folder / lock_file)) return std::move(*held);
+    std::this_thread::sleep_for(pause);
+  }
+  fail({}, fmt::format("another ladon is running in '{}'", folder.string()),
+       {"wait for it, or choose another folder with hydra.run.dir"});
+}
+
+}  // namespace
+
+std::optional<JobRecord> JobRecord::read(const fs::path& folder) {
+  std::error_code ignored;
+  if (!fs::exists(folder / record_file, ignored)) return std::nullopt;
+  const Value stored = load(folder / record_file);
+  const Config fields(stored);
+  if (fields.get<int>("format") > format) {
+    throw fields["format"].error(fmt::format("a newer ladon wrote this run folder; this one reads format {}", format));
+  }
+  JobRecord record{fields["config"].written()};
+  record.started += std::chrono::microseconds(fields.get<std::int64_t>("started_us"));
+  // As written: a ${...} in an argument is text here.
+  for (const Config& word : fields["command"].elements()) {
+    if (!word.written().is_string()) throw word.error("expected a string");
+    record.command.push_back(word.written().string());
+  }
+  if (!record.root.is_map()) throw fields["config"].error("expected a map");
+  return record;
+}
+
+RunFolder::RunFolder(const fs::path& wanted, Naming naming)
+    : path_(create_run_folder(wanted, naming)), lock_(lock(path_)) {}
+
+bool RunFolder::has_checkpoint() const { return recover_folder(path_ / "checkpoints/last"); }
+
+std::optional<fs::path> RunFolder::move_aside(const std::vector<std::string>& names) const {
+  std::optional<fs::path> aside;
+  for (const std::string& name : names) {
+    if (!fs::exists(path_ / name)) continue;
+    for (int number = 1; !aside; ++number) {
+      if (const fs::path folder = path_ / "previous" / std::to_string(number); create(folder)) aside = folder;
+    }
+    fs::create_directories((*aside / name).parent_path());
+    fs::rename(path_ / name, *aside / name);
+  }
+  return aside;
+}
+
+std::optional<fs::path> RunFolder::clear(std::vector<std::string> names) const {
+  // Without a record the checkpoints are not ladon's.
+  if (fs::exists(path_ / record_file)) names.insert(names.end(), {"checkpoints", record_file});
+  names.emplace_back(script_file);
+  if (fs::exists(path_ / own_folder_mark)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+      if (entry.is_regular_file()) names.push_back(entry.path().filename().string());
+    }
+  }
+  return move_aside(names);
+}
+
+void RunFolder::write(const JobRecord& record, const fs::path& working_folder) const {
+  const auto started = std::chrono::duration_cast<std::chrono::microseconds>(record.started.time_since_epoch());
+  write_file(path_ / record_file, to_yaml(Map{{"format", JobRecord::format},
+                                              {"started_us", started.count()},
+                                              {"command", List(record.command.begin(), record.command.end())},
+                                              {"config", record.root}}));
+
+  std::vector<std::string> words(record.command.size());
+  std::ranges::transform(record.command, words.begin(), shell_quote);
+  write_file(path_ / script_file, fmt::format("#!/bin/sh\ncd {} &&\n  exec {} \"$@\"\n",
+                                              shell_quote(working_folder.string()), text::join(words, " ")));
+  std::error_code ignored;  // Not every file system has permissions.
+  fs::permissions(path_ / script_file, fs::perms::owner_exec, fs::perm_options::add, ignored);
+}
+
+std::string shell_quote(const std::string& word) {
+  const bool is_plain = !word.empty() && std::ranges::all_of(word, [](char c) {
+    return text::is_word(c) || text::is_one_of(c, "@%+=:,./-");
+  });
+  return is_plain ? word : "'" + text::replace_all(word, "'", "'\\''") + "'";
+}
+
+}  // namespace ladon
