@@ -9,7 +9,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -Wno-trigraphs -fno-semantic-interposition)
 
 # The build folder has the shape of an installation, so ladon finds its plugins and configs the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -31,6 +31,7 @@ include(cmake/LadonPlugin.cmake)
 add_custom_target(programs)
 
 add_subdirectory(core)
+add_subdirectory(registry)
 add_subdirectory(apps)
 add_subdirectory(plugins)
 

@@ -1,0 +1,25 @@
+ladon_add_layer(runner
+  SOURCES
+    runner/command_line.cpp runner/explain.cpp runner/help.cpp runner/info.cpp runner/installation.cpp
+    runner/job_folder.cpp runner/main.cpp runner/run_job.cpp runner/run_sweep.cpp runner/show_config.cpp
+    runner/show_targets.cpp
+  USES job registry sweep)
+set_source_files_properties(runner/main.cpp PROPERTIES COMPILE_DEFINITIONS LADON_VERSION="${PROJECT_VERSION}")
+
+# All layers are one shared library: the program starts sooner with one to load, and plugins link the same one.
+add_library(ladon SHARED)
+add_library(ladon::ladon ALIAS ladon)
+target_link_libraries(ladon PRIVATE ladon_config ladon_compose ladon_sweep ladon_job ladon_registry ladon_runner)
+target_link_options(ladon PRIVATE LINKER:-Bsymbolic-functions)
+target_include_directories(ladon PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(ladon PUBLIC cxx_std_20)
+
+add_executable(ladon_program ladon/main.cpp)
+set_target_properties(ladon_program PROPERTIES OUTPUT_NAME ladon)
+target_link_libraries(ladon_program PRIVATE ladon::ladon)
+add_dependencies(programs ladon_program)
+
+add_executable(ladon-manifest manifest/main.cpp)
+add_executable(ladon::manifest ALIAS ladon-manifest)
+target_include_directories(ladon-manifest PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(ladon-manifest PRIVATE ladon::ladon)

@@ -1,0 +1,3 @@
+#include <ladon/main.h>
+
+int main(int argc, char** argv) { return ladon::main(argc, argv); }

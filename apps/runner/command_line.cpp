@@ -1,0 +1,147 @@
+#include "apps/runner/command_line.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include <fmt/format.h>
+
+#include "core/config/fail.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+using C = CommandLine;
+
+enum class Role : std::uint8_t {
+  command,  ///< At most one of these.
+  option,
+};
+
+struct Spec {
+  std::string_view name;
+  std::string_view short_name;
+  /// Empty for none, in brackets when optional, and with '|' for a choice.
+  std::string_view value;
+  C::Flag C::* member;
+  Role role;
+  std::string_view help;
+
+  bool needs_value() const { return !value.empty() && !value.starts_with('['); }
+  std::vector<std::string> choices() const {
+    if (!text::is_one_of('|', value)) return {};
+    return text::split(needs_value() ? value : value.substr(1, value.size() - 2), '|');
+  }
+};
+
+/// Hydra's come first, and may be shortened as argparse allows. ladon's may not, so that adding one breaks nothing.
+constexpr std::size_t hydra_flags = 12;
+constexpr auto specs = std::to_array<Spec>({
+    {"--config-path", "-cp", "DIR", &C::config_path, Role::option, "The config tree"},
+    {"--config-name", "-cn", "NAME", &C::config_name, Role::option, "Its primary config"},
+    {"--config-dir", "-cd", "DIR", &C::config_dir, Role::option, "One more folder to look for configs in"},
+    {"--run", "-r", "", &C::run, Role::command, "Run one job (the default)"},
+    {"--multirun", "-m", "", &C::multirun, Role::command, "Run a job for each combination of swept values"},
+    {"--cfg", "-c", "job|hydra|ladon|all", &C::cfg, Role::command, "Print the config instead of running"},
+    {"--package", "-p", "KEY", &C::package, Role::option, "With --cfg: only this node"},
+    {"--resolve", "", "", &C::resolve, Role::option, "With --cfg or --help: resolve interpolations"},
+    {"--info", "-i", "[all|config|defaults|defaults-tree|plugins|searchpath]", &C::info, Role::command,
+     "Show how the config is put together"},
+    {"--help", "-h", "", &C::help, Role::option, "Show the flags, the tree's groups and the config"},
+    {"--hydra-help", "", "", &C::hydra_help, Role::option, "Show the groups of the hydra node"},
+    {"--version", "", "", &C::version, Role::option, "Show ladon's version"},
+    {"--explain", "", "KEY", &C::explain, Role::command, "Show each file, line and override that set a value"},
+    {"--dry-run", "", "", &C::dry_run, Role::option, "Compose and list the jobs; run and write nothing"},
+    {"--resume", "", "DIR", &C::resume, Role::command, "Continue the job in a run folder"},
+    {"--targets", "", "[NAME]", &C::targets, Role::command, "List the targets, or the arguments of one"},
+    {"--format", "", "yaml|json", &C::format, Role::option, "With --cfg, --targets or --dry-run: how to print"},
+});
+
+Spec find_spec(const std::string& name) {
+  for (const Spec& spec : specs) {
+    if (name == spec.name || name == spec.short_name) return spec;
+  }
+  const auto hydra_specs = std::span(specs).first(hydra_flags);
+  const auto is_shortened = [&](const Spec& spec) { return name.size() > 2 && spec.name.starts_with(name); };
+  if (std::ranges::count_if(hydra_specs, is_shortened) == 1) return *std::ranges::find_if(hydra_specs, is_shortened);
+
+  if (name == "--experimental-rerun")
+    fail({}, "ladon reads no pickles", {"continue a job with --resume DIR, or repeat it with its cmd.sh"});
+  std::vector<std::string> names;
+  for (const Spec& spec : specs) names.emplace_back(spec.name);
+  const std::string near = did_you_mean(name, names);
+  fail({}, fmt::format("there is no flag '{}'", text::printable(name)),
+       {near, near.empty() ? "--help lists the flags; an override has no dashes, as in optim.lr=0.1" : ""});
+}
+
+void check_value(const Spec& spec, const std::string& value) {
+  const std::vector<std::string> choices = spec.choices();
+  if (choices.empty() || std::ranges::find(choices, value) != choices.end()) return;
+  fail({},
+       fmt::format("expected one of {} after {}, found '{}'", text::join(choices, ", "), spec.name,
+                   text::printable(value)),
+       {did_you_mean(value, choices)});
+}
+
+void check_combination(const C& line) {
+  std::vector<std::string> commands;
+  for (const Spec& spec : specs) {
+    if (spec.role == Role::command && line.*spec.member) commands.emplace_back(spec.name);
+  }
+  if (commands.size() > 1) fail({}, fmt::format("{} do not go together", text::join(commands, " and ")));
+
+  const auto require = [](const C::Flag& given, bool allowed, std::string_view rule) {
+    if (given && !allowed) fail({}, std::string(rule));
+  };
+  require(line.resolve, line.cfg || line.help, "--resolve goes with --cfg or --help");
+  require(line.package, line.cfg.has_value(), "--package goes with --cfg");
+  require(line.format, line.cfg || line.targets || line.dry_run, "--format goes with --cfg, --targets or --dry-run");
+  require(line.dry_run, commands.empty() || line.run || line.multirun, "--dry-run goes with a run or with --multirun");
+  require(line.resume, !line.config_path && !line.config_name && !line.config_dir,
+          "--resume takes the config from the run folder, so it goes with no --config-* flag");
+}
+
+}  // namespace
+
+CommandLine parse_command_line(const std::vector<std::string>& words) {
+  CommandLine line;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (!word->starts_with('-')) {
+      line.overrides.push_back(*word);
+      continue;
+    }
+    const std::size_t equals = word->find('=');
+    const Spec spec = find_spec(word->substr(0, equals));
+    const auto next = word + 1;
+    const bool may_follow = !spec.value.empty() && next != words.end() && !next->starts_with('-');
+
+    std::optional<std::string> value;
+    if (equals != std::string::npos) {
+      if (spec.value.empty()) fail({}, fmt::format("{} takes no value", spec.name));
+      value = word->substr(equals + 1);
+    } else if (may_follow && (spec.needs_value() || next->find_first_of("=~") == std::string::npos)) {
+      value = *++word;
+    } else if (spec.needs_value()) {
+      fail({}, fmt::format("{} needs a value: {} {}", spec.name, spec.name, spec.value));
+    }
+    if (value) check_value(spec, *value);
+    line.*spec.member = value.value_or("");
+  }
+  check_combination(line);
+  return line;
+}
+
+std::string flags_help() {
+  constexpr std::size_t column = 34;
+  std::string help;
+  for (const Spec& spec : specs) {
+    std::string usage =
+        fmt::format("{}{}{} {}", spec.name, spec.short_name.empty() ? "" : ", ", spec.short_name, spec.value);
+    if (usage.size() >= column) usage += "\n" + std::string(column, ' ');
+    help += fmt::format("{:<{}}{}\n", usage, column, spec.help);
+  }
+  return help;
+}
+
+}  // namespace ladon

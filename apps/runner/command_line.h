@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ladon {
+
+/// A flag that was given has a value, which is empty for one that takes none.
+struct CommandLine {
+  using Flag = std::optional<std::string>;
+
+  Flag config_path, config_name, config_dir;
+  Flag run, multirun, dry_run, resume;
+  Flag cfg, package, resolve, format, explain, info, targets;
+  Flag help, hydra_help, version;
+  std::vector<std::string> overrides;
+
+  bool wants_json() const { return format == "json"; }
+};
+
+/// `words` are the arguments after the program's name. Throws ConfigError, also for flags that do not go together.
+CommandLine parse_command_line(const std::vector<std::string>& words);
+
+/// A line for each flag.
+std::string flags_help();
+
+}  // namespace ladon

@@ -1,0 +1,35 @@
+#include "apps/runner/installation.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path library_folder() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&library_folder), &library);
+  return fs::weakly_canonical(fs::absolute(library.dli_fname)).parent_path();
+}
+
+}  // namespace
+
+fs::path share_folder() { return library_folder().parent_path() / "share/ladon"; }
+
+std::vector<fs::path> plugin_folders() {
+  std::vector<fs::path> folders;
+  const char* listed = std::getenv("LADON_PLUGIN_PATH");
+  for (const std::string& folder : text::split(listed != nullptr ? listed : "", ':')) {
+    // Absolute, since a job may change its working folder.
+    if (!folder.empty()) folders.push_back(fs::absolute(folder));
+  }
+  folders.push_back(library_folder() / "ladon/plugins");
+  return folders;
+}
+
+}  // namespace ladon

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace ladon {
+
+// Both are found from where libladon is, so a build folder and an installation can each be moved.
+
+/// Holds the shipped cfgs/ and data/.
+std::filesystem::path share_folder();
+/// The folders of LADON_PLUGIN_PATH, then ladon's own.
+std::vector<std::filesystem::path> plugin_folders();
+
+}  // namespace ladon

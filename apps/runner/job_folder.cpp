@@ -1,0 +1,144 @@
+#include "apps/runner/job_folder.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <ladon/formats.h>
+
+#include "apps/runner/installation.h"
+#include "core/compose/apply_override.h"
+#include "core/config/fail.h"
+#include "core/config/python.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What the result of a job depends on: its config and its app, but not how it is launched or logged.
+Value identity(Value root) {
+  const Value* app = find_written(root, {"ladon", "app"});
+  const Value settings = Map{{"app", app != nullptr ? *app : Value()}};
+  root.edit_map().erase("hydra");
+  root.edit_map().set("ladon", settings);
+  return root;
+}
+
+void list_changes(const Value* before, const Value* now, const std::string& key, std::vector<std::string>& changes) {
+  if (before != nullptr && now != nullptr && before->is_map() && now->is_map()) {
+    for (const auto& [name, value] : before->map())
+      list_changes(&value, now->map().find(name), child_key(key, name, false), changes);
+    for (const auto& [name, value] : now->map()) {
+      if (!before->map().contains(name)) list_changes(nullptr, &value, child_key(key, name, false), changes);
+    }
+  } else if (before == nullptr || now == nullptr || !(*before == *now)) {
+    const auto spell = [](const Value* value) {
+      return value != nullptr ? text::shorten(to_inline_yaml(*value), 60) : "absent";
+    };
+    changes.push_back(fmt::format("{}: was {}, is {}", key, spell(before), spell(now)));
+  }
+}
+
+std::vector<std::string> changes_since(const JobRecord& record, const Composition& composition) {
+  constexpr std::size_t most_listed = 20;
+  const Value before = identity(record.root);
+  const Value now = identity(composition.root);
+  std::vector<std::string> changes;
+  list_changes(&before, &now, "", changes);
+  if (changes.size() > most_listed) {
+    changes[most_listed] = fmt::format("and {} more", changes.size() - most_listed);
+    changes.resize(most_listed + 1);
+  }
+  return changes;
+}
+
+/// Hydra's three files.
+void write_hydra_files(const Composition& composition, const fs::path& folder) {
+  const Config hydra = composition.whole()["hydra"];
+  fs::create_directories(folder);
+  write_file(folder / "config.yaml", to_yaml(composition.job().written()));
+  write_file(folder / "hydra.yaml", to_yaml(Map{{"hydra", hydra.written()}}));
+  write_file(folder / "overrides.yaml", to_yaml(hydra["overrides.task"].written()));
+}
+
+}  // namespace
+
+RunFolder claim_folder(const Composition& composition, std::string_view key) {
+  using namespace std::chrono_literals;
+  // A name is by the clock if it would differ at a time that differs in every field.
+  Composition later = composition;
+  later.scope.now += 400 * 24h + 1h + 1min + 1s + 1us;
+  const Config node = composition.whole()[key];
+  const auto folder = node.as<fs::path>();
+  if (folder.empty())
+    throw node.error("expected the name of a folder, found an empty string", {"the working folder is '.'"});
+  return {folder, folder == later.whole().get<fs::path>(key) ? RunFolder::Naming::chosen : RunFolder::Naming::by_clock};
+}
+
+RunFolder prepare_folder(JobPlan& plan, std::vector<std::string>& notes) {
+  Composition& composition = plan.composition;
+  RunFolder folder = plan.folder.empty() ? claim_folder(composition, "hydra.run.dir")
+                                         : RunFolder(plan.folder, RunFolder::Naming::chosen);
+  composition.set("hydra.runtime.output_dir", folder.path().string());
+  const Config hydra = composition.whole()["hydra"];
+  const auto subfolder = hydra.get<std::optional<fs::path>>("output_subdir");
+
+  std::vector<std::string> description;  // The files that describe a run, as opposed to its results.
+  for (const char* name : {"config.yaml", "hydra.yaml", "overrides.yaml"}) {
+    if (subfolder && subfolder->is_relative()) description.push_back((*subfolder / name).string());
+  }
+  const std::optional<JobRecord> earlier = JobRecord::read(folder.path());
+  std::optional<fs::path> aside;
+  if (!folder.has_checkpoint()) {
+    description.insert(description.end(), {hydra.get<std::string>("job.name") + ".log", "metrics.csv", "metrics.json"});
+    aside = folder.clear(description);
+  } else if (std::vector<std::string> changes =
+                 earlier ? changes_since(*earlier, composition) : std::vector<std::string>();
+             !changes.empty()) {
+    if (!plan.resumes) {
+      changes.push_back(fmt::format("to continue it with changes: {} --resume {} KEY=VALUE",
+                                    shell_quote(fs::path(plan.command[0]).filename()),
+                                    shell_quote(folder.path().string())));
+      changes.emplace_back("to start afresh, choose another folder with hydra.run.dir");
+      fail({}, fmt::format("'{}' holds the checkpoint of a job with another config", folder.path().string()),
+           std::move(changes));
+    }
+    for (const std::string& change : changes) notes.push_back("Changed " + change);
+    aside = folder.move_aside(description);
+  }
+  if (aside) notes.push_back("Moved the earlier run's files to " + aside->string());
+
+  folder.write({composition.root, composition.scope.now, plan.command}, hydra.get<fs::path>("runtime.cwd"));
+  if (subfolder) write_hydra_files(composition, folder.path() / *subfolder);
+  return folder;
+}
+
+JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrides, const Resolvers& resolvers) {
+  std::optional<JobRecord> record = JobRecord::read(folder);
+  if (!record) {
+    fail({}, fmt::format("'{}' is not the run folder of a job", folder.string()),
+         {fs::exists(folder / "multirun.yaml") ? "it is a sweep's; resume its jobs one by one"
+                                               : "a job's folder has the file .ladon/job.yaml"});
+  }
+  refuse_sweeps(overrides);
+  JobPlan plan{
+      {std::move(record->root), {resolvers, record->started}}, std::move(record->command), fs::absolute(folder), true};
+  plan.composition.set("ladon.share_dir", share_folder().string());
+  const Value* choices = find_written(plan.composition.root, {"hydra", "runtime", "choices"});
+  const Map groups = choices != nullptr && choices->is_map() ? choices->map() : Map();
+  for (const Override& override : overrides) {
+    if (groups.contains(override.target()) && (override.value() == nullptr || !override.value()->is_map())) {
+      fail(override.origin,
+           fmt::format("'{}' is a config group, and a run folder keeps only the composed config", override.key),
+           {"override single values instead"});
+    }
+    apply_override(plan.composition.root, override, plan.composition.scope, [] { return std::vector<std::string>(); });
+    plan.command.push_back(override.line());
+  }
+  plan.composition.record(overrides);
+  return plan;
+}
+
+}  // namespace ladon

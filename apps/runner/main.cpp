@@ -1,0 +1,169 @@
+// From a command line to the one thing that it asks for.
+
+#include <algorithm>
+#include <iostream>
+
+#include <ladon/main.h>
+
+#include "apps/runner/command_line.h"
+#include "apps/runner/installation.h"
+#include "apps/runner/reports.h"
+#include "apps/runner/run_job.h"
+#include "apps/runner/run_sweep.h"
+#include "core/job/ranks.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The first of ./cfgs and the shipped tree that has the config, or else the first that exists.
+fs::path default_config_path(const std::string& config_name) {
+  fs::path fallback;
+  for (const fs::path& folder : {fs::path("cfgs"), share_folder() / "cfgs"}) {
+    std::error_code ignored;
+    if (!fs::is_directory(folder, ignored)) continue;
+    if (config_name.empty() || Composer({.config_path = folder}).repository().find(config_name) != nullptr)
+      return folder;
+    if (fallback.empty()) fallback = folder;
+  }
+  return fallback;
+}
+
+class Invocation {
+ public:
+  Invocation(std::vector<std::string> words, const Program& program, const Task& task)
+      : words_(std::move(words)),
+        line_(parse_command_line({words_.begin() + 1, words_.end()})),
+        program_(program),
+        task_(task) {}
+
+  void run() {
+    if (line_.version) return print("ladon " LADON_VERSION "\n");
+    if (line_.targets) return print(show_targets(*runnable().registry, *line_.targets, line_.wants_json()));
+    overrides_ = parse_overrides(line_.overrides);
+    if (line_.resume && !line_.help) {
+      return run_job(plan_resume(*line_.resume, overrides_, program_.extensions.resolvers), runnable(),
+                     Isolation::none);
+    }
+
+    composer_.emplace(composer_options());
+    if (line_.help) return print(app_help(*composer_, overrides_, line_.resolve.has_value()));
+    if (line_.hydra_help) return print(hydra_help(*composer_, overrides_));
+    if (line_.cfg) return print(show_config(composer_->compose(overrides_), line_));
+    if (line_.explain) return print(explain(*composer_, overrides_, *line_.explain));
+    if (line_.info) return print(info(*composer_, overrides_, *line_.info));
+    if (is_sweep()) return sweep();
+    one_job();
+  }
+
+  void print_warnings() {
+    if (!composer_) return;
+    for (const std::string& warning : composer_->repository().take_warnings())
+      std::cerr << "warning: " << warning << '\n';
+  }
+
+ private:
+  static void print(const std::string& text) { std::cout << text; }
+
+  Composer::Options composer_options() const {
+    const std::string name = line_.config_name.value_or(program_.config_name);
+    const fs::path path = line_.config_path ? fs::path(*line_.config_path) : program_.config_path;
+    return {.config_path = path.empty() ? default_config_path(name) : path,
+            .config_name = name,
+            .config_dir = line_.config_dir.value_or(""),
+            .job_name = fs::path(words_[0]).filename().string(),
+            .share_dir = share_folder(),
+            .extensions = program_.extensions};
+  }
+
+  Runnable runnable() const {
+    auto registry = std::make_shared<Registry>(plugin_folders());
+    if (program_.add_targets) program_.add_targets(*registry);
+    return {std::move(registry), task_};
+  }
+
+  /// The config itself can ask for a sweep, with hydra.mode.
+  bool is_sweep() {
+    if (line_.multirun) return true;
+    try {
+      return composer_->compose_for_sweep(overrides_).whole()["hydra.mode"].value() == "MULTIRUN";
+    } catch (const ConfigError&) {
+      return false;  // Composing the one job reports it, or the mistake behind it.
+    }
+  }
+
+  /// Hydra notes the mode as one more override.
+  void set_mode(const std::string& mode) {
+    if (std::ranges::none_of(overrides_, [&](const Override& given) { return given.line() == "hydra.mode=" + mode; })) {
+      overrides_.push_back(parse_override("hydra.mode=" + mode));
+    }
+  }
+
+  /// The command line for cmd.sh, with the program's full path.
+  std::vector<std::string> command() const {
+    std::vector<std::string> command = words_;
+    if (fs::path(command[0]).has_parent_path()) command[0] = fs::absolute(command[0]).lexically_normal().string();
+    return command;
+  }
+
+  void one_job() {
+    set_mode("RUN");
+    Composition composition = composer_->compose(overrides_);
+    print_warnings();
+    if (!line_.dry_run) return run_job({std::move(composition), command()}, runnable(), Isolation::none);
+    std::vector<std::string> lines;
+    for (const Override& override : overrides_) {
+      if (!override.is_for_hydra() && !override.is_for_ladon()) lines.push_back(override.line());
+    }
+    print(job_line(0, lines, line_.wants_json()));
+  }
+
+  void sweep() {
+    set_mode("MULTIRUN");
+    SweepPlan plan(*composer_, composer_->compose_for_sweep(overrides_), overrides_);
+    print_warnings();
+    if (line_.dry_run) return plan.list(line_.wants_json());
+
+    std::vector<std::string> flags = {command()[0]};
+    for (const auto& [name, value] :
+         {std::pair("--config-path", line_.config_path), std::pair("--config-name", line_.config_name),
+          std::pair("--config-dir", line_.config_dir)}) {
+      if (value) flags.insert(flags.end(), {name, *value});
+    }
+    plan.run(runnable(), flags);
+  }
+
+  std::vector<std::string> words_;
+  CommandLine line_;
+  const Program& program_;
+  const Task& task_;
+  std::vector<Override> overrides_;
+  std::optional<Composer> composer_;
+};
+
+}  // namespace
+
+int main(int argc, const char* const* argv, const Program& program, const Task& task) {
+  std::optional<Invocation> invocation;
+  const auto finish = [&](int status, std::string_view error) {
+    std::cout.flush();
+    if (invocation) invocation->print_warnings();
+    if (status != 0) std::cerr << "error: " << error << '\n';
+    return status;
+  };
+  try {
+    invocation.emplace(argc > 0 ? std::vector<std::string>(argv, argv + argc) : std::vector<std::string>{"ladon"},
+                       program, task);
+    invocation->run();
+    return finish(std::cout.flush() ? 0 : 1, "cannot write to standard output");
+  } catch (const ConfigError& error) {
+    return finish(2, error.what());
+  } catch (const Interrupted& stop) {
+    return finish(128 + stop.signal, stop.what());
+  } catch (const std::exception& error) {
+    return finish(1, error.what());
+  }
+}
+
+}  // namespace ladon

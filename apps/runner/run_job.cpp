@@ -1,0 +1,229 @@
+#include "apps/runner/run_job.h"
+
+#include <cstdlib>
+#include <iostream>
+
+#include <fmt/format.h>
+
+#include <ladon/formats.h>
+#include <ladon/log.h>
+
+#include "core/config/edit.h"
+#include "core/config/fail.h"
+#include "core/config/python.h"
+#include "core/config/text.h"
+#include "core/job/job_log.h"
+#include "core/job/metrics_table.h"
+#include "core/job/ranks.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr int most_ranks = 1024;
+constexpr std::string_view backend_prefix = "ladon.backend.";
+
+/// A node that names `target` and has no arguments, standing where `named_at` does.
+Config target_node(const std::string& target, const Config& named_at) {
+  Value name = target;
+  name.set_origin(named_at.follow().origin());
+  return Config(nest(split_path(named_at.key()), nest({"_target_"}, std::move(name))))[named_at.key()];
+}
+
+/// Trees use `seed` as they like; a list or a map there is not the job's seed.
+std::uint64_t read_seed(const Config& config) {
+  const std::optional<Config> node = config.find("seed");
+  if (node && !node->written().is_missing() && node->value().is_container()) return 0;
+  if (node && node->written().kind() == Value::Kind::big_integer) return node->as<std::uint64_t>();
+  return static_cast<std::uint64_t>(config.get<std::int64_t>("seed", 0));
+}
+
+std::chrono::milliseconds read_timeout(const Config& config) {
+  const std::optional<Config> node = config.find("ddp_timeout_limit");
+  if (!node || node->value().is_null()) return 30min;
+  const Value value = node->value();
+  const std::vector<std::string> parts = text::split(python::str(value), ':');
+  const auto part = [&](std::size_t index) {
+    return parts.size() == 3 ? python::parse_float(parts[index]).value_or(-1) : -1;
+  };
+  const std::chrono::duration<double, std::ratio<60>> limit((part(0) * 24 + part(1)) * 60 + part(2));
+  if (!(std::min({part(0), part(1), part(2)}) >= 0 && limit >= 1ms && limit < std::chrono::years(100))) {
+    throw node->error("expected a time as 'DAYS:HOURS:MINUTES', found " + found(value),
+                      {value.is_integer() ? "put it in quotes, or YAML reads it as one number in base 60" : ""});
+  }
+  return std::chrono::duration_cast<std::chrono::milliseconds>(limit);
+}
+
+Config read_backend(const Config& config, Registry& registry) {
+  const bool is_chosen = config.contains("backend") && !config["backend"].value().is_null();
+  const Config fallback(nest({"backend"}, "gloo"));
+  const Config node = (is_chosen ? config : fallback)["backend"];
+  const auto name = node.as<std::string>();
+  const Value catalog = registry.catalog();
+  std::vector<std::string> known;
+  for (const std::string& target : key_names(catalog.map())) {
+    if (target.starts_with(backend_prefix)) known.push_back(target.substr(backend_prefix.size()));
+  }
+  if (std::ranges::find(known, name) != known.end()) return target_node(std::string(backend_prefix) + name, node);
+  throw node.error(
+      fmt::format("this build of ladon has no backend '{}' to join several ranks", name),
+      {known.empty() ? "it was built without libtorch; set ladon.nprocs=1" : suggest(name, known, "it has")});
+}
+
+/// All that the runner reads from the config. It is read once, before any rank starts.
+struct Settings {
+  Settings(const Composition& composition, const Runnable& runnable)
+      : config(composition.job()),
+        hydra(composition.whole()["hydra"]),
+        seed(read_seed(config)),
+        deterministic(config.get<bool>("deterministic_behavior", false)) {
+    const Config own = composition.whole()["ladon"];
+    ranks = own.get<int>("nprocs");
+    if (ranks < 1 || ranks > most_ranks)
+      throw own["nprocs"].error(fmt::format("expected from 1 to {} ranks, found {}", most_ranks, ranks));
+
+    if (const Config named = own["app"]; !named.value().is_null()) {
+      app = named.value().is_map() ? named : target_node(named.as<std::string>(), named);
+      runnable.registry->check_target<App>(*app);
+    } else if (!runnable.task) {
+      refuse_no_app(composition, *runnable.registry);
+    }
+    if (ranks > 1) {
+      backend = read_backend(config, *runnable.registry);
+      timeout = read_timeout(config);
+    }
+  }
+
+  [[noreturn]] static void refuse_no_app(const Composition& composition, Registry& registry) {
+    const Value catalog = registry.catalog();
+    std::vector<std::string> apps;
+    for (const auto& [name, target] : catalog.map()) {
+      if (*target.map().find("interface") == type_name(typeid(App))) apps.push_back(name.string());
+    }
+    const bool has_config = !composition.whole()["hydra.job.config_name"].value().is_null();
+    fail({}, "there is nothing to run, since ladon.app names no app",
+         {has_config ? "choose one with ladon.app=NAME, or print the config with --cfg job"
+                     : "choose a config with --config-name NAME; --help shows more",
+          suggest("", apps, "apps")});
+  }
+
+  JobLog open_log(int rank) const {
+    return {hydra["job_logging"],
+            {.rank = rank, .always_show_rank = ranks > 1, .verbose = python::truthy(hydra["verbose"].value())}};
+  }
+
+  Config config;
+  Config hydra;
+  std::uint64_t seed;
+  bool deterministic;
+  int ranks = 1;
+  std::optional<Config> app;
+  std::optional<Config> backend;
+  std::chrono::milliseconds timeout{};
+};
+
+/// hydra.job.env_set and hydra.job.chdir, for as long as it lives.
+class JobEnvironment {
+ public:
+  explicit JobEnvironment(const Config& hydra) : folder_before_(fs::current_path()) {
+    // A resumed job goes back to where it was started, so that its relative paths mean what they did.
+    const auto folder = hydra.get<fs::path>(hydra.get<bool>("job.chdir", false) ? "runtime.output_dir" : "runtime.cwd");
+    const auto variables = hydra.get<std::map<std::string, std::string>>("job.env_set");
+    if (fs::is_directory(folder)) fs::current_path(folder);
+    for (const auto& [name, value] : variables) {
+      const char* before = std::getenv(name.c_str());
+      variables_before_[name] = before != nullptr ? std::optional<std::string>(before) : std::nullopt;
+      setenv(name.c_str(), value.c_str(), 1);
+    }
+  }
+  JobEnvironment(const JobEnvironment&) = delete;
+  JobEnvironment& operator=(const JobEnvironment&) = delete;
+  ~JobEnvironment() {
+    for (const auto& [name, value] : variables_before_)
+      value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+    std::error_code ignored;
+    fs::current_path(folder_before_, ignored);
+  }
+
+ private:
+  fs::path folder_before_;
+  std::map<std::string, std::optional<std::string>> variables_before_;
+};
+
+void log_start(const Settings& settings, const fs::path& folder, const std::vector<std::string>& notes) {
+  log::info("Run folder: " + folder.string());
+  for (const std::string& note : notes) log::info(note);
+  for (const auto& [name, callback] : settings.hydra["callbacks"].items()) {
+    log::warn(fmt::format("hydra.callbacks.{} is not run: ladon has no callbacks", name));
+  }
+}
+
+/// The life of one rank, from a joined group to the result.
+void run_rank(const Settings& settings, const Runnable& runnable, const fs::path& folder,
+              const std::shared_ptr<Group>& group) {
+  const bool leads = group->rank() == 0;
+  MetricsTable table(folder / "metrics.csv");
+  Job job({.config = settings.config,
+           .output_dir = folder,
+           .seed = settings.seed + static_cast<std::uint64_t>(group->rank()),
+           .deterministic = settings.deterministic,
+           .group = group,
+           .builder = runnable.registry,
+           .log_metrics = [&](std::int64_t step, const Metrics& metrics) {
+             if (leads) table.add(step, metrics);
+           }});
+  runnable.registry->set_job(&job);
+  const Metrics metrics = settings.app ? job.instantiate<App>(*settings.app)->run(job) : runnable.task(job);
+  runnable.registry->set_job(nullptr);
+
+  // No result is written unless every rank has got this far, and no rank leaves while another may still need it.
+  group->barrier();
+  if (!leads) return;
+  write_metrics(folder / "metrics.json", metrics);
+  for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
+}
+
+}  // namespace
+
+void check_job(const Composition& composition, const Runnable& runnable) {
+  const Settings settings(composition, runnable);
+}
+
+void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
+  check_job(plan.composition, runnable);
+  std::vector<std::string> notes;
+  const RunFolder folder = prepare_folder(plan, notes);
+  const Settings settings(plan.composition, runnable);
+  const JobEnvironment environment(settings.hydra);
+
+  // Outside the rank's function, so that a failing rank reports before its peers see the connection close.
+  std::shared_ptr<Group> group = std::make_shared<SoloGroup>();
+  const auto be_rank = [&](Rendezvous rendezvous) {
+    const JobLog log = settings.open_log(rendezvous.rank);
+    if (rendezvous.rank == 0) log_start(settings, folder.path(), notes);
+    if (settings.backend) {
+      rendezvous.timeout = settings.timeout;
+      group = runnable.registry->instantiate<Group>(*settings.backend,
+                                                    {{"rendezvous", std::make_shared<Rendezvous>(rendezvous)}});
+      log::info(fmt::format("Joined a group of {} ranks, with the seed {}", group->size(),
+                            settings.seed + static_cast<std::uint64_t>(group->rank())));
+    }
+    run_rank(settings, runnable, folder.path(), group);
+  };
+
+  try {
+    if (settings.ranks == 1 && isolation == Isolation::none) return be_rank({});
+    run_ranks(settings.ranks, be_rank);
+  } catch (const RankFailure& failure) {
+    settings.open_log(failure.rank).record_failure(failure.what());
+    if (failure.is_config_error) throw ConfigError(failure.what());
+    throw Error(settings.ranks > 1 ? fmt::format("rank {} failed: {}", failure.rank, failure.what()) : failure.what());
+  } catch (const std::exception& error) {
+    settings.open_log(0).record_failure(error.what());
+    throw;
+  }
+}
+
+}  // namespace ladon

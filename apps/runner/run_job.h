@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include <ladon/main.h>
+
+#include "apps/runner/job_folder.h"
+
+namespace ladon {
+
+/// What runs a job: the app that its config names, or else the program's task.
+struct Runnable {
+  std::shared_ptr<Registry> registry;
+  Task task;
+};
+
+/// Whether a job of one rank gets a process of its own, so that it cannot affect the next.
+enum class Isolation : bool { none, own_process };
+
+/// Throws the ConfigError that would stop this job before it starts. It writes nothing and opens no plugin.
+void check_job(const Composition& composition, const Runnable& runnable);
+
+/// Runs the job on its ranks, in its folder, and prints its metrics. Throws if it fails.
+void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation);
+
+}  // namespace ladon
