@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "plugins/lm/http.h"
+
+namespace ladon::lm {
+
+struct HubSettings {
+  std::string endpoint = "https://huggingface.co";
+  std::filesystem::path cache;
+  std::string token;
+  bool offline = false;
+  std::chrono::seconds metadata_patience{10};
+  std::chrono::seconds download_patience{10};
+
+  /// From the variables and the token file that huggingface_hub reads.
+  static HubSettings from_environment();
+};
+
+/// One revision of a model on the Hugging Face hub, read through the cache that huggingface_hub keeps:
+///
+///     models--OWNER--NAME/blobs/ETAG              a file's content
+///     models--OWNER--NAME/snapshots/COMMIT/FILE   a link to its blob
+///     models--OWNER--NAME/refs/REVISION           the commit that a branch or tag was last seen at
+///
+/// All files come from one commit. When the hub gives no usable answer, the cache stands in for it.
+class HubModel {
+ public:
+  /// Whether `name` is of the form NAME or OWNER/NAME.
+  static bool is_valid_name(std::string_view name);
+
+  HubModel(HubSettings settings, std::string name, std::string revision);
+
+  /// The file's place in the cache, after downloading it if need be. Empty if it is not to be had.
+  std::optional<std::filesystem::path> find(const std::string& file);
+  /// Why `find` did not find `file`, as a sentence.
+  std::string explain_absence(const std::string& file) const;
+
+ private:
+  http::Request request(const std::string& file, std::chrono::seconds patience) const;
+  std::filesystem::path snapshot_file(const std::string& file) const;
+  std::optional<http::Response> ask_about(const std::string& file);
+  void go_offline(std::string why);
+  void pin(const std::string& commit);
+  void fetch(const std::string& file, const http::Response& about);
+
+  HubSettings settings_;
+  std::string name_;
+  std::string revision_;
+  std::filesystem::path folder_;
+  std::string commit_;       // Empty until it is known.
+  std::string why_offline_;  // Empty while the hub is asked.
+};
+
+}  // namespace ladon::lm

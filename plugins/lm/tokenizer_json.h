@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include <ladon/lm/tokenizer.h>
+
+namespace ladon::lm {
+
+/// Reads a byte-level BPE tokenizer.json, and the names of BOS and EOS from `settings`, a tokenizer_config.json.
+/// Any step or flag that is not implemented is refused by name, with an Error.
+std::shared_ptr<Tokenizer> read_tokenizer(const std::filesystem::path& file,
+                                          const std::optional<std::filesystem::path>& settings);
+
+}  // namespace ladon::lm

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ladon::lm {
+
+/// As in Python's "replace" mode, each longest broken sequence becomes one U+FFFD.
+std::u32string decode_utf8(std::string_view bytes);
+std::string encode_utf8(std::u32string_view text);
+
+/// Normalisation form C. Text that is not UTF-8 is an Error.
+std::string to_nfc(std::string_view text);
+
+// These agree with Python's str.lower, str.isspace, and the classes \w and \d of its regular expressions.
+std::u32string to_lower(std::u32string_view text);
+bool is_space(char32_t character);
+bool is_word_character(char32_t character);
+bool is_decimal_digit(char32_t character);
+
+}  // namespace ladon::lm
