@@ -1,0 +1,64 @@
+#pragma once
+
+// The three parts of the target ladon.memory.DeepPolicy, each of which a plugin can replace:
+//
+//     attention -> TokenEmbedding -> features -> ScoringNetwork -> scores -> Selection -> the slots that stay
+
+#include <memory>
+
+#include <ladon/memory/normalizer.h>
+
+namespace ladon::memory {
+
+/// What an embedding remembers about the slots of one layer of one sequence.
+class TokenHistory {
+ public:
+  virtual ~TokenHistory() = default;
+
+  /// As LayerPolicy::observe.
+  virtual void observe(const at::Tensor& attention) = 0;
+  /// Float32 [heads, slots, features], given the slots' `positions` [heads, slots]. Called once per update.
+  virtual at::Tensor features(const at::Tensor& positions) = 0;
+  /// Forgets all but `slots` [heads, kept].
+  virtual void keep(const at::Tensor& slots) = 0;
+};
+
+class TokenEmbedding {
+ public:
+  virtual ~TokenEmbedding() = default;
+
+  /// Features per slot.
+  virtual std::int64_t size() const = 0;
+  /// The embedding must outlive the result.
+  virtual std::unique_ptr<TokenHistory> start() = 0;
+
+  // As in Policy.
+  virtual std::int64_t stride() const { return 1; }
+  virtual Normalizer* normalizer() { return nullptr; }
+};
+
+class ScoringNetwork {
+ public:
+  virtual ~ScoringNetwork() = default;
+
+  /// Float32 [n], for slots of that many features. Throws Error if the network cannot take them.
+  virtual at::Tensor initial_parameters(std::int64_t features) const = 0;
+  /// From [heads, slots, features], oldest slot first, to [heads, slots].
+  virtual at::Tensor score(const at::Tensor& features, const at::Tensor& parameters) const = 0;
+};
+
+class Selection {
+ public:
+  struct Result {
+    at::Tensor kept;     ///< [heads, kept], ascending within each head.
+    at::Tensor passing;  ///< [heads]: how many of those a head keeps on merit, and not to match the other heads.
+  };
+
+  virtual ~Selection() = default;
+
+  virtual at::Tensor initial_parameters() const;
+  /// `scores` is [heads, slots].
+  virtual Result select(const at::Tensor& scores, const at::Tensor& parameters) const = 0;
+};
+
+}  // namespace ladon::memory

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include <ladon/lm/kv_cache.h>
+#include <ladon/memory/normalizer.h>
+
+namespace ladon::memory {
+
+/// A policy at work on one layer of one sequence.
+class LayerPolicy {
+ public:
+  virtual ~LayerPolicy() = default;
+
+  /// Called after each pass if the policy reads attention: float32 [heads, the pass's tokens, slots].
+  virtual void observe(const at::Tensor& /*attention*/) {}
+  /// Called at each update. Returns the slots that stay, [heads, kept], ascending within each head.
+  virtual at::Tensor select(const lm::LayerCache& cache) = 0;
+};
+
+/// Decides which tokens stay in the KV cache. It is handed its parameters anew for each sequence, so one object serves
+/// a whole population.
+class Policy {
+ public:
+  virtual ~Policy() = default;
+
+  /// The policy must outlive the result. `parameters` are float32, on the model's device.
+  virtual std::unique_ptr<LayerPolicy> start(int layer, const at::Tensor& parameters) = 0;
+
+  /// Where evolution begins: float32 [n]. A policy that learns nothing has none.
+  virtual at::Tensor initial_parameters() const;
+  /// A policy that does not lets the model use fused attention.
+  virtual bool reads_attention() const { return false; }
+  /// The number of tokens between updates must be a multiple of this.
+  virtual std::int64_t stride() const { return 1; }
+  /// The statistics that the trainer collects and saves for this policy, if it has any.
+  virtual Normalizer* normalizer() { return nullptr; }
+};
+
+}  // namespace ladon::memory

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ladon::memory {
+
+/// One question, with the fields of LongBench that scoring needs.
+struct Record {
+  std::size_t row = 0;  ///< Its number among its file's records, from 0.
+  std::string input;
+  std::string context;
+  std::vector<std::string> answers;
+  std::vector<std::string> all_classes;
+  std::string dataset;
+};
+
+enum class Metric : std::uint8_t { token_f1, rouge_l, classification, retrieval, count, code_similarity };
+
+/// How a task's questions are put and its answers are judged.
+struct Task {
+  std::string name;
+  std::string prompt_template = "{context}\n\nQuestion: {input}\nAnswer:";
+  Metric metric = Metric::token_f1;
+  std::int64_t max_new_tokens = 32;
+  bool first_line = true;  ///< Only a prediction's first line that is not empty counts.
+
+  std::string prompt(const Record& record) const;
+  /// From 0 to 1, against the answer that suits the prediction best.
+  double score(std::string_view prediction, const Record& record) const;
+};
+
+/// Some records of one task. The pointers are good while their sampler lives.
+struct TaskBatch {
+  const Task* task = nullptr;
+  std::vector<const Record*> records;
+};
+using Batch = std::vector<TaskBatch>;
+
+/// Evolution sees `training`, the best checkpoint is chosen on `validation`, and `test` is only reported.
+enum class Split : std::uint8_t { training, validation, test };
+
+class TaskSampler {
+ public:
+  /// Upper limits; without one, all are taken.
+  struct Draw {
+    std::optional<std::size_t> tasks;
+    std::optional<std::size_t> records_per_task;
+    std::uint64_t seed = 0;
+  };
+
+  virtual ~TaskSampler() = default;
+
+  /// Draws at least one record, without replacement. Equal arguments give equal batches, on every rank.
+  virtual Batch draw(Split split, const Draw& draw) const = 0;
+};
+
+}  // namespace ladon::memory

@@ -1,0 +1,179 @@
+#include <cmath>
+#include <numbers>
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/tensor.h>
+#include <fmt/format.h>
+
+#include <ladon/memory/deep_policy.h>
+
+#include "plugins/memory/policy/shared_options.h"
+#include "plugins/memory/targets.h"
+
+namespace ladon::memory {
+namespace {
+
+struct HannWindow {
+  std::int64_t length = 0;
+  bool periodic = true;
+
+  double at(std::int64_t i) const {
+    const auto period = static_cast<double>(periodic ? length : length - 1);
+    return (1 - std::cos(2 * std::numbers::pi * static_cast<double>(i) / period)) / 2;
+  }
+};
+
+void describe(Fields& field, HannWindow& window) {
+  field("window_length", window.length).help("Equal to n_fft").required().min(2);
+  field("periodic", window.periodic).help("False makes the window symmetric");
+}
+
+struct StftParams {
+  std::int64_t n_fft = 32;
+  std::int64_t hop = 16;
+  std::optional<HannWindow> window;
+};
+
+void describe(Fields& field, StftParams& params) {
+  field("n_fft", params.n_fft).help("Tokens per frame").min(2);
+  field("hop_length", params.hop).help("Tokens from one frame to the next").min(1);
+  field("window_fn", params.window).help("The frame's window; null: rectangular");
+  field.idle("pad_mode", "frames are not centred, so nothing is padded");
+  field.only("output_magnitudes", {true}, "phases are not kept");
+  field.check([&params] {
+    if (params.hop > params.n_fft) {
+      throw ArgumentError("hop_length", fmt::format("must be at most n_fft, which is {}", params.n_fft));
+    }
+    if (params.window && params.window->length != params.n_fft) {
+      throw ArgumentError("window_fn.window_length", fmt::format("must equal n_fft, which is {}", params.n_fft));
+    }
+  });
+}
+
+// [2 * bins, n_fft]: its product with a frame is the real parts of the windowed transform, then the imaginary parts.
+at::Tensor fourier_matrix(const StftParams& stft) {
+  std::vector<float> entries;
+  for (const double shift : {0.0, std::numbers::pi / 2}) {
+    for (std::int64_t bin = 0; bin <= stft.n_fft / 2; ++bin) {
+      for (std::int64_t i = 0; i < stft.n_fft; ++i) {
+        const double angle = 2 * std::numbers::pi * static_cast<double>(bin * i) / static_cast<double>(stft.n_fft);
+        entries.push_back(static_cast<float>((stft.window ? stft.window->at(i) : 1) * std::cos(angle + shift)));
+      }
+    }
+  }
+  return at::tensor(entries).view({-1, stft.n_fft});
+}
+
+// A slot that did not exist yet has received no attention.
+at::Tensor pad_slots(const at::Tensor& tensor, std::int64_t slots) {
+  return tensor.size(-1) == slots ? tensor : at::constant_pad_nd(tensor, {0, slots - tensor.size(-1)});
+}
+
+// Describes a slot by the frequencies in the attention that it has received, averaged with a decay.
+class Spectrogram final : public TokenEmbedding {
+ public:
+  struct Options {
+    StftParams stft;
+    OutputParams output;
+  };
+
+  explicit Spectrogram(const Options& options)
+      : stft_(options.stft),
+        frame_decay_(std::pow(options.output.ema.coeff, static_cast<double>(stft_.hop))),
+        fourier_(fourier_matrix(stft_)) {
+    const OutputParams& output = options.output;
+    if (!output.reduction) throw ArgumentError("output_params.reduction_mode", "a spectrogram needs ema");
+    if (output.normalize) {
+      normalizer_.emplace(size(), Normalizer::Options{output.collect_in_training, output.collect_in_evaluation});
+    }
+  }
+
+  std::int64_t size() const override { return stft_.n_fft / 2 + 1; }
+  std::int64_t stride() const override { return stft_.hop; }
+  Normalizer* normalizer() override { return normalizer_ ? &*normalizer_ : nullptr; }
+  std::unique_ptr<TokenHistory> start() override;
+
+ private:
+  class History;
+
+  StftParams stft_;
+  double frame_decay_;
+  at::Tensor fourier_;
+  std::optional<Normalizer> normalizer_;
+};
+
+// The average is linear in the frames, so each is folded in once its rows are there, and the rows are dropped.
+class Spectrogram::History final : public TokenHistory {
+ public:
+  explicit History(Spectrogram& owner) : owner_(owner) {}
+
+  void observe(const at::Tensor& attention) override {
+    if (rows_.empty()) {
+      rows_.push_back(attention.new_zeros({attention.size(0), owner_.stft_.n_fft - owner_.stft_.hop, 1}));
+      average_ = attention.new_zeros({attention.size(0), owner_.size(), 1});
+    }
+    rows_.push_back(attention);
+    unfolded_ += attention.size(1);
+    if (unfolded_ >= owner_.stft_.hop) fold();
+  }
+
+  at::Tensor features(const at::Tensor&) override {
+    if (unfolded_ != 0 || rows_.empty()) throw Error("a spectrogram can only be read after a whole number of hops");
+    const at::Tensor features = average_.transpose(1, 2);
+    return owner_.normalizer_ ? owner_.normalizer_->normalize(features) : features;
+  }
+
+  void keep(const at::Tensor& slots) override {
+    for (at::Tensor* columns : {&average_, &rows_.front()}) {
+      *columns = columns->gather(2, slots.unsqueeze(1).expand({-1, columns->size(1), -1}));
+    }
+  }
+
+ private:
+  void fold() {
+    const StftParams& stft = owner_.stft_;
+    const std::int64_t slots = rows_.back().size(2);
+    for (at::Tensor& rows : rows_) rows = pad_slots(rows, slots);
+    const at::Tensor signal = at::cat(rows_, 1);
+
+    const at::Tensor frames = signal.unfold(1, stft.n_fft, stft.hop).transpose(2, 3);  // [heads, frames, n_fft, slots]
+    const auto parts = owner_.fourier_.to(signal.device()).matmul(frames).square_().chunk(2, 2);
+    const at::Tensor magnitudes = parts[0].add(parts[1]).sqrt_();
+    average_ = pad_slots(average_, slots);
+    for (const at::Tensor& frame : magnitudes.unbind(1)) average_.lerp_(frame, 1 - owner_.frame_decay_);
+
+    const std::int64_t folded = frames.size(1) * stft.hop;
+    rows_ = {signal.slice(1, folded).clone()};
+    unfolded_ -= folded;
+  }
+
+  Spectrogram& owner_;
+  std::vector<at::Tensor> rows_;  // Each [heads, tokens, slots]. The first holds the overlap with the last frame.
+  std::int64_t unfolded_ = 0;     // Rows beyond that overlap.
+  at::Tensor average_;            // [heads, bins, slots]
+};
+
+std::unique_ptr<TokenHistory> Spectrogram::start() { return std::make_unique<History>(*this); }
+
+void describe(Fields& field, Spectrogram::Options& options) {
+  field("stft_params", options.stft).help("The short-time Fourier transform");
+  field("output_params", options.output).help("The average over frames, and its normalisation");
+  describe_parameter_sharing(field);
+}
+
+}  // namespace
+
+void add_spectrogram(Registry& registry) {
+  registry.add<TokenEmbedding, Spectrogram>("ladon.memory.Spectrogram")
+      .alias("memory_policy.AttentionSpectrogram")
+      .help("Features from the frequencies in the attention that a token has received");
+  registry.add<StftParams>("ladon.memory.StftParams").alias("memory_policy.STFTParams").help("A spectrogram's frames");
+  registry.add<HannWindow>("ladon.memory.HannWindow").alias("utils_hydra.torch.hann_window").help("A frame's window");
+  registry.add<OutputParams>("ladon.memory.OutputParams")
+      .alias("memory_policy.ComponentOutputParams")
+      .help("How a component's output is averaged and normalised");
+  registry.add<EmaParams>("ladon.memory.EmaParams").alias("memory_policy.EMAParams").help("A moving average");
+}
+
+}  // namespace ladon::memory

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <ladon/registry.h>
+
+// Each component keeps its class, its options and its registration in one source file.
+namespace ladon::memory {
+
+void add_spectrogram(Registry& registry);
+void add_recency_embedding(Registry& registry);
+void add_scoring(Registry& registry);
+void add_selections(Registry& registry);
+void add_policies(Registry& registry);
+void add_memory_model(Registry& registry);
+void add_generation_evaluator(Registry& registry);
+void add_folder_sampler(Registry& registry);
+void add_trainer(Registry& registry);
+
+}  // namespace ladon::memory

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include <ladon/memory/task.h>
+
+namespace ladon::memory {
+
+/// Reads a UTF-8 file with one JSON object per line. Each needs `input`, `context` and `answers`; unknown fields are
+/// passed over, as are a BOM, carriage returns and blank lines. A fault is an Error that names the file and the line.
+std::vector<Record> read_records(const std::filesystem::path& file);
+
+}  // namespace ladon::memory

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include <ladon/fields.h>
+#include <ladon/torch/device.h>
+
+namespace ladon::memory {
+
+/// How long and on what a policy is evolved. `describe` explains each member.
+struct TrainerSettings {
+  std::int64_t max_iters = 1000;
+  std::optional<std::size_t> task_batch_size;
+  std::optional<std::size_t> samples_batch_size = 64;
+  std::optional<std::size_t> eval_samples_batch_size;
+  std::optional<std::filesystem::path> reference_scores;
+  std::optional<std::int64_t> freeze_statistics_after = 1;
+
+  std::int64_t eval_interval = 10;
+  std::int64_t early_stop_patience = -1;
+  bool eval_only = false;
+  std::optional<Config> init_from;  // A node, so that a fault in the checkpoint can point at the line that names it.
+  c10::ScalarType dtype = c10::kFloat;
+
+  std::int64_t log_interval = 1;
+  bool store_eval_results = true;
+  bool always_save_checkpoint = true;
+  std::optional<std::int64_t> keep_checkpoint_every;
+  std::optional<std::filesystem::path> out_dir;
+};
+
+void describe(Fields& field, TrainerSettings& settings);
+
+/// NAMM's configs describe a Weights & Biases run. They are accepted while it is switched off.
+struct WandbSettings {};
+
+void describe(Fields& field, WandbSettings& settings);
+
+}  // namespace ladon::memory

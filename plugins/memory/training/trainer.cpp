@@ -1,0 +1,278 @@
+#include "plugins/memory/training/trainer.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include <ladon/files.h>
+#include <ladon/formats.h>
+#include <ladon/log.h>
+#include <ladon/torch/random.h>
+
+#include "plugins/memory/targets.h"
+#include "plugins/memory/training/fitness.h"
+#include "plugins/memory/training/training_state.h"
+
+namespace ladon::memory {
+namespace {
+
+Metrics prefixed(std::string_view prefix, const Metrics& metrics) {
+  Metrics renamed;
+  for (const auto& [name, value] : metrics) renamed[fmt::format("{}_{}", prefix, name)] = value;
+  return renamed;
+}
+
+std::size_t count_records(const Batch& batch) {
+  std::size_t count = 0;
+  for (const TaskBatch& part : batch) count += part.records.size();
+  return count;
+}
+
+std::string describe_cache(const Metrics& metrics) {
+  return fmt::format("cache size {:.1f} of {:.0f} tokens", metrics.at("cache_size"), metrics.at("tokens"));
+}
+
+// An evaluation's file: the totals, and for each task its own and every record's score.
+Value evaluation_report(const Metrics& totals, const Batch& batch, const Outcomes& outcomes) {
+  Map tasks;
+  for (std::size_t task = 0; task < batch.size(); ++task) {
+    Map scores;
+    for (std::size_t i = 0; i < outcomes[task].size(); ++i) {
+      scores.set(std::to_string(batch[task].records[i]->row), outcomes[task][i].score);
+    }
+    Metrics own = cache_metrics({Outcomes{outcomes[task]}});
+    own["score"] = mean_score(outcomes[task]);
+    tasks.set(batch[task].task->name, Codec<Metrics>::write(own)).edit_map().set("scores_by_row", scores);
+  }
+  Value report = Codec<Metrics>::write(totals);
+  report.edit_map().set("tasks", tasks);
+  return report;
+}
+
+// One call of Trainer::train, on one rank. All ranks see every outcome, so they reach the same decisions by themselves.
+class Run {
+ public:
+  Run(const Trainer::Options& options, Job& job, Evaluator& evaluator, const TaskSampler& sampler,
+      evolution::Algorithm& algorithm)
+      : settings_(options.settings),
+        device_(options.device),
+        job_(job),
+        evaluator_(evaluator),
+        sampler_(sampler),
+        seed_(job.seed() - static_cast<std::uint64_t>(job.rank())),
+        state_(job, evaluator.policy(), algorithm) {}
+
+  Metrics train() {
+    if (settings_.reference_scores) fitness_ = Fitness(*settings_.reference_scores);
+    const Batch training = sampler_.draw(Split::training, {});
+    const Batch validation = fixed_draw(Split::validation);
+    fitness_.check_covers(training);
+    fitness_.check_covers(validation);
+    find_start();
+    report(fmt::format("Evolving {} parameters on {} prompts, with {} more for validation",
+                       evaluator_.policy().initial_parameters().numel(), count_records(training),
+                       count_records(validation)));
+
+    evaluator_.load(device_, settings_.dtype);
+    while (state_.iteration <= settings_.max_iters && iterate(validation)) write_checkpoints();
+
+    const std::optional<Checkpoint> best = state_.find("best");
+    if (!best) throw Error(fmt::format("{} has lost its checkpoints/best", job_.output_dir().string()));
+    Metrics result = test(state_.load_policy(*best), fmt::format("iteration {}", state_.best->iteration));
+    result.insert(state_.last_generation.begin(), state_.last_generation.end());
+    result["generations"] = static_cast<double>(state_.iteration);
+    result["best_iteration"] = static_cast<double>(state_.best->iteration);
+    result["best_validation_fitness"] = state_.best->fitness;
+    return result;
+  }
+
+  Metrics test_only() {
+    at::Tensor parameters = evaluator_.policy().initial_parameters();
+    std::string source = "the initial parameters";
+    const auto take = [&](const Checkpoint& checkpoint) {
+      parameters = state_.load_policy(checkpoint);
+      source = checkpoint.folder().string();
+    };
+    if (settings_.init_from) {
+      with_init_from(take);
+    } else if (const std::optional<Checkpoint> best = state_.find("best")) {
+      take(*best);
+    }
+    evaluator_.load(device_, settings_.dtype);
+    return test(parameters, source);
+  }
+
+ private:
+  void find_start() {
+    state_.start(seed_);
+    if (const std::optional<Checkpoint> last = state_.find("last")) {
+      state_.resume(*last);
+      report(fmt::format("Continuing at iteration {}", state_.iteration));
+    } else if (settings_.init_from) {
+      with_init_from([&](const Checkpoint& checkpoint) {
+        state_.begin_stage(checkpoint);
+        if (state_.iteration <= settings_.max_iters) return;
+        throw Error(Diagnostic{.message = fmt::format("the checkpoint continues at iteration {}, but max_iters is {}",
+                                                      state_.iteration, settings_.max_iters),
+                               .notes = {"max_iters counts over all stages"}});
+      });
+      report(fmt::format("Starting a new stage at iteration {}", state_.iteration));
+    }
+  }
+
+  void with_init_from(const std::function<void(const Checkpoint&)>& use) const {
+    try {
+      use(Checkpoint(settings_.init_from->as<std::filesystem::path>()));
+    } catch (const ConfigError&) {
+      throw;
+    } catch (const Error& error) {
+      throw settings_.init_from->error(error.diagnostic().message, error.diagnostic().notes);
+    }
+  }
+
+  // Returns false if it stopped early, before the generation.
+  bool iterate(const Batch& validation) {
+    const std::int64_t iteration = state_.iteration;
+    Metrics row;
+    if (!state_.best || iteration % settings_.eval_interval == 0) row = prefixed("validation", validate(validation));
+
+    const bool patient = settings_.early_stop_patience <= 0 || state_.misses <= settings_.early_stop_patience;
+    if (!patient) {
+      report(fmt::format("Stopping early: {} validations in a row brought no new best", state_.misses));
+    } else if (const Metrics& generation = run_generation(); iteration % settings_.log_interval == 0) {
+      report(fmt::format("Iteration {}: fitness {:.4f} (top {:.4f}), {}", iteration, generation.at("fitness"),
+                         generation.at("top_fitness"), describe_cache(generation)));
+      row.insert(generation.begin(), generation.end());
+    }
+    if (!row.empty()) job_.log_metrics(iteration, row);
+    return patient;
+  }
+
+  Metrics validate(const Batch& batch) {
+    const std::string label = fmt::format("Validation at iteration {}", state_.iteration);
+    const Outcomes outcomes = trials(state_.solution().unsqueeze(0), batch, Phase::evaluation, label).front();
+    Metrics metrics = summary(batch, outcomes);
+    const double fitness = metrics["fitness"] = fitness_.of(batch, outcomes);
+    store(fmt::format("eval_{}.json", state_.iteration), metrics, batch, outcomes);
+
+    const bool improved = !state_.best || fitness > state_.best->fitness;
+    report(fmt::format("{}: fitness {:.4f}, {}{}", label, fitness, describe_cache(metrics), improved ? " (best)" : ""));
+    state_.misses = improved ? 0 : state_.misses + 1;
+    if (improved) {
+      state_.best = {fitness, state_.iteration};
+      state_.save("best");
+    }
+    return metrics;
+  }
+
+  const Metrics& run_generation() {
+    const std::uint64_t seed = derive_seed(seed_, "prompts", static_cast<std::uint64_t>(state_.iteration));
+    const Batch batch = sampler_.draw(Split::training, {settings_.task_batch_size, settings_.samples_batch_size, seed});
+    const at::Tensor candidates = state_.ask();
+    const std::vector<Outcomes> members =
+        trials(candidates, batch, Phase::training, fmt::format("Iteration {}", state_.iteration));
+
+    std::vector<double> fitness(members.size());
+    std::ranges::transform(members, fitness.begin(),
+                           [&](const Outcomes& member) { return fitness_.of(batch, member); });
+    state_.tell(candidates, fitness);
+
+    Metrics& metrics = state_.last_generation = cache_metrics(members);
+    metrics["fitness"] = std::accumulate(fitness.begin(), fitness.end(), 0.0) / static_cast<double>(fitness.size());
+    metrics["top_fitness"] = std::ranges::max(fitness);
+    return metrics;
+  }
+
+  // `last` comes last: a run that continues from it never returns to this iteration.
+  void write_checkpoints() {
+    const std::int64_t done = state_.iteration - 1;
+    const bool keep = settings_.keep_checkpoint_every && done > 0 && done % *settings_.keep_checkpoint_every == 0;
+    if (keep) state_.save(fmt::format("iter_{}", done));
+    if (keep || settings_.always_save_checkpoint || done == settings_.max_iters) state_.save("last");
+  }
+
+  Metrics test(const at::Tensor& parameters, std::string_view source) {
+    const Batch batch = fixed_draw(Split::test);
+    const Outcomes outcomes = trials(parameters.unsqueeze(0), batch, std::nullopt, "Test").front();
+    const Metrics metrics = summary(batch, outcomes);
+    store("test.json", metrics, batch, outcomes);
+    report(fmt::format("Test of {} on {} prompts: score {:.4f}, {}", source, count_records(batch), metrics.at("score"),
+                       describe_cache(metrics)));
+    return prefixed("test", metrics);
+  }
+
+  // Without a phase, the prompts leave no trace in the policy's statistics.
+  std::vector<Outcomes> trials(const at::Tensor& members, const Batch& batch, std::optional<Phase> phase,
+                               const std::string& label) {
+    const auto& freeze_after = settings_.freeze_statistics_after;
+    if (freeze_after && state_.iteration >= *freeze_after) phase.reset();
+    Normalizer* normalizer = evaluator_.policy().normalizer();
+    if (normalizer != nullptr) normalizer->collect_in(phase);
+    std::vector<Outcomes> outcomes = run_trials(job_.group(), evaluator_, members, batch, label);
+    if (normalizer != nullptr && phase) normalizer->commit(job_.group());
+    return outcomes;
+  }
+
+  // The same prompts every time and under every seed, so that scores compare.
+  Batch fixed_draw(Split split) const {
+    return sampler_.draw(split, {.records_per_task = settings_.eval_samples_batch_size});
+  }
+
+  static Metrics summary(const Batch& batch, const Outcomes& outcomes) {
+    Metrics metrics = cache_metrics({outcomes});
+    metrics["score"] = Fitness().of(batch, outcomes);
+    return metrics;
+  }
+
+  void store(const std::string& file, const Metrics& metrics, const Batch& batch, const Outcomes& outcomes) const {
+    if (job_.rank() != 0 || !settings_.store_eval_results) return;
+    write_file(job_.output_dir() / file, to_json(evaluation_report(metrics, batch, outcomes)));
+  }
+
+  void report(std::string_view line) const {
+    if (job_.rank() == 0) log::info(line);
+  }
+
+  const TrainerSettings& settings_;
+  c10::Device device_;
+  Job& job_;
+  Evaluator& evaluator_;
+  const TaskSampler& sampler_;
+  std::uint64_t seed_;  // Rank 0's, from which every rank draws the same prompts.
+  Fitness fitness_;
+  TrainingState state_;
+};
+
+}  // namespace
+
+Metrics Trainer::train(Job& job, Evaluator& evaluator, const TaskSampler& sampler,
+                       evolution::Algorithm& algorithm) const {
+  std::error_code absent;
+  const auto& out_dir = options_.settings.out_dir;
+  if (job.rank() == 0 && out_dir && !std::filesystem::equivalent(*out_dir, job.output_dir(), absent)) {
+    log::warn(fmt::format("Results go to the run folder {}, not to out_dir {}", job.output_dir().string(),
+                          out_dir->string()));
+  }
+  Run run(options_, job, evaluator, sampler, algorithm);
+  return options_.settings.eval_only ? run.test_only() : run.train();
+}
+
+static void describe(Fields& field, Trainer::Options& options) {
+  field("trainer_config", options.settings).help("How long and on what to evolve");
+  field("wandb_config", options.wandb).help("Must be switched off");
+  field("device", options.device).help("Where the language model and the policy run");
+  field.idle("scratch", "a run continues if its folder holds checkpoints/last");
+}
+
+void add_trainer(Registry& registry) {
+  registry.add<Trainer>("ladon.memory.Trainer").alias("memory_trainer.MemoryTrainer").help("Evolves a memory policy");
+  registry.add<TrainerSettings>("ladon.memory.TrainerSettings")
+      .alias("memory_trainer.TrainerConfig")
+      .help("The settings of ladon.memory.Trainer");
+  registry.add<WandbSettings>("ladon.memory.WandbSettings")
+      .alias("memory_trainer.WandbConfig")
+      .help("A Weights & Biases run that is switched off");
+}
+
+}  // namespace ladon::memory

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+#include <ladon/evolution/algorithm.h>
+#include <ladon/job.h>
+#include <ladon/memory/policy.h>
+#include <ladon/torch/checkpoint.h>
+
+namespace ladon::memory {
+
+/// All that the next iteration reads, and its way to and from checkpoints. Every rank makes the same calls. Only rank
+/// 0 runs the algorithm and writes; the others receive what they need of it.
+class TrainingState {
+ public:
+  struct Best {
+    double fitness = 0;
+    std::int64_t iteration = 0;
+  };
+
+  TrainingState(Job& job, Policy& policy, evolution::Algorithm& algorithm)
+      : job_(job), policy_(policy), algorithm_(algorithm) {}
+
+  std::int64_t iteration = 0;  ///< The one whose generation comes next.
+  std::optional<Best> best;    ///< Of this run's validations.
+  std::int64_t misses = 0;     ///< Validations since that one.
+  Metrics last_generation;
+
+  /// Starts the algorithm from the policy's initial parameters. Only `find` and `load_policy` work without this.
+  void start(std::uint64_t seed);
+  at::Tensor ask();
+  /// Ends the iteration.
+  void tell(const at::Tensor& candidates, std::span<const double> fitness);
+  at::Tensor solution();
+
+  /// Writes checkpoints/NAME in the run folder.
+  void save(std::string_view name);
+  /// The run folder's checkpoints/NAME, if it is there.
+  std::optional<Checkpoint> find(std::string_view name);
+
+  /// Takes the policy's statistics, and returns its parameters.
+  at::Tensor load_policy(const Checkpoint& checkpoint);
+  /// Takes the evolution and its iteration as well. The scores stay behind, as a new stage has other tasks.
+  void begin_stage(const Checkpoint& checkpoint);
+  /// Takes everything.
+  void resume(const Checkpoint& checkpoint);
+
+ private:
+  bool leads() const { return job_.rank() == 0; }
+  std::filesystem::path folder(std::string_view name) const { return job_.output_dir() / "checkpoints" / name; }
+  at::Tensor share(const at::Tensor& leaders);
+
+  Job& job_;
+  Policy& policy_;
+  evolution::Algorithm& algorithm_;
+  // A file that holds the algorithm's present state. A covariance is large, so further checkpoints link to it.
+  std::optional<std::filesystem::path> evolution_file_;
+};
+
+}  // namespace ladon::memory

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <ladon/job.h>
+#include <ladon/memory/evaluator.h>
+
+namespace ladon::memory {
+
+/// One member's outcomes, by task and record as in the batch.
+using Outcomes = std::vector<std::vector<Outcome>>;
+
+/// Runs each row of `members` on the whole batch. The ranks take equal shares of the (member, record) pairs, and all
+/// get every outcome, so the result does not depend on their number. `label` names the progress bar.
+std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, const at::Tensor& members, const Batch& batch,
+                                 const std::string& label);
+
+double mean_score(const std::vector<Outcome>& outcomes);
+
+/// In slots per head: `cache_size`, right after an update; `cache_size_last`, after a sequence's last update;
+/// `cache_final`, at a sequence's end; and `cache_peak`, the most in any sequence. `tokens` is a sequence's length.
+/// All but the peak are means. Where no update took place, the first two equal `cache_final`.
+Metrics cache_metrics(const std::vector<Outcomes>& members);
+
+}  // namespace ladon::memory
