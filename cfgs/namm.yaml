@@ -1,0 +1,62 @@
+# Evolves a policy that evicts tokens from a language model's KV cache. As it stands it is small and offline.
+# `ladon --targets NAME` lists a target's arguments, and docs/namm.md explains the method.
+defaults:
+  - _self_
+  - model: tiny_llama
+  - task: surnames
+  - policy: bam
+  - evolution: cma_es
+  - experiment: null
+
+ladon:
+  app: namm
+  nprocs: 2
+
+seed: 0
+backend: gloo
+device: cpu
+
+update_every: 32 # tokens between evictions
+cache_size: 32 # the most tokens that a head keeps at an eviction; null: no limit
+
+memory_model:
+  _target_: ladon.memory.MemoryModel
+  model: ${pretrained_llm}
+  memory_policy: ${memory_policy}
+  update_every: ${update_every}
+
+memory_evaluator:
+  _target_: ladon.memory.GenerationEvaluator
+  model: ${memory_model}
+  tokenizer: ${tokenizer}
+  max_conditioning_length: ${model.context_length}
+
+# Iterations count from 0. Each is one generation, preceded now and then by a validation.
+max_iters: 30
+samples_batch_size: 16 # prompts per generation; every member gets the same
+eval_samples_batch_size: null # prompts per validation and in the test; null: all
+eval_interval: 5
+keep_checkpoint_every: null
+init_from: null # a checkpoint folder to continue from, or to test
+eval_only: false
+
+trainer:
+  _target_: ladon.memory.Trainer
+  device: ${device}
+  trainer_config:
+    dtype: ${model.dtype}
+    max_iters: ${max_iters}
+    samples_batch_size: ${samples_batch_size}
+    eval_samples_batch_size: ${eval_samples_batch_size}
+    eval_interval: ${eval_interval}
+    keep_checkpoint_every: ${keep_checkpoint_every}
+    init_from: ${init_from}
+    eval_only: ${eval_only}
+
+pretrained_llm:
+  _target_: ladon.lm.PretrainedModel
+  name: ${model.name}
+
+tokenizer:
+  _target_: ladon.lm.PretrainedTokenizer
+  name: ${model.name}
