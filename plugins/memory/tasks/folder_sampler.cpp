@@ -119,8 +119,8 @@ class FolderSampler final : public TaskSampler {
  private:
   struct File {
     fs::path path;
-    Task task;
     std::vector<Record> records;
+    Task task;
   };
 
   // A subset names tasks by their paths or by their folders' names.
@@ -139,7 +139,10 @@ class FolderSampler final : public TaskSampler {
   }
 
   TaskBatch read(const fs::path& folder, const char* name) {
-    File& file = files_.emplace_back(File{.path = folder / name, .records = read_records(folder / name)});
+    // Not as one aggregate: if a later member's initialiser throws, GCC destroys an omitted Task twice.
+    File& file = files_.emplace_back();
+    file.path = folder / name;
+    file.records = read_records(file.path);
     file.task = read_task(folder, file.records.front());
     file.task.name = task_name(folder);
     TaskBatch all{&file.task};
