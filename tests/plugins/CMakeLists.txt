@@ -1,0 +1,20 @@
+add_library(ladon_plugin_test_support STATIC support.cpp)
+target_compile_definitions(ladon_plugin_test_support PRIVATE LADON_PLUGIN_FOLDER="$<TARGET_FILE_DIR:ladon_torch>")
+target_link_libraries(ladon_plugin_test_support PUBLIC ladon_test_support ladon_memory ladon_evolution fmt::fmt)
+
+ladon_add_test(torch_test
+  SOURCES torch/gloo_test.cpp torch/storage_test.cpp
+  LIBRARIES ladon_plugin_test_support)
+ladon_add_test(lm_test
+  SOURCES lm/hub_test.cpp lm/llama_test.cpp lm/mock_server.cpp lm/tokenizer_test.cpp
+  LIBRARIES ladon_plugin_test_support)
+ladon_add_test(evolution_test
+  SOURCES evolution/cma_es_test.cpp
+  LIBRARIES ladon_plugin_test_support)
+ladon_add_test(memory_test
+  SOURCES memory/app_test.cpp memory/evaluator_test.cpp memory/tasks_test.cpp
+  LIBRARIES ladon_plugin_test_support)
+ladon_add_test(vectors_test
+  SOURCES vectors/policy_test.cpp vectors/training_test.cpp
+  LIBRARIES ladon_plugin_test_support
+  LABELS vectors)

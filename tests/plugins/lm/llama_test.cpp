@@ -1,0 +1,131 @@
+#include <gtest/gtest.h>
+
+#include <ladon/files.h>
+#include <ladon/lm/language_model.h>
+#include <ladon/torch/safetensors.h>
+
+#include "tests/plugins/support.h"
+
+namespace ladon::test {
+namespace {
+
+namespace fs = std::filesystem;
+using lm::LanguageModel;
+
+std::shared_ptr<LanguageModel> load_model(const std::string& name, at::ScalarType dtype = at::kFloat,
+                                          const Arguments& arguments = {}) {
+  auto model = build<LanguageModel>("_target_: ladon.lm.PretrainedModel\nname: " + name, arguments);
+  model->load(at::kCPU, dtype);
+  return model;
+}
+
+// The largest error in any logit, over passes that are first, long and single, with fused attention and without.
+double worst_error(const LanguageModel& model, const fs::path& expected_file) {
+  const Tensors expected = read_safetensors(expected_file);
+  const std::span ids(expected.at("ids").const_data_ptr<lm::Token>(),
+                      static_cast<std::size_t>(expected.at("ids").numel()));
+  at::Tensor worst = expected.at("logits").new_zeros({});
+  for (const lm::Pass& pass : {lm::Pass{}, lm::Pass{.on_attention = [](int, const at::Tensor&) {}}}) {
+    lm::KvCache cache(model.info().layers);
+    for (const std::size_t count : {std::size_t{40}, std::size_t{1}, ids.size() - 42, std::size_t{1}}) {
+      const at::Tensor logits =
+          model.forward(ids.subspan(static_cast<std::size_t>(cache.tokens_seen), count), cache, pass);
+      worst = worst.maximum(logits.sub(expected.at("logits")[cache.tokens_seen - 1]).abs().max());
+    }
+  }
+  return worst.item<double>();
+}
+
+TEST(Llama, AgreesWithTransformersOnSmolLM2) {
+  LADON_SKIP_WITHOUT_REFERENCE();
+  const TempDir dir;
+  const std::string name = "HuggingFaceTB/SmolLM2-135M-Instruct";
+  const auto model = load_model(name);
+  run_reference({"pretrained_logits", name, dir.path() / "expected"});
+  EXPECT_LT(worst_error(*model, dir.path() / "expected"), 1e-3);
+}
+
+TEST(Llama, AgreesWithTransformersOnEachVariant) {
+  LADON_SKIP_WITHOUT_REFERENCE();
+  const TempDir dir;
+  run_reference({"llama_variants", dir.path()});
+  ASSERT_TRUE(fs::exists(dir.path() / "sharded/model.safetensors.index.json"));
+  for (const char* variant : {"tied", "sharded", "llama3", "linear", "stretched"}) {
+    const fs::path folder = dir.path() / variant;
+    EXPECT_LT(worst_error(*load_model(folder), folder / "expected.safetensors"), 1e-3) << variant;
+  }
+
+  // transformers has no static NTK rule, but the same model with the usual base must reach the stretched one.
+  const fs::path folder = dir.path() / "stretched";
+  Value config = load(folder / "config.json");
+  config.edit_map().erase("rope_parameters");
+  write_file(folder / "config.json", to_json(config));
+  const Map ntk{{"type", "dynamic"}, {"override", "ntk"}, {"factor", 4}, {"alpha", 2}};
+  EXPECT_LT(worst_error(*load_model(folder, at::kFloat, {{"rope_scaling", ntk}}), folder / "expected.safetensors"),
+            1e-3);
+  EXPECT_GT(worst_error(*load_model(folder), folder / "expected.safetensors"), 0.1);
+}
+
+TEST(Llama, Bfloat16StaysNearFloat32) {
+  const auto tokenizer =
+      build<lm::Tokenizer>("_target_: ladon.lm.PretrainedTokenizer", {{"name", tiny_llama().string()}});
+  const lm::Tokens prompt = tokenizer->encode("<s>Notes: Ada Berg called. Ben Cruz left.\nFull name: Ada");
+  const auto logits = [&](at::ScalarType dtype) {
+    const auto model = load_model(tiny_llama(), dtype);
+    lm::KvCache cache(model->info().layers);
+    return model->forward(prompt, cache, {});
+  };
+  const at::Tensor rounded = logits(at::kBFloat16);
+  EXPECT_EQ(tokenizer->decode(lm::Tokens{rounded.argmax().item<lm::Token>()}), " Berg");
+  EXPECT_TRUE(rounded.allclose(logits(at::kFloat), 0, 0.3));
+  EXPECT_FALSE(rounded.equal(logits(at::kFloat)));
+}
+
+TEST(Llama, TheCacheIsNotCopiedAtEveryToken) {
+  const auto model = load_model(tiny_llama());
+  lm::KvCache cache(model->info().layers);
+  int moves = 0;
+  at::Tensor before;
+  for (int i = 0; i < 200; ++i) {
+    model->forward(lm::Tokens{5}, cache, {.logits = false});
+    const at::Tensor now = cache.layers[0].keys();
+    moves += before.defined() && !now.is_alias_of(before) ? 1 : 0;
+    before = now;
+  }
+  EXPECT_EQ(cache.layers[0].length(), 200);
+  EXPECT_LE(moves, 8);
+}
+
+TEST(Llama, NamesTheLineOfAModelThatIsMissing) {
+  const TempDir dir;
+  const auto error = [](const fs::path& name) { return unquoted(error_of([&] { load_model(name); })); };
+  EXPECT_EQ(error(dir.path() / "absent"), "test.yaml:2: name: no model '" + (dir.path() / "absent").string() +
+                                              "': there is no such folder, and it is not a name on the hub");
+  EXPECT_EQ(error(dir.path()), "test.yaml:2: name: the folder '" + dir.path().string() + "' has no config.json");
+  fs::copy(tiny_llama() / "config.json", dir.path());
+  EXPECT_EQ(error(dir.path()), "test.yaml:2: name: the folder '" + dir.path().string() + "' has no model.safetensors");
+  dir.write("model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
+  EXPECT_EQ(error(dir.path()), "cannot read " + (dir.path() / "model.safetensors").string() +
+                                   ": it is cut short, or is not a safetensors file");
+}
+
+TEST(Llama, RefusesByNameWhatItWouldComputeWrongly) {
+  const TempDir dir;
+  const auto refusal = [&](const std::string& from, const std::string& to) {
+    return unquoted(error_of([&] { load_model(edited_tiny_llama(dir, "config.json", from, to)); }));
+  };
+  const std::string file = dir.path() / "model/config.json";
+  EXPECT_EQ(refusal(R"("llama")", R"("mistral")"),
+            "test.yaml:2: name: the architecture 'mistral' is not supported; llama is");
+  EXPECT_EQ(refusal(R"("silu")", R"("gelu")"),
+            file + ":11: hidden_act: the activation 'gelu' is not supported; silu is");
+  EXPECT_EQ(
+      refusal(R"("default")", R"("yarn")"),
+      file + ":24: rope_parameters: the RoPE scaling 'yarn' is not supported; default, linear, llama3 and ntk are");
+  EXPECT_EQ(
+      refusal(R"("num_hidden_layers": 2)", R"("num_hidden_layers": 3)"),
+      "the model's weights do not fit its config.json: the tensor 'model.layers.2.input_layernorm.weight' is absent");
+}
+
+}  // namespace
+}  // namespace ladon::test

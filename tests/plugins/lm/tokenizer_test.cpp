@@ -1,0 +1,77 @@
+#include <gtest/gtest.h>
+
+#include <ladon/lm/tokenizer.h>
+
+#include "tests/plugins/support.h"
+
+namespace ladon::test {
+namespace {
+
+using lm::Tokenizer;
+using lm::Tokens;
+
+std::shared_ptr<Tokenizer> open_tokenizer(const std::string& name) {
+  return build<Tokenizer>("_target_: ladon.lm.PretrainedTokenizer\nname: " + name);
+}
+
+void expect_cases(const Tokenizer& tokenizer, const Config& cases) {
+  ASSERT_FALSE(cases.elements().empty());
+  for (const Config& each : cases.elements()) {
+    const std::string text = each["text"].written().string();
+    const auto ids = each.get<Tokens>("ids");
+    EXPECT_EQ(tokenizer.encode(text), ids) << text;
+    EXPECT_EQ(tokenizer.decode(ids), each["decoded"].written().string());
+    Tokens halved;
+    for (std::size_t i = 0; i < ids.size(); i += 2) halved.push_back(ids[i]);
+    EXPECT_EQ(tokenizer.decode(halved), each["halved"].written().string());
+  }
+}
+
+TEST(Tokenizer, AgreesWithTransformersOnSmolLM2) {
+  LADON_SKIP_WITHOUT_REFERENCE();
+  const std::string name = "HuggingFaceTB/SmolLM2-135M-Instruct";
+  const auto tokenizer = open_tokenizer(name);
+  const Config expected(parse_json(run_reference({"pretrained_tokens", name})));
+  expect_cases(*tokenizer, expected["cases"]);
+  EXPECT_EQ(tokenizer->bos(), expected.get<lm::Token>("bos"));
+  EXPECT_EQ(tokenizer->eos(), expected.get<lm::Token>("eos"));
+}
+
+TEST(Tokenizer, AgreesWithTheTokenizersLibraryOnEachKindOfStep) {
+  LADON_SKIP_WITHOUT_REFERENCE();
+  const TempDir dir;
+  run_reference({"tokenizer_variants", dir.path()});
+  for (const char* variant : {"llama3", "nfc", "literal"}) {
+    SCOPED_TRACE(variant);
+    expect_cases(*open_tokenizer(dir.path() / variant), Config(load(dir.path() / variant / "cases.json")));
+  }
+}
+
+TEST(Tokenizer, DecodesWhatItEncodedLessTheSpecialTokens) {
+  const auto tokenizer = open_tokenizer(tiny_llama());
+  EXPECT_EQ(tokenizer->encode("<s> Ada Berg called.").size(), 5U);
+  const std::string text = "żółw 🐢\r\n" + std::string(100'000, ' ');
+  EXPECT_EQ(tokenizer->decode(tokenizer->encode("<s>" + text + "</s>")), text);
+  EXPECT_EQ(error_of([&] { tokenizer->encode("caf\xE9"); }), "cannot tokenize a text that is not valid UTF-8");
+}
+
+TEST(Tokenizer, RefusesByNameWhatItDoesNotImplement) {
+  const TempDir dir;
+  const auto refusal = [&](const std::string& from, const std::string& to) {
+    const auto folder = edited_tiny_llama(dir, "tokenizer.json", from, to);
+    const std::string text = unquoted(error_of([&] { open_tokenizer(folder); }));
+    const std::string start = "test.yaml:2: name: " + (folder / "tokenizer.json").string() + ": ";
+    return text.starts_with(start) ? text.substr(start.size()) : text;
+  };
+  EXPECT_EQ(refusal(R"("BPE")", R"("Unigram")"), "the tokenizer model Unigram is not supported");
+  EXPECT_EQ(refusal(R"("ByteLevel")", R"("Metaspace")"), "the pre-tokenizer Metaspace is not supported");
+  EXPECT_EQ(refusal(R"("normalizer":null)", R"("normalizer":{"type":"NFKC"})"), "the normalizer NFKC is not supported");
+  EXPECT_EQ(refusal(R"("byte_fallback":false)", R"("byte_fallback":true)"),
+            "BPE with byte_fallback: true is not supported");
+  EXPECT_EQ(refusal(R"("lstrip":false)", R"("lstrip":true)"),
+            R"(the added token "<s>" with lstrip: true is not supported)");
+  EXPECT_EQ(refusal(R"("merges":[)", R"("merges":["q z",)"), "merge 0 is outside the vocabulary");
+}
+
+}  // namespace
+}  // namespace ladon::test

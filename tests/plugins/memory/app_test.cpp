@@ -1,0 +1,249 @@
+// The `namm` app, through the real program.
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+
+#include <gtest/gtest.h>
+
+#include <ladon/fields.h>
+
+#include "tests/plugins/support.h"
+
+namespace ladon::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+Words operator+(Words left, const Words& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+bool contains(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
+
+class Namm : public testing::Test {
+ protected:
+  Words shipped(const std::string& run) const {
+    return {"-cp", source_dir() / "cfgs", "-cn", "namm", "hydra.run.dir=" + (dir.path() / run).string()};
+  }
+  Words smoke(const std::string& run) const { return shipped(run) + Words{"experiment=smoke"}; }
+
+  // NAMM's own tree, changed only in the model, the data and the sizes.
+  Words upstream(const std::string& run) const {
+    return {"-cp",
+            *shared_dir() / "conformance/trees/namm",
+            "-cn",
+            "config",
+            "run@_global_=" + run + ".yaml",
+            "out_dir=" + (dir.path() / run).string(),
+            "ladon.app=namm",
+            "ladon.nprocs=2",
+            "backend=gloo",
+            "device=cpu",
+            "wandb_log=false",
+            "pretrained_llm_name=" + tiny_llama().string(),
+            "tasks=[" + (source_dir() / "data/surnames").string() + "]",
+            "score_normalization_reference=null",
+            "pop_size=4",
+            "samples_batch_size=2",
+            "eval_samples_batch_size=4",
+            "memory_policy_fixed_delay=32",
+            "max_new_tokens=16",
+            "scoring_attn_hidden_dim=4",
+            "+hydra.job.env_set.OMP_NUM_THREADS=1"};
+  }
+
+  auto run(const Words& arguments) const {
+    return run_ladon(arguments, {dir.path(), {{"HF_HUB_OFFLINE", "1"}, {"HF_HOME", dir.path() / "hf"}}});
+  }
+  // Returns the log.
+  std::string succeed(const Words& arguments) const {
+    const auto result = run(arguments);
+    if (result.status != 0) throw std::runtime_error(result.out + result.err);
+    return result.out + result.err;
+  }
+  void expect_failure(const Words& arguments, int status, const std::string& message) const {
+    const auto result = run(arguments);
+    EXPECT_EQ(result.status, status);
+    EXPECT_PRED2(contains, result.err, message);
+  }
+
+  double metric(const std::string& run, const std::string& name) const {
+    return Config(load(dir.path() / run / "metrics.json")).get<double>(name);
+  }
+  void expect_same_files(const std::string& left, const std::string& right, const std::vector<fs::path>& files) const {
+    for (const fs::path& file : files) EXPECT_TRUE(dir.read(left / file) == dir.read(right / file)) << file;
+  }
+
+  bool any_rank_is_running() const {
+    return std::ranges::any_of(fs::directory_iterator("/proc"), [&](const fs::path& process) {
+      std::string command;
+      std::getline(std::ifstream(process / "cmdline"), command);
+      return contains(command, dir.path());
+    });
+  }
+
+  TempDir dir;
+};
+
+const std::vector<fs::path> all_results{"metrics.json",
+                                        "metrics.csv",
+                                        "test.json",
+                                        "checkpoints/best/model.safetensors",
+                                        "checkpoints/last/model.safetensors",
+                                        "checkpoints/last/evolution.safetensors",
+                                        "checkpoints/last/state.json"};
+
+TEST_F(Namm, TheSmokeRunLogsEachGenerationAndLeavesItsCheckpoints) {
+  const std::string log = succeed(smoke("a"));
+  for (const char* line : {"Iteration 0: fitness 0.", "Iteration 4: fitness 0.", ", cache size "}) {
+    EXPECT_PRED2(contains, log, line);
+  }
+  Words checkpoints;
+  for (const auto& entry : fs::directory_iterator(dir.path() / "a/checkpoints"))
+    checkpoints.push_back(entry.path().filename());
+  std::ranges::sort(checkpoints);
+  EXPECT_EQ(checkpoints, (Words{"best", "iter_2", "iter_4", "last"}));
+  EXPECT_TRUE(fs::equivalent(dir.path() / "a/checkpoints/last/evolution.safetensors",
+                             dir.path() / "a/checkpoints/iter_4/evolution.safetensors"));
+  EXPECT_TRUE(dir.has("a/eval_4.json"));
+  EXPECT_EQ(metric("a", "generations"), 5);
+  EXPECT_LE(metric("a", "test_cache_size"), 32);
+}
+
+TEST_F(Namm, EvolutionBeatsRecencyOnPromptsThatItNeverSaw) {
+  succeed(shipped("evolved") + Words{"max_iters=15"});
+  succeed(shipped("recency") + Words{"policy=recency"});
+  succeed(shipped("full") + Words{"policy=full"});
+  EXPECT_GT(metric("full", "test_score"), 0.95);
+  EXPECT_GT(metric("evolved", "test_score"), metric("recency", "test_score") + 0.1);
+  EXPECT_LE(metric("evolved", "test_cache_size"), metric("recency", "test_cache_size"));
+}
+
+TEST_F(Namm, AnyNumberOfRanksGivesTheSameFitness) {
+  const Words small{"max_iters=2", "evolution_algorithm.pop_size=2", "samples_batch_size=8"};
+  succeed(smoke("1") + small);
+  EXPECT_GT(metric("1", "top_fitness"), 0);
+  for (const std::string ranks : {"2", "3"}) {  // Three are more than the members, and divide nothing.
+    succeed(smoke(ranks) + small + Words{"ladon.nprocs=" + ranks});
+    expect_same_files("1", ranks, {"metrics.csv", "metrics.json", "test.json"});
+  }
+  EXPECT_FALSE(any_rank_is_running());
+}
+
+// A folder in the place of eval_4.json makes the job fail there, after checkpoints and in the middle of an iteration.
+TEST_F(Namm, AJobThatDiedContinuesToTheSameBytes) {
+  const Words settings{"ladon.nprocs=2", "max_iters=6", "+evolution_algorithm.decompose_every=3"};
+  succeed(smoke("whole") + settings);
+
+  fs::create_directories(dir.path() / "broken/eval_4.json/obstacle");
+  EXPECT_EQ(run(smoke("broken") + settings).status, 1);
+  fs::remove_all(dir.path() / "broken/eval_4.json");
+  EXPECT_PRED2(contains, succeed(smoke("broken") + settings), "Continuing at iteration 4");
+  expect_same_files("whole", "broken", all_results);
+
+  EXPECT_PRED2(contains, succeed(smoke("broken") + settings), "Continuing at iteration 7");
+  expect_same_files("whole", "broken", all_results);
+}
+
+TEST_F(Namm, AJobThatWasKilledContinuesToTheSameBytes) {
+  const Words settings{"max_iters=6"};
+  succeed(smoke("whole") + settings);
+
+  Process killed(Words{ladon_program()} + smoke("killed") + settings);
+  ASSERT_TRUE(eventually([&] { return dir.has("killed/checkpoints/iter_2"); }));
+  ::kill(killed.pid(), SIGKILL);
+  killed.wait();
+  succeed({"--resume", "killed"});
+  expect_same_files("whole", "killed", all_results);
+}
+
+TEST_F(Namm, ALaterStageTakesUpTheEvolutionWhereItsCheckpointLeftIt) {
+  succeed(smoke("first"));
+  const std::string log = succeed(smoke("second") + Words{"init_from=first/checkpoints/iter_2"});
+  EXPECT_PRED2(contains, log, "Validation at iteration 3");
+  expect_same_files("first", "second",
+                    {"checkpoints/last/model.safetensors", "checkpoints/last/evolution.safetensors"});
+
+  succeed(smoke("tested") + Words{"init_from=first/checkpoints/best", "eval_only=true"});
+  expect_same_files("first", "tested", {"test.json"});
+  EXPECT_FALSE(dir.has("tested/checkpoints"));
+}
+
+TEST_F(Namm, ACheckpointThatIsAbsentUnfitOrDamagedIsNamed) {
+  succeed(smoke("a"));
+  const Words stage = smoke("b") + Words{"init_from=a/checkpoints/last"};
+  expect_failure(smoke("b") + Words{"init_from=a"}, 2, "a is not a checkpoint: it has no state.json");
+  expect_failure(stage, 2, "the checkpoint continues at iteration 5, but max_iters is 4");
+  expect_failure(
+      stage + Words{"evolution_algorithm.pop_size=4"}, 2,
+      "a/checkpoints/last/evolution.safetensors does not fit this job: it was evolved with pop_size 8, not 4");
+
+  fs::resize_file(dir.path() / "a/checkpoints/last/model.safetensors", 20);
+  expect_failure(smoke("a"), 1, "last/model.safetensors: it is cut short, or is not a safetensors file");
+}
+
+TEST_F(Namm, StopsEarlyOnSeveralRanksWhenNothingImproves) {
+  succeed(smoke("a") + Words{"ladon.nprocs=2", "evolution=none", "max_iters=100", "eval_interval=1",
+                             "+trainer.trainer_config.early_stop_patience=2"});
+  EXPECT_EQ(metric("a", "generations"), 3);
+  EXPECT_EQ(metric("a", "best_iteration"), 0);
+}
+
+TEST_F(Namm, TheTestFileHasNoSayInTheCheckpoints) {
+  fs::copy(source_dir() / "data/surnames", dir.path() / "surnames");
+  dir.write("surnames/test.jsonl", R"({"input": "Ada", "context": "Notes: Ada Berg left.", "answers": ["Berg"]})");
+  const Words never_frozen{"+trainer.trainer_config.freeze_statistics_after=null"};
+  succeed(smoke("a") + never_frozen);
+  succeed(smoke("b") + never_frozen + Words{"task_sampler.tasks=[surnames]"});
+  expect_same_files("a", "b", {"checkpoints/best/model.safetensors", "checkpoints/last/model.safetensors"});
+  EXPECT_EQ(metric("b", "test_score"), 1);
+}
+
+TEST_F(Namm, FitnessIsDividedByTheReferenceScores) {
+  Map halves;
+  for (int row = 0; row < 320; ++row) halves.set(std::to_string(row), 0.5);
+  dir.write("reference.json", to_json(Map{{"surnames", halves}}));
+  succeed(smoke("plain") + Words{"max_iters=0"});
+  succeed(smoke("divided") +
+          Words{"max_iters=0", "+trainer.trainer_config.score_normalization_reference=reference.json"});
+  EXPECT_GT(metric("plain", "fitness"), 0);
+  EXPECT_DOUBLE_EQ(metric("divided", "fitness"), 2 * metric("plain", "fitness"));
+}
+
+TEST_F(Namm, BadDataIsFoundBeforeTheModelIsLookedForAndEndsEveryRank) {
+  const Words absent_model = smoke("a") + Words{"ladon.nprocs=2", "model=smollm2"};
+  expect_failure(absent_model, 2,
+                 "cfgs/model/smollm2.yaml:2: model.name: no model 'HuggingFaceTB/SmolLM2-135M-Instruct'");
+
+  dir.write("task/train.jsonl", "\n{\"input\": \"q\"}\n");
+  dir.write("task/test.jsonl", "");
+  expect_failure(absent_model + Words{"task_sampler.tasks=[task]"}, 1,
+                 "task/train.jsonl:2: the record has no \"context\"");
+  EXPECT_FALSE(any_rank_is_running());
+}
+
+TEST_F(Namm, TheUpstreamTreeRunsItsStagesOneAfterTheOther) {
+  if (!shared_dir()) GTEST_SKIP() << "needs NAMM's config tree";
+  succeed(upstream("namm_bam_i1") + Words{"max_iters=1"});
+  EXPECT_EQ(metric("namm_bam_i1", "generations"), 2);
+  succeed(upstream("namm_bam_i2") + Words{"max_iters=2", "init_from=namm_bam_i1/checkpoints/last"});
+  EXPECT_EQ(metric("namm_bam_i2", "best_iteration"), 2);
+  succeed(upstream("namm_bam_eval") + Words{"init_from=namm_bam_i2/checkpoints/best"});
+  expect_same_files("namm_bam_i2", "namm_bam_eval", {"test.json"});
+}
+
+TEST_F(Namm, AnUpstreamSettingThatCannotBeHonouredIsRefused) {
+  if (!shared_dir()) GTEST_SKIP() << "needs NAMM's config tree";
+  const Words stage = upstream("namm_bam_i1") + Words{"ladon.nprocs=1"};
+  expect_failure(stage + Words{"wandb_log=true"}, 2, "ladon does not log to Weights & Biases; pass wandb_log=false");
+  expect_failure(stage + Words{"per_head=true"}, 2, "all layers and heads share one set of parameters");
+  expect_failure(stage + Words{"memory_policy_fixed_delay=40"}, 2,
+                 "this policy needs a multiple of 16, its hop length");
+  expect_failure(stage + Words{"scoring_mlp_output_features=2"}, 2, "output_features is 2, but must be 1 or null");
+}
+
+}  // namespace
+}  // namespace ladon::test

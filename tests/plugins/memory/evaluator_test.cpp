@@ -1,0 +1,141 @@
+#include <ATen/ops/zeros.h>
+#include <gtest/gtest.h>
+
+#include <ladon/memory/deep_policy.h>
+#include <ladon/memory/evaluator.h>
+
+#include "plugins/memory/training/fitness.h"
+#include "tests/plugins/support.h"
+
+namespace ladon::test {
+namespace {
+
+using namespace memory;
+
+// A token per byte.
+struct Bytes final : lm::Tokenizer {
+  lm::Tokens encode(std::string_view text) const override { return {text.begin(), text.end()}; }
+  std::string decode(std::span<const lm::Token> tokens) const override { return {tokens.begin(), tokens.end()}; }
+  std::optional<lm::Token> bos() const override { return '^'; }
+  std::optional<lm::Token> eos() const override { return '$'; }
+};
+
+// Says its script whatever it reads, and notes each pass.
+struct Parrot final : lm::LanguageModel {
+  const lm::ModelInfo& info() const override { return shape; }
+  void load(at::Device, at::ScalarType) override {}
+
+  at::Tensor forward(std::span<const lm::Token> tokens, lm::KvCache& cache, const lm::Pass& pass) const override {
+    passes.emplace_back(tokens.begin(), tokens.end());
+    const at::Tensor blank = at::zeros({1, std::ssize(tokens), 1});
+    cache.layers[0].append(blank, blank, cache.tokens_seen);
+    cache.tokens_seen += std::ssize(tokens);
+    const at::Tensor logits = at::zeros({128});
+    if (pass.logits) logits[std::int64_t{script.at(said++)}].fill_(1);
+    return logits;
+  }
+
+  lm::ModelInfo shape{.layers = 1, .kv_heads = 1, .vocabulary = 128};
+  std::string script;
+  mutable std::size_t said = 0;
+  mutable std::vector<std::string> passes;
+};
+
+class Generation : public testing::Test {
+ protected:
+  Outcome answer(const std::string& script, const std::string& context, const std::string& settings = "",
+                 const std::string& schedule = "") {
+    *parrot = {};
+    parrot->script = script;
+    const auto model = build<MemoryModel>(
+        "{_target_: ladon.memory.MemoryModel, memory_policy: {_target_: ladon.memory.Recency, cache_size: 3}, " +
+            schedule + "}",
+        {{"model", parrot}});
+    const auto evaluator = build<Evaluator>("{_target_: ladon.memory.GenerationEvaluator, " + settings + "}",
+                                            {{"model", model}, {"tokenizer", std::make_shared<Bytes>()}});
+    evaluator->load(at::kCPU, at::kFloat);
+    return evaluator->evaluate(task, {.context = context, .answers = {"yes"}},
+                               evaluator->policy().initial_parameters());
+  }
+
+  using Passes = std::vector<std::string>;
+  std::shared_ptr<Parrot> parrot = std::make_shared<Parrot>();
+  Task task{.prompt_template = "{context}", .max_new_tokens = 6};
+};
+
+TEST_F(Generation, EndsAtEosTheLimitOrTheFirstLine) {
+  EXPECT_EQ(answer("yes$ no", "q").score, 1);
+  EXPECT_EQ(answer("yes no", "q", "max_gen_tokens: 3").score, 1);
+  EXPECT_EQ(parrot->passes, (Passes{"^q", "y", "e"}));
+  EXPECT_EQ(answer("\nyes\nno", "q").score, 1);
+  task.first_line = false;
+  EXPECT_DOUBLE_EQ(answer("yes\nno more", "q").score, 2.0 / 3);
+}
+
+TEST_F(Generation, ALongPromptLosesItsMiddle) {
+  answer("$", "abcde", "max_conditioning_length: 11");
+  EXPECT_EQ(parrot->passes, Passes{"^abcde"});
+  answer("$", "abcdef", "max_conditioning_length: 11, add_bos_token: false");
+  EXPECT_EQ(parrot->passes, Passes{"abef"});
+  EXPECT_EQ(error_of([&] { answer("$", "abc", "max_conditioning_length: 7"); }),
+            "max_conditioning_length is 7, which leaves no room beside an answer of 6 tokens");
+}
+
+TEST_F(Generation, UpdatesFallOnMultiplesOfTheIntervalAlsoWithinTheAnswer) {
+  const CacheUsage usage = answer("yes$", "abcdefghi", "", "update_every: 4, chunk_size: 2").cache;
+  EXPECT_EQ(parrot->passes, (Passes{"^a", "bc", "de", "fg", "hi", "y", "e", "s"}));
+  const Metrics expected{
+      {"cache_size", 3}, {"cache_size_last", 3}, {"cache_final", 4}, {"cache_peak", 7}, {"tokens", 13}};
+  EXPECT_EQ(usage.updates, 3);
+  EXPECT_EQ(cache_metrics({Outcomes{{Outcome{0, usage}}}}), expected);
+}
+
+TEST_F(Generation, WithoutAnIntervalThePolicyRunsAfterEveryPass) {
+  const CacheUsage usage = answer("yes$", "abcdefghi", "", "update_every: null").cache;
+  EXPECT_EQ(usage.updates, 4);
+  EXPECT_EQ(usage.length, 3);
+  EXPECT_EQ(usage.peak, 10);
+}
+
+TEST_F(Generation, AChunkMustDivideTheInterval) {
+  EXPECT_EQ(unquoted(error_of([&] { answer("$", "q", "", "memory_policy_fixed_delay: 4, max_new_tokens: 3"); })),
+            "test.yaml:1: max_new_tokens: must divide the 4 tokens between updates");
+}
+
+TEST(Selection, PrefersTheNewerOfEqualSlots) {
+  const auto selection = build<Selection>("{_target_: ladon.memory.BinarySelection, cache_size: 2}");
+  const at::Tensor kept = selection->select(at::zeros({1, 5}), selection->initial_parameters()).kept;
+  EXPECT_EQ(kept[0][0].item<int>(), 3);
+  EXPECT_EQ(kept[0][1].item<int>(), 4);
+}
+
+TEST(Normalizer, CollectsOnlyInItsPhaseAndThenUsesWhatWasCommitted) {
+  const auto rows = [](double first, double second) {
+    const at::Tensor both = at::zeros({2, 1}).add_(second);
+    both[0].fill_(first);
+    return both;
+  };
+  Normalizer normalizer(1, {});
+  SoloGroup group;
+  normalizer.collect_in(Phase::training);
+  EXPECT_TRUE(normalizer.normalize(rows(7, 9)).equal(rows(7, 9)));
+  normalizer.collect_in(Phase::evaluation);
+  EXPECT_TRUE(normalizer.normalize(rows(1, 5)).equal(rows(-1, 1)));
+  normalizer.commit(group);
+  EXPECT_TRUE(normalizer.normalize(rows(7, 9)).equal(rows(2, 3)));
+  EXPECT_EQ(normalizer.pending().count, 2);
+}
+
+TEST(Fitness, AReferenceOfZeroDoesNotExplodeAndAnAbsentOneIsNamed) {
+  const TempDir dir;
+  const std::string file = dir.write("reference.json", R"({"data/a": {"0": 0}})");
+  const Task task{.name = "a"};
+  const Record known{.row = 0};
+  const Record unknown{.row = 1};
+  EXPECT_DOUBLE_EQ(Fitness(file).of({{&task, {&known}}}, {{Outcome{0.5}}}), 50);
+  EXPECT_EQ(error_of([&] { Fitness(file).check_covers({{&task, {&known, &unknown}}}); }),
+            file + " has no score for row 1 of 'a'\n  reference scores belong to one model and one train.jsonl");
+}
+
+}  // namespace
+}  // namespace ladon::test
