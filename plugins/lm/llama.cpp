@@ -2,13 +2,13 @@
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/linear.h>
 #include <ATen/ops/rms_norm.h>
 #include <ATen/ops/silu.h>
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 
 #include "plugins/lm/attention.h"
+#include "plugins/lm/products.h"
 
 namespace ladon::lm {
 
@@ -70,7 +70,7 @@ at::Tensor Llama::forward(std::span<const Token> tokens, KvCache& cache, const P
   }
   cache.tokens_seen += std::ssize(tokens);
   if (!pass.logits) return {};
-  return at::linear(normalise(hidden, final_norm_), head_).squeeze(0).to(at::kFloat);
+  return project(normalise(hidden, final_norm_), head_).squeeze(0).to(at::kFloat);
 }
 
 at::Tensor Llama::embed(std::span<const Token> tokens) const {
@@ -104,7 +104,7 @@ at::Tensor Llama::self_attention(const at::Tensor& hidden, const Rotation& turn,
   const Block& block = blocks_[static_cast<std::size_t>(layer)];
   const std::int64_t query_heads = config_.query_heads;
   const std::int64_t kv_heads = config_.kv_heads;
-  const at::Tensor heads = at::linear(normalise(hidden, block.attention_norm), block.query_key_value)
+  const at::Tensor heads = project(normalise(hidden, block.attention_norm), block.query_key_value)
                                .view({hidden.size(0), -1, config_.head_size})
                                .transpose(0, 1);
 
@@ -115,12 +115,12 @@ at::Tensor Llama::self_attention(const at::Tensor& hidden, const Rotation& turn,
 
   LayerCache& slots = cache.layers[static_cast<std::size_t>(layer)];
   slots.append(rotated.narrow(0, query_heads, kv_heads), heads.narrow(0, -kv_heads, kv_heads), cache.tokens_seen);
-  return at::linear(attend(rotated.narrow(0, 0, query_heads), slots, layer, pass), block.attention_output);
+  return project(attend(rotated.narrow(0, 0, query_heads), slots, layer, pass), block.attention_output);
 }
 
 at::Tensor Llama::mlp(const at::Tensor& hidden, const Block& block) const {
-  const std::vector<at::Tensor> halves = at::linear(normalise(hidden, block.mlp_norm), block.gate_up).chunk(2, 1);
-  return at::linear(at::silu(halves[0]).mul_(halves[1]), block.down);
+  const std::vector<at::Tensor> halves = project(normalise(hidden, block.mlp_norm), block.gate_up).chunk(2, 1);
+  return project(at::silu(halves[0]).mul_(halves[1]), block.down);
 }
 
 }  // namespace ladon::lm
