@@ -120,7 +120,7 @@ class FolderSampler final : public TaskSampler {
   struct File {
     fs::path path;
     std::vector<Record> records;
-    Task task;
+    Task task;  // Last, since GCC destroys an omitted Task twice if a later member's initialiser throws.
   };
 
   // A subset names tasks by their paths or by their folders' names.
@@ -139,10 +139,7 @@ class FolderSampler final : public TaskSampler {
   }
 
   TaskBatch read(const fs::path& folder, const char* name) {
-    // Not as one aggregate: if a later member's initialiser throws, GCC destroys an omitted Task twice.
-    File& file = files_.emplace_back();
-    file.path = folder / name;
-    file.records = read_records(file.path);
+    File& file = files_.emplace_back(File{folder / name, read_records(folder / name)});
     file.task = read_task(folder, file.records.front());
     file.task.name = task_name(folder);
     TaskBatch all{&file.task};
