@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(ladon VERSION 0.1.0 DESCRIPTION "Hydra for C++" LANGUAGES CXX)
 
 option(LADON_WITH_TORCH "Build the plugins that need libtorch" ON)
+option(LADON_FUZZ "Link the fuzz targets with libFuzzer (needs Clang)" OFF)
 option(LADON_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)

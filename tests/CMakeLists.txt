@@ -23,6 +23,31 @@ function(ladon_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES ${labels})
 endfunction()
 
+ladon_add_test(config_test
+  SOURCES core/config/config_test.cpp core/config/eval_test.cpp core/config/formats_test.cpp
+  LIBRARIES ladon_config_closure yaml-cpp::yaml-cpp)
+ladon_add_test(compose_test
+  SOURCES core/compose/compose_test.cpp core/compose/property_test.cpp
+  LIBRARIES ladon_compose_closure)
+ladon_add_test(sweep_test SOURCES core/sweep/grid_test.cpp LIBRARIES ladon_sweep_closure)
+ladon_add_test(job_test SOURCES core/job/job_test.cpp LIBRARIES ladon_job_closure)
+ladon_add_test(registry_test SOURCES registry/registry_test.cpp LIBRARIES ladon_registry_closure)
+
+ladon_add_plugin(probe apps/probe_plugin.cpp)
+add_executable(own_program apps/own_program.cpp)
+target_link_libraries(own_program PRIVATE ladon::ladon)
+set_target_properties(probe own_program PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/probe
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+ladon_add_test(apps_test
+  SOURCES apps/command_line_test.cpp apps/hydra_test.cpp apps/limits_test.cpp apps/runner_test.cpp
+  LIBRARIES ladon::ladon)
+add_dependencies(apps_test own_program probe)
+target_compile_definitions(apps_test PRIVATE
+  OWN_PROGRAM="$<TARGET_FILE:own_program>" PROBE_FOLDER="$<TARGET_FILE_DIR:probe>")
+
+add_subdirectory(fuzz)
 if(LADON_WITH_TORCH AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/plugins)
   add_subdirectory(plugins)
 endif()

@@ -51,19 +51,21 @@ std::string defaults_list(const DefaultsTree& tree) {
   return table("Defaults List", rows, " ");
 }
 
-void draw(const DefaultsNode& node, std::size_t indent, std::string& out) {
+std::string label(const DefaultsNode& node, const DefaultsNode& parent) {
   const DefaultsEntry& entry = node.entry;
-  const std::string label =
-      entry.is_self()  ? "_self_"
-      : entry.is_group ? entry.override_key() + ": " + (entry.choice.is_null() ? "null" : entry.choice.string())
-                       : path_of(node);
-  out += std::string(indent, ' ') + label + (node.children.empty() ? "\n" : ":\n");
-  for (const DefaultsNode& child : node.children) draw(child, indent + 2, out);
+  if (entry.is_self()) return parent.entry.parent_group.empty() ? "_self_" : parent.entry.parent_group + "/_self_";
+  if (!entry.is_group) return path_of(node);
+  return entry.override_key() + ": " + (entry.choice.is_null() ? "null" : entry.choice.string());
+}
+
+void draw(const DefaultsNode& node, const DefaultsNode& parent, std::size_t indent, std::string& out) {
+  out += std::string(indent, ' ') + label(node, parent) + (node.children.empty() ? "\n" : ":\n");
+  for (const DefaultsNode& child : node.children) draw(child, node, indent + 2, out);
 }
 
 std::string defaults_tree(const DefaultsTree& tree) {
   std::string out = "\n" + heading("Defaults Tree");
-  draw(tree.root, 0, out);
+  draw(tree.root, tree.root, 0, out);
   return out;
 }
 

@@ -78,7 +78,7 @@ void extend(Value& root, const Override& override, const Extension& extension, c
   list.set_origin(override.origin);
   list.set_type(nullptr);
   interpolation::check_syntax(extension.items.value);
-  update(root, split_path(override.key), list, scope, may_add ? NewKeys::forced : NewKeys::refused);
+  update(root, split_path(override.key), list, scope, may_add ? NewKeys::forced : NewKeys::refused, override.origin);
 }
 
 void set(Value& root, const Override& override, const detail::Scope& scope) {
@@ -94,7 +94,7 @@ void set(Value& root, const Override& override, const detail::Scope& scope) {
     }
   }
   update(root, split_path(override.key), value, scope,
-         override.action == Override::Action::change ? NewKeys::refused : NewKeys::forced);
+         override.action == Override::Action::change ? NewKeys::refused : NewKeys::forced, override.origin);
 }
 
 }  // namespace
@@ -113,7 +113,6 @@ void apply_override(Value& root, const Override& override, const detail::Scope& 
   } catch (const UnknownKey& error) {
     Diagnostic fault = error.diagnostic();
     if (override.key.starts_with(fault.key)) {
-      fault.origin = override.origin;
       fault.origin.column += static_cast<int>(fault.key.rfind('.') + 1);
     }
     const std::string group = did_you_mean(override.key, groups());

@@ -1,8 +1,8 @@
 #include "core/compose/defaults_tree.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -59,8 +59,9 @@ class Expander {
 
   void expand_list(DefaultsNode& node, const std::vector<DefaultsEntry>& appended, bool deferred) {
     node.package = node.entry.final_package(node.file->package);
+    limits::check_steps(node.package, node.entry.origin.source ? node.entry.origin : node.file->content.origin());
     check_limits(node.entry);
-    including_.push_back(node.entry.config_path());
+    including_.push_back(&node.entry);
     std::vector<DefaultsEntry> entries = complete_list(node, appended);
     note_overrides(entries, deferred);
 
@@ -176,10 +177,12 @@ class Expander {
     }
     // A config may include itself in another package, where an override ends it, so only the depth proves a cycle.
     if (including_.size() < limits::include_depth) return;
-    for (auto again = including_.begin(); again != including_.end(); ++again) {
-      const auto first = std::find(including_.begin(), again, *again);
-      if (first != again)
-        fail(entry.origin, "the defaults lists form a cycle: " + text::join({first, again + 1}, " -> "));
+    std::vector<std::string> chain;
+    for (const DefaultsEntry* link : including_) {
+      chain.push_back(link->config_path());
+      const auto first = std::ranges::find(chain, chain.back());
+      if (first + 1 != chain.end())
+        fail(link->origin, "the defaults lists form a cycle: " + text::join({first, chain.end()}, " -> "));
     }
     limits::refuse_depth(limits::include_depth, "defaults lists", entry.origin);
   }
@@ -218,7 +221,7 @@ class Expander {
   GroupChoices& choices_;
   const detail::Scope& scope_;
   Unchosen unchosen_;
-  std::vector<std::string> including_;
+  std::vector<const DefaultsEntry*> including_;
   int included_ = 0;
 };
 

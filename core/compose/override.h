@@ -32,6 +32,7 @@ struct Sweep {
   };
   struct Range {
     Value start, stop, step;
+    bool backwards = false;  ///< Whether its numbers come last first.
   };
   /// Only a search can draw from it.
   struct Interval {

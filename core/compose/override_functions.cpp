@@ -92,11 +92,6 @@ Value number(const Term& term) {
   return value;
 }
 
-Value arithmetic(std::string_view symbol, const Value& left, const Value& right) {
-  limits::Budget budget("numbers");
-  return eval::arithmetic(symbol, left, right, budget);
-}
-
 Term choice(CallArguments& arguments) {
   std::vector<Term> terms = arguments.rest();
   if (terms.empty()) fail({}, "it needs at least one value");
@@ -160,15 +155,18 @@ void sort_by(std::vector<Item>& items, bool descending, Project project) {
   });
 }
 
-/// The same numbers in the other direction. Hydra shifts both ends by a step, which is right only when the step
-/// divides the length; for integers this goes by the true last number.
+/// Hydra turns a range round by shifting both ends by a step. That gives other numbers unless the step divides the
+/// length, so ladon does it only for the floats where it does, whose last bits then agree with Hydra's.
 void reverse(Sweep::Range& range) {
-  const Value back = arithmetic("-", 0, range.step);
-  Value last = arithmetic("+", range.stop, back);
-  if (!last.is_real() && !range.start.is_real()) {
-    last = arithmetic("+", last, arithmetic("%", arithmetic("-", range.start, range.stop), range.step));
+  constexpr double rounding = 1e-9;
+  const double step = range.step.number();
+  const double steps = (range.stop.number() - range.start.number()) / step;
+  const bool has_floats = range.start.is_real() || range.stop.is_real() || range.step.is_real();
+  if (has_floats && !range.backwards && std::abs(steps - std::round(steps)) < rounding) {
+    range = {range.stop.number() - step, range.start.number() - step, -step};
+  } else {
+    range.backwards = !range.backwards;
   }
-  range = {last, arithmetic("+", range.start, back), back};
 }
 
 Term sort(CallArguments& arguments) {
@@ -188,7 +186,7 @@ Term sort(CallArguments& arguments) {
     sort_by(choice->elements, descending, &Element::value);
   } else if (auto* range = std::get_if<Sweep::Range>(&sweep->values)) {
     const std::partial_ordering direction = eval::order(range->start, range->stop);
-    if (descending ? direction < 0 : direction > 0) reverse(*range);
+    if (descending != range->backwards ? direction < 0 : direction > 0) reverse(*range);
   } else {
     fail({}, "only a list, a choice or a range has an order");
   }
@@ -245,7 +243,7 @@ Term cast(CallArguments& arguments) {
   if (auto* choice = std::get_if<Sweep::Choice>(&sweep->values)) {
     for (Element& element : choice->elements) element = Element::of(convert_all(element.value, convert));
   } else if (auto* range = std::get_if<Sweep::Range>(&sweep->values); range != nullptr && is_numeric) {
-    *range = {convert(range->start), convert(range->stop), convert(range->step)};
+    *range = {convert(range->start), convert(range->stop), convert(range->step), range->backwards};
   } else if (auto* interval = std::get_if<Sweep::Interval>(&sweep->values); interval != nullptr && is_numeric) {
     *interval = {convert(interval->start), convert(interval->end)};
   } else {

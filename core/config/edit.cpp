@@ -65,11 +65,11 @@ class Editor {
     assign(node, source);
   }
 
-  void update(Value& root, const Path& path, const Value& value) {
+  void update(Value& root, const Path& path, const Value& value, const Origin& path_origin) {
     Value* node = &root;
     for (const std::string& step : path) {
-      if (!node->is_container()) make_map(*node, step, value.origin());
-      node = &enter(*node, step, value.origin());
+      if (!node->is_container()) make_map(*node, step, path_origin);
+      node = &enter(*node, step, path_origin);
     }
     if (node->is_container() && value.is_container()) return merge(*node, value);
     assign(*node, value);
@@ -225,8 +225,9 @@ void merge_below(Value& node, const Value& source, const std::string& key) {
   Editor(nullptr, nullptr, NewKeys::allowed, key).merge(node, source);
 }
 
-void update(Value& root, const Path& path, const Value& value, const detail::Scope& scope, NewKeys new_keys) {
-  Editor(&root, &scope, new_keys).update(root, path, value);
+void update(Value& root, const Path& path, const Value& value, const detail::Scope& scope, NewKeys new_keys,
+            const Origin& path_origin) {
+  Editor(&root, &scope, new_keys).update(root, path, value, path_origin);
 }
 
 Value& edit(Value& root, const Path& path) {
@@ -253,7 +254,6 @@ void erase_child(Value& container, const Value& key) {
 }
 
 Value nest(const Path& path, Value value) {
-  if (path.size() > limits::nesting) limits::refuse_depth(limits::nesting, "packages", value.origin());
   for (const std::string& step : std::views::reverse(path)) {
     const Origin origin = value.origin();
     Value key = step;

@@ -27,8 +27,9 @@ void merge(Value& root, const Value& source, const detail::Scope& scope, NewKeys
 /// The same for a node that stands alone at `key`, so that no `${...}` can be followed.
 void merge_below(Value& node, const Value& source, const std::string& key);
 
-/// Sets the node at `path`. A list or a map is merged into one that is there.
-void update(Value& root, const Path& path, const Value& value, const detail::Scope& scope, NewKeys new_keys);
+/// Sets the node at `path`, which was written at `path_origin`. A list or a map is merged into one that is there.
+void update(Value& root, const Path& path, const Value& value, const detail::Scope& scope, NewKeys new_keys,
+            const Origin& path_origin = {});
 
 /// The node at `path`, unshared and ready to change. It must be there, and not behind a `${...}`.
 Value& edit(Value& root, const Path& path);

@@ -1,5 +1,7 @@
 #include "core/config/limits.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
@@ -13,6 +15,11 @@ void refuse_depth(int limit, std::string_view what, const Origin& origin) {
 Level::Level(int& depth, int limit, std::string_view what, const Origin& origin) : depth_(depth) {
   if (depth >= limit) refuse_depth(limit, what, origin);
   ++depth_;
+}
+
+void check_steps(std::string_view dotted, const Origin& origin) {
+  if (std::ranges::count_if(dotted, [](char c) { return c == '.' || c == '['; }) >= nesting)
+    refuse_depth(nesting, "keys", origin);
 }
 
 void Budget::charge(std::size_t bytes, const Origin& origin) {

@@ -38,6 +38,9 @@ class Level {
 
 [[noreturn]] void refuse_depth(int limit, std::string_view what, const Origin& origin);
 
+/// Refuses a dotted name with more steps than `nesting`, before anything is spent on splitting it.
+void check_steps(std::string_view dotted, const Origin& origin);
+
 /// What is left of expansion_bytes. Charging takes time in proportion to the charge, so the budget bounds time too.
 class Budget {
  public:

@@ -39,6 +39,21 @@ std::size_t hash_key(const Value& key) {
 Value::Value(List list) : data_(std::make_shared<List>(std::move(list))) {}
 Value::Value(Map map) : data_(std::make_shared<Map>(std::move(map))) {}
 
+Value::Value(const Value& other) = default;
+Value::Value(Value&& other) noexcept = default;
+Value::~Value() = default;
+
+// `other` may lie inside this value, so it is taken out before anything is released.
+Value& Value::operator=(const Value& other) { return *this = Value(other); }
+
+Value& Value::operator=(Value&& other) noexcept {
+  Value taken(std::move(other));
+  data_ = std::move(taken.data_);
+  origin_ = std::move(taken.origin_);
+  type_ = std::move(taken.type_);
+  return *this;
+}
+
 double Value::number() const {
   if (is_integer()) return static_cast<double>(integer());
   if (kind() == Kind::big_integer) return *python::parse_float(big_integer().digits);

@@ -33,6 +33,9 @@ class AxisMaker {
 
   Axis make(const Sweep& sweep) const {
     Axis axis = std::visit(*this, sweep.values);
+    if (const auto* range = std::get_if<Sweep::Range>(&sweep.values); range != nullptr && range->backwards) {
+      axis.at = [last = axis.size - 1, at = axis.at](std::uint64_t position) { return at(last - position); };
+    }
     if (!sweep.shuffled) return axis;
     if (axis.size > most_listed) refuse_size(origin_, most_listed, "values to shuffle");
     std::vector<std::uint64_t> order(axis.size);
@@ -56,7 +59,7 @@ class AxisMaker {
   }
 
   Axis operator()(const Sweep::Range& range) const {
-    const auto& [start, stop, step] = range;
+    const auto& [start, stop, step, backwards] = range;
     if (step.number() == 0) fail(origin_, "the step of a range cannot be zero");
     if (!std::isfinite(start.number()) || !std::isfinite(stop.number()) || !std::isfinite(step.number())) {
       fail(origin_, "a range needs finite numbers");
@@ -71,7 +74,8 @@ class AxisMaker {
     }
 
     using enum integer::Operation;
-    const double size = -integer::apply(floor_divide, *integer::apply(subtract, start, stop), step)->number();
+    const std::optional<Value> length = integer::apply(subtract, start, stop);
+    const double size = length ? -integer::apply(floor_divide, *length, step)->number() : HUGE_VAL;
     if (size > Grid::most_jobs) refuse_size(origin_, Grid::most_jobs, "jobs");
     return {static_cast<std::uint64_t>(std::max(size, 0.0)), [target = target_, range](std::uint64_t position) {
               return std::vector{

@@ -180,6 +180,7 @@ Value read_ini(const SourcePtr& source) {
     const Origin origin{source, ++number};
     const std::string_view line = text::trim(full_line);
     if (line.empty() || text::is_one_of(line[0], ";#")) continue;
+    limits::check_steps(line.substr(0, line.find('=')), origin);
     if (line[0] == '[') {
       path = text::split(text::trim(line.substr(1, line.find(']') - 1)), '.');
       section(root, path, origin);

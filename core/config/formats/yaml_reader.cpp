@@ -62,11 +62,24 @@ std::string repair_escapes(const std::string& scalar) {
   return out;
 }
 
+/// yaml-cpp lets some tabs pass, and blames others on something else.
+void check_indentation(const Origin& origin, std::size_t offset) {
+  const std::string_view text = origin.source->text;
+  if (offset > text.size()) return;
+  const std::size_t start = offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
+  const std::size_t tab = text.find_first_not_of(' ', start);
+  if (tab == text.npos || text[tab] != '\t' || text.find_first_not_of(" \t", tab) == text.npos) return;
+  fail({origin.source, origin.line, static_cast<int>(tab - start + 1)}, "this line is indented with a tab",
+       {"YAML needs spaces for indentation"});
+}
+
 class Handler final : public YAML::EventHandler {
  public:
   Handler(SourcePtr source, Tags tags) : source_(std::move(source)), tags_(tags) {}
 
   Value take_document() { return builder_.take_root(); }
+  /// Where the last node so far starts.
+  std::size_t last_offset() const { return static_cast<std::size_t>(last_.pos); }
   const Origin& document_start() const { return document_start_; }
 
   void OnDocumentStart(const YAML::Mark& mark) override { document_start_ = origin(mark); }
@@ -76,7 +89,14 @@ class Handler final : public YAML::EventHandler {
     if (!anchor_names_.insert(name).second) fail(origin(mark), fmt::format("the anchor '&{}' is defined twice", name));
   }
 
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add(located(nullptr, mark), anchor); }
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    // yaml-cpp takes a last line without a colon for a key, and puts the null that it makes up where that key is.
+    const Value* key = builder_.pending_key();
+    if (key != nullptr && open_.back().is_block && mark.pos == last_.pos) {
+      fail(key->origin(), "expected 'KEY: VALUE', found a line without ': '");
+    }
+    add(located(nullptr, mark), anchor);
+  }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     if (anchor >= anchors_.size() || !anchors_[anchor]) fail(origin(mark), "an alias stands inside what it refers to");
@@ -94,12 +114,12 @@ class Handler final : public YAML::EventHandler {
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value) override {
-    open(located(List(), mark), short_tag(tag), "!!seq", anchor);
+                       YAML::EmitterStyle::value style) override {
+    open(located(List(), mark), short_tag(tag), "!!seq", anchor, style);
   }
   void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value) override {
-    open(located(Map(), mark), short_tag(tag), "!!map", anchor);
+                  YAML::EmitterStyle::value style) override {
+    open(located(Map(), mark), short_tag(tag), "!!map", anchor, style);
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
@@ -108,11 +128,14 @@ class Handler final : public YAML::EventHandler {
   struct Open {
     YAML::anchor_t anchor;
     bool is_path;
+    bool is_block;
   };
 
   Origin origin(const YAML::Mark& mark) const { return {source_, mark.line + 1, mark.column + 1}; }
 
-  Value located(Value value, const YAML::Mark& mark) const {
+  Value located(Value value, const YAML::Mark& mark) {
+    if (mark.line != last_.line) check_indentation(origin(mark), static_cast<std::size_t>(mark.pos));
+    last_ = mark;
     value.set_origin(origin(mark));
     return value;
   }
@@ -120,7 +143,7 @@ class Handler final : public YAML::EventHandler {
   bool declares_type(std::string_view tag) const { return tags_ == Tags::types && tag.size() > 1 && tag[1] != '!'; }
 
   Value scalar(const YAML::Mark& mark, const std::string& tag, const std::string& content) const {
-    if (tag == quoted_tag || tag == "!!str") return repair_escapes(content);
+    if (tag == quoted_tag || tag == "!!str") return repair_escapes(content) + lost_line_breaks(mark, content);
     if (tag == "!!null") return nullptr;
     if (tag == "!!binary") {
       const std::vector<unsigned char> bytes = YAML::DecodeBase64(content);
@@ -147,12 +170,31 @@ class Handler final : public YAML::EventHandler {
     return std::move(*value);
   }
 
+  /// Of the blank lines before a closing quote, yaml-cpp keeps one, or none if there is nothing else.
+  std::string lost_line_breaks(const YAML::Mark& mark, const std::string& content) const {
+    if (!content.empty() && !content.ends_with('\n')) return "";
+    const std::string_view text = source_->text;
+    auto at = static_cast<std::size_t>(mark.pos);
+    while (at < text.size() && text::is_one_of(text[at], "&!"))
+      at = text.find_first_not_of(" \t\n", text.find_first_of(" \t\n", at));
+    if (at >= text.size() || !text::is_one_of(text[at], "'\"")) return "";
+
+    const char quote = text[at++];
+    const std::string_view escape = quote == '"' ? "\\" : "''";
+    while (at < text.size() && (text[at] != quote || text.substr(at).starts_with(escape)))
+      at += text.substr(at).starts_with(escape) ? 2 : 1;
+    const std::string_view inside = text.substr(0, at);
+    const auto breaks = std::ranges::count(inside.substr(inside.find_last_not_of(" \t\n")), '\n');
+    return std::string(static_cast<std::size_t>(std::max<std::ptrdiff_t>(breaks - (content.empty() ? 1 : 2), 0)), '\n');
+  }
+
   [[noreturn]] static void refuse_tag(const Origin& at, std::string_view tag) {
     fail(at, fmt::format("the tag '{}' is not supported here", text::shorten(tag, 80)),
          {"if the '!' is part of the text, put the value in quotes"});
   }
 
-  void open(Value container, const std::string& tag, std::string_view own_tag, YAML::anchor_t anchor) {
+  void open(Value container, const std::string& tag, std::string_view own_tag, YAML::anchor_t anchor,
+            YAML::EmitterStyle::value style) {
     const bool is_path = container.is_list() && is_path_tag(tag);
     if (declares_type(tag)) {
       container.set_type(std::make_shared<Type>(declared_type(tag.substr(1))));
@@ -160,7 +202,7 @@ class Handler final : public YAML::EventHandler {
       refuse_tag(container.origin(), tag);
     }
     builder_.open(std::move(container));
-    open_.push_back({anchor, is_path});
+    open_.push_back({anchor, is_path, style == YAML::EmitterStyle::Block});
   }
 
   void close() {
@@ -194,6 +236,7 @@ class Handler final : public YAML::EventHandler {
   Tags tags_;
   TreeBuilder builder_;
   Origin document_start_;
+  YAML::Mark last_;
   std::vector<Open> open_;
   std::vector<std::optional<Value>> anchors_;
   std::set<std::string> anchor_names_;
@@ -228,8 +271,19 @@ std::string with_closing_comment(std::string text) {
   return text;
 }
 
+/// The quote that is still open at the end of `text`: the last of its kind, and one that starts a value after `from`.
+std::size_t find_open_quote(std::string_view text, std::size_t from) {
+  std::size_t first = text.size();
+  for (const char quote : {'"', '\''}) {
+    const std::size_t at = text.rfind(quote);
+    if (at != text.npos && at >= from && (at == 0 || text::is_one_of(text[at - 1], " \n[{,")))
+      first = std::min(first, at);
+  }
+  return first;
+}
+
 /// yaml-cpp's complaint in plain words, with the likely cause.
-[[noreturn]] void explain(const YAML::Exception& error, const SourcePtr& source) {
+[[noreturn]] void explain(const YAML::Exception& error, const SourcePtr& source, std::size_t last_node) {
   namespace message = YAML::ErrorMsg;
   const std::string_view text = source->text;
   const std::size_t offset = std::min<std::size_t>(std::max(error.mark.pos, 0), text.size());
@@ -238,14 +292,14 @@ std::string with_closing_comment(std::string text) {
   const std::string_view line = from_line.substr(0, from_line.find('\n'));
   const auto is = [&](std::string_view known) { return error.msg.starts_with(known); };
 
-  if (text::is_one_of('\t', line.substr(0, line.find_first_not_of(" \t")))) {
-    fail(origin, "this line is indented with a tab", {"YAML needs spaces for indentation"});
-  }
+  check_indentation(origin, offset);
   if (is(message::UNKNOWN_ANCHOR)) {
     const std::string_view alias = text.substr(offset, text.find_first_of(" \t\n,]}", offset) - offset);
     fail(origin, fmt::format("the alias '{}' has no anchor before it", alias), {"if it is text, put it in quotes"});
   }
-  if (is(message::EOF_IN_SCALAR) || is(message::DOC_IN_SCALAR)) fail(origin, "a quote is never closed");
+  if (is(message::EOF_IN_SCALAR) || is(message::DOC_IN_SCALAR)) {
+    fail(Locator(source).at(find_open_quote(text.substr(0, offset), last_node)), "this quote is never closed");
+  }
   if (is(message::END_OF_SEQ_FLOW) || is(message::END_OF_MAP_FLOW)) {
     const bool unquoted = line.find("${") != line.npos || line.find("???") != line.npos;
     fail(origin, is(message::END_OF_SEQ_FLOW) ? "expected ',' or ']' in a list" : "expected ',' or '}' in a map",
@@ -278,9 +332,13 @@ Value read_yaml(const SourcePtr& source, Tags tags) {
         fail(handler.document_start(), "expected the end of the file, found another YAML document");
       }
     }
+    // yaml-cpp takes these for the directives of a document that never comes.
+    if (const std::size_t at = source->text.find("\n%", handler.last_offset()); at != std::string::npos) {
+      fail(Locator(source).at(at + 1), "a line cannot start with '%'", {"put the key in quotes"});
+    }
     return document;
   } catch (const YAML::Exception& error) {
-    explain(error, source);
+    explain(error, source, handler.last_offset());
   }
 }
 

@@ -98,6 +98,20 @@ class Shape : Scanner {
 
 bool may_be_number(std::string_view text) { return text::is_one_of(text[0], "0123456789+-."); }
 
+/// Python's float() also takes Unicode's spaces, and the digits of other scripts, of which these are the common ones.
+std::string as_python_reads_digits(std::string_view text) {
+  constexpr std::u32string_view spaces = U"\x85\u00A0\u1680\u2028\u2029\u202F\u205F\u3000";
+  constexpr std::u32string_view zeros = U"\u0660\u06F0\u0966\u09E6\u0E50\uFF10";
+  std::u32string points = text::code_points(text);
+  for (char32_t& c : points) {
+    if (spaces.find(c) != spaces.npos || (c >= 0x2000 && c <= 0x200A)) c = ' ';
+    for (const char32_t zero : zeros) {
+      if (c >= zero && c < zero + 10) c = c - zero + '0';
+    }
+  }
+  return text::to_utf8(points);
+}
+
 /// Without underscores and without the sign, which it returns.
 int strip(std::string& number) {
   std::erase(number, '_');
@@ -164,7 +178,7 @@ std::optional<Value> read(std::string_view text) {
 
 bool is_ambiguous(std::string_view text) {
   if (is_null(text) || is_bool(text) || is_any(text, {"y", "Y", "n", "N", "<<", "="})) return true;
-  if (python::parse_float(text)) return true;
+  if (python::parse_float(std::ranges::all_of(text, text::is_ascii) ? text : as_python_reads_digits(text))) return true;
   return may_be_number(text) &&
          (Shape(text).is_int() || Shape(text).is_float(Shape::Dialect::pyyaml) || Shape(text).is_date());
 }

@@ -1,0 +1,66 @@
+#include "core/sweep/grid.h"
+
+#include <algorithm>
+
+#include <gtest/gtest.h>
+
+#include "core/config/text.h"
+#include "tests/support/support.h"
+
+namespace ladon {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+Grid grid_of(const Lines& lines) {
+  Composer composer({});
+  return {composer.compose({}), parse_overrides(lines), composer.repository()};
+}
+
+Lines jobs(const Lines& lines) {
+  const Grid grid = grid_of(lines);
+  Lines all;
+  for (std::uint64_t number = 0; number < grid.size(); ++number) all.push_back(text::join(grid.job(number), " "));
+  return all;
+}
+
+TEST(Grid, FindsAnyJobOfAHugeGridByItsNumber) {
+  const Grid grid = grid_of({"a=range(10000)", "b=range(0,-10000,-1)"});
+  EXPECT_EQ(grid.size(), 100'000'000);
+  EXPECT_EQ(grid.job(12'345'678), (Lines{"a=1234", "b=-5678"}));
+}
+
+TEST(Grid, RefusesMoreJobsThanItsLimit) {
+  EXPECT_EQ(
+      test::error_of([] { grid_of({"a=range(10001)", "b=range(10000)"}); }),
+      "override 'b=range(10000)': this makes more than 100000000 jobs, which is ladon's limit\n  b=range(10000)\n  ^");
+  EXPECT_THROW(grid_of({"a=range(0,1,1e-300)"}), ConfigError);
+}
+
+TEST(Grid, ZipPairsKeysAndKeepsTheKindsOfItsValues) {
+  EXPECT_EQ(jobs({"pair=zip(optim.lr=[1,'1'],+n=range(2))", "s=a,b"}),
+            (Lines{"optim.lr=1 +n=0 s=a", "optim.lr=1 +n=0 s=b", "optim.lr='1' +n=1 s=a", "optim.lr='1' +n=1 s=b"}));
+}
+
+TEST(Grid, SortingARangeKeepsItsNumbers) {
+  EXPECT_EQ(jobs({"a=sort(range(0,7,3),reverse=true)"}), (Lines{"a=6", "a=3", "a=0"}));
+  EXPECT_EQ(jobs({"a=sort(range(7,0,-3))"}), (Lines{"a=1", "a=4", "a=7"}));
+  EXPECT_EQ(jobs({"a=sort(range(0,1,0.375),reverse=true)"}), (Lines{"a=0.75", "a=0.375", "a=0.0"}));
+}
+
+TEST(Grid, ShufflingKeepsEachValueOnce) {
+  const Lines ordered = jobs({"a=range(50)"});
+  const Lines shuffled = jobs({"a=shuffle(range(50))"});
+  EXPECT_TRUE(std::ranges::is_permutation(shuffled, ordered));
+  EXPECT_NE(shuffled, ordered);
+}
+
+TEST(Grid, SettingsGoToEveryJobAndMayBeSweptOnlyIfTheyAreLadons) {
+  const Grid grid = grid_of({"hydra.job.name=n", "ladon.app=x", "ladon.nprocs=1,2"});
+  EXPECT_EQ(grid.job(1), Lines{"ladon.nprocs=2"});
+  EXPECT_EQ(grid.overrides(1).size(), 3);
+  EXPECT_THROW(grid_of({"hydra.job.name=a,b"}), ConfigError);
+}
+
+}  // namespace
+}  // namespace ladon
