@@ -39,17 +39,23 @@ install_packages() {
   cp "$list" "$stamp"
 }
 
-# Usage: build PRESET [TARGET...]. Sets up what is missing, then builds the targets, or everything.
-build() {
-  local preset=$1 folder=$root/build
-  shift
-  [[ $preset == default ]] || folder=$root/build-$preset
+binary_folder() { if [[ $1 == default ]]; then echo "$root/build"; else echo "$root/build-$1"; fi; }
+
+# Usage: configure PRESET. Installs and configures what is missing or out of date.
+configure() {
+  local rules
+  rules=$(binary_folder "$1")/build.ninja
   install_packages build
-  if [[ ! -f $folder/build.ninja || $root/CMakePresets.json -nt $folder/build.ninja ||
-    $deps/build/ladon-packages.txt -nt $folder/build.ninja ]]; then
-    say "Configuring $folder"
-    "$deps/build/bin/cmake" -S "$root" --preset "$preset" --log-level=NOTICE >&2
+  if [[ ! -f $rules || $root/CMakePresets.json -nt $rules || $deps/build/ladon-packages.txt -nt $rules ]]; then
+    say "Configuring $(dirname "$rules")"
+    "$deps/build/bin/cmake" -S "$root" --preset "$1" --log-level=NOTICE >&2
+    touch "$rules"
   fi
+}
+
+# Usage: build PRESET [TARGET...]. Builds the targets, or everything.
+build() {
+  configure "$1"
   # One job per core: a libtorch source file can take a gigabyte to compile.
-  "$deps/build/bin/ninja" -C "$folder" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@" >&2
+  "$deps/build/bin/ninja" -C "$(binary_folder "$1")" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}" >&2
 }

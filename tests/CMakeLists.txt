@@ -48,6 +48,6 @@ target_compile_definitions(apps_test PRIVATE
   OWN_PROGRAM="$<TARGET_FILE:own_program>" PROBE_FOLDER="$<TARGET_FILE_DIR:probe>")
 
 add_subdirectory(fuzz)
-if(LADON_WITH_TORCH AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/plugins)
+if(LADON_WITH_TORCH)
   add_subdirectory(plugins)
 endif()

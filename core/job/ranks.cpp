@@ -104,6 +104,10 @@ struct Rank {
   Descriptor report{memfd_create("ladon-report", MFD_CLOEXEC), "a rank's report"};
   pid_t pid = 0;  // 0 once it has ended.
   int status = 0;
+  bool was_asked_to_stop = false;
+
+  /// Whether it ended abruptly, and not because it was asked to.
+  bool crashed() const { return was_asked_to_stop ? WIFSIGNALED(status) && WTERMSIG(status) != SIGTERM : status != 0; }
 };
 
 /// The cores are shared out, as torchrun does, unless the user has chosen.
@@ -122,9 +126,9 @@ void flush_output() {
 [[noreturn]] void be_rank(const std::function<void()>& work, const Descriptor& report) {
   const auto fail = [&](bool is_config_error, std::string_view message) {
     const Report header{Clock::now(), is_config_error};
+    const std::string bytes = std::string(reinterpret_cast<const char*>(&header), sizeof header).append(message);
+    std::ignore = write(report.number(), bytes.data(), bytes.size());
     flush_output();
-    if (write(report.number(), &header, sizeof header) > 0)
-      std::ignore = write(report.number(), message.data(), message.size());
     _exit(EXIT_FAILURE);
   };
   try {
@@ -175,9 +179,9 @@ class Supervisor {
       }
       reap();
       if (std::ranges::none_of(ranks_, &Rank::status)) continue;
-      const RankFailure cause = first_failure();
+      // The rank at fault may still be on its way out, so the cause is sought once all have gone.
       stop(SIGTERM);
-      throw RankFailure(cause);
+      throw first_failure();
     }
   }
 
@@ -198,6 +202,7 @@ class Supervisor {
 
   /// The destructor kills those that are left after the grace, or after a second signal.
   void stop(int signal) {
+    for (Rank& rank : ranks_) rank.was_asked_to_stop = rank.pid > 0;
     send(signal);
     for (const auto deadline = Clock::now() + grace; is_any_running() && Clock::now() < deadline && !signals_.wait();)
       reap();
@@ -210,10 +215,11 @@ class Supervisor {
     Clock::time_point earliest = Clock::time_point::max();
     for (const Rank& rank : ranks_) {
       const auto number = static_cast<int>(&rank - ranks_.data());
-      if (rank.status == 0) continue;
+
       lseek(rank.report.number(), 0, SEEK_SET);
       const std::string bytes = rank.report.read_all();
       if (bytes.size() < sizeof(Report)) {
+        if (!rank.crashed()) continue;
         return {number, false,
                 WIFSIGNALED(rank.status) ? "the process was ended by " + signal_name(WTERMSIG(rank.status))
                                          : fmt::format("the process exited with status {}", WEXITSTATUS(rank.status))};

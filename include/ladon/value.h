@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <iosfwd>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -101,6 +102,8 @@ class Value {
 
   /// Equal in kind and content. Origins, types and the order of keys do not count, and NaN equals NaN.
   friend bool operator==(const Value& left, const Value& right);
+  /// As to_inline_yaml.
+  friend std::ostream& operator<<(std::ostream& out, const Value& value);
 
  private:
   std::variant<std::monostate, bool, std::int64_t, BigInteger, double, std::string, Bytes, std::shared_ptr<List>,

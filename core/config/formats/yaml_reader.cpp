@@ -62,6 +62,27 @@ std::string repair_escapes(const std::string& scalar) {
   return out;
 }
 
+/// Blank lines before a closing quote are line breaks of the text. yaml-cpp keeps one of them: two after an escape,
+/// and none if there is nothing else. The scalar, with any anchor and tag, starts at `at`.
+std::string lost_line_breaks(std::string_view text, std::size_t at, const std::string& content) {
+  constexpr std::string_view space = " \t\n";
+  if (!content.empty() && !content.ends_with('\n')) return "";
+  while (at < text.size() && text::is_one_of(text[at], "&!"))
+    at = text.find_first_not_of(space, text.find_first_of(space, at));
+  if (at >= text.size() || !text::is_one_of(text[at], "'\"")) return "";
+
+  const char quote = text[at++];
+  int lost = -1;  // The first line break only folds.
+  while (at < text.size()) {
+    const bool is_escape = text.substr(at).starts_with(quote == '"' ? "\\" : "''");
+    if (!is_escape && text[at] == quote) break;
+    if (!text::is_one_of(text[at], space)) lost = is_escape ? -3 : -2;
+    if (text[at] == '\n') ++lost;
+    at += is_escape ? 2 : 1;
+  }
+  return std::string(static_cast<std::size_t>(std::max(lost, 0)), '\n');
+}
+
 /// yaml-cpp lets some tabs pass, and blames others on something else.
 void check_indentation(const Origin& origin, std::size_t offset) {
   const std::string_view text = origin.source->text;
@@ -143,7 +164,8 @@ class Handler final : public YAML::EventHandler {
   bool declares_type(std::string_view tag) const { return tags_ == Tags::types && tag.size() > 1 && tag[1] != '!'; }
 
   Value scalar(const YAML::Mark& mark, const std::string& tag, const std::string& content) const {
-    if (tag == quoted_tag || tag == "!!str") return repair_escapes(content) + lost_line_breaks(mark, content);
+    if (tag == quoted_tag || tag == "!!str")
+      return repair_escapes(content) + lost_line_breaks(source_->text, static_cast<std::size_t>(mark.pos), content);
     if (tag == "!!null") return nullptr;
     if (tag == "!!binary") {
       const std::vector<unsigned char> bytes = YAML::DecodeBase64(content);
@@ -168,24 +190,6 @@ class Handler final : public YAML::EventHandler {
     }
     if (declares_type(tag)) value->set_type(std::make_shared<Type>(declared_type(tag.substr(1))));
     return std::move(*value);
-  }
-
-  /// Of the blank lines before a closing quote, yaml-cpp keeps one, or none if there is nothing else.
-  std::string lost_line_breaks(const YAML::Mark& mark, const std::string& content) const {
-    if (!content.empty() && !content.ends_with('\n')) return "";
-    const std::string_view text = source_->text;
-    auto at = static_cast<std::size_t>(mark.pos);
-    while (at < text.size() && text::is_one_of(text[at], "&!"))
-      at = text.find_first_not_of(" \t\n", text.find_first_of(" \t\n", at));
-    if (at >= text.size() || !text::is_one_of(text[at], "'\"")) return "";
-
-    const char quote = text[at++];
-    const std::string_view escape = quote == '"' ? "\\" : "''";
-    while (at < text.size() && (text[at] != quote || text.substr(at).starts_with(escape)))
-      at += text.substr(at).starts_with(escape) ? 2 : 1;
-    const std::string_view inside = text.substr(0, at);
-    const auto breaks = std::ranges::count(inside.substr(inside.find_last_not_of(" \t\n")), '\n');
-    return std::string(static_cast<std::size_t>(std::max<std::ptrdiff_t>(breaks - (content.empty() ? 1 : 2), 0)), '\n');
   }
 
   [[noreturn]] static void refuse_tag(const Origin& at, std::string_view tag) {

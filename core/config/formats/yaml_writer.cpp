@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ostream>
 
 #include <fmt/format.h>
 #include <yaml-cpp/binary.h>
@@ -207,6 +208,8 @@ class Writer {
 }  // namespace
 
 std::string to_yaml(const Value& value) { return Writer().document(value); }
+
+std::ostream& operator<<(std::ostream& out, const Value& value) { return out << to_inline_yaml(value); }
 
 std::string to_inline_yaml(const Value& value) {
   std::vector<std::string> parts;
