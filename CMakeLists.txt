@@ -15,7 +15,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 # The build folder has the shape of an installation, so ladon finds its plugins and configs the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/ladon)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ladon/plugins ${PROJECT_BINARY_DIR}/share/ladon)
 foreach(folder cfgs data)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/ladon/${folder} SYMBOLIC)
 endforeach()

@@ -53,7 +53,7 @@ std::string make_manifest(const fs::path& library) {
 }
 
 std::vector<std::string> target_names(const Map::Entry& target) {
-  std::vector<std::string> names = Config(target.value).get<std::vector<std::string>>("aliases");
+  auto names = Config(target.value).get<std::vector<std::string>>("aliases");
   names.insert(names.begin(), target.key.string());
   return names;
 }

@@ -5,6 +5,11 @@
 namespace ladon {
 
 PluginIndex::PluginIndex(const std::vector<std::filesystem::path>& folders) {
+  for (const std::filesystem::path& folder : folders) {
+    std::error_code ignored;
+    if (!std::filesystem::is_directory(folder, ignored))
+      faults_.push_back(fmt::format("the plugin path has '{}', which is no folder", folder.string()));
+  }
   for (const std::filesystem::path& file : find_manifests(folders)) {
     try {
       manifests_.push_back(Manifest::read(file));

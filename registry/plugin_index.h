@@ -25,7 +25,7 @@ class PluginIndex {
   const std::vector<Manifest>& manifests() const { return manifests_; }
   /// By name and by alias. More than one is a clash.
   const std::map<std::string, std::vector<Offer>>& offers() const { return offers_; }
-  /// A line for each manifest that was left out.
+  /// A line for each folder and manifest that was left out.
   const std::vector<std::string>& faults() const { return faults_; }
 
  private:

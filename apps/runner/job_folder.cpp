@@ -65,7 +65,8 @@ void write_hydra_files(const Composition& composition, const fs::path& folder) {
 
 }  // namespace
 
-RunFolder claim_folder(const Composition& composition, std::string_view key) {
+RunFolder claim_folder(const Composition& composition, RunFolder::Holder holder) {
+  const char* key = holder == RunFolder::Holder::job ? "hydra.run.dir" : "hydra.sweep.dir";
   using namespace std::chrono_literals;
   // A name is by the clock if it would differ at a time that differs in every field.
   Composition later = composition;
@@ -74,45 +75,63 @@ RunFolder claim_folder(const Composition& composition, std::string_view key) {
   const auto folder = node.as<fs::path>();
   if (folder.empty())
     throw node.error("expected the name of a folder, found an empty string", {"the working folder is '.'"});
-  return {folder, folder == later.whole().get<fs::path>(key) ? RunFolder::Naming::chosen : RunFolder::Naming::by_clock};
+  return {folder, folder == later.whole().get<fs::path>(key) ? RunFolder::Naming::chosen : RunFolder::Naming::by_clock,
+          holder};
 }
 
-RunFolder prepare_folder(JobPlan& plan, std::vector<std::string>& notes) {
+JobFolder::JobFolder(JobPlan& plan)
+    : folder_(plan.folder.empty() ? claim_folder(plan.composition, RunFolder::Holder::job)
+                                  : RunFolder(plan.folder, RunFolder::Naming::chosen)),
+      checkpoint_time_(folder_.checkpoint_time()) {
   Composition& composition = plan.composition;
-  RunFolder folder = plan.folder.empty() ? claim_folder(composition, "hydra.run.dir")
-                                         : RunFolder(plan.folder, RunFolder::Naming::chosen);
-  composition.set("hydra.runtime.output_dir", folder.path().string());
+  composition.set("hydra.runtime.output_dir", path().string());
   const Config hydra = composition.whole()["hydra"];
   const auto subfolder = hydra.get<std::optional<fs::path>>("output_subdir");
 
-  std::vector<std::string> description;  // The files that describe a run, as opposed to its results.
+  std::vector<std::string> own_files = {"metrics.json"};
   for (const char* name : {"config.yaml", "hydra.yaml", "overrides.yaml"}) {
-    if (subfolder && subfolder->is_relative()) description.push_back((*subfolder / name).string());
+    if (subfolder && subfolder->is_relative()) own_files.push_back((*subfolder / name).string());
   }
-  const std::optional<JobRecord> earlier = JobRecord::read(folder.path());
-  std::optional<fs::path> aside;
-  if (!folder.has_checkpoint()) {
-    description.insert(description.end(), {hydra.get<std::string>("job.name") + ".log", "metrics.csv", "metrics.json"});
-    aside = folder.clear(description);
-  } else if (std::vector<std::string> changes =
-                 earlier ? changes_since(*earlier, composition) : std::vector<std::string>();
-             !changes.empty()) {
-    if (!plan.resumes) {
-      changes.push_back(fmt::format("to continue it with changes: {} --resume {} KEY=VALUE",
-                                    shell_quote(fs::path(plan.command[0]).filename()),
-                                    shell_quote(folder.path().string())));
-      changes.emplace_back("to start afresh, choose another folder with hydra.run.dir");
-      fail({}, fmt::format("'{}' holds the checkpoint of a job with another config", folder.path().string()),
-           std::move(changes));
-    }
-    for (const std::string& change : changes) notes.push_back("Changed " + change);
-    aside = folder.move_aside(description);
+  if (checkpoint_time_) {
+    continue_from_checkpoint(plan, std::move(own_files));
+  } else {
+    start_afresh(plan, std::move(own_files));
   }
-  if (aside) notes.push_back("Moved the earlier run's files to " + aside->string());
+  if (aside_) notes_.push_back("Moved the earlier run's files to " + aside_->string());
 
-  folder.write({composition.root, composition.scope.now, plan.command}, hydra.get<fs::path>("runtime.cwd"));
-  if (subfolder) write_hydra_files(composition, folder.path() / *subfolder);
-  return folder;
+  folder_.write({composition.root, composition.scope.now, plan.command}, hydra.get<fs::path>("runtime.cwd"));
+  if (subfolder) write_hydra_files(composition, path() / *subfolder);
+}
+
+void JobFolder::start_afresh(const JobPlan& plan, std::vector<std::string> own_files) {
+  if (plan.resumes) notes_.emplace_back("There is no checkpoint to continue from, so the job starts again");
+  own_files.insert(own_files.end(),
+                   {plan.composition.whole().get<std::string>("hydra.job.name") + ".log", "metrics.csv"});
+  aside_ = folder_.clear(std::move(own_files));
+}
+
+void JobFolder::continue_from_checkpoint(const JobPlan& plan, std::vector<std::string> own_files) {
+  constexpr const char* elsewhere = "to start afresh, choose another folder with hydra.run.dir";
+  const std::optional<JobRecord> earlier = JobRecord::read(path());
+  if (!earlier)
+    fail({}, fmt::format("'{}' holds a checkpoints/last that no ladon job there has written", path().string()),
+         {elsewhere});
+
+  std::vector<std::string> changes = changes_since(*earlier, plan.composition);
+  if (changes.empty()) return;
+  if (!plan.resumes) {
+    changes.push_back(fmt::format("to continue it with changes: {} --resume {} KEY=VALUE",
+                                  shell_quote(fs::path(plan.command[0]).filename()), shell_quote(path().string())));
+    changes.emplace_back(elsewhere);
+    fail({}, fmt::format("'{}' holds the checkpoint of a job with another config", path().string()),
+         std::move(changes));
+  }
+  for (const std::string& change : changes) notes_.push_back("Changed " + change);
+  aside_ = folder_.move_description_aside(std::move(own_files));
+}
+
+void JobFolder::take_back_changes() const {
+  if (checkpoint_time_ && aside_ && folder_.checkpoint_time() == checkpoint_time_) folder_.move_back(*aside_);
 }
 
 JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrides, const Resolvers& resolvers) {
@@ -134,6 +153,7 @@ JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrid
            fmt::format("'{}' is a config group, and a run folder keeps only the composed config", override.key),
            {"override single values instead"});
     }
+    if (override.key == "hydra.run.dir") fail(override.origin, "a job is resumed in the folder that --resume names");
     apply_override(plan.composition.root, override, plan.composition.scope, [] { return std::vector<std::string>(); });
     plan.command.push_back(override.line());
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,12 +20,33 @@ struct JobPlan {
   bool resumes = false;
 };
 
-/// Takes the folder that `key` names, such as hydra.run.dir.
-RunFolder claim_folder(const Composition& composition, std::string_view key);
+/// Takes the folder that hydra.run.dir or hydra.sweep.dir names.
+RunFolder claim_folder(const Composition& composition, RunFolder::Holder holder);
 
-/// Takes the job's folder, keeps what earlier runs left there, and writes the job's own files. It sets
-/// hydra.runtime.output_dir in the plan, and adds what the log should say about it to `notes`.
-RunFolder prepare_folder(JobPlan& plan, std::vector<std::string>& notes);
+/// The folder of a job that is about to run.
+class JobFolder {
+ public:
+  /// Takes the folder, keeps what earlier runs left there, writes the job's own files, and sets
+  /// hydra.runtime.output_dir in the plan. Throws ConfigError if the folder's checkpoint is not this job's.
+  explicit JobFolder(JobPlan& plan);
+
+  const std::filesystem::path& path() const { return folder_.path(); }
+  /// What the log should say about the folder.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+  /// After a failure. If the job was resumed with changes and has written no checkpoint since, the folder goes back
+  /// to describing the checkpoint that it has.
+  void take_back_changes() const;
+
+ private:
+  void start_afresh(const JobPlan& plan, std::vector<std::string> own_files);
+  void continue_from_checkpoint(const JobPlan& plan, std::vector<std::string> own_files);
+
+  RunFolder folder_;
+  std::optional<std::filesystem::file_time_type> checkpoint_time_;
+  std::optional<std::filesystem::path> aside_;
+  std::vector<std::string> notes_;
+};
 
 /// The plan of the job that was started in `folder`, with overrides of its values.
 JobPlan plan_resume(const std::filesystem::path& folder, const std::vector<Override>& overrides,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iostream>
 
+#include <fmt/format.h>
+
 #include <ladon/main.h>
 
 #include "apps/runner/command_line.h"
@@ -10,6 +12,8 @@
 #include "apps/runner/reports.h"
 #include "apps/runner/run_job.h"
 #include "apps/runner/run_sweep.h"
+#include "core/config/fail.h"
+#include "core/config/text.h"
 #include "core/job/ranks.h"
 
 namespace ladon {
@@ -30,6 +34,17 @@ fs::path default_config_path(const std::string& config_name) {
   return fallback;
 }
 
+/// How to name a config file that the user gave as a path.
+std::string naming_advice(const fs::path& file) {
+  return fmt::format("write --config-path {} --config-name {}",
+                     file.has_parent_path() ? file.parent_path().string() : ".", file.filename().string());
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
 class Invocation {
  public:
   Invocation(std::vector<std::string> words, const Program& program, const Task& task)
@@ -41,6 +56,10 @@ class Invocation {
   void run() {
     if (line_.version) return print("ladon " LADON_VERSION "\n");
     if (line_.targets) return print(show_targets(*runnable().registry, *line_.targets, line_.wants_json()));
+    for (const std::string& word : line_.overrides) {
+      if (!text::is_one_of('=', word) && is_file(word))
+        fail({}, fmt::format("expected KEY=VALUE, found the file '{}'", word), {naming_advice(word)});
+    }
     overrides_ = parse_overrides(line_.overrides);
     if (line_.resume && !line_.help) {
       return run_job(plan_resume(*line_.resume, overrides_, program_.extensions.resolvers), runnable(),
@@ -50,6 +69,7 @@ class Invocation {
     composer_.emplace(composer_options());
     if (line_.help) return print(app_help(*composer_, overrides_, line_.resolve.has_value()));
     if (line_.hydra_help) return print(hydra_help(*composer_, overrides_));
+    check_config_name();
     if (line_.cfg) return print(show_config(composer_->compose(overrides_), line_));
     if (line_.explain) return print(explain(*composer_, overrides_, *line_.explain));
     if (line_.info) return print(info(*composer_, overrides_, *line_.info));
@@ -75,6 +95,20 @@ class Invocation {
             .job_name = fs::path(words_[0]).filename().string(),
             .share_dir = share_folder(),
             .extensions = program_.extensions};
+  }
+
+  /// Hydra takes both of these without a word, and neither does what a new user means.
+  void check_config_name() {
+    Repository& repository = composer_->repository();
+    const std::string& name = composer_->options().config_name;
+    if (const std::vector<std::string> configs = repository.options(""); name.empty() && !configs.empty()) {
+      repository.warn(
+          {.message = "no primary config is chosen", .notes = {suggest("", configs, "--config-name takes one of")}});
+    } else if (text::is_one_of('/', name) && is_file(name) &&
+               (text::is_one_of(name[0], "./") || repository.find(name) == nullptr)) {
+      repository.warn({.message = "a config's name is no path: its folders are groups, which nest its keys",
+                       .notes = {naming_advice(name)}});
+    }
   }
 
   Runnable runnable() const {

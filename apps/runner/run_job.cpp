@@ -35,7 +35,7 @@ Config target_node(const std::string& target, const Config& named_at) {
 /// Trees use `seed` as they like; a list or a map there is not the job's seed.
 std::uint64_t read_seed(const Config& config) {
   const std::optional<Config> node = config.find("seed");
-  if (node && !node->written().is_missing() && node->value().is_container()) return 0;
+  if (node && node->value().is_container()) return 0;
   if (node && node->written().kind() == Value::Kind::big_integer) return node->as<std::uint64_t>();
   return static_cast<std::uint64_t>(config.get<std::int64_t>("seed", 0));
 }
@@ -49,9 +49,11 @@ std::chrono::milliseconds read_timeout(const Config& config) {
     return parts.size() == 3 ? python::parse_float(parts[index]).value_or(-1) : -1;
   };
   const std::chrono::duration<double, std::ratio<60>> limit((part(0) * 24 + part(1)) * 60 + part(2));
-  if (!(std::min({part(0), part(1), part(2)}) >= 0 && limit >= 1ms && limit < std::chrono::years(100))) {
-    throw node->error("expected a time as 'DAYS:HOURS:MINUTES', found " + found(value),
-                      {value.is_integer() ? "put it in quotes, or YAML reads it as one number in base 60" : ""});
+  const bool is_valid = std::min({part(0), part(1), part(2)}) >= 0 && limit > 1ms && limit < std::chrono::years(100);
+  if (!is_valid) {
+    throw node->error(
+        "expected a time as 'DAYS:HOURS:MINUTES', found " + found(value),
+        {value.is_integer() ? "write it in quotes, as in '0:1:30' for 90 minutes; YAML reads 1:0:0 as a number" : ""});
   }
   return std::chrono::duration_cast<std::chrono::milliseconds>(limit);
 }
@@ -72,7 +74,7 @@ Config read_backend(const Config& config, Registry& registry) {
       {known.empty() ? "it was built without libtorch; set ladon.nprocs=1" : suggest(name, known, "it has")});
 }
 
-/// All that the runner reads from the config. It is read once, before any rank starts.
+/// All that the runner reads from the config, so that a mistake in it shows before any rank starts.
 struct Settings {
   Settings(const Composition& composition, const Runnable& runnable)
       : config(composition.job()),
@@ -152,9 +154,9 @@ class JobEnvironment {
   std::map<std::string, std::optional<std::string>> variables_before_;
 };
 
-void log_start(const Settings& settings, const fs::path& folder, const std::vector<std::string>& notes) {
-  log::info("Run folder: " + folder.string());
-  for (const std::string& note : notes) log::info(note);
+void log_start(const Settings& settings, const JobFolder& folder) {
+  log::info("Run folder: " + folder.path().string());
+  for (const std::string& note : folder.notes()) log::info(note);
   for (const auto& [name, callback] : settings.hydra["callbacks"].items()) {
     log::warn(fmt::format("hydra.callbacks.{} is not run: ladon has no callbacks", name));
   }
@@ -188,13 +190,13 @@ void run_rank(const Settings& settings, const Runnable& runnable, const fs::path
 }  // namespace
 
 void check_job(const Composition& composition, const Runnable& runnable) {
-  const Settings settings(composition, runnable);
+  std::ignore = Settings(composition, runnable);
 }
 
 void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
   check_job(plan.composition, runnable);
-  std::vector<std::string> notes;
-  const RunFolder folder = prepare_folder(plan, notes);
+  const JobFolder folder(plan);
+  // Read again, now that the config knows its folder.
   const Settings settings(plan.composition, runnable);
   const JobEnvironment environment(settings.hydra);
 
@@ -202,7 +204,7 @@ void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
   std::shared_ptr<Group> group = std::make_shared<SoloGroup>();
   const auto be_rank = [&](Rendezvous rendezvous) {
     const JobLog log = settings.open_log(rendezvous.rank);
-    if (rendezvous.rank == 0) log_start(settings, folder.path(), notes);
+    if (rendezvous.rank == 0) log_start(settings, folder);
     if (settings.backend) {
       rendezvous.timeout = settings.timeout;
       group = runnable.registry->instantiate<Group>(*settings.backend,
@@ -217,10 +219,12 @@ void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
     if (settings.ranks == 1 && isolation == Isolation::none) return be_rank({});
     run_ranks(settings.ranks, be_rank);
   } catch (const RankFailure& failure) {
+    folder.take_back_changes();
     settings.open_log(failure.rank).record_failure(failure.what());
     if (failure.is_config_error) throw ConfigError(failure.what());
     throw Error(settings.ranks > 1 ? fmt::format("rank {} failed: {}", failure.rank, failure.what()) : failure.what());
   } catch (const std::exception& error) {
+    folder.take_back_changes();
     settings.open_log(0).record_failure(error.what());
     throw;
   }

@@ -23,9 +23,9 @@ void require_basic(const Composition& base, const std::string& role, std::string
                                .notes = {fmt::format("choose hydra/{}=basic", role)}});
 }
 
-const Composition& with_basic_sweeper(const Composition& base) {
+Grid make_grid(const Composition& base, const std::vector<Override>& overrides, Repository& repository) {
   require_basic(base, "sweeper", ".BasicSweeper");
-  return base;
+  return {base, overrides, repository};
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ std::string job_line(std::uint64_t number, const std::vector<std::string>& overr
 }
 
 SweepPlan::SweepPlan(Composer& composer, Composition base, const std::vector<Override>& overrides)
-    : composer_(composer), base_(std::move(base)), grid_(with_basic_sweeper(base_), overrides, composer.repository()) {}
+    : composer_(composer), base_(std::move(base)), grid_(make_grid(base_, overrides, composer.repository())) {}
 
 Composition SweepPlan::compose_job(std::uint64_t number) {
   try {
@@ -50,6 +50,21 @@ Composition SweepPlan::compose_job(std::uint64_t number) {
     fault.notes.push_back("in job " + std::string(text::trim(job_line(number, grid_.job(number), false))));
     throw ConfigError(std::move(fault));
   }
+}
+
+JobPlan SweepPlan::plan_job(std::uint64_t number, const fs::path& sweep_folder, std::vector<std::string> command) {
+  JobPlan plan{compose_job(number), std::move(command)};
+  // hydra.sweep.dir may depend on the job. Where it does not, the sweep's folder stands for it, with any suffix.
+  const Config place = plan.composition.whole()["hydra.sweep"];
+  const bool is_shared = place.get<fs::path>("dir") == base_.whole().get<fs::path>("hydra.sweep.dir");
+  plan.folder = fs::absolute((is_shared ? sweep_folder : place.get<fs::path>("dir")) / place.get<fs::path>("subdir"));
+
+  for (const Override& override : grid_.overrides(number)) {
+    if (override.key != "hydra.mode") plan.command.push_back(override.line());
+  }
+  plan.command.insert(plan.command.end(), {"hydra.mode=RUN", fmt::format("hydra.job={{id:{0},num:{0}}}", number),
+                                           "hydra.run.dir=" + Element::exactly(plan.folder.string()).text});
+  return plan;
 }
 
 void SweepPlan::list(bool as_json) {
@@ -64,7 +79,7 @@ void SweepPlan::run(const Runnable& runnable, const std::vector<std::string>& co
   // This also reads every file that a job needs, so that editing one changes no later job.
   for (std::uint64_t number = 0; number < grid_.size(); ++number) check_job(compose_job(number), runnable);
 
-  const RunFolder folder = claim_folder(base_, "hydra.sweep.dir");
+  const RunFolder folder = claim_folder(base_, RunFolder::Holder::sweep);
   folder.move_aside({"multirun.yaml"});
   Value summary = base_.root;
   summary.edit_map().erase("ladon");
@@ -75,14 +90,8 @@ void SweepPlan::run(const Runnable& runnable, const std::vector<std::string>& co
   std::uint64_t failed = 0;
   for (std::uint64_t number = 0; number < grid_.size(); ++number) {
     log::info(job_line(number, grid_.job(number), false));
-    JobPlan plan{compose_job(number), command};
-    for (const Override& override : grid_.overrides(number)) {
-      if (override.key != "hydra.mode") plan.command.push_back(override.line());
-    }
-    plan.command.emplace_back("hydra.mode=RUN");
     try {
-      plan.folder = folder.path() / plan.composition.whole().get<fs::path>("hydra.sweep.subdir").relative_path();
-      run_job(std::move(plan), runnable, Isolation::own_process);
+      run_job(plan_job(number, folder.path(), command), runnable, Isolation::own_process);
     } catch (const Error& error) {
       std::cerr << fmt::format("error: job #{} failed: {}\n", number, error.what());
       ++failed;

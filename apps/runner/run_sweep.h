@@ -23,6 +23,7 @@ class SweepPlan {
 
  private:
   Composition compose_job(std::uint64_t number);
+  JobPlan plan_job(std::uint64_t number, const std::filesystem::path& sweep_folder, std::vector<std::string> command);
 
   Composer& composer_;
   Composition base_;

@@ -93,8 +93,10 @@ void set(Value& root, const Override& override, const detail::Scope& scope) {
             "leave out the '+' to change it, or write '++' to add or change it"});
     }
   }
+  // A '+' may add to Hydra's own schemas. ladon's would only hide a misspelt setting that way.
+  const NewKeys added = override.is_for_ladon() ? NewKeys::allowed : NewKeys::forced;
   update(root, split_path(override.key), value, scope,
-         override.action == Override::Action::change ? NewKeys::refused : NewKeys::forced, override.origin);
+         override.action == Override::Action::change ? NewKeys::refused : added, override.origin);
 }
 
 }  // namespace
@@ -115,8 +117,11 @@ void apply_override(Value& root, const Override& override, const detail::Scope& 
     if (override.key.starts_with(fault.key)) {
       fault.origin.column += static_cast<int>(fault.key.rfind('.') + 1);
     }
-    const std::string group = did_you_mean(override.key, groups());
-    if (!group.empty() && !fault.notes[0].starts_with("did you mean")) fault.notes[0] = group;
+    if (find_written(root, {"ladon", override.key}) != nullptr) {
+      fault.notes[0] = fmt::format("did you mean 'ladon.{}'?", override.key);
+    } else if (!fault.notes[0].starts_with("did you mean")) {
+      fault.notes.insert(fault.notes.begin(), did_you_mean(override.key, groups()));
+    }
     if (override.action == Override::Action::change && !override.is_for_ladon()) {
       fault.notes.push_back("to add it, write +" + text::shorten(override.line(), 80));
     }

@@ -193,6 +193,23 @@ class Expander {
           suggest("", repository_.options(entry.group()), "options")});
   }
 
+  /// For the common slips in writing an entry whose config is not there.
+  std::string advise_on_form(const DefaultsEntry& entry, const std::string& name) const {
+    if (entry.is_group)
+      return entry.choice == "" ? fmt::format("to leave the group out, write '~{}'", entry.override_key()) : "";
+    if (!entry.origin.source) return "";
+    if (name == "self" || name == "_self" || name == "self_") return "did you mean '_self_'?";
+    if (text::is_one_of(':', name) || text::is_one_of('=', name))
+      return "a group's entry is 'GROUP: OPTION', with a space after the colon";
+    if (repository_.is_group(entry.config_path()))
+      return fmt::format("that is a group; write '{}: OPTION'", entry.path);
+    for (const std::string& group : repository_.groups()) {
+      if (std::ranges::binary_search(repository_.options(group), name))
+        return fmt::format("did you mean '{}: {}'?", group, name);
+    }
+    return "";
+  }
+
   [[noreturn]] void refuse_absent(const DefaultsEntry& entry) const {
     const std::string path = entry.config_path();
     const std::size_t slash = path.rfind('/');
@@ -211,6 +228,7 @@ class Expander {
       const auto siblings = repository_.subgroups(last == std::string::npos ? "" : group.substr(0, last));
       notes = {fmt::format("there is no group '{}'", group), did_you_mean(group.substr(last + 1), siblings)};
     }
+    notes.insert(notes.begin(), advise_on_form(entry, name));
     notes.push_back(folders.empty() ? "there is no config folder; name one with --config-path"
                                     : "looked in " + text::join(folders, ", "));
     fail(entry.is_group ? entry.choice.origin() : entry.origin, fmt::format("there is no config '{}'", path),

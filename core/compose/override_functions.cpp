@@ -61,7 +61,7 @@ class CallArguments {
 };
 
 const Value& value_of(const Term& term) {
-  const Element* element = std::get_if<Element>(&term);
+  const auto* element = std::get_if<Element>(&term);
   if (element == nullptr) fail({}, "expected a value, found a sweep");
   return element->value;
 }
@@ -176,7 +176,7 @@ Term sort(CallArguments& arguments) {
   const bool descending = flag && value_of(*flag).boolean();
 
   Term term = subject(arguments, {"list", "sweep"});
-  Sweep* sweep = std::get_if<Sweep>(&term);
+  auto* sweep = std::get_if<Sweep>(&term);
   if (sweep == nullptr) {
     Value value = value_of(term);
     if (value.is_list()) sort_by(value.edit_list(), descending, std::identity());
@@ -195,7 +195,7 @@ Term sort(CallArguments& arguments) {
 
 Term shuffle(CallArguments& arguments) {
   Term term = subject(arguments, {"list", "sweep"});
-  if (Sweep* sweep = std::get_if<Sweep>(&term)) {
+  if (auto* sweep = std::get_if<Sweep>(&term)) {
     if (std::holds_alternative<Sweep::Interval>(sweep->values)) fail({}, "an interval has no order");
     sweep->shuffled = true;
     return term;
@@ -237,7 +237,7 @@ Value convert_all(Value value, Conversion convert) {
 template <Conversion convert, bool is_numeric>
 Term cast(CallArguments& arguments) {
   Term term = subject(arguments, {"value"});
-  Sweep* sweep = std::get_if<Sweep>(&term);
+  auto* sweep = std::get_if<Sweep>(&term);
   if (sweep == nullptr) return Element::of(convert_all(value_of(term), convert));
 
   if (auto* choice = std::get_if<Sweep::Choice>(&sweep->values)) {
@@ -311,7 +311,7 @@ Term evaluate(FunctionCall call) {
     CallArguments arguments(std::move(call));
     Term result = function->second(arguments);
     arguments.check_all_taken();
-    if (Element* element = std::get_if<Element>(&result)) set_origins(element->value, origin);
+    if (auto* element = std::get_if<Element>(&result)) set_origins(element->value, origin);
     return result;
   } catch (const ConfigError& error) {
     fail(origin, fmt::format("in {}(): {}", name, error.diagnostic().message));

@@ -135,7 +135,7 @@ class Parser : Scanner {
   }
 
   static Element as_element(Term term, const Origin& origin) {
-    if (Element* element = std::get_if<Element>(&term)) return std::move(*element);
+    if (auto* element = std::get_if<Element>(&term)) return std::move(*element);
     fail(origin, "expected a value, found a function that must be the whole of an override");
   }
 
@@ -197,7 +197,9 @@ class Parser : Scanner {
       }
       kept = content.size();
     }
-    if (at_ == start) expected(is_key ? "a key" : "a value", at_end() ? "" : quoting_advice());
+    if (at_ == start)
+      expected(is_key ? "a key" : "a value",
+               at_end() ? "a value with spaces needs the shell's quotes around the override" : quoting_advice());
     content.resize(kept);
     return Element::of(is_word ? python::read_word(content) : content);
   }
@@ -281,7 +283,7 @@ std::string Override::prefix() const {
 }
 
 const Value* Override::value() const {
-  const Element* element = std::get_if<Element>(&term);
+  const auto* element = std::get_if<Element>(&term);
   return element != nullptr ? &element->value : nullptr;
 }
 

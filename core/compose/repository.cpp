@@ -23,8 +23,9 @@ std::string_view builtin_folder(const SearchEntry& entry) {
 
 /// The name of a config file without its extension; empty for any other file.
 std::string_view stem(std::string_view file) {
+  const std::string folded = text::lower(file);
   for (const std::string_view extension : config_extensions) {
-    if (file.ends_with(extension)) return file.substr(0, file.size() - extension.size());
+    if (folded.ends_with(extension)) return file.substr(0, file.size() - extension.size());
   }
   return {};
 }
@@ -93,7 +94,7 @@ const ConfigFile* Repository::find(const std::string& config_path) {
   const std::string group = slash == std::string::npos ? "" : config_path.substr(0, slash);
   const std::string name = config_path.substr(slash + 1);
 
-  // Whatever Hydra would find comes first, wherever it is on the path, so the other formats change no Hydra tree.
+  // What Hydra would find comes first, wherever it is on the path, so no file of another format shadows it.
   std::vector<std::string> candidates = {hydra_file(name)};
   if (!stem(name).empty()) candidates.push_back(name);
   for (const std::string_view extension : std::span(config_extensions).subspan(1))
@@ -198,7 +199,11 @@ bool Repository::is_group(const std::string& group) {
 std::vector<std::string> Repository::options(const std::string& group) {
   std::set<std::string> names;
   for (const SearchEntry& entry : search_path_) {
-    for (const std::string& file : list(entry, group).files) names.emplace(stem(file));
+    for (const std::string& file : list(entry, group).files) {
+      // A name finds its file only through an extension in lower case.
+      const std::string_view name = stem(file);
+      names.emplace(name.empty() || text::lower(file).ends_with(file.substr(name.size())) ? name : file);
+    }
   }
   names.erase("");
   return {names.begin(), names.end()};

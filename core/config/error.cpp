@@ -64,6 +64,11 @@ const std::string* nearest(std::string_view name, const std::vector<std::string>
   constexpr std::size_t shortest_part = 4;
   if (name.size() > longest_name) return nullptr;
 
+  // The last part of a dotted name: 'env' for 'oc.env'.
+  const auto qualified =
+      std::ranges::find_if(known, [&](const std::string& full) { return full.ends_with("." + std::string(name)); });
+  if (qualified != known.end()) return &*qualified;
+
   const std::string wanted = text::lower(name);
   const std::string* best = nullptr;
   std::size_t best_distance = std::min(wanted.size() / 3, most_edits) + 1;

@@ -24,7 +24,7 @@ Progress::Progress(std::string label, std::uint64_t total, Unit unit)
 
 Progress::~Progress() {
   if (!drawn_) return;
-  draw(Clock::now());
+  if (*drawn_ != done_) draw(Clock::now());
   if (on_terminal_) std::fputc('\n', stderr);
 }
 
@@ -48,7 +48,7 @@ void Progress::draw(Clock::time_point now) {
   }
   std::fputs((on_terminal_ ? "\r" + line + "\x1B[K" : line + "\n").c_str(), stderr);
   last_drawn_ = now;
-  drawn_ = true;
+  drawn_ = done_;
 }
 
 }  // namespace ladon

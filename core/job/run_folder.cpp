@@ -19,8 +19,8 @@ using namespace std::chrono_literals;
 
 constexpr const char* private_folder = ".ladon";
 constexpr const char* record_file = ".ladon/job.yaml";
-constexpr const char* lock_file = ".ladon/lock";
-/// Marks a folder that held nothing before ladon took it, unlike `hydra.run.dir=.`.
+
+/// Marks a folder that was empty when ladon took it, and was not the working folder.
 constexpr const char* own_folder_mark = ".ladon/own-folder";
 constexpr const char* script_file = "cmd.sh";
 
@@ -40,14 +40,15 @@ fs::path create_run_folder(const fs::path& wanted, RunFolder::Naming naming) {
   for (int suffix = 1; !create(folder) && naming == RunFolder::Naming::by_clock; ++suffix) {
     folder = fmt::format("{}_{}", named.string(), suffix);
   }
-  const bool was_empty = fs::is_empty(folder);
+  const bool is_own = fs::is_empty(folder) && !fs::equivalent(folder, ".");
   create(folder / private_folder);
-  if (was_empty) write_file(folder / own_folder_mark, "");
+  if (is_own) write_file(folder / own_folder_mark, "");
   return folder;
 }
 
 /// The ranks of a run that was killed hold the lock until they are gone too, which takes a moment.
-FileLock lock(const fs::path& folder) {
+FileLock lock(const fs::path& folder, RunFolder::Holder holder) {
+  const char* lock_file = holder == RunFolder::Holder::job ? ".ladon/job.lock" : ".ladon/sweep.lock";
   constexpr auto patience = 2s;
   constexpr auto pause = 20ms;
   for (auto waited = 0ms; waited < patience; waited += pause) {
@@ -55,7 +56,8 @@ FileLock lock(const fs::path& folder) {
     std::this_thread::sleep_for(pause);
   }
   fail({}, fmt::format("another ladon is running in '{}'", folder.string()),
-       {"wait for it, or choose another folder with hydra.run.dir"});
+       {fmt::format("wait for it, or choose another folder with hydra.{}.dir",
+                    holder == RunFolder::Holder::job ? "run" : "sweep")});
 }
 
 }  // namespace
@@ -79,10 +81,13 @@ std::optional<JobRecord> JobRecord::read(const fs::path& folder) {
   return record;
 }
 
-RunFolder::RunFolder(const fs::path& wanted, Naming naming)
-    : path_(create_run_folder(wanted, naming)), lock_(lock(path_)) {}
+RunFolder::RunFolder(const fs::path& wanted, Naming naming, Holder holder)
+    : path_(create_run_folder(wanted, naming)), lock_(lock(path_, holder)) {}
 
-bool RunFolder::has_checkpoint() const { return recover_folder(path_ / "checkpoints/last"); }
+std::optional<fs::file_time_type> RunFolder::checkpoint_time() const {
+  const fs::path last = path_ / "checkpoints/last";
+  return recover_folder(last) ? std::optional(fs::last_write_time(last)) : std::nullopt;
+}
 
 std::optional<fs::path> RunFolder::move_aside(const std::vector<std::string>& names) const {
   std::optional<fs::path> aside;
@@ -97,16 +102,36 @@ std::optional<fs::path> RunFolder::move_aside(const std::vector<std::string>& na
   return aside;
 }
 
-std::optional<fs::path> RunFolder::clear(std::vector<std::string> names) const {
-  // Without a record the checkpoints are not ladon's.
-  if (fs::exists(path_ / record_file)) names.insert(names.end(), {"checkpoints", record_file});
+std::optional<fs::path> RunFolder::move_description_aside(std::vector<std::string> names) const {
   names.emplace_back(script_file);
-  if (fs::exists(path_ / own_folder_mark)) {
+  std::optional<fs::path> aside = move_aside(names);
+  // Copied, so that a crash cannot leave a checkpoint without a record.
+  if (aside && fs::exists(path_ / record_file)) {
+    create(*aside / private_folder);
+    fs::copy_file(path_ / record_file, *aside / record_file);
+  }
+  return aside;
+}
+
+std::optional<fs::path> RunFolder::clear(std::vector<std::string> names) const {
+  if (fs::exists(path_ / own_folder_mark) && fs::exists(path_ / record_file)) {
+    names.emplace_back("checkpoints");
     for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-      if (entry.is_regular_file()) names.push_back(entry.path().filename().string());
+      const std::string name = entry.path().filename().string();
+      if (entry.is_regular_file() && name != "multirun.yaml") names.push_back(name);
     }
   }
-  return move_aside(names);
+  return move_description_aside(std::move(names));
+}
+
+void RunFolder::move_back(const fs::path& aside) const {
+  const std::vector<fs::path> moved(fs::recursive_directory_iterator(aside), {});
+  for (const fs::path& file : moved) {
+    if (fs::is_regular_file(file)) fs::rename(file, path_ / file.lexically_relative(aside));
+  }
+  fs::remove_all(aside);
+  std::error_code not_empty;
+  fs::remove(aside.parent_path(), not_empty);
 }
 
 void RunFolder::write(const JobRecord& record, const fs::path& working_folder) const {

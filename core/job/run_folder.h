@@ -29,17 +29,26 @@ class RunFolder {
   /// Whether a folder that is already there belongs to another run that merely started in the same second.
   enum class Naming : bool { chosen, by_clock };
 
+  /// A sweep and one of its jobs may share a folder.
+  enum class Holder : bool { job, sweep };
+
   /// Creates the folder if need be. Throws ConfigError if a live run has it.
-  RunFolder(const std::filesystem::path& wanted, Naming naming);
+  RunFolder(const std::filesystem::path& wanted, Naming naming, Holder holder = Holder::job);
 
   /// Absolute, and with a suffix if a name from the clock was taken.
   const std::filesystem::path& path() const { return path_; }
-  bool has_checkpoint() const;
+  /// When checkpoints/last was written; empty if there is none.
+  std::optional<std::filesystem::file_time_type> checkpoint_time() const;
 
   /// Moves those of `names` that exist into a new folder `previous/N`, and returns it, or nothing if none does.
   std::optional<std::filesystem::path> move_aside(const std::vector<std::string>& names) const;
-  /// The same for all that an earlier run wrote: `names`, and, in a folder that ladon made, every file at its top.
+  /// The same for the record and cmd.sh, and `names`.
+  std::optional<std::filesystem::path> move_description_aside(std::vector<std::string> names) const;
+  /// The same for all that an earlier run wrote. In a folder that is ladon's alone, that is every file at its top and
+  /// the checkpoints. In one that is also the user's, it is only the above.
   std::optional<std::filesystem::path> clear(std::vector<std::string> names) const;
+  /// Puts back the files that were moved to `aside`, over their successors.
+  void move_back(const std::filesystem::path& aside) const;
 
   /// Writes the record, and cmd.sh, which runs its command again from `working_folder`.
   void write(const JobRecord& record, const std::filesystem::path& working_folder) const;

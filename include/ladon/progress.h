@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace ladon {
@@ -30,7 +31,7 @@ class Progress {
   Unit unit_;
   bool on_terminal_;
   std::uint64_t done_ = 0;
-  bool drawn_ = false;
+  std::optional<std::uint64_t> drawn_;  // The count that was shown last.
   Clock::time_point started_ = Clock::now();
   Clock::time_point last_drawn_ = started_;
 };

@@ -57,11 +57,9 @@ class Registry : public Builder {
   Target& add(std::string name) {
     static_assert(std::is_base_of_v<Interface, Class>, "the class must implement the interface");
     if constexpr (requires { typename Class::Options; } && !Described<Class>) {
-      return add_factory<Interface, typename Class::Options>(
-          std::move(name), [](auto options) { return std::make_shared<Class>(std::move(options)); });
+      return add_factory<Interface, typename Class::Options>(std::move(name), make<Class, typename Class::Options>);
     } else if constexpr (Described<Class>) {
-      return add_factory<Interface, Class>(std::move(name),
-                                           [](Class value) { return std::make_shared<Class>(std::move(value)); });
+      return add_factory<Interface, Class>(std::move(name), make<Class, Class>);
     } else {
       return add_target(std::move(name), typeid(Interface), [] {
         return Target::Draft{{}, [] { return Object(std::shared_ptr<Interface>(std::make_shared<Class>())); }};
@@ -92,6 +90,11 @@ class Registry : public Builder {
 
  private:
   struct State;
+
+  template <class Class, class Options>
+  static std::shared_ptr<Class> make(Options&& options) {
+    return std::make_shared<Class>(std::forward<Options>(options));
+  }
 
   template <class Interface, class Options, class Factory>
   Target& add_factory(std::string name, Factory factory) {

@@ -54,6 +54,15 @@ TEST_F(CommandLine, RefusesWhatItCannotHonour) {
             "--config-name config.yaml\n");
 }
 
+TEST_F(CommandLine, SaysHowToNameAConfig) {
+  EXPECT_EQ(refusal({"conf/config.yaml"}),
+            "error: expected KEY=VALUE, found the file 'conf/config.yaml'\n  write --config-path conf --config-name "
+            "config.yaml\n");
+  EXPECT_TRUE(refusal({"-cn", "conf/config.yaml"}).starts_with("warning: a config's name is no path"));
+  EXPECT_EQ(test::run_ladon({"-cp", "conf", "--cfg", "job"}, {work.path()}).err,
+            "warning: no primary config is chosen\n  --config-name takes one of: config\n");
+}
+
 TEST_F(CommandLine, PrintsJson) {
   EXPECT_EQ(parse_json(run({"--cfg", "job", "--resolve", "--format", "json"}).out),
             parse_yaml("{optim: {lr: 0.5, momentum: 0.9}, name: run-0.5}"));

@@ -87,14 +87,18 @@ TEST_F(Limits, ExpansionIsRefused) {
   };
   expect_refusal("c.yaml",
                  doubling("a0: &a0 [x]\n",
-                          [](auto key, auto last) { return key + ": &" + key + " [*" + last + ", *" + last + "]\n"; }),
+                          [](const auto& key, const auto& last) {
+                            return key + ": &" + key + " [*" + last + ", *" + last + "]\n";
+                          }),
                  "aliases expand to more than 32 MiB");
-  expect_refusal("c.yaml",
-                 doubling("a0: x\n", [](auto key, auto last) { return key + ": ${" + last + "}${" + last + "}\n"; }),
-                 "interpolations expand to more than 32 MiB");
   expect_refusal(
       "c.yaml",
-      doubling("a0: [x]\n", [](auto key, auto last) { return key + ": ['${" + last + "}', '${" + last + "}']\n"; }),
+      doubling("a0: x\n", [](const auto& key, const auto& last) { return key + ": ${" + last + "}${" + last + "}\n"; }),
+      "interpolations expand to more than 32 MiB");
+  expect_refusal(
+      "c.yaml",
+      doubling("a0: [x]\n",
+               [](const auto& key, const auto& last) { return key + ": ['${" + last + "}', '${" + last + "}']\n"; }),
       "interpolations expand to more than 32 MiB");
   expect_refusal("c.yaml", chain(5000), "interpolations are nested more than 512 deep");
 }

@@ -177,6 +177,9 @@ TEST_F(Runner, BadSettingsForRanksStopTheJobBeforeItHasAFolder) {
                   "backend: this build of ladon has no backend 'nccl' to join several ranks"));
   EXPECT_TRUE(has(run({"ladon.nprocs=2", "+ddp_timeout_limit=soon"}).err,
                   "expected a time as 'DAYS:HOURS:MINUTES', found the string 'soon'"));
+  EXPECT_TRUE(has(run({"+ladon.nproc=2"}).err, "did you mean 'nprocs'?"));
+  EXPECT_TRUE(has(run({"nprocs=2"}).err, "did you mean 'ladon.nprocs'?"));
+  EXPECT_TRUE(has(run({"seed=???"}).err, "seed: this has no value yet"));
   EXPECT_TRUE(has(run({"ladon.nprocs=0"}).err, "ladon.nprocs: expected from 1 to 1024 ranks, found 0"));
   EXPECT_FALSE(work.has("out"));
 }
@@ -216,7 +219,46 @@ TEST_F(Runner, ASweepRunsEachJobInItsOwnFolderAndGoesOnAfterAFailure) {
   EXPECT_EQ(work.read("sweep/3/metrics.csv"), "step,size\n0,2\n");
   EXPECT_TRUE(work.has("sweep/multirun.yaml"));
   EXPECT_EQ(test::run_program({(work.path() / "sweep/3/cmd.sh").string()}, options).status, 0);
-  EXPECT_EQ(work.read("out/.hydra/config.yaml"), work.read("sweep/3/.hydra/config.yaml"));
+  EXPECT_EQ(work.read("sweep/3/.hydra/config.yaml"), work.read("sweep/3/previous/1/.hydra/config.yaml"));
+}
+
+TEST_F(Runner, ASweepPutsItsJobsWhereHydraDoes) {
+  EXPECT_EQ(run({"-m", "seed=1,2", "hydra.sweep.dir=by/${seed}"}).status, 0);
+  EXPECT_TRUE(work.has("by/1/0/metrics.json") && work.has("by/2/1/metrics.json"));
+  EXPECT_EQ(run({"-m", "seed=1,2", "hydra.sweep.subdir=" + work.path().string() + "/abs/${seed}"}).status, 0);
+  EXPECT_TRUE(work.has("abs/2/metrics.json"));
+  EXPECT_EQ(run({"-m", "seed=1,2", "hydra.sweep.dir=flat", "hydra.sweep.subdir=''"}).status, 0);
+  EXPECT_TRUE(work.has("flat/multirun.yaml") && work.has("flat/metrics.json") &&
+              work.has("flat/previous/1/metrics.json"));
+}
+
+TEST_F(Runner, AResumeThatFailsLeavesTheJobAsItWas) {
+  ASSERT_EQ(run({"act=checkpoint"}).status, 0);
+  const auto state = [&] {
+    return work.read("out/.ladon/job.yaml") + work.read("out/.hydra/config.yaml") + work.read("out/cmd.sh") +
+           work.read("out/metrics.json");
+  };
+  const std::string before = state();
+  EXPECT_EQ(test::run_ladon({"--resume", "out", "part.size=oops"}, options).status, 2);
+  EXPECT_EQ(test::run_ladon({"--resume", "out", "act=throw"}, options).status, 1);
+  EXPECT_EQ(test::run_ladon({"--resume", "out", "hydra.run.dir=other"}, options).status, 2);
+  EXPECT_EQ(state(), before);
+  EXPECT_FALSE(work.has("out/previous"));
+}
+
+TEST_F(Runner, FilesThatAreNotLadonsStayAsTheyAre) {
+  const test::TempDir project;
+  const Words args = {"-cp", work.path() / "cfgs", "hydra.run.dir=."};
+  options.cwd = project.path();
+  ASSERT_EQ(run(args).status, 0);
+  for (const char* name : {"notes.txt", "checkpoints/pretrained"}) project.write(name, "mine");
+  ASSERT_EQ(run(args).status, 0);
+  EXPECT_TRUE(project.has("notes.txt") && project.has("checkpoints/pretrained") &&
+              project.has("previous/1/metrics.json"));
+
+  for (const char* name : {"other/checkpoints/last/weights", "other/metrics.json"}) project.write(name, "theirs");
+  EXPECT_EQ(run({"-cp", work.path() / "cfgs", "hydra.run.dir=other"}).status, 2);
+  EXPECT_EQ(project.read("other/metrics.json"), "theirs");
 }
 
 TEST_F(Runner, ASweepThatCannotRunStartsNoJob) {
@@ -259,6 +301,7 @@ TEST_F(Runner, ABrokenPluginIsRefusedByName) {
     EXPECT_EQ(result.status, 2);
     return result.err;
   };
+  EXPECT_TRUE(has(error_with(PROBE_FOLDER "/libprobe.so"), "libprobe.so', which is no folder"));
   EXPECT_TRUE(has(error_with(copy_plugin("old", "ABI 1", "ABI 0")), "old/libprobe.so' was built for 'ladon ABI 0"));
   EXPECT_TRUE(has(error_with(copy_plugin("stale", "sockets", "pipes")),
                   "stale/probe.ladon.json' does not list the targets that"));

@@ -53,7 +53,7 @@ Value round_integer(const Value& number, std::int64_t places, Budget& budget) {
 
 Value round(const List& arguments, Budget& budget) {
   constexpr std::int64_t places_of_smallest_double = 1074;
-  const Value number = as_number(arguments[0]);
+  Value number = as_number(arguments[0]);
   if (arguments.size() == 1 || arguments[1].is_null())
     return number.is_real() ? to_int(std::nearbyint(number.number())) : number;
   const std::int64_t places = as_integer(arguments[1]);
@@ -184,7 +184,7 @@ void check_function(const std::string& name) {
   std::vector<std::string> names = {"True", "False", "None"};
   for (const auto& [known, function] : functions()) names.push_back(known);
   fail({}, fmt::format("the name '{}' is not available", text::shorten(name, 40)),
-       {suggest(name, names, "names"), "text needs quotes, as in \"${key}\" == \"word\""});
+       {suggest(name, names, "names"), R"(text needs quotes, as in "${key}" == "word")"});
 }
 
 Value call(const std::string& name, const List& arguments, Budget& budget) {

@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <array>
 #include <istream>
+#include <ranges>
 #include <streambuf>
 
 #include <nlohmann/json.hpp>
@@ -11,6 +14,33 @@
 
 namespace ladon {
 namespace {
+
+/// Python writes these, which JSON lacks.
+constexpr std::array<std::string_view, 3> non_finite = {"NaN", "Infinity", "-Infinity"};
+
+std::string_view non_finite_at(std::string_view text) {
+  const auto word =
+      std::ranges::find_if(non_finite, [text](std::string_view known) { return text.starts_with(known); });
+  return word != non_finite.end() ? *word : "";
+}
+
+/// The text for the parser, of the same length: with blanks for comments, and a zero for each of those words.
+std::string as_strict_json(std::string text) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view rest = std::string_view(text).substr(at);
+    if (rest[0] == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+    } else if (rest.starts_with("//") || rest.starts_with("/*")) {
+      const std::size_t end = rest[1] == '/' ? std::min(rest.find('\n'), rest.size()) : rest.find("*/", 2);
+      if (end == rest.npos) break;
+      const std::size_t length = rest[1] == '/' ? end : end + 2;
+      text.replace(at, length, length, ' ');
+    } else if (const std::size_t length = non_finite_at(rest).size()) {
+      text.replace(at, length, std::string(length - 1, ' ') + "0");
+    }
+  }
+  return text;
+}
 
 /// Shows how far the parser has read, which its events do not tell.
 class Input final : public std::streambuf {
@@ -25,14 +55,21 @@ class Input final : public std::streambuf {
 /// nlohmann's SAX interface.
 class Handler {
  public:
-  Handler(const SourcePtr& source, const Input& input) : text_(source->text), input_(input), locator_(source) {}
+  Handler(const SourcePtr& source, std::string_view strict, const Input& input)
+      : written_(source->text), strict_(strict), input_(input), locator_(source) {}
 
   Value take_root() { return builder_.take_root(); }
 
   bool null() { return add(nullptr); }
   bool boolean(bool flag) { return add(flag); }
   bool number_integer(std::int64_t number) { return add(number); }
-  bool number_unsigned(std::uint64_t number) { return add(number); }
+  bool number_unsigned(std::uint64_t number) {
+    // The zero stands where such a word ends.
+    for (const std::string_view word : std::views::reverse(non_finite)) {
+      if (written_.substr(0, token_start() + 1).ends_with(word)) return add(*python::parse_float(word));
+    }
+    return add(number);
+  }
   /// Integers past 64 bits arrive here too.
   bool number_float(double number, const std::string& spelling) {
     return add(python::parse_int(spelling).value_or(number));
@@ -56,8 +93,10 @@ class Handler {
 
  private:
   /// The token of this event is the first one after the token of the last.
+  std::size_t token_start() const { return strict_.find_first_not_of(" \t\n,:]}", consumed_); }
+
   Value located(Value value) {
-    value.set_origin(locator_.at(text_.find_first_not_of(" \t\n,:]}", consumed_)));
+    value.set_origin(locator_.at(token_start()));
     consumed_ = input_.offset();
     return value;
   }
@@ -74,7 +113,8 @@ class Handler {
     return true;
   }
 
-  std::string_view text_;
+  std::string_view written_;
+  std::string_view strict_;
   const Input& input_;
   Locator locator_;
   std::size_t consumed_ = 0;
@@ -84,12 +124,12 @@ class Handler {
 }  // namespace
 
 Value read_json(const SourcePtr& source) {
-  if (text::trim(source->text).empty()) return nullptr;
-  Input input(source->text);
+  const std::string strict = as_strict_json(source->text);
+  if (text::trim(strict).empty()) return nullptr;
+  Input input(strict);
   std::istream stream(&input);
-  Handler handler(source, input);
-  nlohmann::json::sax_parse(stream, &handler, nlohmann::json::input_format_t::json, /*strict=*/true,
-                            /*ignore_comments=*/true);
+  Handler handler(source, strict, input);
+  nlohmann::json::sax_parse(stream, &handler);
   return handler.take_root();
 }
 

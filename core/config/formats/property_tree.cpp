@@ -103,6 +103,18 @@ pt::ptree parse(const SourcePtr& source, std::string_view format, Parse parse_st
   return tree;
 }
 
+/// An INI value without the comment that may follow it after a blank, or the no-break spaces of pasted text.
+std::string ini_value(const std::string& data) {
+  constexpr std::string_view no_break_space = "\u00A0";
+  std::string_view value = data;
+  while (value.starts_with(no_break_space)) value = text::trim(value.substr(no_break_space.size()));
+  const bool is_quoted = !value.empty() && text::is_one_of(value[0], "\"'");
+  for (std::size_t at = is_quoted ? value.find(value[0], 1) : 1; at < value.size(); ++at) {
+    if (text::is_one_of(value[at], ";#") && text::is_blank(value[at - 1])) value = value.substr(0, at);
+  }
+  return std::string(value);
+}
+
 /// The map at the dotted `path` below `root`, which is created if need be.
 Map& section(Value& root, std::span<const std::string> path, const Origin& origin) {
   if (path.size() >= limits::nesting) limits::refuse_depth(limits::nesting, "sections", origin);
@@ -196,7 +208,7 @@ Value read_ini(const SourcePtr& source) {
     key.set_origin(origin);
     Map& map = section(root, std::span(steps).first(steps.size() - 1), origin);
     if (map.contains(key)) fail(origin, fmt::format("the key '{}' is given twice", text::join(steps, ".")));
-    map.set(std::move(key), typed(content.data(), origin));
+    map.set(std::move(key), typed(ini_value(content.data()), origin));
   }
   return root;
 }

@@ -297,6 +297,9 @@ std::size_t find_open_quote(std::string_view text, std::size_t from) {
   const auto is = [&](std::string_view known) { return error.msg.starts_with(known); };
 
   check_indentation(origin, offset);
+  if (const std::size_t at = text.substr(0, offset + 2).find(":\u00A0", std::min(last_node, offset)); at != text.npos) {
+    fail(Locator(source).at(at + 1), "a no-break space follows this ':'", {"YAML needs an ordinary space"});
+  }
   if (is(message::UNKNOWN_ANCHOR)) {
     const std::string_view alias = text.substr(offset, text.find_first_of(" \t\n,]}", offset) - offset);
     fail(origin, fmt::format("the alias '{}' has no anchor before it", alias), {"if it is text, put it in quotes"});
@@ -315,6 +318,10 @@ std::size_t find_open_quote(std::string_view text, std::size_t from) {
   }
   if (is(message::END_OF_MAP) || is(message::END_OF_SEQ)) {
     fail(origin, "this does not line up with the entries before it", {"check its indentation and its quotes"});
+  }
+  if (is(message::INVALID_ESCAPE) || is(message::INVALID_HEX) || is(message::INVALID_UNICODE)) {
+    fail(Locator(source).at(text.rfind('\\', offset - 1)), "this is no escape that YAML knows",
+         {"between single quotes, a backslash is just a backslash"});
   }
   if (is(message::UNKNOWN_TOKEN)) fail(origin, "a value cannot start with this character", {"put it in quotes"});
   fail(origin, "invalid YAML: " + error.msg);

@@ -68,7 +68,8 @@ const Value& Evaluator::value(const PlacePtr& place) const {
 PlacePtr Evaluator::follow(const PlacePtr& place) {
   if (place->is_final || !place->value.is_interpolation()) return place;
   State& state = states_[place];
-  if (state.target && !(mode_ == Mode::in_place && state.resolved)) return state.target;
+  const bool is_settled = mode_ == Mode::in_place && state.resolved;
+  if (state.target && !is_settled) return state.target;
 
   const Visit visit(*this, place, state.following);
   if (state.target) return follow(state.target);  // What settle() put here may itself be an interpolation.
@@ -167,6 +168,10 @@ PlacePtr Evaluator::reference(const PlacePtr& at, const std::string& key) {
   }
   if (!selection.place) {
     Diagnostic why = selection.explain();
+    if (at->scope->settings && (key.starts_with("hydra.") || key.starts_with("ladon."))) {
+      why.notes = {
+          fmt::format("a job reads it as ${{{}:{}}}", key.substr(0, key.find('.')), key.substr(key.find('.') + 1))};
+    }
     fail(at, fmt::format("cannot resolve ${{{}}}: {}", key, why.message), std::move(why.notes));
   }
   PlacePtr target = follow(selection.place);

@@ -72,6 +72,12 @@ TEST(Compose, DataBesideAYamlFileDoesNotChangeAHydraTree) {
   EXPECT_EQ(tree.compose({"g=b.json"})["g"].written(), Map());
 }
 
+TEST(Compose, TakesAnExtensionInCapitalsWhenItIsWrittenOut) {
+  const Tree tree{{"config.yaml", "defaults: [g: A.JSON]"}, {"g/A.JSON", R"({"v": 1})"}};
+  EXPECT_EQ(tree.compose().get<int>("g.v"), 1);
+  EXPECT_NE(tree.error({"g=A"}).find("options: A.JSON"), std::string::npos);
+}
+
 TEST(Compose, FollowsLinksAndTakesAnyLettersInPaths) {
   const Tree tree{{"config.yaml", "defaults: [größe: 'sehr groß', linked: alias]"},
                   {"größe/sehr groß.yaml", "\xEF\xBB\xBF# @package size\r\nv: 1"}};
@@ -152,6 +158,22 @@ TEST(Messages, ForGroups) {
             "    |     ^\n"
             "  make it with db=OPTION\n"
             "  options: a, b");
+}
+
+TEST(Messages, ForCommonSlipsSayTheFix) {
+  const std::vector<std::pair<std::string, std::string>> slips = {
+      {"defaults: [self]", "did you mean '_self_'?"},
+      {"defaults:\n  - db:mysql", "with a space after the colon"},
+      {"defaults: [db]", "that is a group; write 'db: OPTION'"},
+      {"defaults: [mysql]", "did you mean 'db: mysql'?"},
+      {"a: ${hydra.job.name}", "a job reads it as ${hydra:job.name}"},
+      {"a: ${env:HOME}", "did you mean 'oc.env'?"},
+      {"a: \"C:\\Users\"\nb: 1\n", "config.yaml:1: this is no escape that YAML knows"}};
+  for (const auto& [config, advice] : slips) {
+    const Tree tree{{"config.yaml", config}, {"db/mysql.yaml", ""}};
+    const std::string message = test::error_of([&] { tree.compose().resolved(); });
+    EXPECT_NE(message.find(advice), std::string::npos) << message;
+  }
 }
 
 TEST(Messages, ForDefaultsThatFormACycle) {

@@ -92,6 +92,7 @@ TEST(Yaml, DropsOrMisreadsNoLine) {
             "c.yaml:2: expected 'KEY: VALUE', found a line without ': '\n  2 | rate 0.1\n    | ^");
   EXPECT_EQ(yaml_error("a: 1\n%b: 2\n"),
             "c.yaml:2: a line cannot start with '%'\n  2 | %b: 2\n    | ^\n  put the key in quotes");
+  EXPECT_NE(yaml_error("a:\u00A01\nb: 2\n").find("c.yaml:1: a no-break space follows"), std::string::npos);
   EXPECT_NE(yaml_error("a:\n\tb\n").find("indented with a tab"), std::string::npos);
   EXPECT_EQ(parse_yaml("? a\nb: {c}\nd:"), (Map{{"a", nullptr}, {"b", Map{{"c", nullptr}}}, {"d", nullptr}}));
 }
@@ -109,10 +110,8 @@ TEST(Yaml, RefusesASecondDocument) {
 TEST_F(Files, OrdinaryYamlReadsAsCleanYaml) {
   const Value expected = Map{{"a", 1.5}, {"b", List{"é😀"}}};
   for (const std::string& text :
-       std::vector<std::string>{"\xEF\xBB\xBF"
-                                "a: 1.5\nb:\n- é😀\n",
-                                "a: 1.5\r\nb:\r\n- é😀\r\n", "a: 1.5\rb:\r- é😀\r", "a: 1.5\nb:\n- é😀",
-                                "---\na: 1.5\nb:\n- é😀\n...\n", "a: 1.5\nb:\n- é😀\n---\n",
+       std::vector<std::string>{"\uFEFFa: 1.5\nb:\n- é😀\n", "a: 1.5\r\nb:\r\n- é😀\r\n", "a: 1.5\rb:\r- é😀\r",
+                                "a: 1.5\nb:\n- é😀", "---\na: 1.5\nb:\n- é😀\n...\n", "a: 1.5\nb:\n- é😀\n---\n",
                                 utf16(u"a: 1.5\r\nb:\r\n- é😀\r\n", false), utf16(u"a: 1.5\nb:\n- é😀\n", true)}) {
     EXPECT_EQ(read("c.yaml", text), expected) << text;
   }
@@ -144,6 +143,18 @@ TEST(Json, KeepsKindsAndLines) {
   EXPECT_EQ(config.written(), (Map{{"n", List{1, 2.0}}, {"big", BigInteger{"123456789012345678901"}}, {"s", "1"}}));
   EXPECT_EQ(config["n.1"].origin().str(), "c.json:3");
   EXPECT_EQ(config["s"].origin().line, 6);
+}
+
+TEST(Json, TakesCommentsAndPythonsNonFiniteNumbers) {
+  const Config config(parse_json("/* \"\n */ [NaN, Infinity, // NaN\n -Infinity, 0, \"NaN // \\\" /*\"]"));
+  EXPECT_EQ(config.written(), parse_yaml("[.nan, .inf, -.inf, 0, 'NaN // \" /*']"));
+  EXPECT_EQ(config["3"].origin().line, 3);
+  EXPECT_EQ(parse_json("// only a comment"), Value());
+}
+
+TEST_F(Files, AnIniCommentMayFollowAValue) {
+  EXPECT_EQ(read("c.INI", "a = 5 ; five\nb = #fff\nc = \"x ; y\" # quoted\nd = a#b\ne =\u00A07"),
+            (Map{{"a", 5}, {"b", "#fff"}, {"c", "x ; y"}, {"d", "a#b"}, {"e", 7}}));
 }
 
 TEST(Json, ErrorsHaveALine) {
