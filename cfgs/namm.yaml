@@ -36,6 +36,8 @@ max_iters: 30
 samples_batch_size: 16 # prompts per generation; every member gets the same
 eval_samples_batch_size: null # prompts per validation and in the test; null: all
 eval_interval: 5
+early_stop_patience: 0 # validations in a row that may bring no new best; 0: no limit
+score_normalization_reference: null # a file of the full cache's scores, to divide by
 keep_checkpoint_every: null
 init_from: null # a checkpoint folder to continue from, or to test
 eval_only: false
@@ -49,6 +51,8 @@ trainer:
     samples_batch_size: ${samples_batch_size}
     eval_samples_batch_size: ${eval_samples_batch_size}
     eval_interval: ${eval_interval}
+    early_stop_patience: ${early_stop_patience}
+    score_normalization_reference: ${score_normalization_reference}
     keep_checkpoint_every: ${keep_checkpoint_every}
     init_from: ${init_from}
     eval_only: ${eval_only}

@@ -131,7 +131,7 @@ void JobFolder::continue_from_checkpoint(const JobPlan& plan, std::vector<std::s
 }
 
 void JobFolder::take_back_changes() const {
-  if (checkpoint_time_ && aside_ && folder_.checkpoint_time() == checkpoint_time_) folder_.move_back(*aside_);
+  if (config_changed() && folder_.checkpoint_time() == checkpoint_time_) folder_.move_back(*aside_);
 }
 
 JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrides, const Resolvers& resolvers) {

@@ -34,6 +34,8 @@ class JobFolder {
   /// What the log should say about the folder.
   const std::vector<std::string>& notes() const { return notes_; }
 
+  /// Whether the job continues from a checkpoint that was written under another config.
+  bool config_changed() const { return checkpoint_time_ && aside_; }
   /// After a failure. If the job was resumed with changes and has written no checkpoint since, the folder goes back
   /// to describing the checkpoint that it has.
   void take_back_changes() const;

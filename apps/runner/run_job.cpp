@@ -163,14 +163,15 @@ void log_start(const Settings& settings, const JobFolder& folder) {
 }
 
 /// The life of one rank, from a joined group to the result.
-void run_rank(const Settings& settings, const Runnable& runnable, const fs::path& folder,
+void run_rank(const Settings& settings, const Runnable& runnable, const JobFolder& folder,
               const std::shared_ptr<Group>& group) {
   const bool leads = group->rank() == 0;
-  MetricsTable table(folder / "metrics.csv");
+  MetricsTable table(folder.path() / "metrics.csv");
   Job job({.config = settings.config,
-           .output_dir = folder,
+           .output_dir = folder.path(),
            .seed = settings.seed + static_cast<std::uint64_t>(group->rank()),
            .deterministic = settings.deterministic,
+           .config_changed = folder.config_changed(),
            .group = group,
            .builder = runnable.registry,
            .log_metrics = [&](std::int64_t step, const Metrics& metrics) {
@@ -183,7 +184,7 @@ void run_rank(const Settings& settings, const Runnable& runnable, const fs::path
   // No result is written unless every rank has got this far, and no rank leaves while another may still need it.
   group->barrier();
   if (!leads) return;
-  write_metrics(folder / "metrics.json", metrics);
+  write_metrics(folder.path() / "metrics.json", metrics);
   for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
 }
 
@@ -212,7 +213,7 @@ void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
       log::info(fmt::format("Joined a group of {} ranks, with the seed {}", group->size(),
                             settings.seed + static_cast<std::uint64_t>(group->rank())));
     }
-    run_rank(settings, runnable, folder.path(), group);
+    run_rank(settings, runnable, folder, group);
   };
 
   try {

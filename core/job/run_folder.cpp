@@ -110,6 +110,13 @@ std::optional<fs::path> RunFolder::move_description_aside(std::vector<std::strin
     create(*aside / private_folder);
     fs::copy_file(path_ / record_file, *aside / record_file);
   }
+  // The app's own reports stay, since the job goes on, and are copied, since it may write them again.
+  if (aside && fs::exists(path_ / own_folder_mark)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+      if (entry.is_regular_file() && entry.path().extension() == ".json")
+        fs::copy_file(entry, *aside / entry.path().filename());
+    }
+  }
   return aside;
 }
 

@@ -42,7 +42,7 @@ class RunFolder {
 
   /// Moves those of `names` that exist into a new folder `previous/N`, and returns it, or nothing if none does.
   std::optional<std::filesystem::path> move_aside(const std::vector<std::string>& names) const;
-  /// The same for the record and cmd.sh, and `names`.
+  /// The same for `names` and cmd.sh, with copies of the record and of the app's JSON files.
   std::optional<std::filesystem::path> move_description_aside(std::vector<std::string> names) const;
   /// The same for all that an earlier run wrote. In a folder that is ladon's alone, that is every file at its top and
   /// the checkpoints. In one that is also the user's, it is only the above.

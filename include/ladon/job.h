@@ -24,6 +24,7 @@ class Job {
     std::filesystem::path output_dir;
     std::uint64_t seed = 0;
     bool deterministic = false;
+    bool config_changed = false;
     std::shared_ptr<Group> group = std::make_shared<SoloGroup>();
     std::shared_ptr<Builder> builder;
     std::function<void(std::int64_t step, const Metrics&)> log_metrics = [](std::int64_t, const Metrics&) {};
@@ -42,6 +43,9 @@ class Job {
   std::uint64_t seed() const { return context_.seed; }
   /// The config's `deterministic_behavior`.
   bool deterministic() const { return context_.deterministic; }
+
+  /// Whether the job was resumed with changes, so that checkpoints/last was written under another config.
+  bool config_changed() const { return context_.config_changed; }
 
   /// Builds the object that the config names at `key`. A null there gives a null pointer.
   template <class Interface>

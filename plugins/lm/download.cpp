@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <random>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -75,10 +76,19 @@ void receive_into(const std::filesystem::path& file, const http::Request& reques
   require(std::fflush(out.get()) == 0 && ::fsync(::fileno(out.get())) == 0);
 }
 
+// Those of downloads that were killed.
+void remove_partials(const std::filesystem::path& file) {
+  for (const std::filesystem::path& other : std::filesystem::directory_iterator(file.parent_path())) {
+    if (other.string().starts_with(file.string() + ".incomplete-")) std::filesystem::remove(other);
+  }
+}
+
 }  // namespace
 
 void download(const http::Request& request, const Announced& announced, const std::filesystem::path& file) {
-  const std::filesystem::path partial = file.string() + ".incomplete";
+  // The name is this process's own: where locks do not work, no other can then write into the file that is renamed.
+  remove_partials(file);
+  const std::filesystem::path partial = fmt::format("{}.incomplete-{:08x}", file.string(), std::random_device()());
   try {
     receive_into(partial, request, announced);
   } catch (const Error& error) {

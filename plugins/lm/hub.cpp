@@ -163,6 +163,8 @@ std::optional<http::Response> HubModel::ask_about(const std::string& file) {
 }
 
 void HubModel::go_offline(std::string why) {
+  // A cache that is only now being filled cannot tell a file that the model lacks from one that is still to come.
+  if (is_filling_cache_) throw Error(fmt::format("the download of {} broke off: {}", name_, why));
   why_offline_ = std::move(why);
   if (const fs::path ref = folder_ / "refs" / revision_; commit_.empty() && fs::is_regular_file(ref)) {
     if (const std::string commit = without_spaces(read_file(ref)); is_commit(commit)) commit_ = commit;
@@ -181,6 +183,7 @@ void HubModel::pin(const std::string& commit) {
 }
 
 void HubModel::fetch(const std::string& file, const http::Response& about) {
+  is_filling_cache_ = true;
   const Announced announced = announcement(file, about);
   const fs::path blob = folder_ / "blobs" / announced.etag;
   const fs::path link = snapshot_file(file);

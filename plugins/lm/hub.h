@@ -54,6 +54,7 @@ class HubModel {
   std::filesystem::path folder_;
   std::string commit_;       // Empty until it is known.
   std::string why_offline_;  // Empty while the hub is asked.
+  bool is_filling_cache_ = false;
 };
 
 }  // namespace ladon::lm

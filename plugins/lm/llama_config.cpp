@@ -64,6 +64,9 @@ void describe(Fields& field, RopeScaling& scaling) {
     if (const auto fault = fault_in_rule(scaling.rule())) {
       throw ArgumentError(scaling.override ? "override" : "type", *fault);
     }
+    if (scaling.rule() == "default" && scaling.factor != 1) {
+      throw ArgumentError("factor", "has no effect without a type", {"add type: linear, llama3 or ntk"});
+    }
     if (scaling.high_freq_factor <= scaling.low_freq_factor) {
       throw ArgumentError("high_freq_factor", "must be above low_freq_factor");
     }

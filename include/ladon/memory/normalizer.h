@@ -40,6 +40,7 @@ class Normalizer {
   /// Merges every rank's pending set into the committed one. All ranks must call it.
   void commit(Group& group);
   const Moments& pending() const { return pending_; }
+  const Moments& committed() const { return committed_; }
 
   /// The committed statistics, for storing beside the parameters.
   Tensors state() const;

@@ -43,19 +43,34 @@ std::vector<T> sample(const std::vector<T>& items, std::optional<std::size_t> co
 
 // The folder's task.yaml, over the rules of the LongBench task that the records name, over the defaults.
 Task read_task(const fs::path& folder, const Record& first) {
-  Task task = longbench_task(first.dataset).value_or(Task());
-  if (const fs::path file = folder / "task.yaml"; fs::exists(file)) {
-    const Config settings(load(file));
-    Fields field;
-    field("template", task.prompt_template);
-    field("metric", task.metric);
-    field("max_new_tokens", task.max_new_tokens).min(1);
-    field("first_line", task.first_line);
-    field.read(settings, nullptr, {}, "a task");
-    if (task.prompt_template.find("{context}") == std::string::npos)
-      throw settings["template"].error("has no {context}");
+  const fs::path file = folder / "task.yaml";
+  const Value written = fs::exists(file) ? load(file) : Value();
+  const Config settings = written.is_null() ? Config() : Config(written);
+  if (needs_word_segmenter(first.dataset) && !settings.contains("metric")) {
+    throw Error(Diagnostic{
+        .message = fmt::format("the metric of {} needs a Chinese word segmenter, which ladon lacks", first.dataset),
+        .notes = {fmt::format("choose another with `metric` in {}", file.string())}});
   }
+
+  Task task = longbench_task(first.dataset).value_or(Task());
+  Fields field;
+  field("template", task.prompt_template);
+  field("metric", task.metric);
+  field("max_new_tokens", task.max_new_tokens).min(1);
+  field("first_line", task.first_line);
+  field.read(settings, nullptr, {}, "a task");
+  if (task.prompt_template.find("{context}") == std::string::npos) throw settings["template"].error("has no {context}");
   return task;
+}
+
+// Under these two metrics, a record of another form would silently score 0 whatever the model says.
+void check_scorable(const Task& task, const Record& record, const fs::path& file) {
+  const bool lacks_classes = task.metric == Metric::classification && record.all_classes.empty();
+  const bool lacks_number = task.metric == Metric::retrieval && task.score(record.answers.front(), record) == 0;
+  if (!lacks_classes && !lacks_number) return;
+  throw Error(fmt::format(
+      "{}: record {} cannot be scored: {}", file.string(), record.row + 1,
+      lacks_classes ? "classification needs \"all_classes\"" : "retrieval needs an answer such as \"Paragraph 3\""));
 }
 
 std::string task_name(const fs::path& folder) {
@@ -143,7 +158,10 @@ class FolderSampler final : public TaskSampler {
     file.task = read_task(folder, file.records.front());
     file.task.name = task_name(folder);
     TaskBatch all{&file.task};
-    for (const Record& record : file.records) all.records.push_back(&record);
+    for (const Record& record : file.records) {
+      check_scorable(file.task, record, file.path);
+      all.records.push_back(&record);
+    }
     return all;
   }
 

@@ -3,10 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/format.h>
-
-#include <ladon/error.h>
-
 namespace ladon::memory {
 namespace {
 
@@ -40,10 +36,11 @@ constexpr auto tasks = std::to_array<Rules>({
 
 }  // namespace
 
+bool needs_word_segmenter(std::string_view name) {
+  return name == "multifieldqa_zh" || name == "dureader" || name == "vcsum";
+}
+
 std::optional<Task> longbench_task(std::string_view name) {
-  if (name == "multifieldqa_zh" || name == "dureader" || name == "vcsum") {
-    throw Error(fmt::format("the metric of {} needs a Chinese word segmenter, which ladon lacks", name));
-  }
   const auto* rules = std::ranges::find(tasks, name, &Rules::name);
   if (rules == tasks.end()) return std::nullopt;
   return Task{.name = std::string(name),

@@ -75,11 +75,14 @@ class Run {
                        count_records(validation)));
 
     evaluator_.load(device_, settings_.dtype);
+    if (job_.config_changed() && state_.best) validate_best_again(validation);
     while (state_.iteration <= settings_.max_iters && iterate(validation)) write_checkpoints();
 
-    const std::optional<Checkpoint> best = state_.find("best");
-    if (!best) throw Error(fmt::format("{} has lost its checkpoints/best", job_.output_dir().string()));
-    Metrics result = test(state_.load_policy(*best), fmt::format("iteration {}", state_.best->iteration));
+    if (state_.best->iteration == 0 && settings_.max_iters < settings_.eval_interval) {
+      warn("max_iters is below eval_interval, so only the initial parameters were validated, and those are tested");
+    }
+    Metrics result =
+        test(state_.load_policy(own_checkpoint("best")), fmt::format("iteration {}", state_.best->iteration));
     result.insert(state_.last_generation.begin(), state_.last_generation.end());
     result["generations"] = static_cast<double>(state_.iteration);
     result["best_iteration"] = static_cast<double>(state_.best->iteration);
@@ -119,6 +122,22 @@ class Run {
       });
       report(fmt::format("Starting a new stage at iteration {}", state_.iteration));
     }
+  }
+
+  Checkpoint own_checkpoint(std::string_view name) {
+    std::optional<Checkpoint> checkpoint = state_.find(name);
+    if (!checkpoint) throw Error(fmt::format("{} has lost its checkpoints/{}", job_.output_dir().string(), name));
+    return std::move(*checkpoint);
+  }
+
+  // The best fitness so far was measured under another config, so later ones could not be compared with it.
+  void validate_best_again(const Batch& batch) {
+    const at::Tensor parameters = state_.load_policy(own_checkpoint("best"));
+    const std::string label = fmt::format("Validation of iteration {} under the new config", state_.best->iteration);
+    state_.best->fitness = fitness_.of(batch, trials(parameters.unsqueeze(0), batch, std::nullopt, label).front());
+    report(fmt::format("{}: fitness {:.4f}", label, state_.best->fitness));
+    state_.load_policy(own_checkpoint("last"));
+    state_.save("last");
   }
 
   void with_init_from(const std::function<void(const Checkpoint&)>& use) const {
@@ -210,7 +229,12 @@ class Run {
     Normalizer* normalizer = evaluator_.policy().normalizer();
     if (normalizer != nullptr) normalizer->collect_in(phase);
     std::vector<Outcomes> outcomes = run_trials(job_.group(), evaluator_, members, batch, label);
-    if (normalizer != nullptr && phase) normalizer->commit(job_.group());
+    if (normalizer != nullptr && phase) {
+      normalizer->commit(job_.group());
+      if (phase == Phase::evaluation && normalizer->committed().count == 0) {
+        warn("The features have no statistics and stay unnormalised; do the prompts reach the policy's first update?");
+      }
+    }
     return outcomes;
   }
 
@@ -232,6 +256,10 @@ class Run {
 
   void report(std::string_view line) const {
     if (job_.rank() == 0) log::info(line);
+  }
+
+  void warn(std::string_view line) const {
+    if (job_.rank() == 0) log::warn(line);
   }
 
   const TrainerSettings& settings_;

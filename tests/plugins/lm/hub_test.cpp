@@ -112,6 +112,19 @@ TEST_F(Hub, TheCacheStandsInWhenTheHubIsDownOrSwitchedOff) {
   EXPECT_EQ(hub.requests().size(), asked);
 }
 
+TEST_F(Hub, AFailureDuringTheFirstDownloadIsNotTakenForAnAbsentFile) {
+  HubModel fresh = model();
+  ASSERT_TRUE(fresh.find("config.json"));
+  fault = Fault::down;
+  EXPECT_TRUE(error_of([&] { fresh.find("weights"); }).starts_with("the download of org/model broke off: "));
+}
+
+TEST_F(Hub, WhatAKilledDownloadLeftIsRemoved) {
+  const fs::path partial = cache.write("models--org--model/blobs/" + weights_sha256 + ".incomplete-0badf00d", "wei");
+  EXPECT_EQ(read_file(model().find("weights").value()), "weights");
+  EXPECT_FALSE(fs::exists(partial));
+}
+
 TEST_F(Hub, GivesUpOnASilentServer) {
   const fs::path file = model().find("weights").value();
   const Listener silent = listen_on_loopback();

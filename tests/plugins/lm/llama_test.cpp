@@ -109,6 +109,13 @@ TEST(Llama, NamesTheLineOfAModelThatIsMissing) {
                                    ": it is cut short, or is not a safetensors file");
 }
 
+TEST(Llama, RefusesARopeFactorThatNoRuleWouldUse) {
+  const std::string node = "_target_: ladon.lm.PretrainedModel\nname: unused\nrope_scaling: {factor: 4}";
+  EXPECT_TRUE(error_of([&] {
+                build<lm::LanguageModel>(node);
+              }).starts_with("test.yaml:3: rope_scaling.factor: has no effect without a type"));
+}
+
 TEST(Llama, RefusesByNameWhatItWouldComputeWrongly) {
   const TempDir dir;
   const auto refusal = [&](const std::string& from, const std::string& to) {

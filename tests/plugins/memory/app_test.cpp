@@ -162,6 +162,23 @@ TEST_F(Namm, AJobThatWasKilledContinuesToTheSameBytes) {
   expect_same_files("whole", "killed", all_results);
 }
 
+TEST_F(Namm, AResumeWithChangesMeasuresItsBestAgainAndKeepsTheEarlierTest) {
+  EXPECT_PRED2(contains, succeed(smoke("a") + Words{"max_iters=0", "cache_size=null"}),
+               "only the initial parameters were validated");
+  succeed(smoke("small") + Words{"max_iters=0", "cache_size=8"});
+  ASSERT_GT(metric("a", "best_validation_fitness"), metric("small", "best_validation_fitness"));
+  const std::string first_test = dir.read("a/test.json");
+
+  succeed({"--resume", "a", "cache_size=8"});
+  EXPECT_EQ(metric("a", "best_validation_fitness"), metric("small", "best_validation_fitness"));
+  EXPECT_EQ(dir.read("a/previous/1/test.json"), first_test);
+}
+
+TEST_F(Namm, WarnsWhenThePolicyNeverRuns) {
+  EXPECT_PRED2(contains, succeed(smoke("a") + Words{"max_iters=0", "update_every=512"}),
+               "The features have no statistics");
+}
+
 TEST_F(Namm, ALaterStageTakesUpTheEvolutionWhereItsCheckpointLeftIt) {
   succeed(smoke("first"));
   const std::string log = succeed(smoke("second") + Words{"init_from=first/checkpoints/iter_2"});
@@ -188,8 +205,8 @@ TEST_F(Namm, ACheckpointThatIsAbsentUnfitOrDamagedIsNamed) {
 }
 
 TEST_F(Namm, StopsEarlyOnSeveralRanksWhenNothingImproves) {
-  succeed(smoke("a") + Words{"ladon.nprocs=2", "evolution=none", "max_iters=100", "eval_interval=1",
-                             "+trainer.trainer_config.early_stop_patience=2"});
+  succeed(smoke("a") +
+          Words{"ladon.nprocs=2", "evolution=none", "max_iters=100", "eval_interval=1", "early_stop_patience=2"});
   EXPECT_EQ(metric("a", "generations"), 3);
   EXPECT_EQ(metric("a", "best_iteration"), 0);
 }
@@ -209,8 +226,7 @@ TEST_F(Namm, FitnessIsDividedByTheReferenceScores) {
   for (int row = 0; row < 320; ++row) halves.set(std::to_string(row), 0.5);
   dir.write("reference.json", to_json(Map{{"surnames", halves}}));
   succeed(smoke("plain") + Words{"max_iters=0"});
-  succeed(smoke("divided") +
-          Words{"max_iters=0", "+trainer.trainer_config.score_normalization_reference=reference.json"});
+  succeed(smoke("divided") + Words{"max_iters=0", "score_normalization_reference=reference.json"});
   EXPECT_GT(metric("plain", "fitness"), 0);
   EXPECT_DOUBLE_EQ(metric("divided", "fitness"), 2 * metric("plain", "fitness"));
 }

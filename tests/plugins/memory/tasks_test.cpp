@@ -119,6 +119,17 @@ TEST_F(Tasks, TaskYamlRefinesTheRulesOfTheRecordsDataset) {
   EXPECT_EQ(task.prompt({.input = "{context}", .context = "{input}"}), "{x} {context}: {input}");
 }
 
+TEST_F(Tasks, ARecordThatItsMetricCannotScoreIsRefused) {
+  const auto error = [&](const std::string& dataset) {
+    return error_of([&] { sampler(write_task(dataset, R"(, "dataset": ")" + dataset + '"')); });
+  };
+  EXPECT_NE(error("trec").find("trec/train.jsonl: record 1 cannot be scored: classification needs"), std::string::npos);
+  EXPECT_NE(error("passage_retrieval_en").find("record 1 cannot be scored: retrieval needs"), std::string::npos);
+  EXPECT_NE(error("dureader").find("needs a Chinese word segmenter"), std::string::npos);
+  dir.write("dureader/task.yaml", "metric: rouge_l");
+  EXPECT_EQ(error("dureader"), "no error");
+}
+
 TEST_F(Tasks, SaysWhatToGiveInsteadOfABadTask) {
   const auto error = [](const std::string& tasks) { return unquoted(error_of([&] { sampler(tasks); })); };
   const std::string layout = "\n  a task is a folder that holds train.jsonl and test.jsonl";
