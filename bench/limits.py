@@ -34,11 +34,21 @@ def files(count: int) -> Files:
     return included | {"c.yaml": "defaults:\n" + "".join(f"- f{i}\n" for i in range(count))}
 
 
+def xml_elements(count: int) -> Files:
+    return {"c.xml": "<c>\n" + "<k>1</k>\n" * count + "</c>\n"}
+
+
 def doubling(first: str, line: str) -> Files:
     return {"c.yaml": first + "".join(line.replace("NEW", f"a{i + 1}").replace("OLD", f"a{i}") for i in range(60))}
 
 
-GROWTH: list[tuple[Callable[[int], Files], int]] = [(keys, 20_000), (references, 20_000), (files, 500), (groups, 500)]
+GROWTH: list[tuple[Callable[[int], Files], int]] = [
+    (keys, 20_000),
+    (references, 20_000),
+    (xml_elements, 20_000),
+    (files, 500),
+    (groups, 500),
+]
 
 PAST_A_LIMIT: dict[str, Callable[[], Files]] = {
     "aliases": lambda: doubling("a0: &a0 [x]\n", "NEW: &NEW [*OLD, *OLD]\n"),
@@ -46,7 +56,7 @@ PAST_A_LIMIT: dict[str, Callable[[], Files]] = {
     "interpolated lists": lambda: doubling("a0: [x]\n", "NEW: ['${OLD}', '${OLD}']\n"),
     "chain of references": lambda: {"c.yaml": "".join(f"k{i}: ${{k{i + 1}}}\n" for i in range(5000))},
     "eval": lambda: {"c.yaml": "k: ${eval:'[[0] * 9999] * 9999'}"},
-    "nesting, YAML flow": lambda: {"c.yaml": "k: " + "[" * 1_000_000},
+    "nesting, YAML flow": lambda: {"c.yaml": "k: " + "[" * 99_999},
     "nesting, YAML block": lambda: {"c.yaml": "- " * 1_000_000},
     "nesting, JSON": lambda: {"c.json": "[" * 1_000_000},
     "nesting, XML": lambda: {"c.xml": "<a>" * 1_000_000},

@@ -30,10 +30,11 @@ class History {
     Map now;
     if (const Value* node = find_written(root, path_)) flatten(*node, key_, now);
     for (const auto& [key, value] : latest_) {
-      const std::string below = key.string() + ".";
-      const bool has_grown = std::ranges::any_of(
-          now, [&](const Map::Entry& leaf) { return value.is_map() && leaf.key.string().starts_with(below); });
-      if (!now.contains(key) && !has_grown) add(key, step, "removed");
+      if (now.contains(key)) continue;
+      const auto is_below = [prefix = key.string() + "."](const Map::Entry& leaf) {
+        return leaf.key.string().starts_with(prefix);
+      };
+      if (std::ranges::none_of(now, is_below)) add(key, step, "removed");
     }
     for (const auto& [key, value] : now) {
       const Value* before = latest_.find(key);

@@ -29,7 +29,8 @@ std::string excerpt(const Origin& origin) {
   if (text::trim(line).empty()) return "";
 
   const std::size_t split = std::min<std::size_t>(std::max(origin.column, 1) - 1, line.size());
-  std::u32string before = text::code_points(line.substr(0, split));
+  const std::size_t from = split - std::min(split, 4 * (longest_excerpt + 2));  // A code point has up to 4 bytes.
+  std::u32string before = text::code_points(line.substr(from, split - from));
   if (before.size() > longest_excerpt) before.replace(0, before.size() - longest_excerpt / 2, U"...");
   const std::string shown = text::to_utf8(before) + text::shorten(line.substr(split), longest_excerpt);
 

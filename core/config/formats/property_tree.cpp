@@ -61,7 +61,8 @@ class Converter {
         for (const auto& [attribute, content] : child) add(map, attribute, typed(content.data(), origin), false);
       } else {
         const Origin at = next_ < origins_.size() ? origins_[next_++] : origin;
-        add(map, name, convert(child, at), name.empty() || tree.count(name) > 1);
+        const auto [first, last] = tree.equal_range(name);
+        add(map, name, convert(child, at), name.empty() || std::next(first) != last);
       }
     }
     if (map.empty()) return typed(tree.data(), origin);
