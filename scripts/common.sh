@@ -48,7 +48,8 @@ configure() {
   install_packages build
   if [[ ! -f $rules || $root/CMakePresets.json -nt $rules || $deps/build/ladon-packages.txt -nt $rules ]]; then
     say "Configuring $(dirname "$rules")"
-    "$deps/build/bin/cmake" -S "$root" --preset "$1" --log-level=NOTICE >&2
+    # Errors only: libtorch's package warns of a profiler library that nothing here needs.
+    "$deps/build/bin/cmake" -S "$root" --preset "$1" --log-level=ERROR >&2
     touch "$rules"
   fi
 }
