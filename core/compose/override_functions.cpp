@@ -214,7 +214,7 @@ Value to_str(const Value& value) {
 }
 
 Value to_bool(const Value& value) {
-  if (value.is_number() || value.is_bool()) return python::truthy(value);
+  if (!value.is_string()) return python::truthy(value);
   const std::string word = text::lower(python::str(value));
   if (word != "true" && word != "false") fail({}, fmt::format("cannot convert {} to a bool", found(value)));
   return word == "true";

@@ -219,7 +219,7 @@ class Parser : Scanner {
   Element map() {
     separator("{");
     Map values;
-    std::vector<std::string> texts;
+    Map texts;
     while (!separator("}")) {
       if (!texts.empty() && !separator(",")) expected("',' or '}'", quoting_advice());
       const Origin start = here();
@@ -227,10 +227,12 @@ class Parser : Scanner {
       if (name.value.is_null()) fail(start, "null cannot be a key", {"put it in quotes"});
       if (!separator(":")) expected("':'");
       Element item = element();
+      texts.set(name.value, name.text + ":" + item.text);
       values.set(std::move(name.value), std::move(item.value));
-      texts.push_back(name.text + ":" + item.text);
     }
-    return {std::move(values), "{" + text::join(texts, ",") + "}"};
+    std::vector<std::string> entries;
+    for (const auto& [name, entry] : texts) entries.push_back(entry.string());
+    return {std::move(values), "{" + text::join(entries, ",") + "}"};
   }
 
   Term call(const std::string& name, const Origin& origin) {

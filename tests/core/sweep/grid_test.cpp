@@ -42,6 +42,11 @@ TEST(Grid, ZipPairsKeysAndKeepsTheKindsOfItsValues) {
             (Lines{"optim.lr=1 +n=0 s=a", "optim.lr=1 +n=0 s=b", "optim.lr='1' +n=1 s=a", "optim.lr='1' +n=1 s=b"}));
 }
 
+TEST(Grid, SpellsValuesAsHydraDoes) {
+  EXPECT_EQ(jobs({"a=bool(1,null)"}), (Lines{"a=True", "a=False"}));
+  EXPECT_EQ(jobs({"a={n:1,m:'x',n:b c}"}), Lines{"a={n:b\\ c,m:'x'}"});
+}
+
 TEST(Grid, SortingARangeKeepsItsNumbers) {
   EXPECT_EQ(jobs({"a=sort(range(0,7,3),reverse=true)"}), (Lines{"a=6", "a=3", "a=0"}));
   EXPECT_EQ(jobs({"a=sort(range(7,0,-3))"}), (Lines{"a=1", "a=4", "a=7"}));
