@@ -13,13 +13,14 @@
 #include "core/config/fail.h"
 #include "core/config/place.h"
 #include "core/config/python.h"
+#include "core/config/text.h"
 
 namespace ladon {
 
 std::string type_name(const std::type_info& type) {
   const auto release = [](char* name) { std::free(name); };
   const std::unique_ptr<char, decltype(release)> name(abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr));
-  return name ? name.get() : type.name();
+  return name ? text::replace_all(name.get(), "(anonymous namespace)::", "") : type.name();
 }
 
 namespace detail {

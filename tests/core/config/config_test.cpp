@@ -139,7 +139,7 @@ TEST(Fields, RefuseWhatDoesNotFit) {
     return optimizer_error(text).substr(0, optimizer_error(text).find('\n'));
   };
   EXPECT_EQ(optimizer_error("name: adam\nrat: 1\n"),
-            "c.yaml:2: rat: ladon::(anonymous namespace)::Optimizer has no argument 'rat'\n"
+            "c.yaml:2: rat: ladon::Optimizer has no argument 'rat'\n"
             "  2 | rat: 1\n"
             "    | ^\n"
             "  did you mean 'rate'?");
@@ -153,7 +153,7 @@ TEST(Fields, RefuseWhatDoesNotFit) {
             "  2 | nesterov: true\n"
             "    |           ^\n"
             "  Nesterov momentum is not supported");
-  EXPECT_EQ(first_line("rate: 1"), "c.yaml:1: ladon::(anonymous namespace)::Optimizer needs the argument 'name'");
+  EXPECT_EQ(first_line("rate: 1"), "c.yaml:1: ladon::Optimizer needs the argument 'name'");
   EXPECT_EQ(first_line("name: null"), "c.yaml:1: name: this is required, and cannot be null");
   EXPECT_EQ(first_line("name: lion"), "c.yaml:1: name: expected one of adam, sgd, found the string 'lion'");
   EXPECT_EQ(first_line("name: adam\nrate: 2"), "c.yaml:2: rate: expected at most 1, found 2.0");
