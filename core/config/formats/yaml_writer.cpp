@@ -148,7 +148,10 @@ class Writer {
 
   /// Past the fold column, the line ends with a backslash at a space or next to an escape.
   void double_quoted(Text text, std::size_t indent, bool may_fold) {
+    std::size_t last_fold = 0;
     const auto fold_before = [&](std::size_t next) {
+      // Indented past the fold column, PyYAML folds twice before one space, and so turns its escape into text.
+      if (std::exchange(last_fold, next) == next && text[next] == ' ') return;
       put("\\");
       new_line(indent);
       if (text[next] == ' ') put("\\");

@@ -101,6 +101,12 @@ TEST(Yaml, KeepsBlankLinesBeforeAClosingQuote) {
   EXPECT_EQ(parse_yaml("- 'it''s\n\n\n  '\n- &a \"\\n\n\n\n  \"\n- '\n\n  '\n"), (List{"it's\n\n", "\n\n\n", "\n"}));
 }
 
+TEST(Yaml, TextThatIsIndentedPastTheFoldColumnReadsBack) {
+  Value tree = "a\t b";
+  for (int level = 0; level < 45; ++level) tree = Map{{"k", tree}};
+  EXPECT_EQ(parse_yaml(to_yaml(tree)), tree);
+}
+
 TEST(Yaml, RefusesASecondDocument) {
   EXPECT_EQ(yaml_error("a: 1\n---\nb: 2\n"),
             "c.yaml:2: expected the end of the file, found another YAML document\n  2 | ---\n    | ^");
