@@ -3,7 +3,7 @@ target_compile_definitions(ladon_plugin_test_support PRIVATE LADON_PLUGIN_FOLDER
 target_link_libraries(ladon_plugin_test_support PUBLIC ladon_test_support ladon_memory ladon_evolution fmt::fmt)
 
 ladon_add_test(torch_test
-  SOURCES torch/gloo_test.cpp torch/storage_test.cpp
+  SOURCES torch/gloo_test.cpp torch/job_settings_test.cpp torch/storage_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(lm_test
   SOURCES lm/hub_test.cpp lm/llama_test.cpp lm/mock_server.cpp lm/tokenizer_test.cpp

@@ -1,0 +1,26 @@
+#include <ATen/Context.h>
+#include <gtest/gtest.h>
+
+#include <ladon/evolution/algorithm.h>
+#include <ladon/job.h>
+#include <ladon/registry.h>
+
+#include "tests/support/support.h"
+
+namespace ladon::test {
+namespace {
+
+// The target is another plugin's, which only links the torch plugin.
+TEST(JobSettings, ReachLibtorchBeforeAnyTargetThatUsesIt) {
+  for (const auto& [seed, deterministic] : {std::pair(1338U, true), std::pair(7U, false)}) {
+    Registry registry({ladon_program().parent_path() / "../lib/ladon/plugins"});
+    const Job job({.seed = seed, .deterministic = deterministic});
+    registry.set_job(&job);
+    registry.instantiate<evolution::Algorithm>(Config(Map{{"_target_", "memory_evolution.base.DummyEvolution"}}));
+    EXPECT_EQ(at::globalContext().defaultGenerator(at::kCPU).current_seed(), seed);
+    EXPECT_EQ(at::globalContext().deterministicAlgorithms(), deterministic);
+  }
+}
+
+}  // namespace
+}  // namespace ladon::test
