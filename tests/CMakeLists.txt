@@ -47,7 +47,10 @@ add_dependencies(apps_test own_program probe)
 target_compile_definitions(apps_test PRIVATE
   OWN_PROGRAM="$<TARGET_FILE:own_program>" PROBE_FOLDER="$<TARGET_FILE_DIR:probe>")
 
+add_subdirectory(sweeps)
+add_subdirectory(ranks)
 add_subdirectory(fuzz)
 if(LADON_WITH_TORCH)
   add_subdirectory(plugins)
+  add_subdirectory(train)
 endif()
