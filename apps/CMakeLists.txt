@@ -1,10 +1,4 @@
-ladon_add_layer(runner
-  SOURCES
-    runner/command_line.cpp runner/explain.cpp runner/help.cpp runner/info.cpp runner/installation.cpp
-    runner/job_folder.cpp runner/main.cpp runner/run_job.cpp runner/run_sweep.cpp runner/show_config.cpp
-    runner/show_targets.cpp
-  USES job registry sweep)
-set_source_files_properties(runner/main.cpp PROPERTIES COMPILE_DEFINITIONS LADON_VERSION="${PROJECT_VERSION}")
+add_subdirectory(runner)
 
 # All layers are one shared library: the program starts sooner with one to load, and plugins link the same one.
 add_library(ladon SHARED)

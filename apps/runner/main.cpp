@@ -8,10 +8,10 @@
 #include <ladon/main.h>
 
 #include "apps/runner/command_line.h"
+#include "apps/runner/inspect/reports.h"
 #include "apps/runner/installation.h"
-#include "apps/runner/reports.h"
-#include "apps/runner/run_job.h"
-#include "apps/runner/run_sweep.h"
+#include "apps/runner/job/run_job.h"
+#include "apps/runner/sweep/run_sweep.h"
 #include "core/config/fail.h"
 #include "core/config/text.h"
 #include "core/job/ranks.h"

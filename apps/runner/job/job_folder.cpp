@@ -1,4 +1,4 @@
-#include "apps/runner/job_folder.h"
+#include "apps/runner/job/job_folder.h"
 
 #include <algorithm>
 

@@ -6,8 +6,8 @@
 
 #include <ladon/formats.h>
 
+#include "apps/runner/inspect/reports.h"
 #include "apps/runner/installation.h"
-#include "apps/runner/reports.h"
 #include "core/config/python.h"
 #include "core/config/text.h"
 #include "registry/plugin_index.h"

@@ -1,4 +1,4 @@
-#include "apps/runner/run_sweep.h"
+#include "apps/runner/sweep/run_sweep.h"
 
 #include <iostream>
 

@@ -4,7 +4,7 @@
 
 #include <ladon/formats.h>
 
-#include "apps/runner/reports.h"
+#include "apps/runner/inspect/reports.h"
 #include "core/config/fail.h"
 #include "core/config/python.h"
 #include "registry/manifest.h"

@@ -1,4 +1,4 @@
-#include "apps/runner/run_job.h"
+#include "apps/runner/job/run_job.h"
 
 #include <cstdlib>
 #include <iostream>

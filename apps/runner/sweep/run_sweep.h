@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/runner/run_job.h"
+#include "apps/runner/job/run_job.h"
 #include "core/sweep/grid.h"
 
 namespace ladon {

@@ -4,7 +4,7 @@
 
 #include <ladon/main.h>
 
-#include "apps/runner/job_folder.h"
+#include "apps/runner/job/job_folder.h"
 
 namespace ladon {
 

@@ -1,0 +1,6 @@
+ladon_add_layer(runner SOURCES command_line.cpp installation.cpp main.cpp USES job registry sweep)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS LADON_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(inspect)
+add_subdirectory(job)
+add_subdirectory(sweep)

@@ -1,0 +1,1 @@
+target_sources(ladon_runner PRIVATE job_folder.cpp run_job.cpp)

@@ -1,0 +1,1 @@
+target_sources(ladon_runner PRIVATE run_sweep.cpp)
