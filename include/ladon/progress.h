@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <optional>
 #include <string>
 
 namespace ladon {
@@ -12,14 +11,21 @@ class Progress {
  public:
   enum class Unit : std::uint8_t { items, bytes };
 
-  /// A `total` of 0 means that it is unknown.
-  Progress(std::string label, std::uint64_t total, Unit unit = Unit::items);
+  /// A `total` of 0 means that it is unknown. `done` is the work of an earlier run, which says nothing about the pace.
+  Progress(std::string label, std::uint64_t total, Unit unit = Unit::items, std::uint64_t done = 0);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  /// Cheap enough to call for every item.
-  void update(std::uint64_t done);
+  /// Cheap enough to call for every item. `detail` follows the count, as in "loss 0.25".
+  void update(std::uint64_t done, std::string detail = "");
+  /// Draws the last update now, if it has not been drawn.
+  void show();
+  /// Takes the bar off the terminal until the next update, so that other text can be printed.
+  void hide();
+  /// Prints plain lines on a terminal too, for when other processes write to it.
+  void use_plain_lines() { on_terminal_ = false; }
+  bool is_bar() const { return on_terminal_; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -30,8 +36,11 @@ class Progress {
   std::uint64_t total_;
   Unit unit_;
   bool on_terminal_;
-  std::uint64_t done_ = 0;
-  std::optional<std::uint64_t> drawn_;  // The count that was shown last.
+  std::uint64_t done_before_;
+  std::uint64_t done_;
+  std::string detail_;
+  bool was_drawn_ = false;
+  bool is_current_ = false;  // Whether the last update is on show.
   Clock::time_point started_ = Clock::now();
   Clock::time_point last_drawn_ = started_;
 };

@@ -1,0 +1,2 @@
+add_library(ladon_test_slurm STATIC slurm_cluster.cpp)
+target_link_libraries(ladon_test_slurm PUBLIC ladon_test_support)

@@ -3,3 +3,10 @@
 app: null
 nprocs: !int 1
 share_dir: !str ???
+objective: !str? null
+direction: !choice:minimize/maximize? null
+sweep: !record
+  fail_fast: !bool false
+  retries: !int 0
+  timeout_s: !float? null
+  grace_s: !float 30.0
