@@ -1,8 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include <ladon/config.h>
 
 namespace ladon {
 
@@ -20,6 +25,9 @@ class Group {
   virtual std::string broadcast(std::string bytes) = 0;
   /// Every rank's bytes, in the order of the ranks. They may differ in length.
   virtual std::vector<std::string> all_gather(std::string bytes) = 0;
+  /// The largest of the ranks' numbers. Job::should_stop calls it at every step, so a backend may want a faster way
+  /// than this one through all_gather.
+  virtual int largest(int number);
 };
 
 /// The group of a job that runs in one process.
@@ -35,12 +43,21 @@ class SoloGroup final : public Group {
 /// How the ranks find each other. For `backend: NAME` the runner builds the Group target `ladon.backend.NAME`, with
 /// this as its argument `rendezvous`.
 struct Rendezvous {
+  enum class Call : bool { collective, point_to_point };
+
   int rank = 0;
   int size = 1;
-  std::string host;  ///< Where rank 0 listens. When this is a loopback address, so must all other sockets be.
+  std::string host;  ///< The address where rank 0 listens.
   int port = 0;
   int listener = -1;  ///< In rank 0, a socket that already listens there. The group owns it.
   std::chrono::milliseconds timeout{};
+  /// Where the other ranks can reach this one. It is a loopback address unless the job spans machines.
+  std::string address = host;
+  int local_rank = rank;         ///< Among the ranks of this machine.
+  std::optional<Config> device;  ///< The config's `device`, if that names one.
+  /// A group calls this as it begins a call, such as "all_reduce" or "recv from rank 1", so that a time-out can say
+  /// what was awaited and from whom.
+  std::function<void(std::string_view name, Call kind)> announce = [](std::string_view, Call) {};
 };
 
 }  // namespace ladon

@@ -1,7 +1,12 @@
 ladon_add_shipped_plugin(torch
-  SOURCES checkpoint.cpp device.cpp gloo_group.cpp plugin.cpp safetensors.cpp
+  SOURCES c10d_group.cpp checkpoint.cpp device.cpp plugin.cpp safetensors.cpp
   USES torch
   LIBRARIES nlohmann_json::nlohmann_json)
+if(TARGET torch_cuda)
+  target_sources(ladon_torch PRIVATE nccl.cpp)
+else()
+  target_sources(ladon_torch PRIVATE no_nccl.cpp)
+endif()
 
 # libtorch holds Gloo's code but ships none of the Gloo headers that ProcessGroupGloo.hpp includes.
 set(gloo_headers ${CMAKE_CURRENT_BINARY_DIR}/gloo_headers)

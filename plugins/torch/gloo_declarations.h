@@ -1,7 +1,7 @@
 #pragma once
 
 // The Gloo types that ProcessGroupGloo.hpp mentions, declared just far enough for it to compile. These are not Gloo's
-// real layouts: only gloo_group.cpp may see them, and it may never create or call one.
+// real layouts: only c10d_group.cpp may see them, and it may never create or call one.
 
 #include <chrono>
 #include <string>

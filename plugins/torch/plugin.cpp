@@ -3,20 +3,14 @@
 #include <ladon/job.h>
 #include <ladon/plugin.h>
 
-#include "plugins/torch/gloo_group.h"
+#include "plugins/torch/backend_options.h"
+#include "plugins/torch/c10d_group.h"
+#include "plugins/torch/nccl.h"
 
 namespace {
 
-struct GlooOptions {
-  std::shared_ptr<ladon::Rendezvous> rendezvous;
-};
-
-void describe(ladon::Fields& field, GlooOptions& options) {
-  field("rendezvous", options.rendezvous).help("Where the ranks meet; the runner passes it").required();
-}
-
-std::shared_ptr<ladon::Group> make_gloo_group(const GlooOptions& options) {
-  return ladon::join_gloo_group(*options.rendezvous);
+std::shared_ptr<ladon::Group> make_gloo_group(const ladon::BackendOptions& options) {
+  return ladon::join_group(*options.rendezvous);
 }
 
 void prepare_libtorch(const ladon::Job& job) {
@@ -28,5 +22,6 @@ void prepare_libtorch(const ladon::Job& job) {
 
 LADON_PLUGIN(registry) {
   registry.add("ladon.backend.gloo", make_gloo_group).help("Ranks that talk through c10d's Gloo backend");
+  ladon::add_nccl_backend(registry);
   registry.on_job(prepare_libtorch);
 }

@@ -1,17 +1,54 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include <c10/core/Device.h>
+#include <c10/util/intrusive_ptr.h>
+
 #include <ladon/group.h>
 
+namespace at {
+class Tensor;
+}
 namespace c10d {
-class Backend;
+class ProcessGroup;
 }
 
 namespace ladon {
 
-/// A group that runs on c10d, libtorch's distributed engine. Cast a job's group to this for collectives on tensors.
+class Job;
+
+/// A group that also moves tensors, through c10d, libtorch's distributed engine. Tensors must be contiguous, and on
+/// the CPU or on device().
 class TorchGroup : public Group {
  public:
-  virtual c10d::Backend& backend() = 0;
+  enum class Reduction : std::uint8_t { sum, mean, min, max };
+
+  /// A send or a receive that has begun. Its tensor must be left alone until wait() has returned; call that once.
+  struct [[nodiscard]] Transfer {
+    std::function<void()> wait;
+  };
+
+  /// This rank's device: its entry in a list of devices, and for a plain `cuda` the GPU of its place on its machine.
+  virtual c10::Device device() const = 0;
+
+  // These work in place, and return when the result is there.
+  virtual void all_reduce(const at::Tensor& tensor, Reduction reduction) = 0;
+  virtual void broadcast_from(int root, const at::Tensor& tensor) = 0;
+
+  /// Transfers between two ranks with one tag arrive in order. NCCL has no tags, and runs all transfers between two
+  /// ranks in the order of the calls, so both sides must make them in the same order.
+  virtual Transfer send(const at::Tensor& tensor, int to, int tag) = 0;
+  virtual Transfer recv(const at::Tensor& tensor, int from, int tag) = 0;
+
+  /// For c10d::Reducer and the other collectives.
+  virtual c10::intrusive_ptr<c10d::ProcessGroup> process_group() = 0;
 };
+
+/// The job's group as a TorchGroup; in a job of one process, a new group of one. It must not outlive the job. Throws
+/// ConfigError if the config's `device` is absent, or its `backend` is not one of c10d's.
+std::shared_ptr<TorchGroup> torch_group(const Job& job);
 
 }  // namespace ladon

@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include "plugins/torch/gloo_group.h"
+#include "plugins/torch/c10d_group.h"
 #include "tests/plugins/loopback.h"
 #include "tests/plugins/support.h"
 
@@ -29,7 +29,7 @@ Groups join(int size) {
   const Listener listener = listen_on_loopback();
   return on_ranks(size, [&](int rank) -> std::shared_ptr<Group> {
     const int socket = rank == 0 ? listener.socket : -1;
-    return join_gloo_group({rank, size, "127.0.0.1", listener.port, socket, std::chrono::minutes(1)});
+    return join_group({rank, size, "127.0.0.1", listener.port, socket, std::chrono::minutes(1)});
   });
 }
 
