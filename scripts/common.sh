@@ -46,6 +46,7 @@ configure() {
   local rules
   rules=$(binary_folder "$1")/build.ninja
   install_packages build
+  if [[ $1 == cuda ]]; then CONDA_OVERRIDE_CUDA=13.0 install_packages cuda; fi
   if [[ ! -f $rules || $root/CMakePresets.json -nt $rules || $deps/build/ladon-packages.txt -nt $rules ]]; then
     say "Configuring $(dirname "$rules")"
     # Errors only: libtorch's package warns of a profiler library that nothing here needs.
