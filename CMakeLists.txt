@@ -28,6 +28,8 @@ find_package(yaml-cpp REQUIRED)
 
 include(cmake/LadonLayer.cmake)
 include(cmake/LadonPlugin.cmake)
+include(cmake/LadonPrecompiled.cmake)
+ladon_add_precompiled(core HEADERS fmt/format.h LIBRARIES fmt::fmt)
 
 # What a user runs: the program and its plugins, without the tests.
 add_custom_target(programs)

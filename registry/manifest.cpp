@@ -8,6 +8,8 @@
 #include <ladon/formats.h>
 #include <ladon/plugin.h>
 
+#include "core/config/place.h"
+#include "registry/catalog.h"
 #include "registry/plugin_library.h"
 
 namespace ladon {
@@ -15,47 +17,50 @@ namespace ladon {
 namespace fs = std::filesystem;
 
 Manifest Manifest::read(const fs::path& file) {
-  const Config stored(load(file));
+  // Final, so that a ${...} in a help text stays text.
+  detail::Place root = *detail::Place::root(load(file), {});
+  root.is_final = true;
+  const Config stored = detail::Place::config(std::make_shared<detail::Place>(std::move(root)));
   if (stored.get<int>("format") > format) {
     throw stored["format"].error(fmt::format("a newer ladon wrote this manifest; this one reads format {}", format));
   }
+  Manifest manifest;
+  manifest.file = file;
+  manifest.library = file.parent_path() / stored.get<std::string>("library");
+  manifest.abi = stored.get<std::string>("abi");
+  manifest.resolvers = stored.get<std::vector<std::string>>("resolvers");
   for (const auto& [name, target] : stored["targets"].items()) {
-    // Reading them checks them, so that later code can rely on their kinds.
-    target.get<std::vector<std::string>>("aliases");
-    target.get<std::string>("interface");
+    auto names = target.get<std::vector<std::string>>("aliases");
+    names.insert(names.begin(), name);
+    manifest.targets.push_back({std::move(names), target.get<std::string>("interface"), target});
   }
-  return {file, file.parent_path() / stored.get<std::string>("library"), stored.get<std::string>("abi"),
-          stored["targets"].value().map()};
+  return manifest;
 }
 
-std::vector<fs::path> find_manifests(const std::vector<fs::path>& folders) {
-  std::vector<fs::path> manifests;
+std::vector<fs::path> find_plugin_files(const std::vector<fs::path>& folders, std::string_view suffix) {
+  std::vector<fs::path> found;
   std::set<fs::path> seen;
   for (const fs::path& folder : folders) {
     std::error_code error;
     std::set<fs::path> files;
     for (fs::directory_iterator item(folder, error); item != fs::directory_iterator(); item.increment(error)) {
-      if (item->path().string().ends_with(".ladon.json")) files.insert(item->path());
+      if (item->path().native().ends_with(suffix)) files.insert(item->path());
     }
-    std::ranges::copy_if(files, std::back_inserter(manifests),
+    std::ranges::copy_if(files, std::back_inserter(found),
                          [&](const fs::path& file) { return seen.insert(fs::weakly_canonical(file, error)).second; });
   }
-  return manifests;
+  return found;
 }
 
 std::string make_manifest(const fs::path& library) {
   Registry registry;
   open_plugin(library)(registry);
+  const std::vector<std::string> resolvers = Catalog::of(registry)->resolver_names();
   return to_json(Map{{"format", Manifest::format},
                      {"abi", plugin_abi},
                      {"library", library.filename().string()},
+                     {"resolvers", List(resolvers.begin(), resolvers.end())},
                      {"targets", registry.catalog()}});
-}
-
-std::vector<std::string> target_names(const Map::Entry& target) {
-  auto names = Config(target.value).get<std::vector<std::string>>("aliases");
-  names.insert(names.begin(), target.key.string());
-  return names;
 }
 
 }  // namespace ladon

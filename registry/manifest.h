@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <ladon/registry.h>
+#include <ladon/config.h>
 
 namespace ladon {
 
@@ -12,22 +12,31 @@ namespace ladon {
 struct Manifest {
   static constexpr int format = 1;
 
+  struct Entry {
+    std::vector<std::string> names;  ///< The target's own, then its aliases.
+    std::string interface;
+    Config signature;  ///< For Signature::read.
+  };
+
   std::filesystem::path file;
   std::filesystem::path library;
   std::string abi;
-  Map targets;  ///< As Registry::catalog() gives them.
+  std::vector<Entry> targets;
+  std::vector<std::string> resolvers;
 
   /// Throws ConfigError for a damaged one, or one of a newer format.
   static Manifest read(const std::filesystem::path& file);
 };
 
-/// The manifests in the folders, each once, in the order of the folders and then of their names.
-std::vector<std::filesystem::path> find_manifests(const std::vector<std::filesystem::path>& folders);
+/// What plugins keep in the folders under names that end in `suffix`: each once, in the order of the folders and then
+/// of the names.
+std::vector<std::filesystem::path> find_plugin_files(const std::vector<std::filesystem::path>& folders,
+                                                     std::string_view suffix);
+inline constexpr std::string_view manifest_suffix = ".ladon.json";
+/// Of a plugin's folder of configs. The name alone announces it, so that composing reads no manifest.
+inline constexpr std::string_view configs_suffix = ".ladon.cfgs";
 
 /// Loads a plugin and returns the text of its manifest.
 std::string make_manifest(const std::filesystem::path& library);
-
-/// The names of one target of a catalog: its own, then its aliases.
-std::vector<std::string> target_names(const Map::Entry& target);
 
 }  // namespace ladon

@@ -15,7 +15,13 @@ namespace fs = std::filesystem;
 RegisterTargets open_plugin(const fs::path& library) {
   // Never closed: objects, exceptions and type information from it can be anywhere.
   void* handle = dlopen(fs::absolute(library).c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (handle == nullptr) fail({}, fmt::format("cannot load the plugin '{}': {}", library.string(), dlerror()));
+  if (handle == nullptr) {
+    const std::string reason = dlerror();
+    const bool lacks_library = reason.find("cannot open shared object") != std::string::npos;
+    fail({}, fmt::format("cannot load the plugin '{}': {}", library.string(), reason),
+         {lacks_library ? "it needs that library; install it, or add its folder to LD_LIBRARY_PATH"
+                        : "build the plugin again, with this ladon and with every library that it calls"});
+  }
 
   const auto abi = reinterpret_cast<const char* (*)()>(dlsym(handle, "ladon_plugin_abi"));
   const auto register_targets = reinterpret_cast<RegisterTargets>(dlsym(handle, "ladon_plugin_register"));

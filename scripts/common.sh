@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deps=$root/.deps
 export CCACHE_DIR=${CCACHE_DIR:-$deps/ccache}
+export CCACHE_SLOPPINESS=pch_defines,time_macros  # Without these it caches nothing that uses a precompiled header.
 
 say() { printf '==> %s\n' "$*" >&2; }
 

@@ -3,6 +3,7 @@ include(GoogleTest)
 
 # Optimising the tests would take far longer than it saves.
 add_compile_options(-O0)
+ladon_add_precompiled(test HEADERS gtest/gtest.h LIBRARIES GTest::gtest)
 
 add_library(ladon_test_support STATIC support/support.cpp)
 target_include_directories(ladon_test_support PUBLIC ${PROJECT_SOURCE_DIR})
@@ -16,6 +17,7 @@ function(ladon_add_test name)
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ladon_test_support ${arg_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  ladon_use_precompiled(${name} test)
   add_dependencies(${name} programs)
   if(arg_LABELS)
     set(labels PROPERTIES LABELS ${arg_LABELS})

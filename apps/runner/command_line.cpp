@@ -36,7 +36,7 @@ struct Spec {
 };
 
 /// Hydra's come first, and may be shortened as argparse allows. ladon's may not, so that adding one breaks nothing.
-constexpr std::size_t hydra_flags = 12;
+constexpr std::size_t hydra_flags = 13;
 constexpr auto specs = std::to_array<Spec>({
     {"--config-path", "-cp", "DIR", &C::config_path, Role::option, "The config tree"},
     {"--config-name", "-cn", "NAME", &C::config_name, Role::option, "Its primary config"},
@@ -51,10 +51,14 @@ constexpr auto specs = std::to_array<Spec>({
     {"--help", "-h", "", &C::help, Role::option, "Show the flags, the tree's groups and the config"},
     {"--hydra-help", "", "", &C::hydra_help, Role::option, "Show the groups of the hydra node"},
     {"--version", "", "", &C::version, Role::option, "Show ladon's version"},
+    {"--shell-completion", "-sc", "install=SHELL", &C::shell_completion, Role::command,
+     "Print the code that completes commands in bash, zsh or fish"},
+    {"--check", "", "", &C::check, Role::option, "Report every fault in the jobs' configs; build and run nothing"},
     {"--explain", "", "KEY", &C::explain, Role::command, "Show each file, line and override that set a value"},
     {"--dry-run", "", "", &C::dry_run, Role::option, "Compose and list the jobs; run and write nothing"},
     {"--resume", "", "DIR", &C::resume, Role::command, "Continue the job in a run folder"},
     {"--targets", "", "[NAME]", &C::targets, Role::command, "List the targets, or the arguments of one"},
+    {"--schema", "", "", &C::schema, Role::command, "Print a JSON Schema of config files, for editors"},
     {"--format", "", "yaml|json", &C::format, Role::option, "With --cfg, --targets or --dry-run: how to print"},
 });
 
@@ -98,6 +102,8 @@ void check_combination(const C& line) {
   require(line.package, line.cfg.has_value(), "--package goes with --cfg");
   require(line.format, line.cfg || line.targets || line.dry_run, "--format goes with --cfg, --targets or --dry-run");
   require(line.dry_run, commands.empty() || line.run || line.multirun, "--dry-run goes with a run or with --multirun");
+  require(line.check, (commands.empty() || line.run || line.multirun) && !line.dry_run,
+          "--check goes with a run or with --multirun");
   require(line.resume, !line.config_path && !line.config_name && !line.config_dir,
           "--resume takes the config from the run folder, so it goes with no --config-* flag");
 }
@@ -130,6 +136,12 @@ CommandLine parse_command_line(const std::vector<std::string>& words) {
   }
   check_combination(line);
   return line;
+}
+
+std::vector<FlagUsage> flag_usages() {
+  std::vector<FlagUsage> usages;
+  for (const Spec& spec : specs) usages.push_back({spec.name, spec.short_name, spec.value, spec.choices()});
+  return usages;
 }
 
 std::string flags_help() {

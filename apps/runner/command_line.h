@@ -11,8 +11,8 @@ struct CommandLine {
   using Flag = std::optional<std::string>;
 
   Flag config_path, config_name, config_dir;
-  Flag run, multirun, dry_run, resume;
-  Flag cfg, package, resolve, format, explain, info, targets;
+  Flag run, multirun, dry_run, check, resume;
+  Flag cfg, package, resolve, format, explain, info, targets, schema, shell_completion;
   Flag help, hydra_help, version;
   std::vector<std::string> overrides;
 
@@ -21,6 +21,14 @@ struct CommandLine {
 
 /// `words` are the arguments after the program's name. Throws ConfigError, also for flags that do not go together.
 CommandLine parse_command_line(const std::vector<std::string>& words);
+
+struct FlagUsage {
+  std::string_view name;
+  std::string_view short_name;
+  std::string_view value;  ///< Such as "DIR" or "[NAME]"; empty for none.
+  std::vector<std::string> choices;
+};
+std::vector<FlagUsage> flag_usages();
 
 /// A line for each flag.
 std::string flags_help();

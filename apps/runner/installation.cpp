@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/config/text.h"
+#include "registry/manifest.h"
 
 namespace ladon {
 namespace {
@@ -31,5 +32,7 @@ std::vector<fs::path> plugin_folders() {
   folders.push_back(library_folder() / "ladon/plugins");
   return folders;
 }
+
+std::vector<fs::path> plugin_config_folders() { return find_plugin_files(plugin_folders(), configs_suffix); }
 
 }  // namespace ladon

@@ -11,5 +11,7 @@ namespace ladon {
 std::filesystem::path share_folder();
 /// The folders of LADON_PLUGIN_PATH, then ladon's own.
 std::vector<std::filesystem::path> plugin_folders();
+/// The folders of configs that the plugins in them bring.
+std::vector<std::filesystem::path> plugin_config_folders();
 
 }  // namespace ladon

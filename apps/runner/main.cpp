@@ -8,6 +8,7 @@
 #include <ladon/main.h>
 
 #include "apps/runner/command_line.h"
+#include "apps/runner/inspect/check.h"
 #include "apps/runner/inspect/reports.h"
 #include "apps/runner/installation.h"
 #include "apps/runner/job/run_job.h"
@@ -51,28 +52,34 @@ class Invocation {
       : words_(std::move(words)),
         line_(parse_command_line({words_.begin() + 1, words_.end()})),
         program_(program),
-        task_(task) {}
+        runnable_(Runnable::of(program, task)) {}
 
   void run() {
     if (line_.version) return print("ladon " LADON_VERSION "\n");
-    if (line_.targets) return print(show_targets(*runnable().registry, *line_.targets, line_.wants_json()));
+    if (line_.targets) return print(show_targets(*runnable_.registry, *line_.targets, line_.wants_json()));
+    if (line_.schema) return print(json_schema(*runnable_.registry));
+    if (line_.shell_completion) {
+      return print(shell_completion(*line_.shell_completion, words_[0], *runnable_.registry,
+                                    [this](const CommandLine& typed) { return composer_options(typed); }));
+    }
     for (const std::string& word : line_.overrides) {
       if (!text::is_one_of('=', word) && is_file(word))
         fail({}, fmt::format("expected KEY=VALUE, found the file '{}'", word), {naming_advice(word)});
     }
     overrides_ = parse_overrides(line_.overrides);
     if (line_.resume && !line_.help) {
-      return run_job(plan_resume(*line_.resume, overrides_, program_.extensions.resolvers), runnable(),
-                     Isolation::none);
+      return run_job(plan_resume(*line_.resume, overrides_,
+                                 {.resolvers = program_.extensions.resolvers, .plugins = runnable_.plugins()}),
+                     runnable_, Isolation::none);
     }
 
-    composer_.emplace(composer_options());
+    composer_.emplace(composer_options(line_));
     if (line_.help) return print(app_help(*composer_, overrides_, line_.resolve.has_value()));
     if (line_.hydra_help) return print(hydra_help(*composer_, overrides_));
     check_config_name();
     if (line_.cfg) return print(show_config(composer_->compose(overrides_), line_));
     if (line_.explain) return print(explain(*composer_, overrides_, *line_.explain));
-    if (line_.info) return print(info(*composer_, overrides_, *line_.info));
+    if (line_.info) return print(info(*composer_, overrides_, *runnable_.registry, *line_.info));
     if (is_sweep()) return sweep();
     one_job();
   }
@@ -86,15 +93,17 @@ class Invocation {
  private:
   static void print(const std::string& text) { std::cout << text; }
 
-  Composer::Options composer_options() const {
-    const std::string name = line_.config_name.value_or(program_.config_name);
-    const fs::path path = line_.config_path ? fs::path(*line_.config_path) : program_.config_path;
+  Composer::Options composer_options(const CommandLine& line) const {
+    const std::string name = line.config_name.value_or(program_.config_name);
+    const fs::path path = line.config_path ? fs::path(*line.config_path) : program_.config_path;
     return {.config_path = path.empty() ? default_config_path(name) : path,
             .config_name = name,
-            .config_dir = line_.config_dir.value_or(""),
+            .config_dir = line.config_dir.value_or(""),
             .job_name = fs::path(words_[0]).filename().string(),
             .share_dir = share_folder(),
-            .extensions = program_.extensions};
+            .extensions = program_.extensions,
+            .plugins = runnable_.plugins(),
+            .plugin_configs = plugin_config_folders()};
   }
 
   /// Hydra takes both of these without a word, and neither does what a new user means.
@@ -109,12 +118,6 @@ class Invocation {
       repository.warn({.message = "a config's name is no path: its folders are groups, which nest its keys",
                        .notes = {naming_advice(name)}});
     }
-  }
-
-  Runnable runnable() const {
-    auto registry = std::make_shared<Registry>(plugin_folders());
-    if (program_.add_targets) program_.add_targets(*registry);
-    return {std::move(registry), task_};
   }
 
   /// The config itself can ask for a sweep, with hydra.mode.
@@ -145,7 +148,11 @@ class Invocation {
     set_mode("RUN");
     Composition composition = composer_->compose(overrides_);
     print_warnings();
-    if (!line_.dry_run) return run_job({std::move(composition), command()}, runnable(), Isolation::none);
+    if (line_.check) {
+      refuse_any(find_faults(composition, runnable_));
+      return print("No faults.\n");
+    }
+    if (!line_.dry_run) return run_job({std::move(composition), command()}, runnable_, Isolation::none);
     std::vector<std::string> lines;
     for (const Override& override : overrides_) {
       if (!override.is_for_hydra() && !override.is_for_ladon()) lines.push_back(override.line());
@@ -157,7 +164,7 @@ class Invocation {
     set_mode("MULTIRUN");
     SweepPlan plan(*composer_, composer_->compose_for_sweep(overrides_), overrides_);
     print_warnings();
-    if (line_.dry_run) return plan.list(line_.wants_json());
+    if (line_.dry_run || line_.check) return plan.list(line_.wants_json());
 
     std::vector<std::string> flags = {command()[0]};
     for (const auto& [name, value] :
@@ -165,13 +172,13 @@ class Invocation {
           std::pair("--config-dir", line_.config_dir)}) {
       if (value) flags.insert(flags.end(), {name, *value});
     }
-    plan.run(runnable(), flags);
+    plan.run(runnable_, flags);
   }
 
   std::vector<std::string> words_;
   CommandLine line_;
   const Program& program_;
-  const Task& task_;
+  Runnable runnable_;
   std::vector<Override> overrides_;
   std::optional<Composer> composer_;
 };

@@ -1,5 +1,7 @@
 #include "core/compose/apply_override.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <ladon/type.h>
@@ -99,6 +101,57 @@ void set(Value& root, const Override& override, const detail::Scope& scope) {
          override.action == Override::Action::change ? NewKeys::refused : added, override.origin);
 }
 
+void apply(Value& root, const Override& override, const detail::Scope& scope) {
+  if (override.action == Override::Action::remove) return remove(root, override, scope);
+  if (const auto* extension = std::get_if<Extension>(&override.term)) return extend(root, override, *extension, scope);
+  set(root, override, scope);
+}
+
+/// The arguments that a target declares for the map which lacks the key at `absent`.
+std::vector<Parameter> declared_beside(const Value& root, Path absent, const detail::Scope& scope) {
+  if (!scope.plugins) return {};
+  absent.pop_back();
+  return scope.plugins->parameters(Place::config(Place::root(root, scope)), absent);
+}
+
+/// Makes room for a declared argument that the config lacks. One that the config has under another name is renamed.
+void admit(Value& root, const Path& path, const Parameter& parameter, const Origin& origin,
+           const detail::Scope& scope) {
+  const Path owner(path.begin(), path.end() - 1);
+  Value earlier;
+  for (const std::string& name : parameter.names) {
+    const Value* map = find_written(root, owner);
+    if (map == nullptr || !map->is_map() || !map->map().contains(name)) continue;
+    earlier = *map->map().find(name);
+    erase_child(edit(root, owner), name);
+  }
+  update(root, path, earlier, scope, NewKeys::forced, origin);
+}
+
+ConfigError explain(const UnknownKey& error, const Value& root, const Override& override,
+                    const std::vector<Parameter>& declared, const std::vector<std::string>& groups) {
+  Diagnostic fault = error.diagnostic();
+  const std::size_t last_step = fault.key.rfind('.') + 1;
+  if (override.key.starts_with(fault.key)) fault.origin.column += static_cast<int>(last_step);
+  if (!declared.empty()) {
+    std::vector<std::string> names;
+    for (const Parameter& parameter : declared)
+      names.insert(names.end(), parameter.names.begin(), parameter.names.end());
+    fault.message = "there is no such key, and no such argument";
+    fault.notes = {suggest(fault.key.substr(last_step), names, "the arguments here")};
+    return ConfigError(std::move(fault));
+  }
+  if (find_written(root, {"ladon", override.key}) != nullptr) {
+    fault.notes[0] = fmt::format("did you mean 'ladon.{}'?", override.key);
+  } else if (!fault.notes[0].starts_with("did you mean")) {
+    fault.notes.insert(fault.notes.begin(), did_you_mean(override.key, groups));
+  }
+  if (override.action == Override::Action::change && !override.is_for_ladon()) {
+    fault.notes.push_back("to add it, write +" + text::shorten(override.line(), 80));
+  }
+  return ConfigError(std::move(fault));
+}
+
 }  // namespace
 
 void apply_override(Value& root, const Override& override, const detail::Scope& scope,
@@ -107,25 +160,19 @@ void apply_override(Value& root, const Override& override, const detail::Scope& 
     fail(override.origin, fmt::format("there is no config group '{}'", override.key),
          {suggest(override.key, groups(), "groups")});
   }
-  try {
-    if (override.action == Override::Action::remove) return remove(root, override, scope);
-    if (const auto* extension = std::get_if<Extension>(&override.term))
-      return extend(root, override, *extension, scope);
-    set(root, override, scope);
-  } catch (const UnknownKey& error) {
-    Diagnostic fault = error.diagnostic();
-    if (override.key.starts_with(fault.key)) {
-      fault.origin.column += static_cast<int>(fault.key.rfind('.') + 1);
+  // Each turn adds a key that the override names, so there are only as many.
+  for (std::set<std::string> admitted;;) {
+    try {
+      return apply(root, override, scope);
+    } catch (const UnknownKey& error) {
+      const Path path = split_path(error.diagnostic().key);
+      const std::vector<Parameter> declared = declared_beside(root, path, scope);
+      const auto parameter =
+          std::ranges::find_if(declared, [&](const Parameter& one) { return one.answers_to(path.back()); });
+      if (parameter == declared.end() || !admitted.insert(error.diagnostic().key).second)
+        throw explain(error, root, override, declared, groups());
+      admit(root, path, *parameter, override.origin, scope);
     }
-    if (find_written(root, {"ladon", override.key}) != nullptr) {
-      fault.notes[0] = fmt::format("did you mean 'ladon.{}'?", override.key);
-    } else if (!fault.notes[0].starts_with("did you mean")) {
-      fault.notes.insert(fault.notes.begin(), did_you_mean(override.key, groups()));
-    }
-    if (override.action == Override::Action::change && !override.is_for_ladon()) {
-      fault.notes.push_back("to add it, write +" + text::shorten(override.line(), 80));
-    }
-    throw ConfigError(std::move(fault));
   }
 }
 

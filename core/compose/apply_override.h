@@ -9,8 +9,8 @@
 
 namespace ladon {
 
-/// Applies an override of a value, not of a group, to a whole tree. `groups` lists the tree's groups, and is called
-/// only to suggest one for a misspelt key.
+/// Applies an override of a value, not of a group, to a whole tree. An argument that a target declares counts as a key
+/// that is there. `groups` lists the tree's groups, and is called only to suggest one for a misspelt key.
 void apply_override(Value& root, const Override& override, const detail::Scope& scope,
                     const std::function<std::vector<std::string>()>& groups);
 

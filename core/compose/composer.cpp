@@ -119,13 +119,17 @@ void Composition::record(const std::vector<Override>& overrides) {
 
 Composer::Composer(Options options)
     : options_(std::move(options)), repository_(options_.extensions.store), scope_{options_.extensions.resolvers} {
+  if (options_.frozen) repository_.freeze(*options_.frozen);
+  scope_.plugins = options_.plugins;
   fixed_path_.push_back({SearchEntry::Kind::builtin, "hydra", "pkg://hydra.conf"});
   for (const auto& [provider, folder] :
        {std::pair("main", options_.config_path), std::pair("command-line", options_.config_dir)}) {
     if (folder.empty()) continue;
-    require_folder(folder);
+    if (!options_.frozen) require_folder(folder);
     fixed_path_.push_back(folder_entry(provider, folder));
   }
+  for (const fs::path& folder : options_.plugin_configs)
+    fixed_path_.push_back(folder_entry(folder.stem().stem().string(), folder));
   fixed_path_.push_back({SearchEntry::Kind::schemas, "schema", "structured://"});
   repository_.set_search_path(fixed_path_);
 }
@@ -152,7 +156,7 @@ void Composer::set_search_path(const std::vector<Override>& overrides) {
         path.end() - 1, parse_search_entry(element, given != overrides.end() ? "hydra.searchpath in command-line"
                                                                              : "hydra.searchpath in main"));
     std::error_code ignored;
-    if (!fs::is_directory(entry.folder, ignored)) {
+    if (!options_.frozen && !fs::is_directory(entry.folder, ignored)) {
       repository_.warn({fmt::format("there is no folder '{}' to search", entry.folder.string()), element.origin()});
     }
   }

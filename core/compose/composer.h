@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,10 @@ class Composer {
     std::string job_name = "ladon";
     std::filesystem::path share_dir;
     Extensions extensions;
+    std::shared_ptr<detail::Plugins> plugins;
+    std::vector<std::filesystem::path> plugin_configs;  ///< Searched after the other two folders.
+    /// Stands in for the content of all folders, which then need not exist.
+    std::optional<ConfigSources> frozen;
   };
   /// Sees the tree after each config is merged and each override is applied, with where that one is.
   using Observer = std::function<void(const Value& root, const Origin& step)>;

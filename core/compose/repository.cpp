@@ -76,6 +76,11 @@ const Repository::Listing& Repository::list(const SearchEntry& entry, const std:
     return listing;
   }
 
+  if (is_frozen_) {
+    for (const auto& [name, source] : sources_) listing.add_below(entry.url + "/" + prefix, name);
+    return listing;
+  }
+
   std::error_code error;
   fs::directory_iterator item(entry.folder / group, error);
   if (error == std::errc::permission_denied) {
@@ -126,7 +131,8 @@ const ConfigFile& Repository::open(const SearchEntry& entry, const std::string& 
   if (const auto known = files_.find(identity); known != files_.end()) return known->second;
 
   if (entry.kind == SearchEntry::Kind::folder) {
-    const SourcePtr source = read_source(entry.folder / path);
+    if (!is_frozen_) sources_[identity] = read_source(entry.folder / path);
+    const SourcePtr source = sources_.at(identity);
     ConfigFile config = read(source, read_config(source));
     // As in Hydra, a schema of the same name applies to the file.
     const std::string schema_file = std::string(stem(file)) + std::string(yaml_extension);
@@ -229,6 +235,12 @@ std::vector<std::string> Repository::groups() {
   std::erase_if(folders, [this](const std::string& folder) { return options(folder).empty(); });
   std::ranges::sort(folders);
   return folders;
+}
+
+void Repository::freeze(ConfigSources sources) {
+  sources_ = std::move(sources);
+  is_frozen_ = true;
+  listings_.clear();
 }
 
 const Value& Repository::ladon_settings() {

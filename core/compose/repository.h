@@ -38,6 +38,9 @@ struct SearchEntry {
 };
 using SearchPath = std::vector<SearchEntry>;
 
+/// The texts of config files, each under its folder's URL and its path there: "file:///abs/conf/db/mysql.yaml".
+using ConfigSources = std::map<std::string, SourcePtr>;
+
 /// Finds and reads configs along a search path. Each folder is listed once and each file is parsed once.
 class Repository {
  public:
@@ -54,6 +57,11 @@ class Repository {
   std::vector<std::string> subgroups(const std::string& group);
   /// The path of every group that has options, sorted.
   std::vector<std::string> groups();
+
+  /// The files that have been read from folders.
+  const ConfigSources& sources() const { return sources_; }
+  /// From now on the folders hold these files and no others, whatever is on the disk.
+  void freeze(ConfigSources sources);
 
   /// The schema of the `ladon` node.
   const Value& ladon_settings();
@@ -80,6 +88,8 @@ class Repository {
   SearchPath search_path_;
   std::map<std::string, Listing> listings_;
   std::map<std::string, ConfigFile> files_;
+  ConfigSources sources_;
+  bool is_frozen_ = false;
   std::set<std::string> warned_;
   std::vector<std::string> warnings_;
 };

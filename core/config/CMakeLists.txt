@@ -1,7 +1,7 @@
 ladon_add_layer(config
   SOURCES
-    codec.cpp config.cpp conform.cpp edit.cpp error.cpp fail.cpp fields.cpp integer.cpp limits.cpp path.cpp place.cpp
-    python.cpp text.cpp type.cpp value.cpp
+    arguments.cpp codec.cpp config.cpp conform.cpp edit.cpp error.cpp fail.cpp fields.cpp integer.cpp limits.cpp
+    path.cpp place.cpp python.cpp text.cpp type.cpp value.cpp
     eval/eval.cpp eval/functions.cpp eval/operators.cpp eval/syntax.cpp
     formats/json_reader.cpp formats/json_writer.cpp formats/load.cpp formats/property_tree.cpp formats/source.cpp
     formats/tree_builder.cpp formats/yaml_node.cpp formats/yaml_reader.cpp formats/yaml_scalar.cpp

@@ -9,8 +9,10 @@
 
 #include <ladon/codec.h>
 
+#include "core/config/arguments.h"
 #include "core/config/conform.h"
 #include "core/config/fail.h"
+#include "core/config/formats/source.h"
 #include "core/config/place.h"
 #include "core/config/python.h"
 #include "core/config/text.h"
@@ -41,65 +43,100 @@ Value scalar(const Config& node) {
 }
 
 /// 1e6 is a float in YAML, and a common way to write a count.
-template <class Integer>
-Integer read_integer(const Config& node, Integer lowest, Integer highest) {
+Value read_integer(const Config& node, const Type& type) {
   Value value = scalar(node);
   if (value.is_real() && std::isfinite(value.number()) && value.number() == std::trunc(value.number())) {
     value = python::truncate(value.number());
   }
-  if (!value.is_number() || value.is_real()) mismatch(node, {.kind = Type::Kind::integer});
-  const std::string digits = python::str(value);
-  Integer number = 0;
-  if (std::from_chars(digits.data(), digits.data() + digits.size(), number).ec != std::errc() || number < lowest ||
-      number > highest) {
-    throw node.error(fmt::format("expected an integer from {} to {}, found {}", lowest, highest, found(value)));
+  if (!value.is_number() || value.is_real()) mismatch(node, type);
+  const auto fits = [&] {
+    if (value.is_integer()) return value.integer() >= type.lowest && std::cmp_less_equal(value.integer(), type.highest);
+    const std::string& digits = value.big_integer().digits;
+    std::uint64_t number = 0;
+    return std::from_chars(digits.data(), digits.data() + digits.size(), number).ec == std::errc() &&
+           number <= type.highest;
+  };
+  if (!fits())
+    throw node.error(
+        fmt::format("expected an integer from {} to {}, found {}", type.lowest, type.highest, found(value)));
+  return value;
+}
+
+Value read_real(const Config& node, const Type& type) {
+  const Value value = scalar(node);
+  if (!value.is_number()) mismatch(node, type);
+  const double number = value.number();
+  const double highest =
+      type.is_single_precision ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  if (std::abs(number) > highest && (std::isfinite(number) || !value.is_real())) {
+    throw node.error(fmt::format("expected a number of magnitude at most {:.3}, found {}", highest, found(value)));
   }
-  return number;
+  return type.is_single_precision ? widen(static_cast<float>(number)) : number;
+}
+
+Value read_text(const Config& node, const Type& type) {
+  const Value value = node.value();
+  if (type.kind == Type::Kind::choice) {
+    std::string name = python::str(value);
+    if (std::ranges::find(type.choices, name) != type.choices.end() && !value.is_null()) return name;
+    mismatch(node, type, did_you_mean(name, type.choices));
+  }
+  // An integer is a fine name. A float or a bool has lost its spelling: 1.10, on.
+  if (value.is_string() || (value.is_number() && !value.is_real())) return python::str(value);
+  mismatch(node, type, value.is_real() || value.is_bool() ? "put it in quotes" : "");
 }
 
 }  // namespace
 
-bool read_bool(const Config& node) {
-  const Value value = scalar(node);
-  if (!value.is_bool()) mismatch(node, {.kind = Type::Kind::boolean});
-  return value.boolean();
+Config computed(const Config& node, Builder* builder) {
+  if (builder == nullptr || !is_target(node.value())) return node;
+  const std::shared_ptr<Value> result = builder->instantiate<Value>(node);
+  Place place = *Place::of(node);
+  place.value = result ? *result : Value();
+  set_origins(place.value, node.origin());
+  place.slot = nullptr;
+  place.is_final = true;
+  return Place::config(std::make_shared<Place>(std::move(place)));
 }
 
-std::int64_t read_signed(const Config& node, std::int64_t lowest, std::int64_t highest) {
-  return read_integer(node, lowest, highest);
+Value read_scalar(const Config& node, const Type& type, Builder* builder) {
+  const Config source = computed(node, builder);
+  if (type.kind == Type::Kind::integer) return read_integer(source, type);
+  if (type.kind == Type::Kind::real) return read_real(source, type);
+  if (type.kind != Type::Kind::boolean) return read_text(source, type);
+  Value flag = scalar(source);
+  if (!flag.is_bool()) mismatch(source, type);
+  return flag;
 }
 
-std::uint64_t read_unsigned(const Config& node, std::uint64_t highest) {
-  return read_integer<std::uint64_t>(node, 0, highest);
+std::string read_string(const Config& node, Builder* builder) {
+  return read_scalar(node, {.kind = Type::Kind::string}, builder).string();
 }
 
-double read_real(const Config& node, double highest) {
-  const Value value = scalar(node);
-  if (!value.is_number()) mismatch(node, {.kind = Type::Kind::real});
-  const double number = value.number();
-  if (std::abs(number) > highest && (std::isfinite(number) || !value.is_real())) {
-    throw node.error(fmt::format("expected a number of magnitude at most {:.3}, found {}", highest, found(value)));
-  }
-  return number;
-}
-
-std::string read_string(const Config& node) {
-  const Value value = node.value();
-  // An integer is a fine name. A float or a bool has lost its spelling: 1.10, on.
-  if (value.is_string() || (value.is_number() && !value.is_real())) return python::str(value);
-  mismatch(node, {.kind = Type::Kind::string}, value.is_real() || value.is_bool() ? "put it in quotes" : "");
-}
-
-std::size_t read_choice(const Config& node, const std::vector<std::string>& names) {
-  const Value value = node.value();
-  const auto match = std::ranges::find(names, python::str(value));
-  if (match != names.end() && !value.is_null()) return static_cast<std::size_t>(match - names.begin());
-  mismatch(node, {.kind = Type::Kind::choice, .choices = names}, did_you_mean(python::str(value), names));
+std::size_t read_choice(const Config& node, const std::vector<std::string>& names, Builder* builder) {
+  const Value name = read_scalar(node, {.kind = Type::Kind::choice, .choices = names}, builder);
+  return static_cast<std::size_t>(std::ranges::find(names, name.string()) - names.begin());
 }
 
 Builder& require_builder(const Config& node, Builder* builder) {
-  if (builder == nullptr) throw node.error("Config::get builds no objects", {"use instantiate"});
+  if (builder == nullptr) throw node.error("Config::get builds no objects", {"use Job::get or instantiate"});
   return *builder;
+}
+
+Value write_object(const std::shared_ptr<const void>& object, const std::type_info& type, const Builder* builder) {
+  if (!object || builder == nullptr) return nullptr;
+  const Value recipe = builder->recipe(object);
+  return recipe.is_null() ? fmt::format("<{} from the program>", type_name(type)) : recipe;
+}
+
+double widen(float number) { return python::parse_float(fmt::format("{}", number)).value_or(number); }
+
+Value write_node(const Config& node, const Builder* builder) {
+  try {
+    return builder != nullptr ? node.resolved() : node.written();
+  } catch (const ConfigError&) {
+    return node.written();  // Its owner may never read the part that fails.
+  }
 }
 
 }  // namespace detail

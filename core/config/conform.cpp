@@ -36,7 +36,9 @@ std::optional<Value> to_choice(const Value& value, const Type& type) {
 
 std::optional<Value> convert(const Value& value, const Type& type, const std::string& key) {
   switch (type.kind) {
-    case Kind::any: return value;
+    case Kind::any:
+    case Kind::object:
+    case Kind::factory: return value;
     case Kind::boolean: return to_bool(value);
     case Kind::choice: return to_choice(value, type);
     case Kind::integer:
@@ -79,8 +81,8 @@ std::string expectation(const Type& type) {
 
 Value conform(Value value, const std::shared_ptr<const Type>& type, const std::string& key) {
   if (!type || type == value.type()) return value;
-  const bool always_fits = value.is_missing() || value.is_interpolation() ||
-                           (value.is_null() && (type->nullable || type->kind == Kind::any));
+  const bool always_fits =
+      value.is_missing() || value.is_interpolation() || (value.is_null() && (type->nullable || type->is_open()));
   if (value.is_map() && type->defaults != nullptr) {
     Value record = type->defaults();
     record.set_type(type);
@@ -94,7 +96,7 @@ Value conform(Value value, const std::shared_ptr<const Type>& type, const std::s
                 {value.is_string() ? did_you_mean(value.string(), type->choices) : ""});
   }
   converted->set_origin(value.origin());
-  converted->set_type(type->kind == Kind::any && value.type() ? value.type() : type);
+  converted->set_type(type->is_open() && value.type() ? value.type() : type);
   return std::move(*converted);
 }
 

@@ -5,12 +5,25 @@
 #include <string>
 
 #include <ladon/config.h>
+#include <ladon/type.h>
 
 #include "core/config/path.h"
 
 namespace ladon::detail {
 
 using PlacePtr = std::shared_ptr<const Place>;
+
+/// What plugins add to a config's language. Asking reads their manifests, so it is done only when the rest falls short.
+class Plugins {
+ public:
+  virtual ~Plugins() = default;
+
+  /// Null when there is none. It may be called from several threads at once.
+  virtual const Resolver* resolver(const std::string& name) = 0;
+  virtual std::vector<std::string> resolver_names() = 0;
+  /// The arguments that the map at `path` below `root` may have, if a target declares them.
+  virtual std::vector<Parameter> parameters(const Config& root, const Path& path) = 0;
+};
 
 /// What all the nodes of one config share.
 struct Scope {
@@ -21,6 +34,7 @@ struct Scope {
   PlacePtr settings;
   bool is_struct = false;
   bool read_only = false;
+  std::shared_ptr<Plugins> plugins;  ///< May be null.
 };
 
 /// A value together with the way to it from the root, which a Value cannot know, since subtrees are shared.

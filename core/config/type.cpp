@@ -15,9 +15,11 @@ Type Type::or_null() const {
 
 std::string Type::str() const {
   const auto base = [this]() -> std::string {
-    if (!name.empty()) return name;
+    if (!name.empty()) return kind == Kind::factory ? "factory of " + name : name;
     switch (kind) {
-      case Kind::any: return "any";
+      case Kind::any:
+      case Kind::object:
+      case Kind::factory: return "any";
       case Kind::boolean: return "bool";
       case Kind::integer: return "integer";
       case Kind::real: return "number";

@@ -6,8 +6,10 @@
 //   enums, by the names that `describe(ladon::Choices<E>&)` gives them
 //   std::optional<T> (null is empty), std::vector<T>, std::map<std::string, T>
 //   structs with a `describe(ladon::Fields&, T&)` (fields.h)
-//   std::shared_ptr<T>, built from a nested `_target_` (null is a null pointer)
+//   std::shared_ptr<T>, built from a nested `_target_` (null is a null pointer); ladon::Factory<T>, to build it later
 //   ladon::Config, the node itself with nothing resolved or built; ladon::Value, the node resolved
+//
+// Where objects can be built, a `_target_` that is a function may compute any of the plain values.
 
 #include <concepts>
 #include <cstdint>
@@ -43,59 +45,77 @@ struct Choices {
 };
 
 namespace detail {
-bool read_bool(const Config& node);
-std::int64_t read_signed(const Config& node, std::int64_t lowest, std::int64_t highest);
-std::uint64_t read_unsigned(const Config& node, std::uint64_t highest);
-double read_real(const Config& node, double highest);
-std::string read_string(const Config& node);
-std::size_t read_choice(const Config& node, const std::vector<std::string>& names);
+/// The node itself, or what the function that it names by `_target_` returns.
+Config computed(const Config& node, Builder* builder);
+/// The node's value as one of a scalar type.
+Value read_scalar(const Config& node, const Type& type, Builder* builder = nullptr);
+std::string read_string(const Config& node, Builder* builder = nullptr);
+std::size_t read_choice(const Config& node, const std::vector<std::string>& names, Builder* builder = nullptr);
 Builder& require_builder(const Config& node, Builder* builder);
+Value write_object(const std::shared_ptr<const void>& object, const std::type_info& type, const Builder* builder);
+/// The double with the float's shortest spelling: 0.1, not 0.10000000149.
+double widen(float number);
+Value write_node(const Config& node, const Builder* builder);
+
+template <class T>
+Value write(const T& value, const Builder* builder) {
+  if constexpr (requires { Codec<T>::write(value, builder); }) {
+    return Codec<T>::write(value, builder);
+  } else {
+    return Codec<T>::write(value);
+  }
+}
 }  // namespace detail
 
-// Each Codec has: type(), for listings and schemas; read(node, builder), where the builder may be null; and
-// write(value), which shows a default.
+// Each Codec has: type(), for listings, schemas and checks; read(node, builder), where the builder may be null; and
+// write(value), which shows a default or what an object was given. Where a value can hold objects, write also takes
+// the builder that made them. Specialise Codec to read a type of your own; read must refuse all that type() does.
 
 template <>
 struct Codec<bool> {
   static Type type() { return {.kind = Type::Kind::boolean}; }
-  static bool read(const Config& node, Builder*) { return detail::read_bool(node); }
+  static bool read(const Config& node, Builder* builder) {
+    return detail::read_scalar(node, type(), builder).boolean();
+  }
   static Value write(bool flag) { return flag; }
 };
 
 template <std::integral T>
 struct Codec<T> {
-  static Type type() { return {.kind = Type::Kind::integer}; }
-  static T read(const Config& node, Builder*) {
+  static Type type() {
     using Limits = std::numeric_limits<T>;
-    if constexpr (Limits::is_signed) {
-      return static_cast<T>(detail::read_signed(node, Limits::min(), Limits::max()));
-    } else {
-      return static_cast<T>(detail::read_unsigned(node, Limits::max()));
-    }
+    return {.kind = Type::Kind::integer, .lowest = Limits::min(), .highest = Limits::max()};
+  }
+  static T read(const Config& node, Builder* builder) {
+    const Value number = detail::read_scalar(node, type(), builder);
+    return number.is_integer() ? static_cast<T>(number.integer())
+                               : static_cast<T>(std::stoull(number.big_integer().digits));
   }
   static Value write(T number) { return number; }
 };
 
 template <std::floating_point T>
 struct Codec<T> {
-  static Type type() { return {.kind = Type::Kind::real}; }
-  static T read(const Config& node, Builder*) {
-    return static_cast<T>(detail::read_real(node, static_cast<double>(std::numeric_limits<T>::max())));
+  static Type type() { return {.kind = Type::Kind::real, .is_single_precision = std::same_as<T, float>}; }
+  static T read(const Config& node, Builder* builder) {
+    return static_cast<T>(detail::read_scalar(node, type(), builder).number());
   }
-  static Value write(T number) { return static_cast<double>(number); }
+  static Value write(T number) {
+    return std::same_as<T, float> ? detail::widen(static_cast<float>(number)) : static_cast<double>(number);
+  }
 };
 
 template <>
 struct Codec<std::string> {
   static Type type() { return {.kind = Type::Kind::string}; }
-  static std::string read(const Config& node, Builder*) { return detail::read_string(node); }
+  static std::string read(const Config& node, Builder* builder) { return detail::read_string(node, builder); }
   static Value write(const std::string& text) { return text; }
 };
 
 template <>
 struct Codec<std::filesystem::path> {
   static Type type() { return {.kind = Type::Kind::string, .name = "path"}; }
-  static std::filesystem::path read(const Config& node, Builder*) { return detail::read_string(node); }
+  static std::filesystem::path read(const Config& node, Builder* builder) { return detail::read_string(node, builder); }
   static Value write(const std::filesystem::path& path) { return path.string(); }
 };
 
@@ -108,9 +128,9 @@ struct Codec<T> {
     return all;
   }
   static Type type() { return {.kind = Type::Kind::choice, .choices = choices().names}; }
-  static T read(const Config& node, Builder*) {
+  static T read(const Config& node, Builder* builder) {
     const Choices<T> all = choices();
-    return all.values[detail::read_choice(node, all.names)];
+    return all.values[detail::read_choice(node, all.names, builder)];
   }
   static Value write(T value) {
     const Choices<T> all = choices();
@@ -128,7 +148,9 @@ struct Codec<std::optional<T>> {
     if (node.value().is_null()) return std::nullopt;
     return Codec<T>::read(node, builder);
   }
-  static Value write(const std::optional<T>& value) { return value ? Codec<T>::write(*value) : Value(); }
+  static Value write(const std::optional<T>& value, const Builder* builder = nullptr) {
+    return value ? detail::write<T>(*value, builder) : Value();
+  }
 };
 
 template <class T>
@@ -136,12 +158,13 @@ struct Codec<std::vector<T>> {
   static Type type() { return Type::list_of(Codec<T>::type()); }
   static std::vector<T> read(const Config& node, Builder* builder) {
     std::vector<T> values;
-    for (const Config& element : node.elements()) values.push_back(Codec<T>::read(element, builder));
+    for (const Config& element : detail::computed(node, builder).elements())
+      values.push_back(Codec<T>::read(element, builder));
     return values;
   }
-  static Value write(const std::vector<T>& values) {
+  static Value write(const std::vector<T>& values, const Builder* builder = nullptr) {
     List list;
-    for (const auto& value : values) list.push_back(Codec<T>::write(value));
+    for (const auto& value : values) list.push_back(detail::write<T>(value, builder));
     return list;
   }
 };
@@ -151,30 +174,47 @@ struct Codec<std::map<std::string, T, Order>> {
   static Type type() { return Type::map_of(Codec<T>::type()); }
   static std::map<std::string, T, Order> read(const Config& node, Builder* builder) {
     std::map<std::string, T, Order> values;
-    for (const auto& [name, child] : node.items()) values.emplace(name, Codec<T>::read(child, builder));
+    for (const auto& [name, child] : detail::computed(node, builder).items())
+      values.emplace(name, Codec<T>::read(child, builder));
     return values;
   }
-  static Value write(const std::map<std::string, T, Order>& values) {
+  static Value write(const std::map<std::string, T, Order>& values, const Builder* builder = nullptr) {
     Map map;
-    for (const auto& [name, value] : values) map.set(name, Codec<T>::write(value));
+    for (const auto& [name, value] : values) map.set(name, detail::write<T>(value, builder));
     return map;
   }
 };
 
 template <class T>
 struct Codec<std::shared_ptr<T>> {
-  static Type type() { return {.name = type_name(typeid(T))}; }
+  static Type type() { return {.kind = Type::Kind::object, .name = type_name(typeid(T))}; }
   static std::shared_ptr<T> read(const Config& node, Builder* builder) {
     return detail::require_builder(node, builder).instantiate<T>(node);
   }
-  static Value write(const std::shared_ptr<T>&) { return nullptr; }
+  static Value write(const std::shared_ptr<T>& object, const Builder* builder = nullptr) {
+    return detail::write_object(object, typeid(T), builder);
+  }
+};
+
+template <class T>
+struct Codec<Factory<T>> {
+  static Type type() { return {.kind = Type::Kind::factory, .name = type_name(typeid(T))}; }
+  static Factory<T> read(const Config& node, Builder* builder) {
+    if (node.value().is_null()) return {};
+    return Factory<T>([build = detail::require_builder(node, builder).defer(node, typeid(T))](
+                          const Arguments& arguments) { return build(arguments).template as<T>(); },
+                      node.follow().key());
+  }
+  static Value write(const Factory<T>& factory) {
+    return factory.key().empty() ? Value() : Value("${" + factory.key() + "}");
+  }
 };
 
 template <>
 struct Codec<Config> {
   static Type type() { return {}; }
   static Config read(const Config& node, Builder*) { return node; }
-  static Value write(const Config& node) { return node.written(); }
+  static Value write(const Config& node, const Builder* builder = nullptr) { return detail::write_node(node, builder); }
 };
 
 template <>

@@ -16,9 +16,11 @@ class Field {
   Field& help(std::string text);
   /// The argument must be given, and must not be null.
   Field& required();
-  /// Inclusive bounds for a number.
+  /// Bounds for a number, or for each number of a list or a map. min and max include theirs.
   Field& min(double lowest);
   Field& max(double highest);
+  Field& above(double bound);
+  Field& below(double bound);
   /// The only values that are accepted.
   Field& choices(List values);
   /// Another name for the same argument.
@@ -27,24 +29,16 @@ class Field {
  private:
   friend class Fields;
 
-  bool answers_to(std::string_view name) const;
   void assign(const Config& node, Builder* builder) const;
   void assign(const Argument& argument, const Config& owner, Builder* builder) const;
-  Value schema() const;
 
-  std::vector<std::string> names_;
-  std::string help_;
-  bool required_ = false;
-  std::optional<double> min_;
-  std::optional<double> max_;
-  List choices_;
-  std::string refusal_;  // Why there are no other choices.
+  Parameter parameter_;  // Without its type and default, which few calls need.
 
   // The member, with its type erased. All null for an argument that has no member.
   void* member_ = nullptr;
   Type (*type_)() = nullptr;
   void (*read_)(void* member, const Config& node, Builder* builder) = nullptr;
-  Value (*write_)(const void* member) = nullptr;
+  Value (*write_)(const void* member, const Builder* builder) = nullptr;
   bool (*adopt_)(void* member, const Object& object) = nullptr;
 };
 
@@ -55,8 +49,8 @@ class Field {
 ///       field("then", options.then).required();
 ///     }
 ///
-/// A member's initial value is its default. A key that no field names is an error. `describe` is found by
-/// argument-dependent lookup, so declare it in the struct's namespace.
+/// A member's initial value is its default. A key that no field names is an error. `_args_` fills the fields in this
+/// order. `describe` is found by argument-dependent lookup, so declare it in the struct's namespace.
 class Fields {
  public:
   /// The returned reference is good until the next field is added.
@@ -68,7 +62,9 @@ class Fields {
     field.read_ = [](void* to, const Config& node, Builder* builder) {
       *static_cast<T*>(to) = Codec<T>::read(node, builder);
     };
-    field.write_ = [](const void* from) { return Codec<T>::write(*static_cast<const T*>(from)); };
+    field.write_ = [](const void* from, const Builder* builder) {
+      return detail::write(*static_cast<const T*>(from), builder);
+    };
     field.adopt_ = [](void* to, const Object& object) { return adopt(*static_cast<T*>(to), object); };
     return field;
   }
@@ -77,7 +73,8 @@ class Fields {
   void idle(std::string name, const std::string& why);
   /// An argument of which only `accepted` is supported. Any other value is refused with `why`.
   void only(std::string name, List accepted, std::string why);
-  /// Runs once every member is set, to check them against each other. It throws ArgumentError to refuse.
+  /// Runs once every member is set, to check them against each other. It throws ArgumentError to refuse. Being code, it
+  /// is beyond `--check`, so prefer a Field's own limits where they do.
   void check(std::function<void()> rule);
 
   /// Sets the members from a map and from call-site arguments. Unknown and absent arguments are reported before any
@@ -86,17 +83,21 @@ class Fields {
   /// Rethrows `error` as a ConfigError that points into `node`, at the argument it blames.
   [[noreturn]] void blame(const Config& node, const ArgumentError& error) const;
   /// The members' present values and their types, as a map. A required one is `???`.
-  Value values() const;
-  /// A list with each field's names, type, default, help and limits.
-  Value schema() const;
+  Value defaults() const;
+  /// The members' values after read(), with objects as `builder` shows them.
+  Value values(const Builder& builder) const;
+  /// Each field, with its member's present value as the default.
+  std::vector<Parameter> parameters() const;
 
  private:
   Field& add(std::string name);
   const Field* find(std::string_view name) const;
 
   template <class T>
-  static bool adopt(T&, const Object&) {
-    return false;
+  static bool adopt(T& member, const Object& object) {
+    const std::shared_ptr<const T> whole = object.as<const T>();
+    if (whole) member = *whole;
+    return whole != nullptr;
   }
   template <class T>
   static bool adopt(std::shared_ptr<T>& member, const Object& object) {
@@ -115,7 +116,16 @@ concept Described = requires(Fields& fields, T& value) { describe(fields, value)
 template <Described T>
 struct Codec<T> {
   static Type type() {
-    return {.kind = Type::Kind::record, .name = type_name(typeid(T)), .defaults = [] { return write({}); }};
+    return {.kind = Type::Kind::record,
+            .name = type_name(typeid(T)),
+            .defaults = [] { return write({}); },
+            .members = members};
+  }
+  static std::vector<Parameter> members() {
+    T value{};
+    Fields fields;
+    describe(fields, value);
+    return fields.parameters();
   }
   static T read(const Config& node, Builder* builder) {
     if (builder != nullptr && node.contains("_target_")) return *builder->instantiate<T>(node);
@@ -125,10 +135,10 @@ struct Codec<T> {
     fields.read(node, builder, {}, type_name(typeid(T)));
     return value;
   }
-  static Value write(T value) {
+  static Value write(T value, const Builder* builder = nullptr) {
     Fields fields;
     describe(fields, value);
-    return fields.values();
+    return builder != nullptr ? fields.values(*builder) : fields.defaults();
   }
 };
 

@@ -13,6 +13,8 @@
 
 namespace ladon {
 
+class MetricsLogger;
+
 using Metrics = std::map<std::string, double>;
 
 /// What one rank of a running job can see and do.
@@ -24,10 +26,14 @@ class Job {
     std::filesystem::path output_dir;
     std::uint64_t seed = 0;
     bool deterministic = false;
+    bool tf32 = false;
+    int threads = 0;
     bool config_changed = false;
     std::shared_ptr<Group> group = std::make_shared<SoloGroup>();
     std::shared_ptr<Builder> builder;
     std::function<void(std::int64_t step, const Metrics&)> log_metrics = [](std::int64_t, const Metrics&) {};
+    std::function<void(std::shared_ptr<MetricsLogger>)> add_logger = [](const std::shared_ptr<MetricsLogger>&) {};
+    std::function<bool()> should_stop = [] { return false; };
   };
 
   explicit Job(Context context) : context_(std::move(context)) {}
@@ -43,6 +49,10 @@ class Job {
   std::uint64_t seed() const { return context_.seed; }
   /// The config's `deterministic_behavior`.
   bool deterministic() const { return context_.deterministic; }
+  /// `ladon.tf32`.
+  bool tf32() const { return context_.tf32; }
+  /// `ladon.threads`; 0 when it is not chosen.
+  int threads() const { return context_.threads; }
 
   /// Whether the job was resumed with changes, so that checkpoints/last was written under another config.
   bool config_changed() const { return context_.config_changed; }
@@ -57,6 +67,19 @@ class Job {
     return context_.builder->instantiate<Interface>(node, arguments);
   }
 
+  /// As config().get, but T may hold objects and factories: `job.get<ladon::Factory<Optimizer>>("optimizer")`.
+  template <class T>
+  T get(std::string_view key) {
+    return context_.builder->get<T>(config().at(key));
+  }
+
+  /// Whether a signal has asked the job to stop. Every rank must call it at the same points, and all get one answer.
+  bool should_stop() { return context_.should_stop(); }
+  /// Ends the job, once should_stop() has held and the checkpoint is written.
+  [[noreturn]] void stop() { throw Error("the job was stopped"); }
+
+  /// Sends later metrics to one more logger.
+  void add_logger(std::shared_ptr<MetricsLogger> logger) { context_.add_logger(std::move(logger)); }
   /// Adds a row to metrics.csv; only rank 0's calls count. The first call of a resumed job drops the rows from its
   /// step on, so that none is repeated.
   void log_metrics(std::int64_t step, const Metrics& metrics) { context_.log_metrics(step, metrics); }
@@ -65,7 +88,8 @@ class Job {
   Context context_;
 };
 
-/// What `ladon.app` names. It runs once in every rank, and rank 0's result becomes metrics.json.
+/// What `ladon.app` names. It runs once in every rank, and rank 0's result becomes metrics.json. To have its config
+/// checked before it starts, give it a `static void declare(ladon::Uses&)` (uses.h).
 class App {
  public:
   virtual ~App() = default;

@@ -2,6 +2,7 @@
 
 // All of ladon that needs no other library's headers.
 
+#include <ladon/callback.h>
 #include <ladon/compose.h>
 #include <ladon/config.h>
 #include <ladon/error.h>
@@ -15,3 +16,4 @@
 #include <ladon/plugin.h>
 #include <ladon/progress.h>
 #include <ladon/registry.h>
+#include <ladon/uses.h>

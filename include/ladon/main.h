@@ -18,6 +18,8 @@ struct Program {
   Extensions extensions;
   /// Registers targets of the program's own, as a plugin would.
   std::function<void(Registry&)> add_targets;
+  /// Says what the task builds and reads, so that its config is checked before it starts.
+  std::function<void(Uses&)> declare;
 };
 
 /// A job as a function. It runs in every rank, unless `ladon.app` names another.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <concepts>
+#include <functional>
 #include <memory>
 #include <string>
 #include <typeinfo>
@@ -27,6 +27,7 @@ class Object {
 
   explicit operator bool() const { return pointer_ != nullptr; }
   const std::type_info& type() const { return *type_; }
+  const std::shared_ptr<void>& pointer() const { return pointer_; }
 
   /// The object as its own type or one of its bases; null for any other T.
   template <class T>
@@ -50,9 +51,10 @@ class Object {
 };
 
 /// A call-site argument: a value or a built object. It replaces the config's value of that name, which is then neither
-/// resolved nor built.
+/// resolved nor built. `_target_`, `_args_` and `_recursive_` can be given this way too.
 struct Argument {
   Argument(std::string argument_name, Value value) : name(std::move(argument_name)), content(std::move(value)) {}
+  /// For a member that is a pointer to a T or to one of its bases, or that is a T itself and gets a copy.
   template <class T>
   Argument(std::string argument_name, std::shared_ptr<T> object)
       : name(std::move(argument_name)), content(Object(std::move(object))) {}
@@ -61,6 +63,33 @@ struct Argument {
   std::variant<Value, Object> content;
 };
 using Arguments = std::vector<Argument>;
+
+/// A target that is built later, as often as need be, with arguments that only its user has:
+///
+///     std::shared_ptr<Optimizer> optimizer = options.optimizer({{"model", model}});
+///
+/// If its node says `_partial_: true`, the targets nested in it are built once and serve every call, as in Hydra. It
+/// must not outlive the registry, which in a job lasts to the end.
+template <class Interface>
+class Factory {
+ public:
+  using Function = std::function<std::shared_ptr<Interface>(const Arguments&)>;
+
+  /// As from a null node: it gives null pointers.
+  Factory() = default;
+  explicit Factory(Function function, std::string key = "") : function_(std::move(function)), key_(std::move(key)) {}
+
+  explicit operator bool() const { return function_ != nullptr; }
+  std::shared_ptr<Interface> operator()(const Arguments& arguments = {}) const {
+    return function_ ? function_(arguments) : nullptr;
+  }
+  /// Of its node in the config.
+  const std::string& key() const { return key_; }
+
+ private:
+  Function function_;
+  std::string key_;
+};
 
 /// Builds the object that a node names by `_target_`. Registry is the implementation; this interface lets the layers
 /// below it ask for objects.
@@ -73,9 +102,20 @@ class Builder {
   std::shared_ptr<Interface> instantiate(const Config& node, const Arguments& arguments = {}) {
     return build(node, typeid(Interface), arguments).template as<Interface>();
   }
+  /// As Config::as, but T may hold objects and factories: `get<std::vector<std::shared_ptr<Task>>>(node)`.
+  template <class T>
+  T get(const Config& node) {
+    return Codec<T>::read(node, this);
+  }
 
- private:
+  // What the codecs stand on.
+
+  using Deferred = std::function<Object(const Arguments&)>;
   virtual Object build(const Config& node, const std::type_info& interface, const Arguments& arguments) = 0;
+  /// Checks the target's name now, and builds it at each call.
+  virtual Deferred defer(const Config& node, const std::type_info& interface) = 0;
+  /// How the operative config shows an object; null for one that was not built here.
+  virtual Value recipe(const std::shared_ptr<const void>& object) const = 0;
 };
 
 }  // namespace ladon

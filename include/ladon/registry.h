@@ -10,11 +10,13 @@
 #include <vector>
 
 #include <ladon/fields.h>
+#include <ladon/uses.h>
 
 namespace ladon {
 
+class Catalog;
+class Instantiator;
 class Job;
-struct Manifest;
 
 /// Something that a config can name by `_target_`.
 class Target {
@@ -24,6 +26,8 @@ class Target {
   Target& alias(std::string name);
 
  private:
+  friend class Catalog;
+  friend class Instantiator;
   friend class Registry;
 
   /// Options with their defaults, tied to `fields`, and the call that consumes them.
@@ -32,13 +36,40 @@ class Target {
     std::function<Object()> construct;
   };
 
-  bool answers_to(const std::string& name) const;
-
   std::vector<std::string> names_;
   std::string help_;
   const std::type_info* interface_ = nullptr;
   std::function<Draft()> draft_;
+  void (*declare_)(Uses&) = nullptr;
 };
+
+namespace detail {
+
+struct NoOptions {};
+inline void describe(Fields&, NoOptions&) {}
+
+template <class T>
+inline constexpr bool is_plain = std::is_convertible_v<T, Value> || std::is_enum_v<T>;
+template <>
+inline constexpr bool is_plain<std::filesystem::path> = true;
+template <class T>
+inline constexpr bool is_plain<std::vector<T>> = is_plain<T>;
+template <class T, class Order>
+inline constexpr bool is_plain<std::map<std::string, T, Order>> = is_plain<T>;
+
+/// What a function returned, as the object that it stands for.
+template <class Result>
+auto share(Result result) {
+  if constexpr (requires { typename Result::element_type; }) {
+    return std::shared_ptr<typename Result::element_type>(std::move(result));
+  } else if constexpr (is_plain<Result>) {
+    return std::make_shared<Value>(Codec<Result>::write(result));
+  } else {
+    return std::make_shared<Result>(std::move(result));
+  }
+}
+
+}  // namespace detail
 
 /// The targets that configs may build: those added in code, and those of the plugins in its folders.
 ///
@@ -46,7 +77,7 @@ class Target {
 ///     std::shared_ptr<Schedule> schedule = registry.instantiate<Schedule>(config["schedule"], {{"steps", 10}});
 ///
 /// A plugin's library is opened when one of its targets is first built, and is never closed. Not thread-safe.
-class Registry : public Builder {
+class Registry final : public Builder {
  public:
   explicit Registry(std::vector<std::filesystem::path> plugin_folders = {});
   ~Registry() override;
@@ -56,27 +87,35 @@ class Registry : public Builder {
   template <class Interface, class Class = Interface>
   Target& add(std::string name) {
     static_assert(std::is_base_of_v<Interface, Class>, "the class must implement the interface");
-    if constexpr (requires { typename Class::Options; } && !Described<Class>) {
-      return add_factory<Interface, typename Class::Options>(std::move(name), make<Class, typename Class::Options>);
-    } else if constexpr (Described<Class>) {
-      return add_factory<Interface, Class>(std::move(name), make<Class, Class>);
+    Target* target = nullptr;
+    if constexpr (Described<Class>) {
+      target = &add_maker<Interface, Class>(std::move(name), make<Class, Class>);
+    } else if constexpr (requires { typename Class::Options; }) {
+      target = &add_maker<Interface, typename Class::Options>(std::move(name), make<Class, typename Class::Options>);
     } else {
-      return add_target(std::move(name), typeid(Interface), [] {
-        return Target::Draft{{}, [] { return Object(std::shared_ptr<Interface>(std::make_shared<Class>())); }};
-      });
+      target = &add_maker<Interface, detail::NoOptions>(std::move(name),
+                                                        [](detail::NoOptions) { return std::make_shared<Class>(); });
     }
+    if constexpr (requires(Uses& uses) { Class::declare(uses); }) target->declare_ = Class::declare;
+    return *target;
   }
 
-  /// Registers a function from described options to an object.
-  template <class Interface, class Options>
-  Target& add(std::string name, std::shared_ptr<Interface> (*function)(Options)) {
-    return add_factory<Interface, std::remove_cvref_t<Options>>(std::move(name), function);
+  /// Registers a function or a lambda that takes described options, or nothing. It returns a smart pointer, an object
+  /// of any other class, or a plain value such as a number or a list, which then serves any argument that it fits.
+  /// The interface is what it returns, unless one is given: `add<Schedule>("name", make_warmup)`.
+  template <class Interface = void, class Function>
+  Target& add(std::string name, Function function) {
+    return add_function<Interface>(std::move(name), std::function(std::move(function)));
   }
+
+  /// Lets configs write `${name:...}`. A plugin's library is opened when one of its resolvers is first called.
+  void add_resolver(std::string name, Resolver resolver);
 
   /// Has `prepare` called in each rank, before the first target is built after this call. It is how a plugin applies
   /// the job's seed and settings to a library. A plugin's calls count as soon as anything has loaded its library.
   void on_job(std::function<void(const Job&)> prepare);
-  /// The job that on_job's functions receive. It must outlive every later build.
+  /// The job that on_job's functions receive. It must outlive every later build. `_shared_` objects last until the
+  /// next call.
   void set_job(const Job* job);
 
   /// Throws the ConfigError that instantiate would if `node` names no target of this kind. It opens no library.
@@ -87,22 +126,43 @@ class Registry : public Builder {
 
   /// A map from each target's name to its aliases, interface, help and arguments. It opens no library.
   Value catalog();
+  /// A map from the key of each object that was built to its target and every argument that it got.
+  Value operative() const;
+
+  Object build(const Config& node, const std::type_info& interface, const Arguments& arguments) override;
+  Deferred defer(const Config& node, const std::type_info& interface) override;
+  Value recipe(const std::shared_ptr<const void>& object) const override;
 
  private:
-  struct State;
+  friend class Catalog;
+  friend class Instantiator;
 
   template <class Class, class Options>
   static std::shared_ptr<Class> make(Options&& options) {
     return std::make_shared<Class>(std::forward<Options>(options));
   }
 
-  template <class Interface, class Options, class Factory>
-  Target& add_factory(std::string name, Factory factory) {
+  template <class Interface, class Result, class... Options>
+  Target& add_function(std::string name, std::function<Result(Options...)> function) {
+    static_assert(sizeof...(Options) <= 1, "the function must take one struct of options, or nothing");
+    using Returned = typename decltype(detail::share(std::declval<Result>()))::element_type;
+    using Offered = std::conditional_t<std::is_void_v<Interface>, Returned, Interface>;
+    if constexpr (sizeof...(Options) == 0) {
+      return add_maker<Offered, detail::NoOptions>(std::move(name),
+                                                   [function](detail::NoOptions) { return detail::share(function()); });
+    } else {
+      return add_maker<Offered, std::remove_cvref_t<Options>...>(
+          std::move(name), [function](auto options) { return detail::share(function(std::move(options))); });
+    }
+  }
+
+  template <class Interface, class Options, class Maker>
+  Target& add_maker(std::string name, Maker maker) {
     static_assert(Described<Options>, "declare `void describe(ladon::Fields&, Options&)` beside the options");
-    return add_target(std::move(name), typeid(Interface), [factory] {
+    return add_target(std::move(name), typeid(Interface), [maker] {
       auto options = std::make_shared<Options>();
-      Target::Draft draft{
-          {}, [factory, options] { return Object(std::shared_ptr<Interface>(factory(std::move(*options)))); }};
+      Target::Draft draft{{},
+                          [maker, options] { return Object(std::shared_ptr<Interface>(maker(std::move(*options)))); }};
       describe(draft.fields, *options);
       return draft;
     });
@@ -110,12 +170,9 @@ class Registry : public Builder {
 
   Target& add_target(std::string name, const std::type_info& interface, std::function<Target::Draft()> draft);
   void check_target(const Config& node, const std::type_info& interface);
-  Object build(const Config& use, const std::type_info& interface, const Arguments& arguments) override;
-  /// Null for a plugin's target, unless `opens_plugin`.
-  const Target* locate(const Config& name_node, const std::type_info& interface, bool opens_plugin);
-  void open(const Manifest& manifest);
 
-  std::unique_ptr<State> state_;
+  std::shared_ptr<Catalog> catalog_;
+  std::unique_ptr<Instantiator> instantiator_;
 };
 
 }  // namespace ladon

@@ -159,7 +159,7 @@ TEST_F(Instantiate, SettingsThatCannotBeHonouredAreRefused) {
 TEST_F(Instantiate, TheCatalogDescribesEachArgument) {
   EXPECT_EQ(Config(registry.catalog())["Square"].written(),
             parse_yaml("{aliases: [geometry.Square], interface: 'shapes::Shape', help: '',"
-                       " arguments: [{name: side, type: number, default: 1.0, min: 0.0, help: Length}]}"));
+                       " arguments: [{name: side, type: {kind: number}, default: 1.0, min: 0.0, help: Length}]}"));
 }
 
 }  // namespace

@@ -1,1 +1,3 @@
-target_sources(ladon_runner PRIVATE explain.cpp help.cpp info.cpp show_config.cpp show_targets.cpp)
+target_sources(ladon_runner PRIVATE
+  check.cpp completion.cpp completion_scripts.cpp explain.cpp help.cpp info.cpp schema.cpp show_config.cpp
+  show_targets.cpp)

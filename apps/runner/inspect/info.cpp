@@ -7,10 +7,9 @@
 #include <ladon/formats.h>
 
 #include "apps/runner/inspect/reports.h"
-#include "apps/runner/installation.h"
 #include "core/config/python.h"
 #include "core/config/text.h"
-#include "registry/plugin_index.h"
+#include "registry/catalog.h"
 
 namespace ladon {
 namespace {
@@ -75,25 +74,26 @@ std::string search_path(const Repository& repository) {
   return table("Config search path", rows);
 }
 
-std::string plugins() {
-  const PluginIndex index(plugin_folders());
+std::string plugins(const Registry& registry) {
+  Catalog& catalog = *Catalog::of(registry);
   std::vector<Row> rows = {{"Library", "Targets"}};
-  for (const Manifest& manifest : index.manifests())
+  for (const Manifest& manifest : catalog.manifests())
     rows.push_back({manifest.library.string(), std::to_string(manifest.targets.size())});
   std::string out = table("Plugins", rows);
-  for (const std::string& fault : index.faults()) out += fault + "\n";
+  for (const std::string& fault : catalog.faults()) out += fault + "\n";
   return out;
 }
 
 }  // namespace
 
-std::string info(Composer& composer, const std::vector<Override>& overrides, const std::string& part) {
-  if (part == "plugins") return plugins();
+std::string info(Composer& composer, const std::vector<Override>& overrides, const Registry& registry,
+                 const std::string& part) {
+  if (part == "plugins") return plugins(registry);
   const DefaultsTree tree = composer.defaults(overrides);
   if (part == "searchpath") return search_path(composer.repository());
   if (part == "defaults") return defaults_list(tree);
   if (part == "defaults-tree") return defaults_tree(tree);
-  return (part == "config" ? "" : plugins()) + search_path(composer.repository()) + defaults_tree(tree) +
+  return (part == "config" ? "" : plugins(registry)) + search_path(composer.repository()) + defaults_tree(tree) +
          defaults_list(tree) + heading("Config") + to_yaml(composer.compose(overrides).job().written()) + "\n";
 }
 

@@ -24,9 +24,16 @@ std::string app_help(Composer& composer, const std::vector<Override>& overrides,
 std::string hydra_help(Composer& composer, const std::vector<Override>& overrides);
 
 /// --info. An empty `part` is all of them.
-std::string info(Composer& composer, const std::vector<Override>& overrides, const std::string& part);
+std::string info(Composer& composer, const std::vector<Override>& overrides, const Registry& registry,
+                 const std::string& part);
 
 /// --targets. An empty `name` lists them all.
 std::string show_targets(Registry& registry, const std::string& name, bool as_json);
+/// --schema.
+std::string json_schema(const Registry& registry);
+
+/// --shell-completion, with a `request` such as "install=bash". `options_for` gives the tree that a line is about.
+std::string shell_completion(const std::string& request, const std::string& program, const Registry& registry,
+                             const std::function<Composer::Options(const CommandLine&)>& options_for);
 
 }  // namespace ladon

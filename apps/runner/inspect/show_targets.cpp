@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iostream>
 
 #include <fmt/format.h>
 
@@ -6,22 +7,20 @@
 
 #include "apps/runner/inspect/reports.h"
 #include "core/config/fail.h"
-#include "core/config/python.h"
-#include "registry/manifest.h"
+#include "core/config/text.h"
+#include "registry/catalog.h"
 
 namespace ladon {
 namespace {
 
 /// Under a heading for each interface.
-std::string overview(const Map& catalog) {
+std::string overview(const std::vector<const Signature*>& signatures) {
   std::size_t width = 0;
-  for (const auto& [name, target] : catalog) width = std::max(width, name.string().size());
+  for (const Signature* target : signatures) width = std::max(width, target->names[0].size());
   std::map<std::string, std::string> sections;
-  for (const auto& [name, target] : catalog) {
-    const Value* help = target.map().find("help");
-    const std::string summary = help != nullptr ? python::str(*help) : "";
-    sections[python::str(*target.map().find("interface"))] +=
-        fmt::format("  {:<{}}{}\n", name.string(), summary.empty() ? 0 : width + 2, summary);
+  for (const Signature* target : signatures) {
+    sections[target->interface] +=
+        fmt::format("  {:<{}}{}\n", target->names[0], target->help.empty() ? 0 : width + 2, target->help);
   }
   std::string out;
   for (const auto& [interface, lines] : sections)
@@ -29,19 +28,67 @@ std::string overview(const Map& catalog) {
   return out.empty() ? "There are no targets. LADON_PLUGIN_PATH adds folders of plugins.\n" : out;
 }
 
+const Type& innermost(const Type& type) { return type.element ? innermost(*type.element) : type; }
+
+/// Such as "steps: integer = 100, at least 1".
+std::string headline(const Parameter& parameter) {
+  std::string line = parameter.names[0];
+  if (parameter.type) {
+    line += ": " + parameter.type->str();
+    const bool shows_members = parameter.type->kind == Type::Kind::record && !parameter.fallback.is_null();
+    line += parameter.is_required ? ", required" : shows_members ? "" : " = " + to_inline_yaml(parameter.fallback);
+  }
+  if (const auto& bound = parameter.lower)
+    line += fmt::format(", {} {}", bound->is_inclusive ? "at least" : "above", bound->value);
+  if (const auto& bound = parameter.upper)
+    line += fmt::format(", {} {}", bound->is_inclusive ? "at most" : "below", bound->value);
+  if (!parameter.choices.empty()) line += ", only " + to_inline_yaml(parameter.choices);
+  if (parameter.names.size() > 1) line += ", also called " + text::join(std::span(parameter.names).subspan(1), ", ");
+  return line;
+}
+
+/// `records` are the structs that these are members of. One that holds its own kind is spelled out once.
+std::string argument_lines(const std::vector<Parameter>& parameters, const std::vector<std::string>& records) {
+  const std::string indent(2 + 4 * records.size(), ' ');
+  std::string out;
+  for (const Parameter& parameter : parameters) {
+    out += fmt::format("{}{}\n", indent, headline(parameter));
+    if (!parameter.help.empty()) out += fmt::format("{}    {}\n", indent, parameter.help);
+    const Type* type = parameter.type ? &innermost(*parameter.type) : nullptr;
+    if (type == nullptr || !type->members || std::ranges::find(records, type->name) != records.end()) continue;
+    std::vector<std::string> inner = records;
+    inner.push_back(type->name);
+    out += argument_lines(type->members(), inner);
+  }
+  return out;
+}
+
+std::string details(const Signature& target) {
+  std::string out = fmt::format("{} ({})\n", target.names[0], target.interface);
+  if (!target.help.empty()) out += fmt::format("  {}\n", target.help);
+  if (target.names.size() > 1)
+    out += fmt::format("  Also called {}\n", text::join(std::span(target.names).subspan(1), ", "));
+  out += target.parameters.empty() ? "\nIt takes no arguments.\n" : "\nArguments\n";
+  out += argument_lines(target.parameters, {});
+  if (!target.uses.empty()) out += "\nKeys that it uses\n";
+  for (const Use& use : target.uses) {
+    out += fmt::format("  {}: {}{}{}\n", use.key, use.type.str(), use.is_certain ? "" : ", optional",
+                       use.passed.empty() ? "" : "; it passes " + text::join(use.passed, ", "));
+  }
+  return out;
+}
+
 }  // namespace
 
 std::string show_targets(Registry& registry, const std::string& name, bool as_json) {
-  const Value catalog = registry.catalog();
-  if (name.empty()) return as_json ? to_json(catalog) : overview(catalog.map());
-
-  std::vector<std::string> known;
-  for (const Map::Entry& target : catalog.map()) {
-    const std::vector<std::string> names = target_names(target);
-    if (std::ranges::find(names, name) != names.end()) return (as_json ? to_json : to_yaml)(Map{target});
-    known.insert(known.end(), names.begin(), names.end());
+  Catalog& catalog = *Catalog::of(registry);
+  if (name.empty()) {
+    for (const std::string& fault : catalog.faults()) std::cerr << "warning: " << fault << '\n';
+    return as_json ? to_json(registry.catalog()) : overview(catalog.signatures());
   }
-  fail({}, fmt::format("there is no target '{}'", name), {suggest(name, known, "targets")});
+  const Signature& target = catalog.signature(Config(text::replace_all(name, "${", "\\${")), "");
+  if (!as_json) return details(target);
+  return to_json(Map{{target.names[0], target.write()}});
 }
 
 }  // namespace ladon

@@ -7,6 +7,7 @@
 #include <ladon/formats.h>
 
 #include "apps/runner/installation.h"
+#include "apps/runner/job/operative_file.h"
 #include "core/compose/apply_override.h"
 #include "core/config/fail.h"
 #include "core/config/python.h"
@@ -88,7 +89,7 @@ JobFolder::JobFolder(JobPlan& plan)
   const Config hydra = composition.whole()["hydra"];
   const auto subfolder = hydra.get<std::optional<fs::path>>("output_subdir");
 
-  std::vector<std::string> own_files = {"metrics.json"};
+  std::vector<std::string> own_files = {"metrics.json", OperativeFile::name};
   for (const char* name : {"config.yaml", "hydra.yaml", "overrides.yaml"}) {
     if (subfolder && subfolder->is_relative()) own_files.push_back((*subfolder / name).string());
   }
@@ -134,7 +135,7 @@ void JobFolder::take_back_changes() const {
   if (config_changed() && folder_.checkpoint_time() == checkpoint_time_) folder_.move_back(*aside_);
 }
 
-JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrides, const Resolvers& resolvers) {
+JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrides, detail::Scope scope) {
   std::optional<JobRecord> record = JobRecord::read(folder);
   if (!record) {
     fail({}, fmt::format("'{}' is not the run folder of a job", folder.string()),
@@ -142,8 +143,8 @@ JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrid
                                                : "a job's folder has the file .ladon/job.yaml"});
   }
   refuse_sweeps(overrides);
-  JobPlan plan{
-      {std::move(record->root), {resolvers, record->started}}, std::move(record->command), fs::absolute(folder), true};
+  scope.now = record->started;
+  JobPlan plan{{std::move(record->root), std::move(scope)}, std::move(record->command), fs::absolute(folder), true};
   plan.composition.set("ladon.share_dir", share_folder().string());
   const Value* choices = find_written(plan.composition.root, {"hydra", "runtime", "choices"});
   const Map groups = choices != nullptr && choices->is_map() ? choices->map() : Map();

@@ -51,7 +51,6 @@ class JobFolder {
 };
 
 /// The plan of the job that was started in `folder`, with overrides of its values.
-JobPlan plan_resume(const std::filesystem::path& folder, const std::vector<Override>& overrides,
-                    const Resolvers& resolvers);
+JobPlan plan_resume(const std::filesystem::path& folder, const std::vector<Override>& overrides, detail::Scope scope);
 
 }  // namespace ladon

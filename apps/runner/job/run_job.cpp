@@ -8,6 +8,10 @@
 #include <ladon/formats.h>
 #include <ladon/log.h>
 
+#include "apps/runner/callbacks.h"
+#include "apps/runner/inspect/check.h"
+#include "apps/runner/job/job_environment.h"
+#include "apps/runner/job/operative_file.h"
 #include "core/config/edit.h"
 #include "core/config/fail.h"
 #include "core/config/python.h"
@@ -24,13 +28,6 @@ using namespace std::chrono_literals;
 
 constexpr int most_ranks = 1024;
 constexpr std::string_view backend_prefix = "ladon.backend.";
-
-/// A node that names `target` and has no arguments, standing where `named_at` does.
-Config target_node(const std::string& target, const Config& named_at) {
-  Value name = target;
-  name.set_origin(named_at.follow().origin());
-  return Config(nest(split_path(named_at.key()), nest({"_target_"}, std::move(name))))[named_at.key()];
-}
 
 /// Trees use `seed` as they like; a list or a map there is not the job's seed.
 std::uint64_t read_seed(const Config& config) {
@@ -86,8 +83,8 @@ struct Settings {
     if (ranks < 1 || ranks > most_ranks)
       throw own["nprocs"].error(fmt::format("expected from 1 to {} ranks, found {}", most_ranks, ranks));
 
-    if (const Config named = own["app"]; !named.value().is_null()) {
-      app = named.value().is_map() ? named : target_node(named.as<std::string>(), named);
+    app = app_node(composition);
+    if (app) {
       runnable.registry->check_target<App>(*app);
     } else if (!runnable.task) {
       refuse_no_app(composition, *runnable.registry);
@@ -126,40 +123,9 @@ struct Settings {
   std::chrono::milliseconds timeout{};
 };
 
-/// hydra.job.env_set and hydra.job.chdir, for as long as it lives.
-class JobEnvironment {
- public:
-  explicit JobEnvironment(const Config& hydra) : folder_before_(fs::current_path()) {
-    // A resumed job goes back to where it was started, so that its relative paths mean what they did.
-    const auto folder = hydra.get<fs::path>(hydra.get<bool>("job.chdir", false) ? "runtime.output_dir" : "runtime.cwd");
-    const auto variables = hydra.get<std::map<std::string, std::string>>("job.env_set");
-    if (fs::is_directory(folder)) fs::current_path(folder);
-    for (const auto& [name, value] : variables) {
-      const char* before = std::getenv(name.c_str());
-      variables_before_[name] = before != nullptr ? std::optional<std::string>(before) : std::nullopt;
-      setenv(name.c_str(), value.c_str(), 1);
-    }
-  }
-  JobEnvironment(const JobEnvironment&) = delete;
-  JobEnvironment& operator=(const JobEnvironment&) = delete;
-  ~JobEnvironment() {
-    for (const auto& [name, value] : variables_before_)
-      value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
-    std::error_code ignored;
-    fs::current_path(folder_before_, ignored);
-  }
-
- private:
-  fs::path folder_before_;
-  std::map<std::string, std::optional<std::string>> variables_before_;
-};
-
-void log_start(const Settings& settings, const JobFolder& folder) {
+void log_start(const JobFolder& folder) {
   log::info("Run folder: " + folder.path().string());
   for (const std::string& note : folder.notes()) log::info(note);
-  for (const auto& [name, callback] : settings.hydra["callbacks"].items()) {
-    log::warn(fmt::format("hydra.callbacks.{} is not run: ladon has no callbacks", name));
-  }
 }
 
 /// The life of one rank, from a joined group to the result.
@@ -177,6 +143,8 @@ void run_rank(const Settings& settings, const Runnable& runnable, const JobFolde
            .log_metrics = [&](std::int64_t step, const Metrics& metrics) {
              if (leads) table.add(step, metrics);
            }});
+  std::optional<OperativeFile> operative;
+  if (leads) operative.emplace(*runnable.registry, folder.path());
   runnable.registry->set_job(&job);
   const Metrics metrics = settings.app ? job.instantiate<App>(*settings.app)->run(job) : runnable.task(job);
   runnable.registry->set_job(nullptr);
@@ -195,6 +163,7 @@ void check_job(const Composition& composition, const Runnable& runnable) {
 }
 
 void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
+  require_sound(plan.composition, runnable);
   check_job(plan.composition, runnable);
   const JobFolder folder(plan);
   // Read again, now that the config knows its folder.
@@ -205,7 +174,7 @@ void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
   std::shared_ptr<Group> group = std::make_shared<SoloGroup>();
   const auto be_rank = [&](Rendezvous rendezvous) {
     const JobLog log = settings.open_log(rendezvous.rank);
-    if (rendezvous.rank == 0) log_start(settings, folder);
+    if (rendezvous.rank == 0) log_start(folder);
     if (settings.backend) {
       rendezvous.timeout = settings.timeout;
       group = runnable.registry->instantiate<Group>(*settings.backend,
@@ -216,19 +185,47 @@ void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
     run_rank(settings, runnable, folder, group);
   };
 
+  const auto run = [&] {
+    try {
+      if (settings.ranks == 1 && isolation == Isolation::none) return be_rank({});
+      run_ranks(settings.ranks, be_rank);
+    } catch (const RankFailure& failure) {
+      folder.take_back_changes();
+      settings.open_log(failure.rank).record_failure(failure.what());
+      if (failure.is_config_error) throw ConfigError(failure.what());
+      throw Error(settings.ranks > 1 ? fmt::format("rank {} failed: {}", failure.rank, failure.what())
+                                     : failure.what());
+    } catch (const std::exception& error) {
+      folder.take_back_changes();
+      settings.open_log(0).record_failure(error.what());
+      throw;
+    }
+  };
+
+  const Callbacks callbacks(plan.composition, *runnable.registry);
+  const bool is_alone = settings.hydra["job.num"].written().is_missing();
+  const auto finish = [&](JobOutcome::Status status, std::string error) {
+    JobOutcome outcome{status, folder.path(), {}, std::move(error)};
+    if (status == JobOutcome::Status::completed) {
+      const Value metrics = load(folder.path() / "metrics.json");
+      for (const auto& [name, value] : metrics.map())
+        outcome.metrics[name.string()] = value.is_null() ? std::numeric_limits<double>::quiet_NaN() : value.number();
+    }
+    callbacks.job_end(outcome);
+    if (is_alone) callbacks.run_end();
+  };
+  if (is_alone) callbacks.run_start();
+  callbacks.job_start();
   try {
-    if (settings.ranks == 1 && isolation == Isolation::none) return be_rank({});
-    run_ranks(settings.ranks, be_rank);
-  } catch (const RankFailure& failure) {
-    folder.take_back_changes();
-    settings.open_log(failure.rank).record_failure(failure.what());
-    if (failure.is_config_error) throw ConfigError(failure.what());
-    throw Error(settings.ranks > 1 ? fmt::format("rank {} failed: {}", failure.rank, failure.what()) : failure.what());
+    run();
+  } catch (const Interrupted& stop) {
+    finish(JobOutcome::Status::interrupted, stop.what());
+    throw;
   } catch (const std::exception& error) {
-    folder.take_back_changes();
-    settings.open_log(0).record_failure(error.what());
+    finish(JobOutcome::Status::failed, error.what());
     throw;
   }
+  finish(JobOutcome::Status::completed, "");
 }
 
 }  // namespace ladon

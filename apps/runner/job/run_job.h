@@ -1,18 +1,9 @@
 #pragma once
 
-#include <memory>
-
-#include <ladon/main.h>
-
 #include "apps/runner/job/job_folder.h"
+#include "apps/runner/runnable.h"
 
 namespace ladon {
-
-/// What runs a job: the app that its config names, or else the program's task.
-struct Runnable {
-  std::shared_ptr<Registry> registry;
-  Task task;
-};
 
 /// Whether a job of one rank gets a process of its own, so that it cannot affect the next.
 enum class Isolation : bool { none, own_process };

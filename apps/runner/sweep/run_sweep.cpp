@@ -7,6 +7,7 @@
 #include <ladon/formats.h>
 #include <ladon/log.h>
 
+#include "apps/runner/inspect/check.h"
 #include "core/config/text.h"
 #include "core/job/job_log.h"
 
@@ -77,7 +78,11 @@ void SweepPlan::list(bool as_json) {
 void SweepPlan::run(const Runnable& runnable, const std::vector<std::string>& command) {
   require_basic(base_, "launcher", ".BasicLauncher");
   // This also reads every file that a job needs, so that editing one changes no later job.
-  for (std::uint64_t number = 0; number < grid_.size(); ++number) check_job(compose_job(number), runnable);
+  for (std::uint64_t number = 0; number < grid_.size(); ++number) {
+    const Composition job = compose_job(number);
+    require_sound(job, runnable);
+    check_job(job, runnable);
+  }
 
   const RunFolder folder = claim_folder(base_, RunFolder::Holder::sweep);
   folder.move_aside({"multirun.yaml"});

@@ -227,25 +227,33 @@ PlacePtr Evaluator::call(const Expression& expression, const PlacePtr& at) {
   for (const Expression& part : std::span(expression.parts).subspan(1)) arguments.push_back(evaluate(part, at));
 
   const Resolvers& own = at->scope->resolvers;
-  if (const auto resolver = own.find(name); resolver != own.end()) {
-    List values;
-    for (const PlacePtr& argument : arguments) values.push_back(resolve(argument));
-    Value computed;
-    try {
-      computed = resolver->second(values);
-    } catch (const std::exception& error) {
-      fail(at, fmt::format("the resolver '{}' failed: {}", name, error.what()));
-    }
-    return result(at, std::move(computed));
-  }
   const auto& builtin = builtin_resolvers();
-  if (const auto resolver = builtin.find(name); resolver != builtin.end())
-    return resolver->second(*this, at, arguments);
+  const auto& plugins = at->scope->plugins;
+  const Resolver* resolver = own.contains(name) ? &own.at(name) : nullptr;
+  if (const auto known = builtin.find(name); resolver == nullptr && known != builtin.end())
+    return known->second(*this, at, arguments);
+  try {
+    if (resolver == nullptr && plugins) resolver = plugins->resolver(name);
+  } catch (const ConfigError& error) {
+    fail(at, error.diagnostic().message, error.diagnostic().notes);
+  }
+  if (resolver == nullptr) {
+    std::vector<std::string> names = plugins ? plugins->resolver_names() : std::vector<std::string>();
+    for (const auto& [known, function] : own) names.push_back(known);
+    for (const auto& [known, function] : builtin) names.push_back(known);
+    throw UnknownResolver(
+        diagnose(at, fmt::format("there is no resolver '{}'", name), {suggest(name, names, "resolvers")}));
+  }
 
-  std::vector<std::string> names;
-  for (const auto& [known, resolver] : own) names.push_back(known);
-  for (const auto& [known, resolver] : builtin) names.push_back(known);
-  fail(at, fmt::format("there is no resolver '{}'", name), {suggest(name, names, "resolvers")});
+  List values;
+  for (const PlacePtr& argument : arguments) values.push_back(resolve(argument));
+  Value computed;
+  try {
+    computed = (*resolver)(values);
+  } catch (const std::exception& error) {
+    fail(at, fmt::format("the resolver '{}' failed: {}", name, error.what()));
+  }
+  return result(at, std::move(computed));
 }
 
 PlacePtr Evaluator::result(const PlacePtr& at, Value value, bool is_final) {

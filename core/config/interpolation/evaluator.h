@@ -21,6 +21,12 @@ class MissingValue : public ConfigError {
   using ConfigError::ConfigError;
 };
 
+/// A call of a resolver that ladon lacks, though another program that reads the config may have it.
+class UnknownResolver : public ConfigError {
+ public:
+  using ConfigError::ConfigError;
+};
+
 /// The end of a walk along a key.
 struct Selection {
   PlacePtr place;  ///< Null when the key leads nowhere; then the rest says where it stopped.

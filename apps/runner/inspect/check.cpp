@@ -1,0 +1,131 @@
+#include "apps/runner/inspect/check.h"
+
+#include <fmt/format.h>
+
+#include "apps/runner/callbacks.h"
+#include "apps/runner/job/job_environment.h"
+#include "apps/runner/job/run_job.h"
+#include "core/config/interpolation/evaluator.h"
+
+namespace ladon {
+namespace {
+
+template <class Interface>
+Use object_use(std::string key, bool is_certain = true) {
+  Use use;
+  use.key = std::move(key);
+  use.type = Codec<std::optional<std::shared_ptr<Interface>>>::type();
+  use.is_certain = is_certain;
+  return use;
+}
+
+/// Checks a config as its job will see it: with a run folder, and with the variables of hydra.job.env_set.
+class JobChecker {
+ public:
+  JobChecker(Composition composition, const Runnable& runnable)
+      : composition_(std::move(composition)), runnable_(runnable), checker_(Catalog::of(*runnable.registry)) {
+    composition_.scope.plugins = checker_.closed_plugins();
+    if (composition_.whole()["hydra.runtime.output_dir"].written().is_missing())
+      composition_.set("hydra.runtime.output_dir", "<run folder>");
+    checker_.attempt(true, [this] { environment_.emplace(composition_.whole()["hydra"]); });
+  }
+
+  /// What the runner, and the app by its own declaration, will build and read.
+  void check_uses() {
+    checker_.attempt(true, [this] {
+      for (const auto& [name, node] : composition_.whole()["hydra.callbacks"].items()) {
+        const bool is_foreign = is_foreign_callback(node, *runnable_.registry);
+        if (!node.value().is_null() && !(is_foreign && runnable_.is_foreign))
+          checker_.check_object(node, object_use<Callback>(node.key(), !is_foreign));
+      }
+    });
+    if (runnable_.is_foreign) return;
+
+    Uses uses;
+    const std::vector<Use>* declared = &uses.all();
+    checker_.attempt(true, [&] {
+      const std::optional<Config> app = app_node(composition_);
+      has_app_ = app.has_value();
+      if (const Signature* signature = app ? checker_.check_object(*app, object_use<App>(app->key())) : nullptr)
+        declared = &signature->uses;
+      if (!app && runnable_.declare) runnable_.declare(uses);
+    });
+    const Config job = composition_.job();
+    for (const bool is_certain : {true, false}) {
+      for (const Use& use : *declared) {
+        if (use.is_certain == is_certain) checker_.check_use(job, use);
+      }
+    }
+  }
+
+  void check_all() {
+    check_uses();
+    if (has_app_ || runnable_.task) checker_.attempt(true, [this] { check_job(composition_, runnable_); });
+    const Config hydra = composition_.whole()["hydra"];
+    if (hydra["mode"].written() != "MULTIRUN") checker_.attempt(true, [&] { hydra.get<std::string>("run.dir"); });
+    if (runnable_.is_foreign) return check_foreign(composition_.job());
+    checker_.check_rest(composition_.job());
+  }
+
+  void check_use(const Use& use) { checker_.check_use(composition_.whole(), use); }
+  std::vector<Fault> faults() const { return checker_.faults(); }
+
+ private:
+  /// Another program has its own targets and resolvers, and may fill in a `???`.
+  void check_foreign(const Config& node) {
+    if (node.written().is_list()) {
+      for (const Config& element : node.elements()) check_foreign(element);
+    } else if (node.written().is_map()) {
+      for (const auto& [name, child] : node.items()) check_foreign(child);
+    } else if (node.written().is_interpolation()) {
+      checker_.attempt(true, [&] {
+        try {
+          node.follow();
+        } catch (const interpolation::MissingValue&) {
+          return;
+        } catch (const interpolation::UnknownResolver&) {
+          return;
+        }
+      });
+    }
+  }
+
+  Composition composition_;
+  const Runnable& runnable_;
+  Checker checker_;
+  std::optional<JobEnvironment> environment_;
+  bool has_app_ = false;
+};
+
+}  // namespace
+
+std::vector<Fault> find_faults(const Composition& composition, const Runnable& runnable) {
+  JobChecker checker(composition, runnable);
+  checker.check_all();
+  return checker.faults();
+}
+
+std::vector<Fault> find_faults(const Composition& composition, const Runnable& runnable, const Use& use) {
+  JobChecker checker(composition, runnable);
+  checker.check_use(use);
+  return checker.faults();
+}
+
+void require_sound(const Composition& composition, const Runnable& runnable) {
+  if (runnable.is_foreign) return;
+  JobChecker checker(composition, runnable);
+  checker.check_uses();
+  std::vector<Fault> faults = checker.faults();
+  std::erase_if(faults, [](const Fault& fault) { return !fault.is_certain; });
+  refuse_any(faults);
+}
+
+void refuse_any(const std::vector<Fault>& faults) {
+  if (faults.empty()) return;
+  if (faults.size() == 1) throw ConfigError(faults[0].diagnostic);
+  std::string all = fmt::format("the config has {} faults", faults.size());
+  for (const Fault& fault : faults) all += "\n\n" + fault.diagnostic.str();
+  throw ConfigError(std::move(all));
+}
+
+}  // namespace ladon

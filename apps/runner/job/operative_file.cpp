@@ -1,0 +1,37 @@
+#include "apps/runner/job/operative_file.h"
+
+#include <ladon/files.h>
+#include <ladon/formats.h>
+#include <ladon/log.h>
+
+#include "registry/instantiator.h"
+
+namespace ladon {
+
+OperativeFile::OperativeFile(const Registry& registry, const std::filesystem::path& folder)
+    : registry_(registry), file_(folder / name) {
+  Operative& operative = Instantiator::of(registry).operative();
+  operative.on_change = [this, &operative] {
+    // Past these, it is written each time that it has doubled, which keeps the cost in proportion.
+    constexpr std::size_t written_at_once = 64;
+    if (written_ < written_at_once || operative.entries().size() >= 2 * written_) write();
+  };
+}
+
+OperativeFile::~OperativeFile() {
+  Operative& operative = Instantiator::of(registry_).operative();
+  operative.on_change = nullptr;
+  if (operative.entries().size() > written_) write();
+}
+
+void OperativeFile::write() {
+  const Value entries = registry_.operative();
+  written_ = entries.map().size();
+  try {
+    write_file(file_, to_yaml(entries));
+  } catch (const Error& error) {
+    log::warn(error.what());  // No reason to end a job.
+  }
+}
+
+}  // namespace ladon

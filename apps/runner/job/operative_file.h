@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+
+#include <ladon/registry.h>
+
+namespace ladon {
+
+/// While it lives, operative.yaml in a run folder follows what the registry builds, so a crash leaves it too. A job
+/// that builds nothing has no such file.
+class OperativeFile {
+ public:
+  static constexpr const char* name = "operative.yaml";
+
+  OperativeFile(const Registry& registry, const std::filesystem::path& folder);
+  OperativeFile(const OperativeFile&) = delete;
+  OperativeFile& operator=(const OperativeFile&) = delete;
+  ~OperativeFile();
+
+ private:
+  void write();
+
+  const Registry& registry_;
+  std::filesystem::path file_;
+  std::size_t written_ = 0;  // Entries.
+};
+
+}  // namespace ladon

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "registry/catalog.h"
+
+namespace ladon {
+
+struct Fault {
+  Diagnostic diagnostic;
+  /// Whether it is in a part of the config that the job is sure to read.
+  bool is_certain = false;
+};
+
+/// Finds all that instantiate would refuse in a config, from signatures alone, so it opens no library. What only code
+/// can tell stays unknown: a constructor's or `Fields::check`'s verdict, and the value of a plugin's resolver.
+class Checker {
+ public:
+  explicit Checker(std::shared_ptr<Catalog> catalog) : catalog_(std::move(catalog)) {}
+
+  /// For the Scope of the configs that are to be checked: it stands in for the plugins' resolvers.
+  std::shared_ptr<detail::Plugins> closed_plugins() const;
+
+  /// Checks a key below `root` as the app will use it.
+  void check_use(const Config& root, const Use& use);
+  /// Checks a node that names a target. Returns that target, or null after a fault in its name.
+  const Signature* check_object(const Config& node, const Use& use);
+  /// Checks that every value below `root` resolves, and every target that no earlier call has reached.
+  void check_rest(const Config& root);
+  /// Runs `check`, and notes the ConfigError that it throws. Says whether it ran to its end.
+  bool attempt(bool is_certain, const std::function<void()>& check);
+
+  /// Each once, in the order in which they were found.
+  std::vector<Fault> faults() const;
+  /// How many nodes name a target that was checked.
+  std::size_t target_count() const { return targets_.size(); }
+
+ private:
+  struct Context {
+    bool is_certain = false;
+    bool is_recursive = true;
+    bool has_unknown_caller = false;  ///< Who may pass any argument.
+    std::vector<std::string> passed;
+  };
+  struct Finding {
+    Fault fault;
+    std::string absent_in;  ///< The node that lacks an argument, if a caller may yet turn out to pass it.
+  };
+
+  /// Returns the value, if it is plain and could be read.
+  Value check(const Config& node, const Type& type, const Context& context);
+  Value check_container(const Config& node, const Type& type, const Context& context);
+  const Signature* check_target(const Config& use, const Type& type, const Context& context);
+  void check_arguments(const Config& node, const std::vector<Parameter>& parameters, const std::string& owner,
+                       const Context& context);
+  void note(Diagnostic diagnostic, bool is_certain, std::string absent_in = "");
+  bool is_left_to_code(const std::string& key) const;
+
+  std::shared_ptr<Catalog> catalog_;
+  std::vector<Finding> findings_;
+  std::set<std::string> targets_;       // By their keys, as are the next three.
+  std::set<std::string> unread_;        // Nodes that the job will not read.
+  std::set<std::string> left_to_code_;  // Nodes that are handed over unbuilt.
+  std::vector<std::string> in_progress_;
+  std::set<std::string> visits_;
+  int depth_ = 0;
+};
+
+}  // namespace ladon

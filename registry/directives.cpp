@@ -1,0 +1,60 @@
+#include "registry/directives.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <ladon/codec.h>
+
+#include "core/config/fail.h"
+#include "core/config/text.h"
+
+namespace ladon {
+
+Directives read_directives(const Config& use, const std::string& interface, const Arguments& arguments, Timing timing) {
+  const Config node = use.follow();
+  const Value& value = node.written();
+  const auto directive = [&](const char* name) -> std::optional<Config> {
+    const auto passed = std::ranges::find(arguments, name, &Argument::name);
+    if (passed != arguments.end() && std::holds_alternative<Value>(passed->content))
+      return Config(Map{{name, std::get<Value>(passed->content)}})[name];
+    return value.is_map() && value.map().contains(name) ? node.find(name) : std::nullopt;
+  };
+  const auto flag = [&](const char* name, bool fallback) {
+    const std::optional<Config> given = directive(name);
+    return given ? given->as<bool>() : fallback;
+  };
+
+  const std::optional<Config> target = directive("_target_");
+  if (!target || !value.is_map()) {
+    const std::string wanted = "expected a map with a _target_ of the kind " + interface;
+    if (!value.is_map()) throw use.error(wanted + ", found " + found(value));
+    const bool is_misspelt = !did_you_mean("_target_", key_names(value.map())).empty();
+    throw use.error(wanted + ", found one without",
+                    {is_misspelt ? "the key is spelled _target_, with both underscores" : ""});
+  }
+  // The types of the options decide what C++ gets, so every mode gives the same.
+  if (const std::optional<Config> mode = directive("_convert_"))
+    detail::read_choice(*mode, {"none", "partial", "object", "all"});
+
+  Directives directives{*target, flag("_partial_", false), flag("_recursive_", true), flag("_shared_", false)};
+  if (directives.is_partial && timing == Timing::now) {
+    throw directive("_partial_")
+        ->error("this place takes a built object, not a partial one",
+                {"remove _partial_, or have the code take a ladon::Factory"});
+  }
+  if (directives.is_partial && directives.is_shared)
+    throw directive("_shared_")->error("a partial builds an object at each call, so it cannot be shared");
+  return directives;
+}
+
+ConfigError not_recursive(const Config& node) {
+  return node.error("this argument takes a built object, which '_recursive_: false' forbids");
+}
+
+ConfigError cycle(const Config& use, std::vector<std::string> keys) {
+  keys.push_back(keys[0]);
+  return ConfigError(Diagnostic{"these objects need each other: " + text::join(keys, " -> "), use.origin(), use.key()});
+}
+
+}  // namespace ladon

@@ -1,0 +1,167 @@
+#include "registry/instantiator.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/config/limits.h"
+#include "registry/directives.h"
+
+namespace ladon {
+namespace {
+
+/// Keeps a node on the list of those in progress, where a cycle shows.
+class InProgress {
+ public:
+  InProgress(std::vector<std::string>& keys, const Config& use, std::string key) : keys_(keys) {
+    if (keys.size() >= limits::nesting) limits::refuse_depth(limits::nesting, "targets", use.origin());
+    const auto first = key.empty() ? keys.end() : std::ranges::find(keys, key);
+    if (first != keys.end()) throw cycle(use, {first, keys.end()});
+    keys.push_back(std::move(key));
+  }
+  InProgress(const InProgress&) = delete;
+  InProgress& operator=(const InProgress&) = delete;
+  ~InProgress() { keys_.pop_back(); }
+
+ private:
+  std::vector<std::string>& keys_;
+};
+
+/// A fault that has its own place, such as a line of a data file, keeps it. Any other is put at the node.
+Diagnostic in_context(Diagnostic fault, const Config& node, const std::string& target) {
+  if (fault.origin.source) {
+    if (!node.key().empty())
+      fault.notes.push_back(fmt::format("while building {} ({})", node.key(), node.origin().str()));
+    return fault;
+  }
+  return {fmt::format("cannot build {}: {}", target, fault.message),
+          {node.origin().source, node.origin().line},
+          node.key(),
+          std::move(fault.notes)};
+}
+
+bool is_same(const Argument& left, const Argument& right) {
+  if (left.name != right.name || left.content.index() != right.content.index()) return false;
+  if (const auto* value = std::get_if<Value>(&left.content)) return *value == std::get<Value>(right.content);
+  return std::get<Object>(left.content).pointer() == std::get<Object>(right.content).pointer();
+}
+
+/// A shared object cannot take other arguments than it was built with, and must not drop them without a word.
+void require_passed(const Arguments& now, const Arguments& first, const Config& use) {
+  for (const Argument& argument : now) {
+    if (std::ranges::any_of(first, [&](const Argument& earlier) { return is_same(argument, earlier); })) continue;
+    throw use.error(
+        fmt::format("this object is shared, and was built before the program passed it this '{}'", argument.name),
+        {"remove _shared_, or give the argument in the config"});
+  }
+}
+
+bool is_below(const std::string& key, const std::string& owner) {
+  return owner.empty() || (key.starts_with(owner) && (key[owner.size()] == '.' || key[owner.size()] == '['));
+}
+
+}  // namespace
+
+/// What the arguments of one object are built with.
+class Instantiator::ArgumentBuilder final : public Builder {
+ public:
+  ArgumentBuilder(Instantiator& instantiator, bool is_recursive, KeptObjects* kept)
+      : instantiator_(instantiator), is_recursive_(is_recursive), kept_(kept) {}
+
+  Object build(const Config& use, const std::type_info& interface, const Arguments& arguments) override {
+    const Request request{use, interface, arguments, true};
+    if (is_recursive_ && kept_ == nullptr) return instantiator_.build(request);
+    const Value node = use.value();
+    if (node.is_null()) return {};
+    if (!is_recursive_) throw not_recursive(use);
+    if (!node.is_map()) return instantiator_.build(request);
+
+    const KeptObjects::key_type identity(use.key(), &node.map());
+    if (const auto known = kept_->find(identity); known != kept_->end()) return known->second.object;
+    Object object = instantiator_.build(request);
+    kept_->emplace(identity, Kept{node, object, {}});
+    return object;
+  }
+  Deferred defer(const Config& use, const std::type_info& interface) override {
+    return instantiator_.defer(use, interface);
+  }
+  Value recipe(const std::shared_ptr<const void>& object) const override {
+    return instantiator_.operative_.recipe(object);
+  }
+
+ private:
+  Instantiator& instantiator_;
+  bool is_recursive_;
+  KeptObjects* kept_;
+};
+
+void Instantiator::set_job(const Job* job) {
+  job_ = job;
+  prepared_ = 0;
+  shared_.clear();
+}
+
+Object Instantiator::build(const Config& use, const std::type_info& interface, const Arguments& arguments) {
+  return build({use, interface, arguments});
+}
+
+Builder::Deferred Instantiator::defer(const Config& use, const std::type_info& interface) {
+  const std::string wanted = type_name(interface);
+  const Directives directives = read_directives(use, wanted, {}, Timing::later);
+  catalog_.signature(directives.target, wanted);
+  const auto nested = directives.is_partial ? std::make_shared<KeptObjects>() : nullptr;
+  return [this, use, &interface, nested](const Arguments& arguments) {
+    return build({use, interface, arguments, false, true, nested.get()});
+  };
+}
+
+Object Instantiator::build(const Request& request) {
+  const Config node = request.use.follow();
+  if (node.written().is_null()) return {};
+  const std::string wanted = type_name(request.interface);
+  const Directives directives =
+      read_directives(request.use, wanted, request.arguments, request.is_factory_call ? Timing::later : Timing::now);
+  const Target& target = catalog_.target(directives.target, wanted);
+
+  const KeptObjects::key_type identity(node.key(), &node.written().map());
+  if (const auto known = directives.is_shared ? shared_.find(identity) : shared_.end(); known != shared_.end()) {
+    require_passed(request.arguments, known->second.arguments, request.use);
+    return known->second.object;
+  }
+  const bool is_inline = request.is_argument && !directives.is_shared && is_below(identity.first, in_progress_.back());
+  const InProgress in_progress(in_progress_, request.use, identity.first);
+  Object object = construct(request, node, target, directives.target.as<std::string>(), directives.is_recursive,
+                            is_inline ? Operative::Place::in_its_owner : Operative::Place::own_entry);
+  if (directives.is_shared) shared_.emplace(identity, Kept{node.written(), object, request.arguments});
+  return object;
+}
+
+Object Instantiator::construct(const Request& request, const Config& node, const Target& target,
+                               const std::string& name, bool is_recursive, Operative::Place place) {
+  while (job_ != nullptr && prepared_ < catalog_.preparations().size()) catalog_.preparations()[prepared_++](*job_);
+
+  const Target::Draft draft = target.draft_();
+  ArgumentBuilder builder(*this, is_recursive, request.nested);
+  draft.fields.read(node, &builder, request.arguments, name);
+  // Now, since the constructor takes the options away.
+  const Value values = draft.fields.values(builder);
+  Map recipe{{"_target_", name}};
+  for (const auto& [argument, value] : values.map()) recipe.set(argument, value);
+
+  Object object;
+  try {
+    object = draft.construct();
+  } catch (const ArgumentError& error) {
+    draft.fields.blame(node, error);
+  } catch (const ConfigError& error) {
+    throw ConfigError(in_context(error.diagnostic(), node, name));
+  } catch (const Error& error) {
+    throw Error(in_context(error.diagnostic(), node, name));
+  } catch (const std::exception& error) {
+    throw Error(in_context({error.what()}, node, name));
+  }
+  if (object) operative_.add(in_progress_.back(), place, object, std::move(recipe));
+  return object;
+}
+
+}  // namespace ladon

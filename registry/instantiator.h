@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <ladon/registry.h>
+
+#include "registry/catalog.h"
+#include "registry/operative.h"
+
+namespace ladon {
+
+/// Builds the object that a config node names. It is Registry's other half, beside Catalog.
+class Instantiator {
+ public:
+  explicit Instantiator(Catalog& catalog) : catalog_(catalog) {}
+  static Instantiator& of(const Registry& registry) { return *registry.instantiator_; }
+
+  Object build(const Config& use, const std::type_info& interface, const Arguments& arguments);
+  Builder::Deferred defer(const Config& use, const std::type_info& interface);
+  void set_job(const Job* job);
+  Operative& operative() { return operative_; }
+
+ private:
+  class ArgumentBuilder;
+
+  struct Kept {
+    Value node;  ///< Keeps the address in its identity from being used again.
+    Object object;
+    Arguments arguments;
+  };
+  /// A node is known by its key and its content, since a job sees one tree through several roots.
+  using KeptObjects = std::map<std::pair<std::string, const Map*>, Kept>;
+
+  struct Request {
+    const Config& use;
+    const std::type_info& interface;
+    const Arguments& arguments;
+    bool is_argument = false;  ///< Whether it is for an argument of the object in progress.
+    bool is_factory_call = false;
+    KeptObjects* nested = nullptr;  ///< Where a partial keeps the objects that are nested in it.
+  };
+
+  Object build(const Request& request);
+  Object construct(const Request& request, const Config& node, const Target& target, const std::string& name,
+                   bool is_recursive, Operative::Place place);
+
+  Catalog& catalog_;
+  const Job* job_ = nullptr;
+  std::size_t prepared_ = 0;
+  std::vector<std::string> in_progress_;  // The keys of nodes, outermost first.
+  KeptObjects shared_;
+  Operative operative_;
+};
+
+}  // namespace ladon

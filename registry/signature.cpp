@@ -1,0 +1,157 @@
+#include "registry/signature.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace ladon {
+namespace {
+
+using Kind = Type::Kind;
+using Strings = std::vector<std::string>;
+
+/// In the order of Type::Kind.
+constexpr auto kind_names = std::to_array<const char*>(
+    {"any", "object", "factory", "bool", "integer", "number", "string", "choice", "list", "map", "record"});
+
+/// A record that holds its own kind is spelled out once. Further in, it has only its name.
+class Writer {
+ public:
+  explicit Writer(Signature::Defaults defaults) : defaults_(defaults) {}
+
+  Value write(const std::vector<Parameter>& parameters) {
+    List list;
+    for (const Parameter& parameter : parameters) list.push_back(write(parameter));
+    return list;
+  }
+
+  Value write(const Type& type) {
+    Map map{{"kind", kind_names.at(static_cast<std::size_t>(type.kind))}};
+    if (!type.name.empty()) map.set("name", type.name);
+    if (type.nullable) map.set("nullable", true);
+    if (type.is_single_precision) map.set("single_precision", true);
+    if (type.lowest != Type().lowest) map.set("lowest", type.lowest);
+    if (type.highest != Type().highest) map.set("highest", type.highest);
+    if (!type.choices.empty()) map.set("choices", List(type.choices.begin(), type.choices.end()));
+    if (type.element) map.set("element", write(*type.element));
+    if (type.members && std::ranges::find(open_records_, type.name) == open_records_.end()) {
+      open_records_.push_back(type.name);
+      map.set("members", write(type.members()));
+      open_records_.pop_back();
+    }
+    return map;
+  }
+
+ private:
+  Value write(const Parameter& parameter) {
+    Map map{{"name", parameter.names[0]}};
+    if (parameter.names.size() > 1) map.set("aliases", List(parameter.names.begin() + 1, parameter.names.end()));
+    if (parameter.type) map.set("type", write(*parameter.type));
+    if (parameter.is_required) map.set("required", true);
+    if (parameter.type && !parameter.is_required && defaults_ == Signature::Defaults::shown)
+      map.set("default", parameter.fallback);
+    if (const auto& bound = parameter.lower; bound && std::isfinite(bound->value))
+      map.set(bound->is_inclusive ? "min" : "above", bound->value);
+    if (const auto& bound = parameter.upper; bound && std::isfinite(bound->value))
+      map.set(bound->is_inclusive ? "max" : "below", bound->value);
+    if (!parameter.choices.empty()) map.set("choices", parameter.choices);
+    if (!parameter.help.empty()) map.set("help", parameter.help);
+    if (!parameter.refusal.empty()) map.set("refusal", parameter.refusal);
+    return map;
+  }
+
+  Signature::Defaults defaults_;
+  Strings open_records_;
+};
+
+/// The stored members of the records that enclose a type, by their names.
+using OpenRecords = std::map<std::string, Config>;
+
+std::vector<Parameter> read_parameters(const Config& stored, const OpenRecords& records);
+
+Type read_type(const Config& stored, OpenRecords records) {
+  Type type;
+  type.kind = static_cast<Kind>(detail::read_choice(stored["kind"], {kind_names.begin(), kind_names.end()}));
+  type.name = stored.get<std::string>("name", "");
+  type.nullable = stored.get("nullable", false);
+  type.is_single_precision = stored.get("single_precision", false);
+  type.lowest = stored.get("lowest", type.lowest);
+  type.highest = stored.get("highest", type.highest);
+  type.choices = stored.get<Strings>("choices", {});
+  if (const auto element = stored.find("element")) type.element = std::make_shared<Type>(read_type(*element, records));
+  if (const auto members = stored.find("members")) records.insert_or_assign(type.name, *members);
+  if (type.kind == Kind::record && records.contains(type.name))
+    type.members = [records, name = type.name] { return read_parameters(records.at(name), records); };
+  return type;
+}
+
+std::optional<Parameter::Bound> read_bound(const Config& stored, const char* inclusive, const char* exclusive) {
+  if (const auto bound = stored.find(inclusive)) return {{bound->as<double>(), true}};
+  if (const auto bound = stored.find(exclusive)) return {{bound->as<double>(), false}};
+  return std::nullopt;
+}
+
+Strings read_names(std::string name, const Config& stored) {
+  auto names = stored.get<Strings>("aliases", {});
+  names.insert(names.begin(), std::move(name));
+  return names;
+}
+
+std::vector<Parameter> read_parameters(const Config& stored, const OpenRecords& records) {
+  std::vector<Parameter> parameters;
+  for (const Config& entry : stored.elements()) {
+    Parameter& parameter = parameters.emplace_back();
+    parameter.names = read_names(entry.get<std::string>("name"), entry);
+    parameter.help = entry.get<std::string>("help", "");
+    if (const auto type = entry.find("type")) parameter.type = read_type(*type, records);
+    if (const auto fallback = entry.find("default")) parameter.fallback = fallback->written();
+    parameter.is_required = entry.get("required", false);
+    parameter.lower = read_bound(entry, "min", "above");
+    parameter.upper = read_bound(entry, "max", "below");
+    parameter.choices = entry.get<List>("choices", {});
+    parameter.refusal = entry.get<std::string>("refusal", "");
+  }
+  return parameters;
+}
+
+}  // namespace
+
+Value Signature::write(Defaults defaults) const {
+  Writer writer(defaults);
+  Map map{{"aliases", List(names.begin() + 1, names.end())},
+          {"interface", interface},
+          {"help", help},
+          {"arguments", writer.write(parameters)}};
+  List keys;
+  for (const Use& use : uses) {
+    keys.emplace_back(Map{{"key", use.key},
+                          {"type", writer.write(use.type)},
+                          {"passed", List(use.passed.begin(), use.passed.end())},
+                          {"optional", !use.is_certain}});
+  }
+  if (!keys.empty()) map.set("uses", std::move(keys));
+  return map;
+}
+
+Signature Signature::read(const std::string& name, const Config& stored) {
+  Signature signature;
+  signature.names = read_names(name, stored);
+  signature.interface = stored.get<std::string>("interface");
+  signature.help = stored.get<std::string>("help");
+  signature.parameters = read_parameters(stored["arguments"], {});
+  for (const Config& entry : stored.get<std::vector<Config>>("uses", {})) {
+    Use& use = signature.uses.emplace_back();
+    use.key = entry.get<std::string>("key");
+    use.type = read_type(entry["type"], {});
+    use.passed = entry.get<Strings>("passed");
+    use.is_certain = !entry.get<bool>("optional");
+  }
+  return signature;
+}
+
+const std::string& plain_interface() {
+  static const std::string name = type_name(typeid(Value));
+  return name;
+}
+
+}  // namespace ladon

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <ladon/uses.h>
+
+namespace ladon {
+
+/// All that can be known of a target without its code. A manifest holds one for each.
+struct Signature {
+  std::vector<std::string> names;  ///< Its own, then its aliases.
+  std::string interface;
+  std::string help;
+  std::vector<Parameter> parameters;
+  std::vector<Use> uses;
+
+  /// A default may depend on the machine, so it is no part of what a library and its manifest must agree on.
+  enum class Defaults : bool { left_out, shown };
+  /// Without its own name, which is its key in a manifest.
+  Value write(Defaults defaults = Defaults::shown) const;
+  /// Throws ConfigError for a damaged one.
+  static Signature read(const std::string& name, const Config& stored);
+};
+
+/// The interface of the functions that return plain values.
+const std::string& plain_interface();
+
+}  // namespace ladon
