@@ -21,7 +21,11 @@ class Descriptor {
   static Descriptor open(const std::filesystem::path& file, int flags);
 
   Descriptor(Descriptor&& other) noexcept : number_(other.release()), name_(std::move(other.name_)) {}
-  Descriptor& operator=(Descriptor&&) = delete;
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    std::swap(name_, other.name_);
+    return *this;
+  }
   ~Descriptor() {
     if (number_ >= 0) close(number_);
   }
@@ -38,5 +42,9 @@ class Descriptor {
   int number_;
   std::filesystem::path name_;
 };
+
+/// write_file without the syncs, for a file that can be made again. No crash of the process leaves it half written,
+/// but a power cut may.
+void replace_file(const std::filesystem::path& file, std::string_view content);
 
 }  // namespace ladon

@@ -44,24 +44,27 @@ bool lock(const Descriptor& descriptor, int mode, const fs::path& file) {
   return true;
 }
 
-}  // namespace
-
-std::string read_file(const fs::path& file) { return Descriptor::open(file, O_RDONLY).read_all(); }
-
-void write_file(const fs::path& file, std::string_view content) {
+void stage_and_rename(const fs::path& file, std::string_view content, bool syncs) {
   static std::atomic<unsigned> count;
   const fs::path staged = beside(file, fmt::format("{}-{}.partial", getpid(), count++));
   try {
     const Descriptor out(open(staged.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), file);
     out.write_all(content);
-    out.sync();  // Before the rename, or a power cut could leave the new name with no content.
+    if (syncs) out.sync();  // Before the rename, or a power cut could leave the new name with no content.
     move(staged, file);
   } catch (...) {
     discard(staged);
     throw;
   }
-  sync(file.parent_path());
+  if (syncs) sync(file.parent_path());
 }
+
+}  // namespace
+
+std::string read_file(const fs::path& file) { return Descriptor::open(file, O_RDONLY).read_all(); }
+
+void write_file(const fs::path& file, std::string_view content) { stage_and_rename(file, content, true); }
+void replace_file(const fs::path& file, std::string_view content) { stage_and_rename(file, content, false); }
 
 void write_folder(const fs::path& folder, const std::function<void(const fs::path&)>& fill) {
   const fs::path staged = beside(folder, "partial");

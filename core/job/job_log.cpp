@@ -1,17 +1,22 @@
 #include "core/job/job_log.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/ansicolor_sink.h>
-#include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
 
 #include <ladon/codec.h>
 #include <ladon/log.h>
 
 #include "core/config/text.h"
+#include "core/job/descriptor.h"
 
 namespace ladon {
 namespace {
@@ -29,6 +34,32 @@ class LevelName final : public spdlog::custom_flag_formatter {
     out.append(name.data(), name.data() + name.size());
   }
   std::unique_ptr<custom_flag_formatter> clone() const override { return std::make_unique<LevelName>(); }
+};
+
+/// Appends each line in one write.
+class FileSink final : public spdlog::sinks::base_sink<std::mutex> {
+ public:
+  FileSink(const std::filesystem::path& file, bool takes_turns) : file_(create(file)), takes_turns_(takes_turns) {}
+
+ private:
+  static Descriptor create(const std::filesystem::path& file) {
+    std::error_code ignored;
+    std::filesystem::create_directories(file.parent_path(), ignored);
+    return Descriptor::open(file, O_WRONLY | O_CREAT | O_APPEND);
+  }
+
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    // NFS appends at the size that this machine last saw. Taking a lock makes it look again.
+    const bool is_locked = takes_turns_ && flock(file_.number(), LOCK_EX) == 0;
+    std::ignore = write(file_.number(), line.data(), line.size());  // A full disk is for the checkpoint to report.
+    if (is_locked) flock(file_.number(), LOCK_UN);
+  }
+  void flush_() override {}
+
+  Descriptor file_;
+  bool takes_turns_;
 };
 
 Level read_level(const Config& owner, Level fallback) {
@@ -70,11 +101,12 @@ std::unique_ptr<spdlog::formatter> make_formatter(const Config& node, const Conf
   return formatter;
 }
 
-spdlog::sink_ptr make_sink(const Config& handler) {
+spdlog::sink_ptr make_sink(const Config& handler, const JobLog::Options& options) {
   if (handler.contains("filename")) {
+    const auto file = handler.get<std::filesystem::path>("filename");
     try {
-      return std::make_shared<spdlog::sinks::basic_file_sink_mt>(handler.get<std::string>("filename"));
-    } catch (const spdlog::spdlog_ex& error) {
+      return std::make_shared<FileSink>(file, options.spans_machines);
+    } catch (const Error& error) {
       throw handler["filename"].error(error.what());
     }
   }
@@ -105,7 +137,7 @@ JobLog::JobLog(const Config& node, const Options& options) : previous_(spdlog::d
   for (const std::string& handler_name : settings.get<std::vector<std::string>>("root.handlers", {})) {
     const Config handler = settings["handlers"][handler_name];
     if (handler.get<std::string>("class", "") == "logging.NullHandler") continue;
-    const spdlog::sink_ptr& sink = logger->sinks().emplace_back(make_sink(handler));
+    const spdlog::sink_ptr& sink = logger->sinks().emplace_back(make_sink(handler, options));
     sink->set_level(read_level(handler, Level::trace));
     sink->set_formatter(make_formatter(settings, handler, options));
     if (handler.contains("filename")) files_->sinks().push_back(sink);
@@ -119,6 +151,8 @@ JobLog::JobLog(const Config& node, const Options& options) : previous_(spdlog::d
 JobLog::~JobLog() { spdlog::set_default_logger(previous_); }
 
 void JobLog::record_failure(std::string_view message) const { write_lines(*files_, Level::err, message); }
+
+void JobLog::record(std::string_view message) const { write_lines(*files_, Level::info, message); }
 
 void log::debug(std::string_view message) { write_lines(*spdlog::default_logger(), Level::debug, message); }
 void log::info(std::string_view message) { write_lines(*spdlog::default_logger(), Level::info, message); }

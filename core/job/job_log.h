@@ -20,6 +20,7 @@ class JobLog {
     std::optional<int> rank;        ///< Shown as the logger's name.
     bool always_show_rank = false;  ///< Also in a format that has no `%(name)s`.
     bool verbose = false;
+    bool spans_machines = false;  ///< Whether ranks on other machines write to the same files.
   };
 
   /// Files are appended to, a line at a time, so all ranks can share one. Throws ConfigError.
@@ -30,6 +31,8 @@ class JobLog {
 
   /// Writes to the files only, since the console gets the message on standard error.
   void record_failure(std::string_view message) const;
+  /// Writes to the files only what would flood the console.
+  void record(std::string_view message) const;
 
  private:
   std::shared_ptr<spdlog::logger> previous_;

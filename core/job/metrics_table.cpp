@@ -53,7 +53,10 @@ void MetricsTable::add(std::int64_t step, const Metrics& metrics) {
   if (is_first) columns_ = split_header(lines.empty() ? "step" : lines[0]);
 
   const std::size_t known = columns_.size();
-  std::vector<std::string> cells(known);
+  const bool extends_row = !is_first && last_row_[0] == std::to_string(step);
+  const std::size_t replaced_bytes = extends_row ? text::join(last_row_, ",").size() + 1 : 0;
+  std::vector<std::string>& cells = last_row_;
+  if (!extends_row) cells.assign(known, "");
   cells[0] = std::to_string(step);
   for (const auto& [name, value] : metrics) {
     const auto column =
@@ -63,9 +66,13 @@ void MetricsTable::add(std::int64_t step, const Metrics& metrics) {
     cells[column] = fmt::format("{}", value);
   }
   const std::string row = text::join(cells, ",") + '\n';
-  if (!is_first && columns_.size() == known) return Descriptor::open(file_, O_WRONLY | O_APPEND).write_all(row);
+  if (!is_first && columns_.size() == known) {
+    if (extends_row) std::filesystem::resize_file(file_, std::filesystem::file_size(file_) - replaced_bytes);
+    return Descriptor::open(file_, O_WRONLY | O_APPEND).write_all(row);
+  }
 
   if (!is_first) lines = whole_lines(file_);
+  if (extends_row && !lines.empty()) lines.pop_back();
   std::string table = text::join(columns_, ",") + '\n';
   for (std::size_t i = 1; i < lines.size(); ++i) {
     const std::optional<Value> earlier = python::parse_int(lines[i].substr(0, lines[i].find(',')));

@@ -15,11 +15,13 @@ class MetricsTable {
   explicit MetricsTable(std::filesystem::path file) : file_(std::move(file)) {}
 
   /// The first call drops what an earlier run left from `step` on, and a last row that a crash cut short.
+  /// Calls in a row for one step fill one row.
   void add(std::int64_t step, const Metrics& metrics);
 
  private:
   std::filesystem::path file_;
   std::vector<std::string> columns_;  // As they are written, quotes and all. Empty until the first row.
+  std::vector<std::string> last_row_;
 };
 
 /// metrics.json.

@@ -1,259 +1,215 @@
+// What the supervisors say to each other once they have met:
+//
+//   leader: start PORT TIMEOUT BRIEFING...
+//   leader: halt, if a rank fails
+//   other:  ending ..., once for each start
+//   leader: start again, or: verdict STATUS MESSAGE
+//
+// Stop signals need no message. A rank that gets one tells its peers at their next Job::should_stop, or dies of it.
+
 #include "core/job/ranks.h"
 
-#include <netinet/in.h>
-#include <sched.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-
 #include <algorithm>
-#include <csignal>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <iostream>
-#include <optional>
-#include <vector>
 
 #include <fmt/format.h>
 
 #include <ladon/error.h>
 
-#include "core/job/descriptor.h"
+#include "core/job/ranks/rank_processes.h"
 
 namespace ladon {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using network::Link;
+using network::Listener;
+using network::Message;
 
-/// How long a rank has between being asked to end and being killed.
-constexpr auto grace = 2s;
+/// How long one supervisor waits for another to do what takes it no time.
+constexpr auto reply_time = 2s;
 
-std::string signal_name(int number) { return fmt::format("signal {} ({})", number, strsignal(number)); }
+constexpr const char* lost_contact = "its process is gone, or its machine cannot be reached";
 
-/// Listening before any rank starts means that no other program can take the port in between.
-class Listener {
+/// The endings of all ranks, in the order in which the leader learns of them.
+class Tally {
  public:
-  Listener() : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "a socket") {
-    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    auto* generic = reinterpret_cast<sockaddr*>(&address);
-    socklen_t length = sizeof address;
-    if (bind(socket_.number(), generic, length) != 0 || listen(socket_.number(), SOMAXCONN) != 0 ||
-        getsockname(socket_.number(), generic, &length) != 0) {
-      fail_with_errno("listen on 127.0.0.1");
-    }
-    port_ = ntohs(address.sin_port);
+  explicit Tally(Crew& crew) : crew_(crew), has_ended_(static_cast<std::size_t>(crew.size)) {}
+
+  void add(std::vector<Ending> endings) {
+    for (Ending& ending : endings) add(std::move(ending));
   }
 
-  /// In a rank. Only rank 0 keeps the socket.
-  Rendezvous hand_over(int rank, int size) && {
-    Descriptor socket = std::move(socket_);
-    return {
-        .rank = rank, .size = size, .host = "127.0.0.1", .port = port_, .listener = rank == 0 ? socket.release() : -1};
+  void hear_from_others() {
+    for (std::size_t i = 0; i < crew_.links.size(); ++i) {
+      if (const std::optional<Message> message = crew_.links[i].receive()) add(Ending::from_message(*message));
+      if (!crew_.links[i].is_open())
+        add({.rank = crew_.others[i].rank, .kind = Ending::Kind::crashed, .message = lost_contact});
+    }
   }
+
+  /// Their links are closed, since an ending that came later would be taken for the next start's.
+  void give_up_on_others() {
+    for (std::size_t i = 0; i < crew_.links.size(); ++i) {
+      if (add({.rank = crew_.others[i].rank, .kind = Ending::Kind::suspended, .message = "does not answer"}))
+        crew_.links[i] = {};
+    }
+  }
+
+  const std::vector<Ending>& endings() const { return endings_; }
+  bool is_complete() const { return endings_.size() == has_ended_.size(); }
+  bool is_orderly() const { return std::ranges::all_of(endings_, &Ending::is_orderly); }
+  bool has_leader_ended() const { return has_ended_.front(); }
 
  private:
-  Descriptor socket_;
-  int port_ = 0;
-};
-
-/// Holds back the signals that the supervisor waits for, so that none is lost between two waits.
-class HeldSignals {
- public:
-  HeldSignals() : child_handler_(std::signal(SIGCHLD, SIG_DFL)) {
-    sigemptyset(&held_);
-    sigaddset(&held_, SIGCHLD);
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-      struct sigaction action{};
-      sigaction(number, nullptr, &action);
-      if (action.sa_handler != SIG_IGN) sigaddset(&held_, number);  // As under nohup.
-    }
-    pthread_sigmask(SIG_BLOCK, &held_, &before_);
-  }
-  HeldSignals(const HeldSignals&) = delete;
-  HeldSignals& operator=(const HeldSignals&) = delete;
-  ~HeldSignals() { release(); }
-
-  void release() const {
-    std::signal(SIGCHLD, child_handler_);
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  bool add(Ending ending) {
+    const auto rank = static_cast<std::size_t>(ending.rank);
+    if (has_ended_.at(rank)) return false;
+    has_ended_[rank] = true;
+    endings_.push_back(std::move(ending));
+    return true;
   }
 
-  /// Waits a moment, or until a child ends. Returns a signal to stop, if one came.
-  std::optional<int> wait() const {
-    const timespec moment{.tv_nsec = std::chrono::nanoseconds(100ms).count()};
-    const int number = sigtimedwait(&held_, nullptr, &moment);
-    return number > 0 && number != SIGCHLD ? std::optional(number) : std::nullopt;
-  }
-
- private:
-  void (*child_handler_)(int);
-  sigset_t held_{};
-  sigset_t before_{};
+  Crew& crew_;
+  std::vector<bool> has_ended_;
+  std::vector<Ending> endings_;
 };
 
-/// What a failing rank leaves for the supervisor, before its message.
-struct Report {
-  Clock::time_point time;
-  std::int64_t is_config_error;
-};
-
-struct Rank {
-  Descriptor report{memfd_create("ladon-report", MFD_CLOEXEC), "a rank's report"};
-  pid_t pid = 0;  // 0 once it has ended.
-  int status = 0;
-  bool was_asked_to_stop = false;
-
-  /// Whether it ended abruptly, and not because it was asked to.
-  bool crashed() const { return was_asked_to_stop ? WIFSIGNALED(status) && WTERMSIG(status) != SIGTERM : status != 0; }
-};
-
-/// The cores are shared out, as torchrun does, unless the user has chosen.
-void limit_threads(int ranks) {
-  cpu_set_t cores;
-  if (ranks == 1 || sched_getaffinity(0, sizeof cores, &cores) != 0) return;
-  setenv("OMP_NUM_THREADS", std::to_string(std::max(CPU_COUNT(&cores) / ranks, 1)).c_str(), 0);
+/// The leader gives the whole report. A launcher may show the output of all, so the others keep to the first line.
+void obey_verdict(const Message& verdict) {
+  const int status = std::stoi(verdict.at(1));
+  const std::string summary = verdict.at(2).substr(0, verdict[2].find('\n'));
+  if (status > 128) throw Interrupted(status - 128);
+  if (status == 2) throw ConfigError(summary);
+  if (status != 0) throw Error(summary);
 }
-
-void flush_output() {
-  std::cout.flush();
-  std::fflush(nullptr);
-}
-
-/// It exits without running destructors: the supervisor owns what was there before the fork.
-[[noreturn]] void be_rank(const std::function<void()>& work, const Descriptor& report) {
-  const auto fail = [&](bool is_config_error, std::string_view message) {
-    const Report header{Clock::now(), is_config_error};
-    const std::string bytes = std::string(reinterpret_cast<const char*>(&header), sizeof header).append(message);
-    std::ignore = write(report.number(), bytes.data(), bytes.size());
-    flush_output();
-    _exit(EXIT_FAILURE);
-  };
-  try {
-    work();
-  } catch (const ConfigError& error) {
-    fail(true, error.what());
-  } catch (const std::exception& error) {
-    fail(false, error.what());
-  } catch (...) {
-    fail(false, "an exception that is no std::exception was thrown");
-  }
-  flush_output();
-  _exit(EXIT_SUCCESS);
-}
-
-class Supervisor {
- public:
-  Supervisor() = default;
-  Supervisor(const Supervisor&) = delete;
-  Supervisor& operator=(const Supervisor&) = delete;
-  ~Supervisor() {
-    send(SIGKILL);
-    for (const Rank& rank : ranks_) {
-      if (rank.pid > 0) waitpid(rank.pid, nullptr, 0);
-    }
-  }
-
-  void start(const std::function<void()>& work) {
-    flush_output();
-    const pid_t supervisor = getpid();
-    Rank& rank = ranks_.emplace_back();
-    const pid_t pid = fork();
-    if (pid < 0) fail_with_errno("start a rank");
-    rank.pid = pid;
-    if (pid > 0) return;
-
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != supervisor) _exit(EXIT_FAILURE);
-    signals_.release();
-    be_rank(work, rank.report);
-  }
-
-  void watch() {
-    while (is_any_running()) {
-      if (const std::optional<int> signal = signals_.wait()) {
-        stop(*signal);
-        throw Interrupted(*signal);
-      }
-      reap();
-      if (std::ranges::none_of(ranks_, &Rank::status)) continue;
-      // The rank at fault may still be on its way out, so the cause is sought once all have gone.
-      stop(SIGTERM);
-      throw first_failure();
-    }
-  }
-
- private:
-  bool is_any_running() const { return std::ranges::any_of(ranks_, &Rank::pid); }
-
-  void send(int signal) const {
-    for (const Rank& rank : ranks_) {
-      if (rank.pid > 0) kill(rank.pid, signal);
-    }
-  }
-
-  void reap() {
-    for (Rank& rank : ranks_) {
-      if (rank.pid > 0 && waitpid(rank.pid, &rank.status, WNOHANG) != 0) rank.pid = 0;
-    }
-  }
-
-  /// The destructor kills those that are left after the grace, or after a second signal.
-  void stop(int signal) {
-    for (Rank& rank : ranks_) rank.was_asked_to_stop = rank.pid > 0;
-    send(signal);
-    for (const auto deadline = Clock::now() + grace; is_any_running() && Clock::now() < deadline && !signals_.wait();)
-      reap();
-  }
-
-  /// One rank's failure makes its peers fail too. The cause is a rank that had no time to report, or else the first
-  /// to have done so.
-  RankFailure first_failure() const {
-    std::optional<RankFailure> first;
-    Clock::time_point earliest = Clock::time_point::max();
-    for (const Rank& rank : ranks_) {
-      const auto number = static_cast<int>(&rank - ranks_.data());
-
-      lseek(rank.report.number(), 0, SEEK_SET);
-      const std::string bytes = rank.report.read_all();
-      if (bytes.size() < sizeof(Report)) {
-        if (!rank.crashed()) continue;
-        return {number, false,
-                WIFSIGNALED(rank.status) ? "the process was ended by " + signal_name(WTERMSIG(rank.status))
-                                         : fmt::format("the process exited with status {}", WEXITSTATUS(rank.status))};
-      }
-      Report report{};
-      std::memcpy(&report, bytes.data(), sizeof report);
-      if (report.time >= earliest) continue;
-      earliest = report.time;
-      first.emplace(number, report.is_config_error != 0, bytes.substr(sizeof report));
-    }
-    return *first;
-  }
-
-  HeldSignals signals_;
-  std::vector<Rank> ranks_;
-};
 
 }  // namespace
 
-Interrupted::Interrupted(int number) : std::runtime_error("stopped by " + signal_name(number)), signal(number) {}
+void Supervisor::wait() const {
+  std::vector<int> descriptors{signals_.descriptor()};
+  for (const Link& link : crew_.links) descriptors.push_back(link.descriptor());
+  network::wait_for_any(descriptors, 100ms);  // The limit is for deadlines, and for a SIGCHLD that another thread took.
+}
 
-void run_ranks(int count, const std::function<void(Rendezvous)>& body) {
-  Supervisor supervisor;
-  {
-    std::optional<Listener> listener;
-    if (count > 1) listener.emplace();
-    for (int rank = 0; rank < count; ++rank) {
-      supervisor.start([&] {
-        limit_threads(count);
-        body(listener ? std::move(*listener).hand_over(rank, count) : Rendezvous{});
+int Supervisor::signal() {
+  while (signals_.take() != 0) {
+  }
+  return signals_.first();
+}
+
+void Supervisor::start_ranks(RankProcesses& processes, Rendezvous common, std::optional<Listener> listener,
+                             const Body& body) {
+  common.size = crew_.size;
+  common.host = crew_.leader_address;
+  for (const Seat& seat : crew_.own) {
+    processes.start(seat.rank, [&](const RankProcesses::Announce& announce) {
+      crew_.links.clear();
+      common.rank = seat.rank;
+      common.listener = listener && seat.rank == 0 ? listener->release() : -1;
+      listener.reset();
+      common.address = seat.address;
+      common.local_rank = seat.local_rank;
+      common.announce = announce;
+      body(seat, common);
+    });
+  }
+}
+
+void Supervisor::lead(const Briefing& briefing, std::chrono::milliseconds timeout, const Body& body) {
+  if (signal() != 0) throw Interrupted(signal());
+  // Listening before any rank starts means that no other program can take the port in between.
+  std::optional<Listener> listener;
+  if (crew_.size > 1) listener.emplace(Listener::on_free_port(crew_.leader_address));
+  const int port = listener ? listener->port() : 0;
+  Message start{"start", std::to_string(port), std::to_string(timeout.count())};
+  start.insert(start.end(), briefing.begin(), briefing.end());
+  for (const Link& link : crew_.links) link.send(start);
+
+  RankProcesses processes(signals_);
+  start_ranks(processes, {.port = port, .timeout = timeout}, std::move(listener), body);
+
+  Tally tally(crew_);
+  auto deadline = Clock::time_point::max();
+  while (tally.is_orderly() && !tally.is_complete() && !signals_.is_urgent() && Clock::now() < deadline) {
+    wait();
+    tally.add(processes.collect());
+    tally.hear_from_others();
+    if (tally.has_leader_ended()) deadline = std::min(deadline, Clock::now() + timeout);
+  }
+
+  const bool has_finished = std::ranges::count(tally.endings(), Ending::Kind::finished, &Ending::kind) == crew_.size;
+  if (has_finished) return;
+  for (const Link& link : crew_.links) link.send({"halt"});
+  deadline = Clock::now() + reply_time;
+  tally.add(processes.halt());
+  for (tally.hear_from_others(); !tally.is_complete() && Clock::now() < deadline; tally.hear_from_others()) {
+    wait();
+    signal();
+  }
+  tally.give_up_on_others();
+  if (signals_.is_urgent()) throw Interrupted(SIGINT);
+  throw_cause(tally.endings(), timeout);
+}
+
+/// Runs this process's rank until the leader says more than that.
+void Supervisor::attend(const Message& start, const Body& body) {
+  Link& leader = crew_.links.front();
+  RankProcesses processes(signals_);
+  start_ranks(processes,
+              {.port = std::stoi(start.at(1)), .timeout = std::chrono::milliseconds(std::stoll(start.at(2)))},
+              std::nullopt, body);
+  while (leader.is_open() && !leader.receive()) {  // It can only say halt.
+    wait();
+    for (const Ending& ending : processes.collect()) {
+      leader.send(ending.to_message());
+      if (ending.kind == Ending::Kind::finished) return;
+    }
+    if (signals_.is_urgent()) break;
+  }
+  for (const Ending& ending : processes.halt()) leader.send(ending.to_message());
+}
+
+void Supervisor::follow(const std::function<void(const Briefing&, const Seat&, Rendezvous)>& body) {
+  Link& leader = crew_.links.front();
+  while (true) {
+    const std::optional<Message> message = leader.receive();
+    if (!message) {
+      if (signal() != 0 && (signals_.is_urgent() || !leader.is_open())) throw Interrupted(signal());
+      if (!leader.is_open()) throw RankFailure(0, false, lost_contact);
+      wait();
+    } else if (message->front() == "start") {
+      attend(*message, [&](const Seat& seat, Rendezvous rendezvous) {
+        body({message->begin() + 3, message->end()}, seat, std::move(rendezvous));
       });
+    } else if (message->front() == "verdict") {
+      // A launcher ends all processes when one fails, so the leader, which has a report to write, leaves first.
+      for (const auto deadline = Clock::now() + reply_time; leader.is_open() && Clock::now() < deadline;
+           leader.receive())
+        network::wait_for_any({leader.descriptor()}, 100ms);
+      signal();
+      return obey_verdict(*message);
     }
   }
-  supervisor.watch();
+}
+
+void dismiss(const Crew& crew, const std::exception_ptr& failure) {
+  Message verdict{"verdict", "0", ""};
+  try {
+    if (failure) std::rethrow_exception(failure);
+  } catch (const Interrupted& stop) {
+    verdict = {"verdict", std::to_string(128 + stop.signal), stop.what()};
+  } catch (const ConfigError& error) {
+    verdict = {"verdict", "2", error.what()};
+  } catch (const std::exception& error) {
+    verdict = {"verdict", "1", error.what()};
+  }
+  for (const Link& link : crew.links) link.send(verdict);
+}
+
+void run_ranks(int count, const std::function<void(Rendezvous)>& body) {
+  Crew crew = Crew::local(count);
+  Supervisor(crew).lead({}, 30min, [&](const Seat&, Rendezvous rendezvous) { body(std::move(rendezvous)); });
 }
 
 }  // namespace ladon

@@ -1,36 +1,57 @@
 #pragma once
 
+#include <exception>
 #include <functional>
-#include <stdexcept>
-#include <string>
+#include <optional>
 
 #include <ladon/group.h>
 
+#include "core/job/ranks/ending.h"
+#include "core/job/ranks/meeting.h"
+#include "core/job/signals.h"
+
 namespace ladon {
 
-/// The rank that failed first.
-class RankFailure : public std::runtime_error {
- public:
-  RankFailure(int failed_rank, bool config_error, const std::string& message)
-      : std::runtime_error(message), rank(failed_rank), is_config_error(config_error) {}
+class RankProcesses;
 
-  int rank;
-  bool is_config_error;
-};
-
-/// A signal asked ladon to stop, and the ranks have been ended.
-class Interrupted : public std::runtime_error {
- public:
-  explicit Interrupted(int number);
-
-  int signal;
-};
-
-/// Runs `body` in `count` forked processes, and returns when all have. If one fails, or SIGINT, SIGTERM or SIGHUP
-/// comes, it ends the rest and throws one of the above. No rank outlives this call, or this process.
+/// Forks this process's ranks and watches over them, along with the supervisors of the other ranks. While it lives,
+/// the stop signals go to the ranks.
 ///
-/// A fork has only the calling thread, so call it before anything has started a thread pool. The rendezvous is on
-/// loopback, and lacks only its timeout.
+/// A fork has only the calling thread, so use it before anything has started a thread pool.
+class Supervisor {
+ public:
+  /// The life of one rank. Its rendezvous lacks the device.
+  using Body = std::function<void(const Seat&, Rendezvous)>;
+  /// What the other processes need to know to run their ranks.
+  using Briefing = std::vector<std::string>;
+
+  explicit Supervisor(Crew& crew) : crew_(crew) {}
+
+  /// In the leader: runs all ranks once, and returns when all have finished. Otherwise it ends the rest, and throws
+  /// RankFailure or Interrupted.
+  void lead(const Briefing& briefing, std::chrono::milliseconds timeout, const Body& body);
+
+  /// Elsewhere: runs this process's rank each time that the leader runs all, and then returns or throws as
+  /// dismiss() was told. It throws RankFailure if the leader's process is gone.
+  void follow(const std::function<void(const Briefing&, const Seat&, Rendezvous)>& body);
+
+  /// The first stop signal that this process has got, or 0.
+  int signal();
+
+ private:
+  void start_ranks(RankProcesses& processes, Rendezvous common, std::optional<network::Listener> listener,
+                   const Body& body);
+  void attend(const network::Message& start, const Body& body);
+  void wait() const;
+
+  Crew& crew_;
+  HeldSignals signals_;
+};
+
+/// In the leader, when the job is over: tells the other processes how it ended. `failure` is null for a success.
+void dismiss(const Crew& crew, const std::exception_ptr& failure);
+
+/// Runs `body` once in each of `count` ranks on this machine.
 void run_ranks(int count, const std::function<void(Rendezvous)>& body);
 
 }  // namespace ladon

@@ -10,6 +10,7 @@
 
 #include "core/config/fail.h"
 #include "core/config/text.h"
+#include "core/job/descriptor.h"
 
 namespace ladon {
 namespace {
@@ -42,7 +43,7 @@ fs::path create_run_folder(const fs::path& wanted, RunFolder::Naming naming) {
   }
   const bool is_own = fs::is_empty(folder) && !fs::equivalent(folder, ".");
   create(folder / private_folder);
-  if (is_own) write_file(folder / own_folder_mark, "");
+  if (is_own) replace_file(folder / own_folder_mark, "");
   return folder;
 }
 

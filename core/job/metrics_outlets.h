@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <ladon/metrics_logger.h>
+
+namespace ladon {
+
+/// Where rank 0's metrics go: metrics.csv and the loggers. One that throws is reported and dropped, so nothing here
+/// ends a job.
+class MetricsOutlets {
+ public:
+  /// `describe_run` is called only if a logger is added, since it resolves the whole config.
+  MetricsOutlets(const std::filesystem::path& folder, std::function<MetricsLogger::Run()> describe_run);
+
+  /// `name` is for the log.
+  void add(std::string name, std::shared_ptr<MetricsLogger> logger);
+  void log(std::int64_t step, const Metrics& metrics);
+  void finish(MetricsLogger::Outcome outcome, const Metrics& results = {});
+
+ private:
+  struct Outlet {
+    std::string name;
+    std::shared_ptr<MetricsLogger> logger;  // Null once it has failed.
+  };
+
+  static void use(Outlet& outlet, const std::function<void(MetricsLogger&)>& action);
+
+  std::function<MetricsLogger::Run()> describe_run_;
+  std::vector<Outlet> outlets_;
+};
+
+}  // namespace ladon

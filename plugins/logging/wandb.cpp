@@ -1,0 +1,209 @@
+// Writes a run as the wandb client does in its offline mode. `wandb sync` uploads it.
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <random>
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <ladon/files.h>
+#include <ladon/formats.h>
+#include <ladon/log.h>
+#include <ladon/metrics_logger.h>
+
+#include "plugins/logging/loggers.h"
+#include "plugins/logging/protobuf.h"
+#include "plugins/logging/wandb_file.h"
+
+namespace ladon::logging {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::system_clock;
+
+// The numbers of the fields in wandb_internal.proto.
+namespace record {
+constexpr int history = 2, summary = 3, run = 17, exit = 18;
+}
+namespace run {
+constexpr int id = 1, entity = 2, project = 3, config = 4, group = 6, name = 8, tags = 10, start_time = 17;
+}
+namespace history {
+constexpr int step = 2, step_number = 1;
+}
+/// The entries of a config, of a row and of a summary are alike.
+namespace item {
+constexpr int list = 1, key = 1, json = 16;
+}
+constexpr int timestamp_seconds = 1, exit_code = 1;
+
+/// As Python writes and reads it.
+std::string json_number(double number) {
+  if (std::isnan(number)) return "NaN";
+  if (std::isinf(number)) return number > 0 ? "Infinity" : "-Infinity";
+  return fmt::format("{}", number);
+}
+
+void add_item(Proto& owner, const std::string& key, const std::string& json) {
+  owner.message(item::list, Proto().text(item::key, key).text(item::json, json));
+}
+
+/// Empty for a record that is no row. It relies on the order in which this file writes fields.
+std::optional<std::int64_t> step_of(std::string_view stored) {
+  const auto row = first_message(stored, record::history);
+  const auto step = row ? first_message(*row, history::step) : std::nullopt;
+  return step ? first_integer(*step, history::step_number) : std::nullopt;
+}
+
+/// What stays the same when a run is resumed. It is kept beside the job's other files, so that it is moved aside
+/// with them when another job takes the folder.
+struct Identity {
+  static constexpr int format = 1;
+  static constexpr const char* file_name = "wandb-run.yaml";
+
+  static Identity create() {
+    constexpr std::string_view alphabet = "abcdefghijklmnopqrstuvwxyz0123456789";
+    std::random_device random;
+    std::string id(8, ' ');
+    for (char& letter : id) letter = alphabet[random() % alphabet.size()];
+    return {id, std::chrono::floor<std::chrono::seconds>(Clock::now())};
+  }
+
+  static Identity read(const fs::path& folder) {
+    const Config fields(load(folder / file_name));
+    if (fields.get<int>("format") > format) throw fields["format"].error("a newer ladon wrote this file");
+    const auto id = fields.get<std::string>("id");
+    if (id.find('/') != std::string::npos) throw fields["id"].error("an id has no '/'");
+    return {id, std::chrono::sys_seconds(std::chrono::seconds(fields.get<std::int64_t>("started")))};
+  }
+
+  void write(const fs::path& folder) const {
+    write_file(folder / file_name,
+               to_yaml(Map{{"format", format}, {"id", id}, {"started", started.time_since_epoch().count()}}));
+  }
+
+  fs::path run_file(const fs::path& folder) const {
+    return folder / "wandb" / fmt::format("offline-run-{:%Y%m%d_%H%M%S}-{}", started, id) / ("run-" + id + ".wandb");
+  }
+
+  std::string id;
+  std::chrono::sys_seconds started;
+};
+
+class Wandb final : public MetricsLogger {
+ public:
+  struct Options {
+    std::string project = "ladon";
+    std::optional<std::string> group;
+    std::optional<std::string> name;
+    std::optional<std::string> entity;
+    std::vector<std::string> tags;
+  };
+
+  explicit Wandb(Options options) : options_(std::move(options)) {}
+
+  void start(const Run& run) override {
+    const bool continues = run.is_resumed && fs::exists(run.folder / Identity::file_name);
+    identity_ = continues ? Identity::read(run.folder) : Identity::create();
+    const fs::path file = identity_.run_file(run.folder);
+    fs::create_directories(file.parent_path() / "files");
+
+    std::vector<std::string> records{describe_run(run)};
+    if (continues && fs::exists(file))
+      std::ranges::copy_if(WandbFile::read(file), std::back_inserter(records),
+                           [](const std::string& stored) { return step_of(stored).has_value(); });
+    file_.emplace(file, records);
+    identity_.write(run.folder);
+    fs::remove(file.string() + ".synced");  // wandb's mark that there is nothing more to upload.
+    log::info(fmt::format("To upload the metrics to Weights & Biases: wandb sync {}", file.parent_path().string()));
+  }
+
+  void log(std::int64_t step, const Metrics& metrics) override {
+    if (!step_) drop_rows_from(step);
+    if (step_ == step) {
+      file_->remove_last();  // W&B takes one row for a step.
+    } else {
+      row_.clear();
+    }
+    step_ = step;
+    for (const auto& [name, value] : metrics) row_[name] = value;
+    row_["_step"] = static_cast<double>(step);
+    row_["_timestamp"] = std::chrono::duration<double>(Clock::now().time_since_epoch()).count();
+    row_["_runtime"] = std::chrono::duration<double>(Clock::now() - identity_.started).count();
+
+    Proto row;
+    row.message(history::step, Proto().integer(history::step_number, step));
+    for (const auto& [name, value] : row_) {
+      add_item(row, name, json_number(value));
+      latest_[name] = value;
+    }
+    file_->add(Proto().message(record::history, row).bytes());
+  }
+
+  /// A job that was stopped has no exit, so wandb does not count its upload as the last.
+  void finish(Outcome outcome, const Metrics& results) override {
+    for (const auto& [name, value] : results) latest_[name] = value;
+    Proto summary;
+    for (const auto& [name, value] : latest_) add_item(summary, name, json_number(value));
+    file_->add(Proto().message(record::summary, summary).bytes());
+    if (outcome != Outcome::stopped)
+      file_->add(Proto().message(record::exit, Proto().integer(exit_code, outcome == Outcome::failed ? 1 : 0)).bytes());
+  }
+
+ private:
+  std::string describe_run(const Run& job) const {
+    Proto config;
+    for (const auto& [name, node] : Config(job.config).items()) add_item(config, name, to_json(node.written()));
+    Proto description;
+    description.text(run::id, identity_.id)
+        .text(run::entity, options_.entity.value_or(""))
+        .text(run::project, options_.project)
+        .text(run::group, options_.group.value_or(""))
+        .text(run::name, options_.name.value_or(job.name))
+        .message(run::config, config)
+        .message(run::start_time, Proto().integer(timestamp_seconds, identity_.started.time_since_epoch().count()));
+    for (const std::string& tag : options_.tags) description.text(run::tags, tag);
+    return Proto().message(record::run, description).bytes();
+  }
+
+  void drop_rows_from(std::int64_t step) {
+    const fs::path file = file_->path();
+    std::vector<std::string> records = WandbFile::read(file);
+    if (std::erase_if(records, [&](const std::string& stored) { return step_of(stored) >= step; }) > 0)
+      file_.emplace(file, records);
+  }
+
+  Options options_;
+  Identity identity_;
+  std::optional<WandbFile> file_;
+  std::optional<std::int64_t> step_;
+  Metrics row_;
+  Metrics latest_;
+};
+
+void describe(Fields& field, Wandb::Options& options) {
+  field("project", options.project).help("The project that the run belongs to");
+  field("group", options.group).help("Runs of one group are shown together");
+  field("name", options.name).help("The run's name; by default the config's name, or else the run folder's");
+  field("entity", options.entity).help("The user or team; by default the one who uploads");
+  field("tags", options.tags).help("Labels to filter runs by");
+  field.check([&options] {
+    constexpr std::size_t longest = 128;
+    if (options.project.empty() || options.project.size() > longest ||
+        options.project.find_first_of("/\\#?%:") != std::string::npos) {
+      throw ArgumentError("project", "W&B takes a name of 1 to 128 characters, with none of / \\ # ? % :");
+    }
+  });
+}
+
+}  // namespace
+
+void add_wandb(Registry& registry) {
+  registry.add<MetricsLogger, Wandb>("ladon.logging.Wandb")
+      .alias("wandb")
+      .help("Writes the config and the metrics as an offline run of Weights & Biases, for `wandb sync`");
+}
+
+}  // namespace ladon::logging
