@@ -34,6 +34,39 @@ PlacePtr changed(const PlacePtr& place, Change change) {
   return selection.place;
 }
 
+/// Calls `read` with `place`. When it meets a `???` for which the scope can ask a value, it starts over in a tree that
+/// has that value.
+template <class Read>
+PlacePtr asking(const PlacePtr& place, const Read& read) {
+  try {
+    return read(place);
+  } catch (const interpolation::MissingValue& missing) {
+    if (!place->scope->ask || missing.place->scope != place->scope) throw;
+    const Path path = missing.place->path();
+    const Value* written = find_written(root_of(place)->value, path);
+    if (written == nullptr || !written->is_missing()) throw;
+    const Value answer = place->scope->ask(missing.place->full_key());
+    if (answer.is_missing()) throw;
+    return asking(changed(place, [&](Value& root, const Scope&) { edit(root, path) = answer; }), read);
+  }
+}
+
+PlacePtr follow_place(const PlacePtr& place) {
+  Evaluator evaluator;
+  PlacePtr target = place->value.is_interpolation() ? evaluator.follow(evaluator.enter(place)) : place;
+  if (!target->value.is_missing()) return target;
+  throw interpolation::MissingValue({"this has no value yet (???)", place->value.origin(), place->full_key()}, place);
+}
+
+PlacePtr place_at(const PlacePtr& from, std::string_view key) {
+  const interpolation::Selection selection = select(from, key);
+  if (selection.place) return selection.place;
+  if (selection.last->value.is_missing()) follow_place(selection.last);
+  Diagnostic why = selection.explain();
+  if (selection.last->parent) why.origin = {selection.last->value.origin().source, selection.last->value.origin().line};
+  throw ConfigError(std::move(why));
+}
+
 /// The path from the root to `key` below `config`, which is about to be edited.
 Path path_to_edit(const Config& config, std::string_view key) {
   const PlacePtr& place = Place::of(config);
@@ -55,12 +88,7 @@ Config::Config() : Config(Map()) {}
 Config::Config(Value root, Resolvers resolvers) : place_(Place::root(std::move(root), {std::move(resolvers)})) {}
 
 Config Config::at(std::string_view key) const {
-  const interpolation::Selection selection = select(place_, key);
-  if (selection.place) return Config(selection.place);
-  if (selection.last->value.is_missing()) Config(selection.last).follow();
-  Diagnostic why = selection.explain();
-  if (selection.last->parent) why.origin = {selection.last->value.origin().source, selection.last->value.origin().line};
-  throw ConfigError(std::move(why));
+  return Config(asking(place_, [key](const PlacePtr& from) { return place_at(from, key); }));
 }
 
 std::optional<Config> Config::find(std::string_view key) const {
@@ -87,14 +115,7 @@ std::vector<Config> Config::elements() const {
   return elements;
 }
 
-Config Config::follow() const {
-  Evaluator evaluator;
-  PlacePtr target = written().is_interpolation() ? evaluator.follow(evaluator.enter(place_)) : place_;
-  if (target->value.is_missing()) {
-    fail_at_key(origin(), key(), "this has no value yet (???)", {fmt::format("give it one, as in {}=VALUE", key())});
-  }
-  return Config(std::move(target));
-}
+Config Config::follow() const { return Config(asking(place_, follow_place)); }
 
 const Value& Config::written() const { return place_->value; }
 

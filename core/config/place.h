@@ -35,6 +35,9 @@ struct Scope {
   bool is_struct = false;
   bool read_only = false;
   std::shared_ptr<Plugins> plugins;  ///< May be null.
+  /// Gives a value for the `???` at a key that is being read, or `???` again. It may be empty, and may be called from
+  /// several threads at once.
+  std::function<Value(const std::string& key)> ask;
 };
 
 /// A value together with the way to it from the root, which a Value cannot know, since subtrees are shared.

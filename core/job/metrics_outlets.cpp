@@ -28,16 +28,19 @@ MetricsOutlets::MetricsOutlets(const std::filesystem::path& folder, std::functio
 }
 
 void MetricsOutlets::use(Outlet& outlet, const std::function<void(MetricsLogger&)>& action) {
-  std::string why = "it threw what is no std::exception";
   try {
     if (outlet.logger) action(*outlet.logger);
     return;
   } catch (const std::exception& error) {
-    why = error.what();
-  } catch (...) {  // NOLINT(bugprone-empty-catch)
+    warn(outlet.name, error.what());
+  } catch (...) {
+    warn(outlet.name, "it threw what is no std::exception");
   }
-  log::warn(fmt::format("The job goes on without logging to {}: {}", outlet.name, why));
   outlet.logger.reset();
+}
+
+void MetricsOutlets::warn(const std::string& name, std::string_view why) {
+  log::warn(fmt::format("The job goes on without logging to {}: {}", name, why));
 }
 
 void MetricsOutlets::add(std::string name, std::shared_ptr<MetricsLogger> logger) {

@@ -21,6 +21,9 @@ class MetricsOutlets {
   void log(std::int64_t step, const Metrics& metrics);
   void finish(MetricsLogger::Outcome outcome, const Metrics& results = {});
 
+  /// Says in the log that a logger is left out.
+  static void warn(const std::string& name, std::string_view why);
+
  private:
   struct Outlet {
     std::string name;

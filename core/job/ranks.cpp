@@ -135,7 +135,7 @@ void Supervisor::lead(const Briefing& briefing, std::chrono::milliseconds timeou
     wait();
     tally.add(processes.collect());
     tally.hear_from_others();
-    if (tally.has_leader_ended()) deadline = std::min(deadline, Clock::now() + timeout);
+    if (crew_.size > 1 && tally.has_leader_ended()) deadline = std::min(deadline, Clock::now() + timeout);
   }
 
   const bool has_finished = std::ranges::count(tally.endings(), Ending::Kind::finished, &Ending::kind) == crew_.size;

@@ -82,6 +82,21 @@ std::optional<JobRecord> JobRecord::read(const fs::path& folder) {
   return record;
 }
 
+void JobRecord::write(const fs::path& folder, const fs::path& working_folder) const {
+  const auto start = std::chrono::duration_cast<std::chrono::microseconds>(started.time_since_epoch());
+  write_file(folder / record_file, to_yaml(Map{{"format", format},
+                                               {"started_us", start.count()},
+                                               {"command", List(command.begin(), command.end())},
+                                               {"config", root}}));
+
+  std::vector<std::string> words(command.size());
+  std::ranges::transform(command, words.begin(), shell_quote);
+  replace_file(folder / script_file, fmt::format("#!/bin/sh\ncd {} &&\n  exec {} \"$@\"\n",
+                                                 shell_quote(working_folder.string()), text::join(words, " ")));
+  std::error_code ignored;  // Not every file system has permissions.
+  fs::permissions(folder / script_file, fs::perms::owner_exec, fs::perm_options::add, ignored);
+}
+
 RunFolder::RunFolder(const fs::path& wanted, Naming naming, Holder holder)
     : path_(create_run_folder(wanted, naming)), lock_(lock(path_, holder)) {}
 
@@ -140,21 +155,6 @@ void RunFolder::move_back(const fs::path& aside) const {
   fs::remove_all(aside);
   std::error_code not_empty;
   fs::remove(aside.parent_path(), not_empty);
-}
-
-void RunFolder::write(const JobRecord& record, const fs::path& working_folder) const {
-  const auto started = std::chrono::duration_cast<std::chrono::microseconds>(record.started.time_since_epoch());
-  write_file(path_ / record_file, to_yaml(Map{{"format", JobRecord::format},
-                                              {"started_us", started.count()},
-                                              {"command", List(record.command.begin(), record.command.end())},
-                                              {"config", record.root}}));
-
-  std::vector<std::string> words(record.command.size());
-  std::ranges::transform(record.command, words.begin(), shell_quote);
-  write_file(path_ / script_file, fmt::format("#!/bin/sh\ncd {} &&\n  exec {} \"$@\"\n",
-                                              shell_quote(working_folder.string()), text::join(words, " ")));
-  std::error_code ignored;  // Not every file system has permissions.
-  fs::permissions(path_ / script_file, fs::perms::owner_exec, fs::perm_options::add, ignored);
 }
 
 std::string shell_quote(const std::string& word) {

@@ -21,6 +21,8 @@ struct JobRecord {
 
   /// Empty for a folder that has none. Throws ConfigError for a damaged one, or one of a newer format.
   static std::optional<JobRecord> read(const std::filesystem::path& folder);
+  /// Also writes cmd.sh, which runs the command again from `working_folder`.
+  void write(const std::filesystem::path& folder, const std::filesystem::path& working_folder) const;
 };
 
 /// The folder of a job or a sweep. No other ladon can take it while this object lives, in any rank.
@@ -49,9 +51,6 @@ class RunFolder {
   std::optional<std::filesystem::path> clear(std::vector<std::string> names) const;
   /// Puts back the files that were moved to `aside`, over their successors.
   void move_back(const std::filesystem::path& aside) const;
-
-  /// Writes the record, and cmd.sh, which runs its command again from `working_folder`.
-  void write(const JobRecord& record, const std::filesystem::path& working_folder) const;
 
  private:
   std::filesystem::path path_;

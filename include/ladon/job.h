@@ -34,6 +34,7 @@ class Job {
     std::function<void(std::int64_t step, const Metrics&)> log_metrics = [](std::int64_t, const Metrics&) {};
     std::function<void(std::shared_ptr<MetricsLogger>)> add_logger = [](const std::shared_ptr<MetricsLogger>&) {};
     std::function<bool()> should_stop = [] { return false; };
+    std::function<void()> stop = [] {};
   };
 
   explicit Job(Context context) : context_(std::move(context)) {}
@@ -51,7 +52,7 @@ class Job {
   bool deterministic() const { return context_.deterministic; }
   /// `ladon.tf32`.
   bool tf32() const { return context_.tf32; }
-  /// `ladon.threads`; 0 when it is not chosen.
+  /// `ladon.threads`, or this rank's share of the cores; 0 to leave the choice to the libraries.
   int threads() const { return context_.threads; }
 
   /// Whether the job was resumed with changes, so that checkpoints/last was written under another config.
@@ -74,14 +75,24 @@ class Job {
   }
 
   /// Whether a signal has asked the job to stop. Every rank must call it at the same points, and all get one answer.
+  /// Until its first call, a signal ends the job at once.
+  ///
+  ///     if (job.should_stop()) {
+  ///       save_checkpoint();
+  ///       job.stop();
+  ///     }
   bool should_stop() { return context_.should_stop(); }
-  /// Ends the job, once should_stop() has held and the checkpoint is written.
-  [[noreturn]] void stop() { throw Error("the job was stopped"); }
+  /// Waits for every rank to get here, and ends the job with the exit status 128 + N. It does so by throwing what is no
+  /// std::exception, so destructors run. Call it only after should_stop() has held.
+  [[noreturn]] void stop() {
+    context_.stop();
+    throw Error("Job::stop() was called, though should_stop() has not held");
+  }
 
-  /// Sends later metrics to one more logger.
+  /// Sends later metrics to one more logger (metrics_logger.h); only rank 0's calls count.
   void add_logger(std::shared_ptr<MetricsLogger> logger) { context_.add_logger(std::move(logger)); }
-  /// Adds a row to metrics.csv; only rank 0's calls count. The first call of a resumed job drops the rows from its
-  /// step on, so that none is repeated.
+  /// Adds a row to metrics.csv and to the loggers; only rank 0's calls count. Calls in a row for one step fill one row.
+  /// The first call of a resumed job drops the rows from its step on, so that none is repeated.
   void log_metrics(std::int64_t step, const Metrics& metrics) { context_.log_metrics(step, metrics); }
 
  private:

@@ -12,6 +12,7 @@
 #include "core/config/fail.h"
 #include "core/config/python.h"
 #include "core/config/text.h"
+#include "core/job/descriptor.h"
 
 namespace ladon {
 namespace {
@@ -55,16 +56,35 @@ std::vector<std::string> changes_since(const JobRecord& record, const Compositio
   return changes;
 }
 
-/// Hydra's three files.
-void write_hydra_files(const Composition& composition, const fs::path& folder) {
-  const Config hydra = composition.whole()["hydra"];
-  fs::create_directories(folder);
-  write_file(folder / "config.yaml", to_yaml(composition.job().written()));
-  write_file(folder / "hydra.yaml", to_yaml(Map{{"hydra", hydra.written()}}));
-  write_file(folder / "overrides.yaml", to_yaml(hydra["overrides.task"].written()));
+/// Gives each `???` of `now` the value that it has in `earlier`, which is how answers from a terminal are kept.
+void keep_answers(Value& now, const Value& earlier) {
+  if (now.is_missing()) now = earlier;
+  if (!now.is_map() || !earlier.is_map() || now == earlier) return;
+  for (const auto& [name, value] : earlier.map()) {
+    if (name != "hydra" && now.map().contains(name)) keep_answers(*now.edit_map().find(name), value);
+  }
 }
 
 }  // namespace
+
+void JobPlan::apply(const Override& override) {
+  apply_override(composition.root, override, composition.scope, [] { return std::vector<std::string>(); });
+  composition.record({override});
+  command.insert(std::ranges::find(command, "--"), override.line());
+}
+
+void describe_job(const JobPlan& plan, const fs::path& folder) {
+  const Composition& composition = plan.composition;
+  const Config hydra = composition.whole()["hydra"];
+  JobRecord{composition.root, composition.scope.now, plan.command}.write(folder, hydra.get<fs::path>("runtime.cwd"));
+
+  const auto subfolder = hydra.get<std::optional<fs::path>>("output_subdir");
+  if (!subfolder) return;
+  fs::create_directories(folder / *subfolder);
+  replace_file(folder / *subfolder / "config.yaml", to_yaml(composition.job().written()));
+  replace_file(folder / *subfolder / "hydra.yaml", to_yaml(Map{{"hydra", hydra.written()}}));
+  replace_file(folder / *subfolder / "overrides.yaml", to_yaml(hydra["overrides.task"].written()));
+}
 
 RunFolder claim_folder(const Composition& composition, RunFolder::Holder holder) {
   const char* key = holder == RunFolder::Holder::job ? "hydra.run.dir" : "hydra.sweep.dir";
@@ -100,24 +120,26 @@ JobFolder::JobFolder(JobPlan& plan)
   }
   if (aside_) notes_.push_back("Moved the earlier run's files to " + aside_->string());
 
-  folder_.write({composition.root, composition.scope.now, plan.command}, hydra.get<fs::path>("runtime.cwd"));
-  if (subfolder) write_hydra_files(composition, path() / *subfolder);
+  describe_job(plan, path());
 }
 
 void JobFolder::start_afresh(const JobPlan& plan, std::vector<std::string> own_files) {
-  if (plan.resumes) notes_.emplace_back("There is no checkpoint to continue from, so the job starts again");
+  if (plan.resumes && !plan.keeps_files)
+    notes_.emplace_back("There is no checkpoint to continue from, so the job starts again");
   own_files.insert(own_files.end(),
                    {plan.composition.whole().get<std::string>("hydra.job.name") + ".log", "metrics.csv"});
-  aside_ = folder_.clear(std::move(own_files));
+  aside_ =
+      plan.keeps_files ? folder_.move_description_aside(std::move(own_files)) : folder_.clear(std::move(own_files));
 }
 
-void JobFolder::continue_from_checkpoint(const JobPlan& plan, std::vector<std::string> own_files) {
+void JobFolder::continue_from_checkpoint(JobPlan& plan, std::vector<std::string> own_files) {
   constexpr const char* elsewhere = "to start afresh, choose another folder with hydra.run.dir";
   const std::optional<JobRecord> earlier = JobRecord::read(path());
   if (!earlier)
     fail({}, fmt::format("'{}' holds a checkpoints/last that no ladon job there has written", path().string()),
          {elsewhere});
 
+  keep_answers(plan.composition.root, earlier->root);
   std::vector<std::string> changes = changes_since(*earlier, plan.composition);
   if (changes.empty()) return;
   if (!plan.resumes) {
@@ -132,7 +154,7 @@ void JobFolder::continue_from_checkpoint(const JobPlan& plan, std::vector<std::s
 }
 
 void JobFolder::take_back_changes() const {
-  if (config_changed() && folder_.checkpoint_time() == checkpoint_time_) folder_.move_back(*aside_);
+  if (config_changed()) folder_.move_back(*aside_);
 }
 
 JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrides, detail::Scope scope) {
@@ -155,10 +177,8 @@ JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrid
            {"override single values instead"});
     }
     if (override.key == "hydra.run.dir") fail(override.origin, "a job is resumed in the folder that --resume names");
-    apply_override(plan.composition.root, override, plan.composition.scope, [] { return std::vector<std::string>(); });
-    plan.command.push_back(override.line());
+    plan.apply(override);
   }
-  plan.composition.record(overrides);
   return plan;
 }
 

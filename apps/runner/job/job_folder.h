@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +19,18 @@ struct JobPlan {
   std::filesystem::path folder;
   /// Whether the user asked to continue, and so accepts that the config has changed.
   bool resumes = false;
+  /// Whether an earlier run's own files stay even without a checkpoints/last, for a program that keeps its
+  /// checkpoints elsewhere.
+  bool keeps_files = false;
+  /// Called once the folder is taken and before any rank is forked, in the process that took it. It may be empty.
+  std::function<void(const std::filesystem::path&)> on_folder;
+
+  /// Applies an override of a value, as if it had been on the command line.
+  void apply(const Override& override);
 };
+
+/// Writes what describes a job into its folder: the record, cmd.sh and Hydra's files.
+void describe_job(const JobPlan& plan, const std::filesystem::path& folder);
 
 /// Takes the folder that hydra.run.dir or hydra.sweep.dir names.
 RunFolder claim_folder(const Composition& composition, RunFolder::Holder holder);
@@ -34,15 +46,16 @@ class JobFolder {
   /// What the log should say about the folder.
   const std::vector<std::string>& notes() const { return notes_; }
 
-  /// Whether the job continues from a checkpoint that was written under another config.
-  bool config_changed() const { return checkpoint_time_ && aside_; }
+  bool has_checkpoint() const { return folder_.checkpoint_time().has_value(); }
+  /// Whether the checkpoint that is there was written under another config.
+  bool config_changed() const { return checkpoint_time_ && aside_ && folder_.checkpoint_time() == checkpoint_time_; }
   /// After a failure. If the job was resumed with changes and has written no checkpoint since, the folder goes back
   /// to describing the checkpoint that it has.
   void take_back_changes() const;
 
  private:
   void start_afresh(const JobPlan& plan, std::vector<std::string> own_files);
-  void continue_from_checkpoint(const JobPlan& plan, std::vector<std::string> own_files);
+  void continue_from_checkpoint(JobPlan& plan, std::vector<std::string> own_files);
 
   RunFolder folder_;
   std::optional<std::filesystem::file_time_type> checkpoint_time_;

@@ -1,7 +1,8 @@
 #include "apps/runner/job/run_job.h"
 
-#include <cstdlib>
-#include <iostream>
+#include <algorithm>
+#include <limits>
+#include <thread>
 
 #include <fmt/format.h>
 
@@ -10,14 +11,12 @@
 
 #include "apps/runner/callbacks.h"
 #include "apps/runner/inspect/check.h"
+#include "apps/runner/job/devices.h"
 #include "apps/runner/job/job_environment.h"
-#include "apps/runner/job/operative_file.h"
-#include "core/config/edit.h"
+#include "apps/runner/job/questions.h"
+#include "apps/runner/job/run_rank.h"
+#include "apps/runner/job/start_log.h"
 #include "core/config/fail.h"
-#include "core/config/python.h"
-#include "core/config/text.h"
-#include "core/job/job_log.h"
-#include "core/job/metrics_table.h"
 #include "core/job/ranks.h"
 
 namespace ladon {
@@ -26,206 +25,201 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr int most_ranks = 1024;
-constexpr std::string_view backend_prefix = "ladon.backend.";
+// The leader briefs the other processes with the folder, where they read the config, and with the job's start time,
+// by which they know that the folder is the leader's.
 
-/// Trees use `seed` as they like; a list or a map there is not the job's seed.
-std::uint64_t read_seed(const Config& config) {
-  const std::optional<Config> node = config.find("seed");
-  if (node && node->value().is_container()) return 0;
-  if (node && node->written().kind() == Value::Kind::big_integer) return node->as<std::uint64_t>();
-  return static_cast<std::uint64_t>(config.get<std::int64_t>("seed", 0));
+std::string start_stamp(std::chrono::system_clock::time_point started) {
+  return std::to_string(std::chrono::floor<std::chrono::microseconds>(started).time_since_epoch().count());
 }
 
-std::chrono::milliseconds read_timeout(const Config& config) {
-  const std::optional<Config> node = config.find("ddp_timeout_limit");
-  if (!node || node->value().is_null()) return 30min;
-  const Value value = node->value();
-  const std::vector<std::string> parts = text::split(python::str(value), ':');
-  const auto part = [&](std::size_t index) {
-    return parts.size() == 3 ? python::parse_float(parts[index]).value_or(-1) : -1;
-  };
-  const std::chrono::duration<double, std::ratio<60>> limit((part(0) * 24 + part(1)) * 60 + part(2));
-  const bool is_valid = std::min({part(0), part(1), part(2)}) >= 0 && limit > 1ms && limit < std::chrono::years(100);
-  if (!is_valid) {
-    throw node->error(
-        "expected a time as 'DAYS:HOURS:MINUTES', found " + found(value),
-        {value.is_integer() ? "write it in quotes, as in '0:1:30' for 90 minutes; YAML reads 1:0:0 as a number" : ""});
-  }
-  return std::chrono::duration_cast<std::chrono::milliseconds>(limit);
+Supervisor::Briefing brief(const RankStart& start, const Composition& composition) {
+  return {start.folder.string(), start.is_resumed ? "resumed" : "", start.config_changed ? "changed" : "",
+          start_stamp(composition.scope.now)};
 }
 
-Config read_backend(const Config& config, Registry& registry) {
-  const bool is_chosen = config.contains("backend") && !config["backend"].value().is_null();
-  const Config fallback(nest({"backend"}, "gloo"));
-  const Config node = (is_chosen ? config : fallback)["backend"];
-  const auto name = node.as<std::string>();
-  const Value catalog = registry.catalog();
-  std::vector<std::string> known;
-  for (const std::string& target : key_names(catalog.map())) {
-    if (target.starts_with(backend_prefix)) known.push_back(target.substr(backend_prefix.size()));
+/// A network file system may take a while to show another machine's new files.
+JobRecord await_record(const fs::path& folder, const std::string& stamp, std::chrono::milliseconds timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + std::min<std::chrono::milliseconds>(timeout / 2, 1min);
+  for (; std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(100ms)) {
+    std::optional<JobRecord> record = JobRecord::read(folder);
+    if (record && start_stamp(record->started) == stamp) return std::move(*record);
   }
-  if (std::ranges::find(known, name) != known.end()) return target_node(std::string(backend_prefix) + name, node);
-  throw node.error(
-      fmt::format("this build of ladon has no backend '{}' to join several ranks", name),
-      {known.empty() ? "it was built without libtorch; set ladon.nprocs=1" : suggest(name, known, "it has")});
+  fail({}, fmt::format("the run folder '{}' is not shared with {}", folder.string(), network::host_name()),
+       {"set hydra.run.dir to a folder that all machines have at the same path"});
 }
 
-/// All that the runner reads from the config, so that a mistake in it shows before any rank starts.
-struct Settings {
-  Settings(const Composition& composition, const Runnable& runnable)
-      : config(composition.job()),
-        hydra(composition.whole()["hydra"]),
-        seed(read_seed(config)),
-        deterministic(config.get<bool>("deterministic_behavior", false)) {
-    const Config own = composition.whole()["ladon"];
-    ranks = own.get<int>("nprocs");
-    if (ranks < 1 || ranks > most_ranks)
-      throw own["nprocs"].error(fmt::format("expected from 1 to {} ranks, found {}", most_ranks, ranks));
+/// Rank 0's config. Where this process has composed the same, its own values are kept, which know their files.
+Composition adopt(JobRecord record, const Composition& own) {
+  Composition adopted{std::move(record.root), own.scope};
+  adopted.scope.now = record.started;
+  for (const auto& [key, value] : own.root.map()) {
+    if (Value* theirs = adopted.root.edit_map().find(key); theirs != nullptr && *theirs == value) *theirs = value;
+  }
+  return adopted;
+}
 
-    app = app_node(composition);
-    if (app) {
-      runnable.registry->check_target<App>(*app);
-    } else if (!runnable.task) {
-      refuse_no_app(composition, *runnable.registry);
+/// The same failure as the user should see it.
+[[noreturn]] void report(const RankFailure& failure, int ranks) {
+  if (failure.is_config_error) throw ConfigError(failure.what());
+  throw Error(ranks > 1 ? fmt::format("rank {} failed: {}", failure.rank, failure.what()) : failure.what());
+}
+
+/// The part of a process that an outside launcher started as another rank than 0.
+void follow_leader(const Composition& own, const Runnable& runnable, Crew& crew) try {
+  Supervisor(crew).follow([&](const Supervisor::Briefing& briefing, const Seat& seat, Rendezvous rendezvous) {
+    const RankStart start{briefing.at(0), !briefing.at(1).empty(), !briefing.at(2).empty()};
+    const Composition composition = adopt(await_record(start.folder, briefing.at(3), rendezvous.timeout), own);
+    const JobEnvironment environment(composition.whole()["hydra"]);
+    run_rank(composition, runnable, start, crew, seat, std::move(rendezvous));
+  });
+} catch (const RankFailure& failure) {
+  report(failure, crew.size);
+}
+
+/// A job that has its folder, in the process that took it.
+class LedJob {
+ public:
+  LedJob(const Composition& composition, const Runnable& runnable, const JobFolder& folder, Crew& crew)
+      : composition_(composition),
+        runnable_(runnable),
+        folder_(folder),
+        crew_(crew),
+        settings_(composition, runnable, crew.size) {}
+
+  /// With its callbacks and the first lines of its log.
+  void run(Isolation isolation, const std::optional<Launch>& launch) {
+    const JobEnvironment environment(settings_.hydra);
+    log_start(settings_, folder_, crew_, launch);
+
+    const Callbacks callbacks(composition_, *runnable_.registry);
+    const bool is_alone = settings_.hydra["job.num"].written().is_missing();
+    const auto finish = [&](JobOutcome::Status status, std::string error) {
+      callbacks.job_end(
+          {status, folder_.path(), status == JobOutcome::Status::completed ? results() : Metrics(), std::move(error)});
+      if (is_alone) callbacks.run_end();
+    };
+    if (is_alone) callbacks.run_start();
+    callbacks.job_start();
+    try {
+      run_and_record(isolation);
+    } catch (const Interrupted& stop) {
+      finish(JobOutcome::Status::interrupted, stop.what());
+      throw;
+    } catch (const std::exception& error) {
+      finish(JobOutcome::Status::failed, error.what());
+      throw;
     }
-    if (ranks > 1) {
-      backend = read_backend(config, *runnable.registry);
-      timeout = read_timeout(config);
+    finish(JobOutcome::Status::completed, "");
+    if (late_signal_ != 0 && isolation == Isolation::own_process) throw Interrupted(late_signal_);
+  }
+
+ private:
+  RankStart rank_start(int restarts) const {
+    return {folder_.path(), restarts > 0 || folder_.has_checkpoint(), folder_.config_changed()};
+  }
+
+  Metrics results() const {
+    const Value stored = load(folder_.path() / "metrics.json");
+    Metrics metrics;
+    for (const auto& [name, value] : stored.map())
+      metrics[name.string()] = value.is_null() ? std::numeric_limits<double>::quiet_NaN() : value.number();
+    return metrics;
+  }
+
+  void run_and_record(Isolation isolation) try {
+    const bool needs_supervisor = crew_.size > 1 || settings_.max_restarts > 0 || isolation == Isolation::own_process;
+    needs_supervisor ? supervise() : run_here();
+  } catch (const RankFailure& failure) {
+    folder_.take_back_changes();
+    settings_.open_log(failure.rank, crew_).record_failure(failure.what());
+    report(failure, crew_.size);
+  } catch (const std::exception& error) {
+    folder_.take_back_changes();
+    settings_.open_log(0, crew_).record_failure(error.what());
+    throw;
+  }
+
+  void run_here() try {
+    const StopHandler handler(StopHandler::Role::alone);
+    run_rank(composition_, runnable_, rank_start(0), crew_, crew_.own.front(), {});
+  } catch (const Stopped& stop) {
+    throw Interrupted(stop.signal);
+  }
+
+  void supervise() {
+    Supervisor supervisor(crew_);
+    for (int restarts = 0;; ++restarts) {
+      const RankStart start = rank_start(restarts);
+      try {
+        supervisor.lead(brief(start, composition_), settings_.timeout, [&](const Seat& seat, Rendezvous rendezvous) {
+          run_rank(composition_, runnable_, start, crew_, seat, std::move(rendezvous));
+        });
+        late_signal_ = supervisor.signal();
+        return;
+      } catch (const RankFailure& failure) {
+        const bool is_crew_whole = std::ranges::all_of(crew_.links, &network::Link::is_open);
+        if (restarts == settings_.max_restarts || failure.is_config_error || failure.signal != 0 || !is_crew_whole)
+          throw;
+        const JobLog log = settings_.open_log(failure.rank, crew_);
+        log::error(failure.what());
+        log::warn(fmt::format(
+            "Restart {} of {}, from {}", restarts + 1, settings_.max_restarts,
+            folder_.has_checkpoint() ? "the last checkpoint" : "the beginning, since there is no checkpoint"));
+      }
     }
   }
 
-  [[noreturn]] static void refuse_no_app(const Composition& composition, Registry& registry) {
-    const Value catalog = registry.catalog();
-    std::vector<std::string> apps;
-    for (const auto& [name, target] : catalog.map()) {
-      if (*target.map().find("interface") == type_name(typeid(App))) apps.push_back(name.string());
-    }
-    const bool has_config = !composition.whole()["hydra.job.config_name"].value().is_null();
-    fail({}, "there is nothing to run, since ladon.app names no app",
-         {has_config ? "choose one with ladon.app=NAME, or print the config with --cfg job"
-                     : "choose a config with --config-name NAME; --help shows more",
-          suggest("", apps, "apps")});
-  }
-
-  JobLog open_log(int rank) const {
-    return {hydra["job_logging"],
-            {.rank = rank, .always_show_rank = ranks > 1, .verbose = python::truthy(hydra["verbose"].value())}};
-  }
-
-  Config config;
-  Config hydra;
-  std::uint64_t seed;
-  bool deterministic;
-  int ranks = 1;
-  std::optional<Config> app;
-  std::optional<Config> backend;
-  std::chrono::milliseconds timeout{};
+  const Composition& composition_;
+  const Runnable& runnable_;
+  const JobFolder& folder_;
+  Crew& crew_;
+  JobSettings settings_;
+  int late_signal_ = 0;  // One that came too late to stop the job.
 };
 
-void log_start(const JobFolder& folder) {
-  log::info("Run folder: " + folder.path().string());
-  for (const std::string& note : folder.notes()) log::info(note);
-}
+/// The part of the one process that takes the folder. Without a launch, it makes the crew.
+void lead(JobPlan plan, const Runnable& runnable, Isolation isolation, const std::optional<Launch>& launch,
+          std::optional<Crew>& crew) {
+  ask_before_start(plan, runnable);
+  require_sound(with_device(plan.composition, 0), runnable);
+  const JobSettings settings(plan.composition, runnable, launch ? std::optional(launch->size) : std::nullopt);
+  if (settings.needs_mpirun && (!launch || launch->name != "mpirun")) {
+    throw settings.config["backend"].error(
+        "'mpi' takes its ranks from mpirun, which has not started this process",
+        {fmt::format("run mpirun -np {} ladon ..., or pass backend=null", settings.ranks)});
+  }
+  if (!crew) crew = Crew::local(settings.ranks);
+  for (const Seat& seat : crew->others) settings.device_index(seat);
+  // So that cmd.sh and --resume have as many ranks without the launcher.
+  if (launch && settings.devices.empty() && plan.composition.whole()["ladon.nprocs"].value() != launch->size)
+    plan.apply(parse_override(fmt::format("ladon.nprocs={}", launch->size)));
 
-/// The life of one rank, from a joined group to the result.
-void run_rank(const Settings& settings, const Runnable& runnable, const JobFolder& folder,
-              const std::shared_ptr<Group>& group) {
-  const bool leads = group->rank() == 0;
-  MetricsTable table(folder.path() / "metrics.csv");
-  Job job({.config = settings.config,
-           .output_dir = folder.path(),
-           .seed = settings.seed + static_cast<std::uint64_t>(group->rank()),
-           .deterministic = settings.deterministic,
-           .config_changed = folder.config_changed(),
-           .group = group,
-           .builder = runnable.registry,
-           .log_metrics = [&](std::int64_t step, const Metrics& metrics) {
-             if (leads) table.add(step, metrics);
-           }});
-  std::optional<OperativeFile> operative;
-  if (leads) operative.emplace(*runnable.registry, folder.path());
-  runnable.registry->set_job(&job);
-  const Metrics metrics = settings.app ? job.instantiate<App>(*settings.app)->run(job) : runnable.task(job);
-  runnable.registry->set_job(nullptr);
-
-  // No result is written unless every rank has got this far, and no rank leaves while another may still need it.
-  group->barrier();
-  if (!leads) return;
-  write_metrics(folder.path() / "metrics.json", metrics);
-  for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
+  const JobFolder folder(plan);
+  if (plan.on_folder) plan.on_folder(folder.path());
+  LedJob(plan.composition, runnable, folder, *crew).run(isolation, launch);
 }
 
 }  // namespace
 
 void check_job(const Composition& composition, const Runnable& runnable) {
-  std::ignore = Settings(composition, runnable);
+  std::ignore = JobSettings(composition, runnable);
 }
 
 void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
-  require_sound(plan.composition, runnable);
-  check_job(plan.composition, runnable);
-  const JobFolder folder(plan);
-  // Read again, now that the config knows its folder.
-  const Settings settings(plan.composition, runnable);
-  const JobEnvironment environment(settings.hydra);
+  const std::optional<Launch> launch = find_launcher();
+  std::optional<Crew> crew;
+  if (!launch) return lead(std::move(plan), runnable, isolation, launch, crew);
 
-  // Outside the rank's function, so that a failing rank reports before its peers see the connection close.
-  std::shared_ptr<Group> group = std::make_shared<SoloGroup>();
-  const auto be_rank = [&](Rendezvous rendezvous) {
-    const JobLog log = settings.open_log(rendezvous.rank);
-    if (rendezvous.rank == 0) log_start(folder);
-    if (settings.backend) {
-      rendezvous.timeout = settings.timeout;
-      group = runnable.registry->instantiate<Group>(*settings.backend,
-                                                    {{"rendezvous", std::make_shared<Rendezvous>(rendezvous)}});
-      log::info(fmt::format("Joined a group of {} ranks, with the seed {}", group->size(),
-                            settings.seed + static_cast<std::uint64_t>(group->rank())));
-    }
-    run_rank(settings, runnable, folder, group);
-  };
-
-  const auto run = [&] {
-    try {
-      if (settings.ranks == 1 && isolation == Isolation::none) return be_rank({});
-      run_ranks(settings.ranks, be_rank);
-    } catch (const RankFailure& failure) {
-      folder.take_back_changes();
-      settings.open_log(failure.rank).record_failure(failure.what());
-      if (failure.is_config_error) throw ConfigError(failure.what());
-      throw Error(settings.ranks > 1 ? fmt::format("rank {} failed: {}", failure.rank, failure.what())
-                                     : failure.what());
-    } catch (const std::exception& error) {
-      folder.take_back_changes();
-      settings.open_log(0).record_failure(error.what());
-      throw;
-    }
-  };
-
-  const Callbacks callbacks(plan.composition, *runnable.registry);
-  const bool is_alone = settings.hydra["job.num"].written().is_missing();
-  const auto finish = [&](JobOutcome::Status status, std::string error) {
-    JobOutcome outcome{status, folder.path(), {}, std::move(error)};
-    if (status == JobOutcome::Status::completed) {
-      const Value metrics = load(folder.path() / "metrics.json");
-      for (const auto& [name, value] : metrics.map())
-        outcome.metrics[name.string()] = value.is_null() ? std::numeric_limits<double>::quiet_NaN() : value.number();
-    }
-    callbacks.job_end(outcome);
-    if (is_alone) callbacks.run_end();
-  };
-  if (is_alone) callbacks.run_start();
-  callbacks.job_start();
+  crew = meet(*launch, {plan.composition.whole().get<fs::path>("ladon.rendezvous", ""), plan.command,
+                        read_timeout(plan.composition)});
+  if (!crew->leads()) return follow_leader(plan.composition, runnable, *crew);
   try {
-    run();
-  } catch (const Interrupted& stop) {
-    finish(JobOutcome::Status::interrupted, stop.what());
-    throw;
-  } catch (const std::exception& error) {
-    finish(JobOutcome::Status::failed, error.what());
+    lead(std::move(plan), runnable, isolation, launch, crew);
+  } catch (...) {
+    dismiss(*crew, std::current_exception());
     throw;
   }
-  finish(JobOutcome::Status::completed, "");
+  dismiss(*crew, nullptr);
 }
 
 }  // namespace ladon

@@ -11,7 +11,10 @@ enum class Isolation : bool { none, own_process };
 /// Throws the ConfigError that would stop this job before it starts. It writes nothing and opens no plugin.
 void check_job(const Composition& composition, const Runnable& runnable);
 
-/// Runs the job on its ranks, in its folder, and prints its metrics. Throws if it fails.
+/// Runs the job on its ranks, in its folder, and prints its metrics. Throws if it fails, and Interrupted if a signal
+/// stops it; with a process of its own, also if the signal came too late for that.
+///
+/// Under an outside launcher every process calls this. Rank 0's plan is the one that counts, and all end alike.
 void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation);
 
 }  // namespace ladon

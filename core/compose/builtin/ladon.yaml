@@ -2,6 +2,13 @@
 !record
 app: null
 nprocs: !int 1
+threads: !int? null
+tf32: !bool false
+timeout_s: !float? null
+max_restarts: !int 0
+rendezvous: !str? null
+wait_for_debugger: !list:int []
+loggers: !list []
 share_dir: !str ???
 objective: !str? null
 direction: !choice:minimize/maximize? null

@@ -14,6 +14,28 @@ namespace ladon::interpolation {
 
 using detail::Place;
 
+namespace {
+
+constexpr std::string_view advice_start = "give it one, as in ";
+constexpr std::string_view advice_end = "=VALUE";
+
+Diagnostic with_advice(Diagnostic diagnostic, const std::string& key) {
+  diagnostic.notes.insert(diagnostic.notes.begin(), fmt::format("{}{}{}", advice_start, key, advice_end));
+  return diagnostic;
+}
+
+}  // namespace
+
+MissingValue::MissingValue(Diagnostic diagnostic, PlacePtr missing)
+    : ConfigError(with_advice(std::move(diagnostic), missing->full_key())), place(std::move(missing)) {}
+
+std::optional<std::string> MissingValue::key_in(const Diagnostic& diagnostic) {
+  if (diagnostic.notes.empty()) return std::nullopt;
+  const std::string& note = diagnostic.notes.front();
+  if (!note.starts_with(advice_start) || !note.ends_with(advice_end)) return std::nullopt;
+  return note.substr(advice_start.size(), note.size() - advice_start.size() - advice_end.size());
+}
+
 Diagnostic Selection::explain() const {
   if (!last) return {"it climbs above the root of the config"};
   const std::string owner = last->parent ? fmt::format("'{}'", last->full_key()) : "the config";
@@ -162,9 +184,8 @@ PlacePtr Evaluator::reference(const PlacePtr& at, const std::string& key) {
   const Selection selection = select_from(at, key);
   const PlacePtr& reached = selection.place ? selection.place : selection.last;
   if (reached && !reached->is_final && value(reached).is_missing()) {
-    const std::string missing = reached->full_key();
-    throw MissingValue(diagnose(at, fmt::format("it needs '{}', which has no value yet (???)", missing),
-                                {fmt::format("give it one, as in {}=VALUE", missing)}));
+    throw MissingValue(
+        diagnose(at, fmt::format("it needs '{}', which has no value yet (???)", reached->full_key()), {}), reached);
   }
   if (!selection.place) {
     Diagnostic why = selection.explain();

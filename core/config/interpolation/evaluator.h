@@ -15,10 +15,16 @@ namespace ladon::interpolation {
 
 using detail::PlacePtr;
 
-/// An interpolation reached a `???`. Resolving a whole tree leaves `???` there instead of failing.
+/// A read reached a `???`. Resolving a whole tree leaves `???` there instead of failing.
 class MissingValue : public ConfigError {
  public:
-  using ConfigError::ConfigError;
+  /// Adds the note that says how to give `missing` a value.
+  MissingValue(Diagnostic diagnostic, PlacePtr missing);
+
+  /// The key that a MissingValue with this diagnostic lacked; empty for any other fault.
+  static std::optional<std::string> key_in(const Diagnostic& diagnostic);
+
+  PlacePtr place;
 };
 
 /// A call of a resolver that ladon lacks, though another program that reads the config may have it.

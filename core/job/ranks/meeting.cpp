@@ -114,7 +114,7 @@ class Patience {
     if (waited > timeout_) {
       Diagnostic what = awaited();
       what.message = fmt::format("timed out after {} waiting for {}", in_seconds(timeout_), what.message);
-      what.notes.emplace_back("ladon.timeout sets how long a rank waits");
+      what.notes.emplace_back("ladon.timeout_s sets how long a rank waits");
       throw Error(std::move(what));
     }
     if (waited > 15s && !std::exchange(has_spoken_, true)) std::cerr << "Waiting for " + awaited().str() + '\n';

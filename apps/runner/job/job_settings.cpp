@@ -1,0 +1,178 @@
+#include "apps/runner/job/job_settings.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <ladon/metrics_logger.h>
+
+#include "apps/runner/job/devices.h"
+#include "core/config/edit.h"
+#include "core/config/fail.h"
+#include "core/config/python.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int most_ranks = 1024;
+constexpr int most_threads = 4096;
+/// Some libraries count milliseconds in 32 bits.
+constexpr auto longest_timeout = std::chrono::days(24);
+constexpr std::string_view backend_prefix = "ladon.backend.";
+
+int read_count(const Config& node, int lowest, int highest, std::string_view things) {
+  const int count = node.as<int>();
+  if (count >= lowest && count <= highest) return count;
+  throw node.error(fmt::format("expected from {} to {} {}, found {}", lowest, highest, things, count));
+}
+
+/// Empty when the key is absent or null.
+std::optional<Config> given(const Config& config, std::string_view key) {
+  const std::optional<Config> node = config.find(key);
+  return node && !node->value().is_null() ? node : std::nullopt;
+}
+
+/// Trees use `seed` as they like; a list or a map there is not the job's seed.
+std::uint64_t read_seed(const Config& config) {
+  const std::optional<Config> node = config.find("seed");
+  if (node && node->value().is_container()) return 0;
+  if (node && node->written().kind() == Value::Kind::big_integer) return node->as<std::uint64_t>();
+  return static_cast<std::uint64_t>(config.get<std::int64_t>("seed", 0));
+}
+
+std::chrono::duration<double> read_days_hours_minutes(const Config& node) {
+  const Value value = node.value();
+  const std::vector<std::string> parts = text::split(python::str(value), ':');
+  const auto part = [&](std::size_t index) {
+    return parts.size() == 3 ? python::parse_float(parts[index]).value_or(-1) : -1;
+  };
+  const std::chrono::duration<double, std::ratio<60>> limit((part(0) * 24 + part(1)) * 60 + part(2));
+  if (std::min({part(0), part(1), part(2)}) >= 0 && limit > 1ms) return limit;
+  throw node.error(
+      "expected a time as 'DAYS:HOURS:MINUTES', found " + found(value),
+      {value.is_integer() ? "write it in quotes, as in '0:1:30' for 90 minutes; YAML reads 1:0:0 as a number" : ""});
+}
+
+int read_own_ranks(const Config& nprocs, const std::vector<Config>& devices) {
+  const int count = read_count(nprocs, 1, most_ranks, "ranks");
+  if (devices.empty()) return count;
+  // A list of devices outweighs a config file's nprocs, but not the user's own word.
+  const auto& source = nprocs.origin().source;
+  if (source && source->kind == Source::Kind::command_line && std::cmp_not_equal(count, devices.size())) {
+    throw nprocs.error(fmt::format("expected {} ranks, one for each device, found {}", devices.size(), count),
+                       {"a list of devices needs no ladon.nprocs"});
+  }
+  if (devices.size() > most_ranks) throw devices.back().error(fmt::format("expected at most {} devices", most_ranks));
+  return static_cast<int>(devices.size());
+}
+
+std::vector<std::string> known_backends(Registry& registry) {
+  const Value catalog = registry.catalog();
+  std::vector<std::string> known;
+  for (const std::string& target : key_names(catalog.map())) {
+    if (target.starts_with(backend_prefix)) known.push_back(target.substr(backend_prefix.size()));
+  }
+  return known;
+}
+
+Config read_backend(const JobSettings& settings, Registry& registry) {
+  const std::vector<std::string> known = known_backends(registry);
+  const auto is_known = [&](const std::string& name) { return std::ranges::find(known, name) != known.end(); };
+  const auto is_gpu = [](const Config& device) { return device.as<std::string>().starts_with("cuda"); };
+  const std::optional<Config> device = named_device(settings.config);
+  const bool is_on_gpus =
+      device ? is_gpu(*device) : !settings.devices.empty() && std::ranges::all_of(settings.devices, is_gpu);
+
+  const Config node = given(settings.config, "backend").value_or(Config(nest({"backend"}, "auto"))["backend"]);
+  auto name = node.as<std::string>();
+  if (name == "auto" || name == "mpi") name = is_on_gpus && is_known("nccl") ? "nccl" : "gloo";
+  if (!is_known(name)) {
+    throw node.error(
+        fmt::format("this build of ladon has no backend '{}' to join several ranks", name),
+        {known.empty() ? "it was built without libtorch; set ladon.nprocs=1" : suggest(name, known, "it has"),
+         name == "nccl" ? "NCCL comes with the CUDA build: scripts/build cuda" : ""});
+  }
+  if (name == "nccl" && !is_on_gpus)
+    throw node.error("NCCL joins GPUs, and the config's device is not cuda", {"pass device=cuda or backend=gloo"});
+  return target_node(std::string(backend_prefix) + name, node);
+}
+
+[[noreturn]] void refuse_no_app(const Composition& composition, Registry& registry) {
+  const Value catalog = registry.catalog();
+  std::vector<std::string> apps;
+  for (const auto& [name, target] : catalog.map()) {
+    if (*target.map().find("interface") == type_name(typeid(App))) apps.push_back(name.string());
+  }
+  const bool has_config = !composition.whole()["hydra.job.config_name"].value().is_null();
+  fail({}, "there is nothing to run, since ladon.app names no app",
+       {has_config ? "choose one with ladon.app=NAME, or print the config with --cfg job"
+                   : "choose a config with --config-name NAME; --help shows more",
+        suggest("", apps, "apps")});
+}
+
+}  // namespace
+
+std::chrono::milliseconds read_timeout(const Composition& composition) {
+  std::chrono::duration<double> limit = 30min;
+  if (const std::optional<Config> own = given(composition.whole(), "ladon.timeout_s")) {
+    limit = std::chrono::duration<double>(own->as<double>());
+    if (!(limit >= 1ms)) throw own->error("expected a positive number of seconds, found " + found(own->value()));
+  } else if (const std::optional<Config> trees = given(composition.job(), "ddp_timeout_limit")) {
+    limit = read_days_hours_minutes(*trees);
+  }
+  return limit < longest_timeout ? std::chrono::round<std::chrono::milliseconds>(limit) : longest_timeout;
+}
+
+JobSettings::JobSettings(const Composition& composition, const Runnable& runnable, std::optional<int> launched)
+    : config(composition.job()),
+      hydra(composition.whole()["hydra"]),
+      devices(listed_devices(config)),
+      seed(read_seed(config)),
+      deterministic(config.get<bool>("deterministic_behavior", false)) {
+  const Config own = composition.whole()["ladon"];
+  ranks = launched ? *launched : read_own_ranks(own["nprocs"], devices);
+  tf32 = own.get<bool>("tf32");
+  if (const std::optional<Config> node = given(own, "threads")) threads = read_count(*node, 1, most_threads, "threads");
+  max_restarts = read_count(own["max_restarts"], 0, std::numeric_limits<int>::max(), "restarts");
+  for (const Config& node : own["wait_for_debugger"].elements())
+    debugged_ranks.push_back(read_count(node, 0, ranks - 1, "as a rank"));
+
+  app = app_node(composition);
+  if (app) {
+    runnable.registry->check_target<App>(*app);
+  } else if (!runnable.task) {
+    refuse_no_app(composition, *runnable.registry);
+  }
+  for (const Config& node : own["loggers"].elements()) {
+    loggers.push_back(node.value().is_map() ? node : target_node(node.as<std::string>(), node));
+    runnable.registry->check_target<MetricsLogger>(loggers.back());
+  }
+
+  if (ranks == 1) return;
+  backend = read_backend(*this, *runnable.registry);
+  needs_mpirun = config.get<std::string>("backend", "") == "mpi";
+  timeout = read_timeout(composition);
+  // A rank that stands at a breakpoint is not lost.
+  if (!debugged_ranks.empty()) timeout = longest_timeout;
+}
+
+std::size_t JobSettings::device_index(const Seat& seat) const {
+  const auto index = static_cast<std::size_t>(std::cmp_equal(devices.size(), ranks) ? seat.rank : seat.local_rank);
+  if (devices.empty() || index < devices.size()) return index;
+  throw config["device"].error(
+      fmt::format("rank {} needs entry {} of this list, which has {}", seat.rank, index + 1, devices.size()),
+      {"list a device for each rank of a machine, or for each rank of the job"});
+}
+
+JobLog JobSettings::open_log(int rank, const Crew& crew) const {
+  return {hydra["job_logging"],
+          {.rank = rank,
+           .always_show_rank = ranks > 1,
+           .verbose = python::truthy(hydra["verbose"].value()),
+           .spans_machines = !network::is_loopback(crew.leader_address)}};
+}
+
+}  // namespace ladon

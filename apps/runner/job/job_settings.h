@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <vector>
+
+#include "apps/runner/runnable.h"
+#include "core/job/job_log.h"
+#include "core/job/ranks/meeting.h"
+
+namespace ladon {
+
+/// How long a rank waits for the others.
+std::chrono::milliseconds read_timeout(const Composition& composition);
+
+/// All that the runner reads from a job's config, so that a mistake in it shows before any rank starts.
+struct JobSettings {
+  /// `launched` is the number of ranks, if an outside launcher has started them. Throws ConfigError.
+  JobSettings(const Composition& composition, const Runnable& runnable, std::optional<int> launched = {});
+
+  /// Which entry of `devices` is this seat's. A list has either one for each rank or one for each rank of a machine.
+  std::size_t device_index(const Seat& seat) const;
+  JobLog open_log(int rank, const Crew& crew) const;
+
+  Config config;
+  Config hydra;
+  std::optional<Config> app;
+  std::vector<Config> loggers;
+
+  int ranks = 1;
+  std::vector<Config> devices;  ///< Empty unless the config has a list.
+  int max_restarts = 0;
+  std::vector<int> debugged_ranks;
+  // These are read only for several ranks.
+  std::optional<Config> backend;
+  bool needs_mpirun = false;
+  std::chrono::milliseconds timeout{};
+
+  std::uint64_t seed = 0;
+  bool deterministic = false;
+  bool tf32 = false;
+  int threads = 0;  ///< 0 when it is not chosen.
+};
+
+}  // namespace ladon

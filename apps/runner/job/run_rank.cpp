@@ -1,0 +1,189 @@
+#include "apps/runner/job/run_rank.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+
+#include <fmt/format.h>
+
+#include <ladon/log.h>
+
+#include "apps/runner/job/devices.h"
+#include "apps/runner/job/operative_file.h"
+#include "apps/runner/job/questions.h"
+#include "core/config/python.h"
+#include "core/job/debugger.h"
+#include "core/job/metrics_outlets.h"
+#include "core/job/metrics_table.h"
+#include "core/job/signals.h"
+
+namespace ladon {
+namespace {
+
+using Outcome = MetricsLogger::Outcome;
+
+/// Ranks share out their cores, unless the user has chosen. Libraries read the variables as they are loaded.
+int limit_threads(int chosen, const Seat& seat) {
+  int threads = chosen;
+  if (cpu_set_t cores; chosen == 0 && seat.core_sharers > 1 && std::getenv("OMP_NUM_THREADS") == nullptr &&
+                       sched_getaffinity(0, sizeof cores, &cores) == 0) {
+    threads = std::max(CPU_COUNT(&cores) / seat.core_sharers, 1);
+  }
+  if (threads > 0) setenv("OMP_NUM_THREADS", std::to_string(threads).c_str(), 1);
+  if (chosen > 0) setenv("MKL_NUM_THREADS", std::to_string(threads).c_str(), 1);
+  return threads;
+}
+
+/// A tree may hold values that this job never reads and that cannot be resolved. Those stay as they are written.
+Value resolve_what_can_be(const Config& node) try { return node.resolved(); } catch (const ConfigError&) {
+  if (!node.written().is_map()) return node.written();
+  Map map;
+  for (const auto& [name, child] : node.items()) map.set(name, resolve_what_can_be(child));
+  return map;
+}
+
+MetricsLogger::Run describe_run(const Config& config, const RankStart& start) {
+  MetricsLogger::Run run{start.folder, start.folder.filename().string()};
+  run.config = resolve_what_can_be(config);
+  run.is_resumed = start.is_resumed;
+  const Value* name = run.config.map().find("name");
+  if (name != nullptr && (name->is_number() || (name->is_string() && !name->is_missing())))
+    run.name = python::str(*name);
+  return run;
+}
+
+/// Job::should_stop and Job::stop.
+class StopAgreement {
+ public:
+  explicit StopAgreement(Group& group) : group_(group) {}
+
+  bool should_stop() {
+    defer_stop_signals();
+    if (signal_ != 0) return true;
+    signal_ = group_.size() > 1 ? group_.largest(pending_stop_signal()) : pending_stop_signal();
+    if (signal_ != 0 && group_.rank() == 0) log::warn("Stopping because of " + signal_name(signal_));
+    return signal_ != 0;
+  }
+
+  /// No rank leaves while another still writes its part of the checkpoint.
+  void stop_if_agreed() {
+    if (signal_ == 0) return;
+    group_.barrier();
+    throw Stopped{signal_};
+  }
+
+ private:
+  Group& group_;
+  int signal_ = 0;
+};
+
+std::shared_ptr<Group> join_group(const JobSettings& settings, const Config& config, Registry& registry,
+                                  Rendezvous rendezvous) {
+  if (!settings.backend) return std::make_shared<SoloGroup>();
+  rendezvous.device = settings.devices.empty() ? named_device(config) : config["device"];
+  // Never closed: peers that saw that would report it before this rank has reported why. The process ends soon after.
+  static std::shared_ptr<Group> group;
+  group = registry.instantiate<Group>(*settings.backend, {{"rendezvous", std::make_shared<Rendezvous>(rendezvous)}});
+  log::info(fmt::format("Joined a group of {} ranks, with the seed {}", group->size(),
+                        settings.seed + static_cast<std::uint64_t>(group->rank())));
+  return group;
+}
+
+/// A logger whose arguments are wrong is a mistake in the config. One that fails otherwise is left out.
+void add_loggers(const JobSettings& settings, Job& job, MetricsOutlets& outlets) {
+  for (const Config& node : settings.loggers) {
+    const auto name = node.get<std::string>("_target_");
+    try {
+      outlets.add(name, job.instantiate<MetricsLogger>(node));
+    } catch (const ConfigError&) {
+      throw;
+    } catch (const std::exception& error) {
+      MetricsOutlets::warn(name, error.what());
+    }
+  }
+}
+
+/// Lends a job to the registry.
+class CurrentJob {
+ public:
+  CurrentJob(Registry& registry, const Job& job) : registry_(registry) { registry.set_job(&job); }
+  CurrentJob(const CurrentJob&) = delete;
+  CurrentJob& operator=(const CurrentJob&) = delete;
+  ~CurrentJob() { registry_.set_job(nullptr); }
+
+ private:
+  Registry& registry_;
+};
+
+Metrics run_app(const JobSettings& settings, const Runnable& runnable, Job& job, MetricsOutlets* outlets) {
+  std::optional<OperativeFile> operative;
+  if (job.rank() == 0) operative.emplace(*runnable.registry, job.output_dir());
+  const CurrentJob current(*runnable.registry, job);
+  if (outlets != nullptr) add_loggers(settings, job, *outlets);
+  try {
+    return settings.app ? job.instantiate<App>(*settings.app)->run(job) : runnable.task(job);
+  } catch (const Interrupted& stop) {
+    throw Stopped{stop.signal};  // From a task that has handled the signal by itself.
+  }
+}
+
+}  // namespace
+
+void run_rank(const Composition& composition, const Runnable& runnable, const RankStart& start, const Crew& crew,
+              const Seat& seat, Rendezvous rendezvous) {
+  JobSettings settings(composition, runnable, crew.size);
+  const JobLog log = settings.open_log(seat.rank, crew);
+  const int threads = limit_threads(settings.threads, seat);
+  if (std::ranges::count(settings.debugged_ranks, seat.rank) > 0) wait_for_debugger();
+
+  Composition own = with_device(composition, settings.device_index(seat));
+  const Config silent_config = own.job();
+  if (takes_questions(own, runnable)) own.scope.ask = ask_while_running(start.folder, own.scope);
+  settings.app = app_node(own);
+
+  const std::shared_ptr<Group> group = join_group(settings, silent_config, *runnable.registry, std::move(rendezvous));
+  StopAgreement agreement(*group);
+  std::optional<MetricsOutlets> outlets;
+  if (seat.rank == 0) outlets.emplace(start.folder, [&] { return describe_run(silent_config, start); });
+  Job job({.config = own.job(),
+           .output_dir = start.folder,
+           .seed = settings.seed + static_cast<std::uint64_t>(seat.rank),
+           .deterministic = settings.deterministic,
+           .tf32 = settings.tf32,
+           .threads = threads,
+           .config_changed = start.config_changed,
+           .group = group,
+           .builder = runnable.registry,
+           .log_metrics =
+               [&](std::int64_t step, const Metrics& metrics) {
+                 if (outlets) outlets->log(step, metrics);
+               },
+           .add_logger =
+               [&](const std::shared_ptr<MetricsLogger>& logger) {
+                 if (outlets && logger) outlets->add(type_name(typeid(*logger.get())), logger);
+               },
+           .should_stop = [&] { return agreement.should_stop(); },
+           .stop = [&] { agreement.stop_if_agreed(); }});
+
+  Metrics metrics;
+  try {
+    metrics = run_app(settings, runnable, job, outlets ? &*outlets : nullptr);
+    agreement.stop_if_agreed();  // An app that returns instead has no final result either.
+    // No result is written unless every rank has got this far, and no rank leaves while another may still need it.
+    group->barrier();
+  } catch (const Stopped&) {
+    if (outlets) outlets->finish(Outcome::stopped);
+    throw;
+  } catch (...) {
+    if (outlets) outlets->finish(Outcome::failed);
+    throw;
+  }
+  if (!outlets) return;
+  write_metrics(start.folder / "metrics.json", metrics);
+  outlets->finish(Outcome::finished, metrics);
+  for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
+}
+
+}  // namespace ladon
