@@ -1,6 +1,8 @@
 // A plugin without libtorch, for the tests of the runner: an app that does as its config says, and a backend.
 
-#include <netinet/in.h>
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,7 +15,7 @@
 
 namespace probe {
 
-/// Joins the ranks by the rendezvous's socket. It can only wait for them, which is all that the runner asks.
+/// Joins the ranks by the rendezvous's socket, with rank 0 in the middle.
 class SocketGroup : public ladon::Group {
  public:
   struct Options {
@@ -22,32 +24,65 @@ class SocketGroup : public ladon::Group {
 
   explicit SocketGroup(const Options& options) : place_(*options.rendezvous) {
     if (place_.rank == 0) {
-      for (int peer = 1; peer < place_.size; ++peer) peers_.push_back(accept(place_.listener, nullptr, nullptr));
+      peers_.resize(static_cast<std::size_t>(place_.size - 1));
+      for (int count = 1; count < place_.size; ++count) {
+        const int peer = accept(place_.listener, nullptr, nullptr);
+        peers_.at(std::stoul(take(peer)) - 1) = peer;
+      }
       return;
     }
-    const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(place_.port)), {htonl(INADDR_LOOPBACK)}};
+    const sockaddr_in address{
+        AF_INET, htons(static_cast<std::uint16_t>(place_.port)), {inet_addr(place_.host.c_str())}};
     peers_.push_back(socket(AF_INET, SOCK_STREAM, 0));
     if (connect(peers_[0], reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
       throw std::runtime_error("rank 0 is gone");
+    give(peers_[0], std::to_string(place_.rank));
   }
 
   int rank() const override { return place_.rank; }
   int size() const override { return place_.size; }
-  void barrier() override {
-    for (const bool sends : {rank() != 0, rank() == 0}) {
-      for (const int peer : peers_) {
-        char token = 0;
-        if ((sends ? send(peer, &token, 1, MSG_NOSIGNAL) : recv(peer, &token, 1, 0)) != 1)
-          throw std::runtime_error("a peer is gone");
-      }
-    }
-  }
-  std::string broadcast(std::string) override { throw std::logic_error("the probe's group only waits"); }
-  std::vector<std::string> all_gather(std::string) override { throw std::logic_error("the probe's group only waits"); }
+  void barrier() override { gather("barrier", ""); }
+  std::string broadcast(std::string bytes) override { return gather("broadcast", bytes).front(); }
+  std::vector<std::string> all_gather(std::string bytes) override { return gather("all_gather", bytes); }
 
   const ladon::Rendezvous& place() const { return place_; }
 
  private:
+  std::vector<std::string> gather(const char* call, const std::string& mine) const {
+    place_.announce(call, ladon::Rendezvous::Call::collective);
+    std::vector<std::string> all;
+    if (rank() != 0) {
+      give(peers_[0], mine);
+      while (std::cmp_less(all.size(), size())) all.push_back(take(peers_[0]));
+      return all;
+    }
+    all.push_back(mine);
+    for (const int peer : peers_) all.push_back(take(peer));
+    for (const int peer : peers_) {
+      for (const std::string& bytes : all) give(peer, bytes);
+    }
+    return all;
+  }
+
+  static void give(int peer, const std::string& line) {
+    const int on = 1;
+    setsockopt(peer, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    if (send(peer, (line + '\n').data(), line.size() + 1, MSG_NOSIGNAL) < 0) throw std::runtime_error("a peer is gone");
+  }
+
+  std::string take(int peer) const {
+    for (std::string line;;) {
+      pollfd readable{peer, POLLIN};
+      const int ready = poll(&readable, 1, static_cast<int>(place_.timeout.count()));
+      if (ready < 0) continue;
+      if (ready == 0) throw std::runtime_error("timed out");
+      char letter = 0;
+      if (recv(peer, &letter, 1, 0) != 1) throw std::runtime_error("a peer is gone");
+      if (letter == '\n') return line;
+      line += letter;
+    }
+  }
+
   ladon::Rendezvous place_;
   std::vector<int> peers_;
 };

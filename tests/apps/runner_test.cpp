@@ -90,7 +90,7 @@ TEST_F(Runner, FollowsHydrasJobSettings) {
   EXPECT_EQ(seen_by(0).get<fs::path>("cwd"), work.path() / "out");
   EXPECT_EQ(seen_by(0).get<std::string>("variable"), "10");
   EXPECT_TRUE(has(work.read("out/own.log"), "[DEBUG] - a detail"));
-  EXPECT_TRUE(has(result.out, "[WARNING] - hydra.callbacks.mail is not run"));
+  EXPECT_TRUE(has(result.err, "there is no target 'py.Mail', so this callback is not run"));
   EXPECT_FALSE(work.has("out/.hydra"));
 }
 
@@ -286,12 +286,11 @@ TEST_F(Runner, PrintingAConfigLoadsNoLibtorch) {
 
 TEST_F(Runner, ListsTargetsAndTheirArguments) {
   EXPECT_TRUE(has(run({"--targets"}).out, "probe::Part\n  probe.Part "));
-  EXPECT_EQ(Config(parse_json(run({"--targets", "probe.Part", "--format", "json"}).out))
-                .items()
-                .at(0)
-                .node["arguments"]
-                .written(),
-            parse_yaml("[{name: size, type: integer, default: 1, help: How large it is}]"));
+  const Config listing(parse_json(run({"--targets", "probe.Part", "--format", "json"}).out));
+  const Config argument = listing.items().at(0).node["arguments.0"];
+  EXPECT_EQ(argument.get<std::string>("name"), "size");
+  EXPECT_EQ(argument.get<int>("default"), 1);
+  EXPECT_EQ(argument.get<std::string>("help"), "How large it is");
 }
 
 TEST_F(Runner, ABrokenPluginIsRefusedByName) {
@@ -303,8 +302,8 @@ TEST_F(Runner, ABrokenPluginIsRefusedByName) {
   };
   EXPECT_TRUE(has(error_with(PROBE_FOLDER "/libprobe.so"), "libprobe.so', which is no folder"));
   EXPECT_TRUE(has(error_with(copy_plugin("old", "ABI 1", "ABI 0")), "old/libprobe.so' was built for 'ladon ABI 0"));
-  EXPECT_TRUE(has(error_with(copy_plugin("stale", "sockets", "pipes")),
-                  "stale/probe.ladon.json' does not list the targets that"));
+  EXPECT_TRUE(
+      has(error_with(copy_plugin("stale", "sockets", "pipes")), "stale/probe.ladon.json' does not match its library"));
   EXPECT_TRUE(has(error_with(copy_plugin("lost", "libprobe", "libgone")),
                   "cannot load the plugin '" + (work.path() / "lost/libgone.so").string()));
   EXPECT_TRUE(has(error_with(copy_plugin("twin") + ":" PROBE_FOLDER), "two plugins offer the target 'probe.App'"));

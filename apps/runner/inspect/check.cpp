@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "apps/runner/callbacks.h"
+#include "apps/runner/job/devices.h"
 #include "apps/runner/job/job_environment.h"
 #include "apps/runner/job/run_job.h"
 #include "core/config/interpolation/evaluator.h"
@@ -23,7 +24,9 @@ Use object_use(std::string key, bool is_certain = true) {
 class JobChecker {
  public:
   JobChecker(Composition composition, const Runnable& runnable)
-      : composition_(std::move(composition)), runnable_(runnable), checker_(Catalog::of(*runnable.registry)) {
+      : composition_(with_device(std::move(composition), 0)),
+        runnable_(runnable),
+        checker_(Catalog::of(*runnable.registry)) {
     composition_.scope.plugins = checker_.closed_plugins();
     if (composition_.whole()["hydra.runtime.output_dir"].written().is_missing())
       composition_.set("hydra.runtime.output_dir", "<run folder>");

@@ -35,6 +35,11 @@ std::optional<Config> given(const Config& config, std::string_view key) {
   return node && !node->value().is_null() ? node : std::nullopt;
 }
 
+/// Another program's keys mean what that program says.
+Config heeded_config(const Composition& composition, const Runnable& runnable) {
+  return runnable.is_foreign ? Config() : composition.job();
+}
+
 /// Trees use `seed` as they like; a list or a map there is not the job's seed.
 std::uint64_t read_seed(const Config& config) {
   const std::optional<Config> node = config.find("seed");
@@ -115,19 +120,19 @@ Config read_backend(const JobSettings& settings, Registry& registry) {
 
 }  // namespace
 
-std::chrono::milliseconds read_timeout(const Composition& composition) {
+std::chrono::milliseconds read_timeout(const Composition& composition, const Runnable& runnable) {
   std::chrono::duration<double> limit = 30min;
   if (const std::optional<Config> own = given(composition.whole(), "ladon.timeout_s")) {
     limit = std::chrono::duration<double>(own->as<double>());
     if (!(limit >= 1ms)) throw own->error("expected a positive number of seconds, found " + found(own->value()));
-  } else if (const std::optional<Config> trees = given(composition.job(), "ddp_timeout_limit")) {
+  } else if (const std::optional<Config> trees = given(heeded_config(composition, runnable), "ddp_timeout_limit")) {
     limit = read_days_hours_minutes(*trees);
   }
   return limit < longest_timeout ? std::chrono::round<std::chrono::milliseconds>(limit) : longest_timeout;
 }
 
 JobSettings::JobSettings(const Composition& composition, const Runnable& runnable, std::optional<int> launched)
-    : config(composition.job()),
+    : config(heeded_config(composition, runnable)),
       hydra(composition.whole()["hydra"]),
       devices(listed_devices(config)),
       seed(read_seed(config)),
@@ -140,7 +145,7 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
   for (const Config& node : own["wait_for_debugger"].elements())
     debugged_ranks.push_back(read_count(node, 0, ranks - 1, "as a rank"));
 
-  app = app_node(composition);
+  if (!runnable.is_foreign) app = app_node(composition);
   if (app) {
     runnable.registry->check_target<App>(*app);
   } else if (!runnable.task) {
@@ -154,7 +159,7 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
   if (ranks == 1) return;
   backend = read_backend(*this, *runnable.registry);
   needs_mpirun = config.get<std::string>("backend", "") == "mpi";
-  timeout = read_timeout(composition);
+  timeout = read_timeout(composition, runnable);
   // A rank that stands at a breakpoint is not lost.
   if (!debugged_ranks.empty()) timeout = longest_timeout;
 }

@@ -11,7 +11,7 @@
 namespace ladon {
 
 /// How long a rank waits for the others.
-std::chrono::milliseconds read_timeout(const Composition& composition);
+std::chrono::milliseconds read_timeout(const Composition& composition, const Runnable& runnable);
 
 /// All that the runner reads from a job's config, so that a mistake in it shows before any rank starts.
 struct JobSettings {
@@ -22,7 +22,7 @@ struct JobSettings {
   std::size_t device_index(const Seat& seat) const;
   JobLog open_log(int rank, const Crew& crew) const;
 
-  Config config;
+  Config config;  ///< The job's, or an empty one if the job is another program.
   Config hydra;
   std::optional<Config> app;
   std::vector<Config> loggers;

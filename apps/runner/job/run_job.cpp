@@ -211,7 +211,7 @@ void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
   if (!launch) return lead(std::move(plan), runnable, isolation, launch, crew);
 
   crew = meet(*launch, {plan.composition.whole().get<fs::path>("ladon.rendezvous", ""), plan.command,
-                        read_timeout(plan.composition)});
+                        read_timeout(plan.composition, runnable)});
   if (!crew->leads()) return follow_leader(plan.composition, runnable, *crew);
   try {
     lead(std::move(plan), runnable, isolation, launch, crew);

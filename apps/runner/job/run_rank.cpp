@@ -82,7 +82,7 @@ class StopAgreement {
 std::shared_ptr<Group> join_group(const JobSettings& settings, const Config& config, Registry& registry,
                                   Rendezvous rendezvous) {
   if (!settings.backend) return std::make_shared<SoloGroup>();
-  rendezvous.device = settings.devices.empty() ? named_device(config) : config["device"];
+  rendezvous.device = settings.devices.empty() ? named_device(settings.config) : config["device"];
   // Never closed: peers that saw that would report it before this rank has reported why. The process ends soon after.
   static std::shared_ptr<Group> group;
   group = registry.instantiate<Group>(*settings.backend, {{"rendezvous", std::make_shared<Rendezvous>(rendezvous)}});
@@ -138,10 +138,10 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
   const int threads = limit_threads(settings.threads, seat);
   if (std::ranges::count(settings.debugged_ranks, seat.rank) > 0) wait_for_debugger();
 
-  Composition own = with_device(composition, settings.device_index(seat));
+  Composition own = settings.devices.empty() ? composition : with_device(composition, settings.device_index(seat));
   const Config silent_config = own.job();
   if (takes_questions(own, runnable)) own.scope.ask = ask_while_running(start.folder, own.scope);
-  settings.app = app_node(own);
+  if (settings.app) settings.app = app_node(own);  // Its arguments may refer to the device.
 
   const std::shared_ptr<Group> group = join_group(settings, silent_config, *runnable.registry, std::move(rendezvous));
   StopAgreement agreement(*group);
