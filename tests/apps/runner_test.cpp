@@ -305,7 +305,7 @@ TEST_F(Runner, ABrokenPluginIsRefusedByName) {
   EXPECT_TRUE(
       has(error_with(copy_plugin("stale", "sockets", "pipes")), "stale/probe.ladon.json' does not match its library"));
   EXPECT_TRUE(has(error_with(copy_plugin("lost", "libprobe", "libgone")),
-                  "cannot load the plugin '" + (work.path() / "lost/libgone.so").string()));
+                  "has lost its library '" + (work.path() / "lost/libgone.so").string()));
   EXPECT_TRUE(has(error_with(copy_plugin("twin") + ":" PROBE_FOLDER), "two plugins offer the target 'probe.App'"));
   EXPECT_TRUE(has(error_with(copy_plugin("torn", "}", "")), "torn/probe.ladon.json was left out: invalid JSON"));
 
