@@ -170,7 +170,7 @@ void Supervisor::attend(const Message& start, const Body& body) {
   for (const Ending& ending : processes.halt()) leader.send(ending.to_message());
 }
 
-void Supervisor::follow(const std::function<void(const Briefing&, const Seat&, Rendezvous)>& body) {
+void Supervisor::follow(const std::function<Body(const Briefing&)>& prepare) {
   Link& leader = crew_.links.front();
   while (true) {
     const std::optional<Message> message = leader.receive();
@@ -179,9 +179,7 @@ void Supervisor::follow(const std::function<void(const Briefing&, const Seat&, R
       if (!leader.is_open()) throw RankFailure(0, false, lost_contact);
       wait();
     } else if (message->front() == "start") {
-      attend(*message, [&](const Seat& seat, Rendezvous rendezvous) {
-        body({message->begin() + 3, message->end()}, seat, std::move(rendezvous));
-      });
+      attend(*message, prepare({message->begin() + 3, message->end()}));
     } else if (message->front() == "verdict") {
       // A launcher ends all processes when one fails, so the leader, which has a report to write, leaves first.
       for (const auto deadline = Clock::now() + reply_time; leader.is_open() && Clock::now() < deadline;

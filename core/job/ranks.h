@@ -33,7 +33,7 @@ class Supervisor {
 
   /// Elsewhere: runs this process's rank each time that the leader runs all, and then returns or throws as
   /// dismiss() was told. It throws RankFailure if the leader's process is gone.
-  void follow(const std::function<void(const Briefing&, const Seat&, Rendezvous)>& body);
+  void follow(const std::function<Body(const Briefing&)>& prepare);
 
   /// The first stop signal that this process has got, or 0.
   int signal();

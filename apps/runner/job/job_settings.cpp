@@ -141,9 +141,13 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
   ranks = launched ? *launched : read_own_ranks(own["nprocs"], devices);
   tf32 = own.get<bool>("tf32");
   if (const std::optional<Config> node = given(own, "threads")) threads = read_count(*node, 1, most_threads, "threads");
-  max_restarts = read_count(own["max_restarts"], 0, std::numeric_limits<int>::max(), "restarts");
-  for (const Config& node : own["wait_for_debugger"].elements())
-    debugged_ranks.push_back(read_count(node, 0, ranks - 1, "as a rank"));
+  max_restarts = own.get<int>("max_restarts");
+  if (max_restarts < 0)
+    throw own["max_restarts"].error(fmt::format("expected 0 or more restarts, found {}", max_restarts));
+  for (const Config& node : own["wait_for_debugger"].elements()) {
+    const int rank = debugged_ranks.emplace_back(node.as<int>());
+    if (rank < 0 || rank >= ranks) throw node.error(fmt::format("there is no rank {} in a job of {}", rank, ranks));
+  }
 
   if (!runnable.is_foreign) app = app_node(composition);
   if (app) {
@@ -156,10 +160,11 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
     runnable.registry->check_target<MetricsLogger>(loggers.back());
   }
 
+  // A tree's own keys may mean something else to a program of one process.
+  if (ranks > 1 || given(own, "timeout_s")) timeout = read_timeout(composition, runnable);
   if (ranks == 1) return;
   backend = read_backend(*this, *runnable.registry);
   needs_mpirun = config.get<std::string>("backend", "") == "mpi";
-  timeout = read_timeout(composition, runnable);
   // A rank that stands at a breakpoint is not lost.
   if (!debugged_ranks.empty()) timeout = longest_timeout;
 }

@@ -65,15 +65,29 @@ Composition adopt(JobRecord record, const Composition& own) {
 }
 
 /// The part of a process that an outside launcher started as another rank than 0.
-void follow_leader(const Composition& own, const Runnable& runnable, Crew& crew) try {
-  Supervisor(crew).follow([&](const Supervisor::Briefing& briefing, const Seat& seat, Rendezvous rendezvous) {
-    const RankStart start{briefing.at(0), !briefing.at(1).empty(), !briefing.at(2).empty()};
-    const Composition composition = adopt(await_record(start.folder, briefing.at(3), rendezvous.timeout), own);
-    const JobEnvironment environment(composition.whole()["hydra"]);
-    run_rank(composition, runnable, start, crew, seat, std::move(rendezvous));
-  });
-} catch (const RankFailure& failure) {
-  report(failure, crew.size);
+void follow_leader(const Composition& own, const Runnable& runnable, Crew& crew) {
+  fs::path folder;
+  try {
+    Supervisor(crew).follow([&](const Supervisor::Briefing& briefing) -> Supervisor::Body {
+      folder = briefing.at(0);
+      return [&, briefing](const Seat& seat, Rendezvous rendezvous) {
+        const RankStart start{folder, !briefing.at(1).empty(), !briefing.at(2).empty()};
+        const Composition composition = adopt(await_record(folder, briefing.at(3), rendezvous.timeout), own);
+        const JobEnvironment environment(composition.whole()["hydra"]);
+        run_rank(composition, runnable, start, crew, seat, std::move(rendezvous));
+      };
+    });
+  } catch (const RankFailure& failure) {
+    // The leader is gone, so the next in line writes that into the log.
+    if (crew.own.front().rank == 1 && !folder.empty()) {
+      if (std::optional<JobRecord> record = JobRecord::read(folder)) {
+        const Composition composition = adopt(std::move(*record), own);
+        const JobEnvironment environment(composition.whole()["hydra"]);
+        JobSettings(composition, runnable, crew.size).open_log(failure.rank, crew).record_failure(failure.what());
+      }
+    }
+    report(failure, crew.size);
+  }
 }
 
 /// A job that has its folder, in the process that took it.

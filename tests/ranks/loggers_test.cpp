@@ -1,0 +1,97 @@
+#include <ladon/formats.h>
+
+#include "tests/ranks/counting.h"
+
+namespace ladon::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Loggers = Counting;
+
+TEST_F(Loggers, APluginsLoggerHearsOfEveryStartStepAndEndOnRank0Only) {
+  const Words args = {"ladon.nprocs=2", "steps=7",          "mishap={rank:0,step:5}",
+                      "+name=base",     "adds_logger=true", "ladon.loggers=[counter.Diary]"};
+  EXPECT_EQ(run(args).status, 1);
+  EXPECT_EQ(run(args).status, 0);
+  EXPECT_EQ(work.read("out/diary.txt"), "base starts\n0\n1\n2\n3\n4\n5\nfailed\nbase goes on\n5\n6\nfinished\n");
+  EXPECT_EQ(work.read("out/added.txt"), work.read("out/diary.txt"));
+}
+
+TEST_F(Loggers, OneThatFailsIsReportedOnceAndTheRestGoOn) {
+  const RunResult result =
+      run({"steps=4", "ladon.loggers=[{_target_:counter.Diary,file:dry.txt,fails_at:2},counter.Diary]"});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_TRUE(has(result.out, "[WARNING] - The job goes on without logging to counter.Diary: the pen is dry\n"));
+  EXPECT_EQ(result.out.find("the pen"), result.out.rfind("the pen"));
+  EXPECT_EQ(work.read("out/dry.txt"), "out starts\n0\n1\n");
+  EXPECT_EQ(work.read("out/diary.txt"), "out starts\n0\n1\n2\n3\nfinished\n");
+  EXPECT_EQ(work.read("out/metrics.csv"), table(4));
+}
+
+TEST_F(Loggers, FilesThatCannotBeWrittenEndNoJob) {
+  ASSERT_EQ(run({"steps=5"}).status, 0);
+  fs::remove(work.path() / "out/metrics.csv");
+  work.write("out/metrics.csv/in-the-way", "");
+  work.write("out/wandb", "in the way");
+  const RunResult result = run_ladon({"--resume", "out", "steps=8", "ladon.loggers=[wandb]"}, options());
+  EXPECT_EQ(result.status, 0);
+  EXPECT_TRUE(has(result.out, "without logging to metrics.csv: "));
+  EXPECT_TRUE(has(result.out, "without logging to wandb: "));
+}
+
+TEST_F(Loggers, AProjectThatWandbWouldRefuseIsAMistakeInTheConfig) {
+  const RunResult result = run({"ladon.loggers=[{_target_:wandb,project:a/b}]"});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_TRUE(has(result.err, "project: W&B takes a name of 1 to 128 characters"));
+}
+
+TEST_F(Loggers, TensorBoardAndWandbReadEachRowOnceAfterCrashesAndResumes) {
+  const fs::path python = source_dir() / ".deps/readers/bin/python";
+  if (!fs::exists(python)) GTEST_SKIP() << "run scripts/test --reference";
+  // The note spans three of the .wandb file's blocks, and the rows several more.
+  const std::string note(70'000, 'n');
+  const Words args = {"steps=400", "note=" + note, "+unknown=${no_such_resolver:}",
+                      "mishap={kind:die,rank:0,step:203,times:2}",
+                      "ladon.loggers=[tensorboard,{_target_:wandb,project:p,group:'g/${device}',name:n,tags:[t]}]"};
+  for (int crash = 0; crash < 2; ++crash) {
+    ASSERT_NE(run(args).status, 0);
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(work.path() / "out")) {
+      const bool is_log = entry.path().extension() == ".wandb" || entry.path().extension() == ".ladon";
+      if (is_log && entry.is_regular_file()) fs::resize_file(entry, entry.file_size() - 3);  // As a power cut may.
+    }
+  }
+  ASSERT_EQ(run(args).status, 0);
+  ASSERT_EQ(run_ladon({"--resume", "out", "steps=410"}, options()).status, 0);
+
+  const RunResult read = run_program({python, source_dir() / "tests/ranks/read_logs.py", work.path() / "out"});
+  ASSERT_EQ(read.status, 0) << read.err;
+  const Config found(parse_json(read.out));
+  List squares;
+  List halves;
+  for (int step = 0; step < 410; ++step) {
+    squares.emplace_back(List{step, 1.0 * step * step});
+    halves.emplace_back(List{step, step / 2.0});
+  }
+  const Value rows = Map{{"square", squares}, {"half", halves}};
+  EXPECT_EQ(found["tensorboard"].written(), rows);
+
+  ASSERT_EQ(found["wandb"].elements().size(), 1U);
+  const Config run = found["wandb.0"];
+  EXPECT_EQ(run["rows"].written(), rows);
+  EXPECT_EQ(run.get<std::string>("project") + run.get<std::string>("group") + run.get<std::string>("name"), "pg/cpun");
+  EXPECT_EQ(run["tags"].written(), Value(List{"t"}));
+  EXPECT_EQ(run.get<std::string>("config.where"), "cpu");
+  EXPECT_EQ(run.get<std::string>("config.note"), note);
+  EXPECT_EQ(run.get<int>("config.mishap.step"), 203);
+  EXPECT_EQ(run.get<int>("summary.steps"), 410);
+  EXPECT_EQ(run["exits"].written(), Value(List{0}));
+}
+
+TEST_F(Loggers, AFreshJobInTheSameFolderIsAnotherWandbRun) {
+  for (int job = 0; job < 2; ++job) ASSERT_EQ(run({"steps=3", "ladon.loggers=[wandb,tensorboard]"}).status, 0);
+  EXPECT_EQ(std::distance(fs::directory_iterator(work.path() / "out/wandb"), {}), 2);
+  EXPECT_NE(work.read("out/wandb-run.yaml"), work.read("out/previous/1/wandb-run.yaml"));
+}
+
+}  // namespace
+}  // namespace ladon::test
