@@ -14,3 +14,7 @@ foreach(header algorithm common/error context rendezvous/store transport/device)
   file(CONFIGURE OUTPUT ${gloo_headers}/gloo/${header}.h CONTENT "#include \"plugins/torch/gloo_declarations.h\"\n")
 endforeach()
 target_include_directories(ladon_torch SYSTEM PRIVATE ${gloo_headers})
+
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+target_sources(ladon_torch PRIVATE run_checkpoints.cpp sha256.cpp)
+target_link_libraries(ladon_torch PRIVATE OpenSSL::Crypto)

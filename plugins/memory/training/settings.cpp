@@ -64,11 +64,11 @@ void describe(Fields& field, TrainerSettings& settings) {
   });
 }
 
-void describe(Fields& field, WandbSettings&) {
-  field.only("wandb_log", {false}, "ladon does not log to Weights & Biases; pass wandb_log=false");
-  for (const char* name : {"wandb_project", "wandb_run_name", "wandb_group_name"}) {
-    field.idle(name, "nothing is sent to Weights & Biases");
-  }
+void describe(Fields& field, WandbSettings& settings) {
+  field("wandb_log", settings.is_on).help("Add the logger ladon.logging.Wandb to the job's");
+  field("wandb_project", settings.project).help("That logger's project");
+  field("wandb_group_name", settings.group).help("Its group");
+  field("wandb_run_name", settings.name).help("Its run's name");
 }
 
 }  // namespace ladon::memory

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 
 #include <ladon/fields.h>
 #include <ladon/torch/device.h>
@@ -33,8 +34,13 @@ struct TrainerSettings {
 
 void describe(Fields& field, TrainerSettings& settings);
 
-/// NAMM's configs describe a Weights & Biases run. They are accepted while it is switched off.
-struct WandbSettings {};
+/// How NAMM's configs ask for the logger ladon.logging.Wandb.
+struct WandbSettings {
+  bool is_on = false;
+  std::optional<std::string> project;
+  std::optional<std::string> group;
+  std::optional<std::string> name;
+};
 
 void describe(Fields& field, WandbSettings& settings);
 

@@ -8,6 +8,7 @@
 #include <ladon/files.h>
 #include <ladon/formats.h>
 #include <ladon/log.h>
+#include <ladon/metrics_logger.h>
 #include <ladon/torch/random.h>
 
 #include "plugins/memory/targets.h"
@@ -76,7 +77,11 @@ class Run {
 
     evaluator_.load(device_, settings_.dtype);
     if (job_.config_changed() && state_.best) validate_best_again(validation);
-    while (state_.iteration <= settings_.max_iters && iterate(validation)) write_checkpoints();
+    while (state_.iteration <= settings_.max_iters) {
+      if (job_.should_stop()) stop();
+      if (!iterate(validation)) break;
+      write_checkpoints();
+    }
 
     if (state_.best->iteration == 0 && settings_.max_iters < settings_.eval_interval) {
       warn("max_iters is below eval_interval, so only the initial parameters were validated, and those are tested");
@@ -99,7 +104,7 @@ class Run {
     };
     if (settings_.init_from) {
       with_init_from(take);
-    } else if (const std::optional<Checkpoint> best = state_.find("best")) {
+    } else if (const std::optional<Checkpoint> best = state_.checkpoints().find("best")) {
       take(*best);
     }
     evaluator_.load(device_, settings_.dtype);
@@ -109,7 +114,7 @@ class Run {
  private:
   void find_start() {
     state_.start(seed_);
-    if (const std::optional<Checkpoint> last = state_.find("last")) {
+    if (const std::optional<Checkpoint> last = state_.checkpoints().recover_last()) {
       state_.resume(*last);
       report(fmt::format("Continuing at iteration {}", state_.iteration));
     } else if (settings_.init_from) {
@@ -125,7 +130,7 @@ class Run {
   }
 
   Checkpoint own_checkpoint(std::string_view name) {
-    std::optional<Checkpoint> checkpoint = state_.find(name);
+    std::optional<Checkpoint> checkpoint = state_.checkpoints().find(name);
     if (!checkpoint) throw Error(fmt::format("{} has lost its checkpoints/{}", job_.output_dir().string(), name));
     return std::move(*checkpoint);
   }
@@ -142,7 +147,7 @@ class Run {
 
   void with_init_from(const std::function<void(const Checkpoint&)>& use) const {
     try {
-      use(Checkpoint(settings_.init_from->as<std::filesystem::path>()));
+      use(state_.checkpoints().open(settings_.init_from->as<std::filesystem::path>()));
     } catch (const ConfigError&) {
       throw;
     } catch (const Error& error) {
@@ -208,7 +213,14 @@ class Run {
     const std::int64_t done = state_.iteration - 1;
     const bool keep = settings_.keep_checkpoint_every && done > 0 && done % *settings_.keep_checkpoint_every == 0;
     if (keep) state_.save(fmt::format("iter_{}", done));
-    if (keep || settings_.always_save_checkpoint || done == settings_.max_iters) state_.save("last");
+    is_saved_ = keep || settings_.always_save_checkpoint || done == settings_.max_iters;
+    if (is_saved_) state_.save("last");
+  }
+
+  [[noreturn]] void stop() {
+    if (!is_saved_) state_.save("last");
+    report(fmt::format("Stopping before iteration {}", state_.iteration));
+    job_.stop();
   }
 
   Metrics test(const at::Tensor& parameters, std::string_view source) {
@@ -270,7 +282,15 @@ class Run {
   std::uint64_t seed_;  // Rank 0's, from which every rank draws the same prompts.
   Fitness fitness_;
   TrainingState state_;
+  bool is_saved_ = true;  // Whether a restart would find all that has been done.
 };
+
+void add_wandb_logger(Job& job, const WandbSettings& wandb) {
+  using Name = Codec<std::optional<std::string>>;
+  const Arguments names{
+      {"project", Name::write(wandb.project)}, {"group", Name::write(wandb.group)}, {"name", Name::write(wandb.name)}};
+  job.add_logger(job.instantiate<MetricsLogger>(Config(Map{{"_target_", "ladon.logging.Wandb"}}), names));
+}
 
 }  // namespace
 
@@ -282,13 +302,14 @@ Metrics Trainer::train(Job& job, Evaluator& evaluator, const TaskSampler& sample
     log::warn(fmt::format("Results go to the run folder {}, not to out_dir {}", job.output_dir().string(),
                           out_dir->string()));
   }
+  if (options_.wandb.is_on && job.rank() == 0) add_wandb_logger(job, options_.wandb);
   Run run(options_, job, evaluator, sampler, algorithm);
   return options_.settings.eval_only ? run.test_only() : run.train();
 }
 
 static void describe(Fields& field, Trainer::Options& options) {
   field("trainer_config", options.settings).help("How long and on what to evolve");
-  field("wandb_config", options.wandb).help("Must be switched off");
+  field("wandb_config", options.wandb).help("Whether and where to log to Weights & Biases");
   field("device", options.device).help("Where the language model and the policy run");
   field.idle("scratch", "a run continues if its folder holds checkpoints/last");
 }
@@ -300,7 +321,7 @@ void add_trainer(Registry& registry) {
       .help("The settings of ladon.memory.Trainer");
   registry.add<WandbSettings>("ladon.memory.WandbSettings")
       .alias("memory_trainer.WandbConfig")
-      .help("A Weights & Biases run that is switched off");
+      .help("The Weights & Biases run of ladon.memory.Trainer");
 }
 
 }  // namespace ladon::memory

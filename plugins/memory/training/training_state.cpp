@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ladon/files.h>
-
 namespace ladon::memory {
 namespace {
 
@@ -39,20 +37,19 @@ void TrainingState::tell(const at::Tensor& candidates, std::span<const double> f
 }
 
 void TrainingState::save(std::string_view name) {
-  if (!leads()) return;
-  Tensors model = policy_.normalizer() != nullptr ? policy_.normalizer()->state() : Tensors();
-  model["parameters"] = algorithm_.solution().to(at::kFloat);
-  Map state{{"iteration", iteration}, {"misses", misses}, {"last_generation", Codec<Metrics>::write(last_generation)}};
-  if (best) state.set("best", Map{{"fitness", best->fitness}, {"iteration", best->iteration}});
-  const auto evolution = evolution_file_ ? Checkpoint::Part(*evolution_file_) : Checkpoint::Part(algorithm_.state());
-  Checkpoint::write(folder(name), state, {{"model", model}, {"evolution", evolution}});
-  evolution_file_ = Checkpoint(folder(name)).file("evolution");
-}
-
-std::optional<Checkpoint> TrainingState::find(std::string_view name) {
-  const bool present = leads() && recover_folder(folder(name));
-  if (job_.group().broadcast(present ? "present" : "").empty()) return std::nullopt;
-  return Checkpoint(folder(name));
+  checkpoints_.write(name, [&] {
+    Tensors model = policy_.normalizer() != nullptr ? policy_.normalizer()->state() : Tensors();
+    model["parameters"] = algorithm_.solution().to(at::kFloat);
+    RunCheckpoints::Contents contents;
+    contents.state = {
+        {"iteration", iteration}, {"misses", misses}, {"last_generation", Codec<Metrics>::write(last_generation)}};
+    if (best) contents.state.set("best", Map{{"fitness", best->fitness}, {"iteration", best->iteration}});
+    contents.parts["model"] = model;
+    contents.parts["evolution"] =
+        evolution_file_ ? Checkpoint::Part(*evolution_file_) : Checkpoint::Part(algorithm_.state());
+    return contents;
+  });
+  if (leads()) evolution_file_ = Checkpoint(checkpoints_.folder(name)).file("evolution");
 }
 
 at::Tensor TrainingState::load_policy(const Checkpoint& checkpoint) {

@@ -8,7 +8,7 @@
 #include <ladon/evolution/algorithm.h>
 #include <ladon/job.h>
 #include <ladon/memory/policy.h>
-#include <ladon/torch/checkpoint.h>
+#include <ladon/torch/run_checkpoints.h>
 
 namespace ladon::memory {
 
@@ -22,14 +22,14 @@ class TrainingState {
   };
 
   TrainingState(Job& job, Policy& policy, evolution::Algorithm& algorithm)
-      : job_(job), policy_(policy), algorithm_(algorithm) {}
+      : job_(job), policy_(policy), algorithm_(algorithm), checkpoints_(job.output_dir(), job.group()) {}
 
   std::int64_t iteration = 0;  ///< The one whose generation comes next.
   std::optional<Best> best;    ///< Of this run's validations.
   std::int64_t misses = 0;     ///< Validations since that one.
   Metrics last_generation;
 
-  /// Starts the algorithm from the policy's initial parameters. Only `find` and `load_policy` work without this.
+  /// Starts the algorithm from the policy's initial parameters. Only `checkpoints` and `load_policy` work without this.
   void start(std::uint64_t seed);
   at::Tensor ask();
   /// Ends the iteration.
@@ -38,8 +38,7 @@ class TrainingState {
 
   /// Writes checkpoints/NAME in the run folder.
   void save(std::string_view name);
-  /// The run folder's checkpoints/NAME, if it is there.
-  std::optional<Checkpoint> find(std::string_view name);
+  const RunCheckpoints& checkpoints() const { return checkpoints_; }
 
   /// Takes the policy's statistics, and returns its parameters.
   at::Tensor load_policy(const Checkpoint& checkpoint);
@@ -50,12 +49,12 @@ class TrainingState {
 
  private:
   bool leads() const { return job_.rank() == 0; }
-  std::filesystem::path folder(std::string_view name) const { return job_.output_dir() / "checkpoints" / name; }
   at::Tensor share(const at::Tensor& leaders);
 
   Job& job_;
   Policy& policy_;
   evolution::Algorithm& algorithm_;
+  RunCheckpoints checkpoints_;
   // A file that holds the algorithm's present state. A covariance is large, so further checkpoints link to it.
   std::optional<std::filesystem::path> evolution_file_;
 };

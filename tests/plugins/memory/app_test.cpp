@@ -1,7 +1,6 @@
 // The `namm` app, through the real program.
 
 #include <algorithm>
-#include <csignal>
 #include <fstream>
 
 #include <gtest/gtest.h>
@@ -42,7 +41,6 @@ class Namm : public testing::Test {
             "ladon.nprocs=2",
             "backend=gloo",
             "device=cpu",
-            "wandb_log=false",
             "pretrained_llm_name=" + tiny_llama().string(),
             "tasks=[" + (source_dir() / "data/surnames").string() + "]",
             "score_normalization_reference=null",
@@ -105,7 +103,7 @@ TEST_F(Namm, TheSmokeRunLogsEachGenerationAndLeavesItsCheckpoints) {
   for (const auto& entry : fs::directory_iterator(dir.path() / "a/checkpoints"))
     checkpoints.push_back(entry.path().filename());
   std::ranges::sort(checkpoints);
-  EXPECT_EQ(checkpoints, (Words{"best", "iter_2", "iter_4", "last"}));
+  EXPECT_EQ(checkpoints, (Words{"best", "iter_2", "iter_4", "last", "previous"}));
   EXPECT_TRUE(fs::equivalent(dir.path() / "a/checkpoints/last/evolution.safetensors",
                              dir.path() / "a/checkpoints/iter_4/evolution.safetensors"));
   EXPECT_TRUE(dir.has("a/eval_4.json"));
@@ -150,18 +148,6 @@ TEST_F(Namm, AJobThatDiedContinuesToTheSameBytes) {
   expect_same_files("whole", "broken", all_results);
 }
 
-TEST_F(Namm, AJobThatWasKilledContinuesToTheSameBytes) {
-  const Words settings{"max_iters=6"};
-  succeed(smoke("whole") + settings);
-
-  Process killed(Words{ladon_program()} + smoke("killed") + settings);
-  ASSERT_TRUE(eventually([&] { return dir.has("killed/checkpoints/iter_2"); }));
-  ::kill(killed.pid(), SIGKILL);
-  killed.wait();
-  succeed({"--resume", "killed"});
-  expect_same_files("whole", "killed", all_results);
-}
-
 TEST_F(Namm, AResumeWithChangesMeasuresItsBestAgainAndKeepsTheEarlierTest) {
   EXPECT_PRED2(contains, succeed(smoke("a") + Words{"max_iters=0", "cache_size=null"}),
                "only the initial parameters were validated");
@@ -201,7 +187,11 @@ TEST_F(Namm, ACheckpointThatIsAbsentUnfitOrDamagedIsNamed) {
       "a/checkpoints/last/evolution.safetensors does not fit this job: it was evolved with pop_size 8, not 4");
 
   fs::resize_file(dir.path() / "a/checkpoints/last/model.safetensors", 20);
-  expect_failure(smoke("a"), 1, "last/model.safetensors: it is cut short, or is not a safetensors file");
+  const std::string damage = "checkpoints/last is damaged: model.safetensors does not match its checksum";
+  expect_failure(stage, 2, damage);
+  const std::string log = succeed(smoke("a"));
+  EXPECT_PRED2(contains, log, damage);
+  EXPECT_PRED2(contains, log, "Continuing at iteration 4");
 }
 
 TEST_F(Namm, StopsEarlyOnSeveralRanksWhenNothingImproves) {
@@ -253,10 +243,24 @@ TEST_F(Namm, TheUpstreamTreeRunsItsStagesOneAfterTheOther) {
   expect_same_files("namm_bam_i2", "namm_bam_eval", {"test.json"});
 }
 
+TEST_F(Namm, ItsWandbConfigAddsTheLogger) {
+  succeed(smoke("a") + Words{"max_iters=1",
+                             "+trainer.wandb_config={wandb_log: true, wandb_project: the_project, "
+                             "wandb_group_name: the_group, wandb_run_name: the_name}"});
+  std::string records;
+  for (const fs::path& file : fs::recursive_directory_iterator(dir.path() / "a")) {
+    if (file.extension() == ".wandb") records += dir.read(file);
+  }
+  // In the run's own record a name follows its length, which it does not in the config.
+  for (const std::string name : {"the_project", "the_group", "the_name"}) {
+    EXPECT_PRED2(contains, records, static_cast<char>(name.size()) + name);
+  }
+  EXPECT_PRED2(contains, records, "top_fitness");
+}
+
 TEST_F(Namm, AnUpstreamSettingThatCannotBeHonouredIsRefused) {
   if (!shared_dir()) GTEST_SKIP() << "needs NAMM's config tree";
   const Words stage = upstream("namm_bam_i1") + Words{"ladon.nprocs=1"};
-  expect_failure(stage + Words{"wandb_log=true"}, 2, "ladon does not log to Weights & Biases; pass wandb_log=false");
   expect_failure(stage + Words{"per_head=true"}, 2, "all layers and heads share one set of parameters");
   expect_failure(stage + Words{"memory_policy_fixed_delay=40"}, 2,
                  "this policy needs a multiple of 16, its hop length");

@@ -4,6 +4,7 @@
 #include <ladon/files.h>
 #include <ladon/torch/checkpoint.h>
 #include <ladon/torch/device.h>
+#include <ladon/torch/sha256.h>
 
 #include "tests/plugins/support.h"
 
@@ -101,9 +102,27 @@ TEST(Checkpoint, AFailedWriteLeavesTheOldOne) {
   expect_same(Checkpoint(last).read("model"), sample_tensors());
 }
 
+TEST(Checkpoint, NoticesAChangeToAnyByteOfAnyFile) {
+  const TempDir dir;
+  const fs::path last = dir.path() / "last";
+  Checkpoint::write(last, Map{{"step", 1}}, {{"model", sample_tensors()}}, {{"config.json", "{}"}});
+  for (const fs::path& file : fs::directory_iterator(last)) {
+    const std::string whole = read_file(file);
+    for (std::size_t place = 0; place < whole.size(); ++place) {
+      std::string changed = whole;
+      changed[place] ^= 1;
+      dir.write(file, changed);
+      EXPECT_THROW(Checkpoint(last).verify(), DamagedCheckpoint) << file << " at " << place;
+    }
+    dir.write(file, whole);
+  }
+  EXPECT_NO_THROW(Checkpoint(last).verify());
+}
+
 TEST(Checkpoint, RefusesANewerFormat) {
   const TempDir dir;
   dir.write("state.json", R"({"format_version": 2})");
+  dir.write("SHA256SUMS", sha256(dir.read("state.json")) + "  state.json\n");
   EXPECT_EQ(error_of([&] { const Checkpoint checkpoint(dir.path()); }),
             "the checkpoint " + dir.path().string() +
                 " has format 2, and this ladon reads up to 1\n  a newer ladon wrote it; use that one");
