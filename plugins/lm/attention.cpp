@@ -59,4 +59,12 @@ at::Tensor attend(const at::Tensor& queries, const LayerCache& cache, int layer,
   return mixed.to(queries.scalar_type()).transpose(0, 1).flatten(1);
 }
 
+at::Tensor attend_within(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values, double drop) {
+  const at::ScalarType wide = product_type(queries);
+  const at::Tensor mixed =
+      at::scaled_dot_product_attention(queries.to(wide), keys.to(wide), values.to(wide), /*attn_mask=*/std::nullopt,
+                                       drop, /*is_causal=*/true, /*scale=*/std::nullopt, /*enable_gqa=*/true);
+  return mixed.to(queries.scalar_type()).transpose(1, 2).flatten(2);
+}
+
 }  // namespace ladon::lm

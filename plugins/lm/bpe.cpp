@@ -59,6 +59,13 @@ void BpeTokenizer::cut_out_added(std::string_view text, bool normalized, Tokens&
   encode_rest(text.substr(done));
 }
 
+std::int64_t BpeTokenizer::vocabulary() const {
+  Token highest = std::max(bos().value_or(0), eos().value_or(0));
+  for (const auto& [bytes, token] : definition_.vocabulary) highest = std::max(highest, token);
+  for (const AddedToken& added : definition_.added) highest = std::max(highest, added.id);
+  return highest + 1;
+}
+
 Tokens BpeTokenizer::encode(std::string_view text) const {
   if (encode_utf8(decode_utf8(text)) != text) throw Error("cannot tokenize a text that is not valid UTF-8");
   Tokens tokens;

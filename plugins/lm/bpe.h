@@ -35,6 +35,7 @@ class BpeTokenizer final : public Tokenizer {
     std::vector<Regex> splitters;  ///< Each one splits the pieces that those before it left.
     std::optional<Token> bos;
     std::optional<Token> eos;
+    std::map<std::string, std::string> files;  ///< That all this was read from.
   };
 
   /// Throws Error if a merge names or makes a token that is not in the vocabulary.
@@ -44,6 +45,8 @@ class BpeTokenizer final : public Tokenizer {
   std::string decode(std::span<const Token> tokens) const override;
   std::optional<Token> bos() const override { return definition_.bos; }
   std::optional<Token> eos() const override { return definition_.eos; }
+  std::int64_t vocabulary() const override;
+  std::map<std::string, std::string> files() const override { return definition_.files; }
 
  private:
   struct Merge {

@@ -6,18 +6,14 @@
 
 #include <fmt/format.h>
 
+#include "plugins/lm/config_json.h"
+
 namespace ladon::lm {
 namespace {
 
 std::optional<std::string> fault_in_rule(const std::string& rule) {
   if (rule == "default" || rule == "linear" || rule == "llama3" || rule == "ntk") return std::nullopt;
   return fmt::format("the RoPE scaling '{}' is not supported; default, linear, llama3 and ntk are", rule);
-}
-
-int read_size(const Config& json, std::string_view key, std::optional<int> fallback = std::nullopt) {
-  const int size = fallback ? json.get<int>(key, *fallback) : json.get<int>(key);
-  if (size < 1) throw json.find(key).value_or(json).error(fmt::format("{} must be at least 1, found {}", key, size));
-  return size;
 }
 
 // transformers 4 has `rope_theta` beside `rope_scaling`; 5 has both within `rope_parameters`.
@@ -80,8 +76,6 @@ LlamaConfig read_llama_config(const Config& json, const std::optional<RopeScalin
   if (const auto activation = json.get<std::string>("hidden_act", "silu"); activation != "silu") {
     throw json["hidden_act"].error(fmt::format("the activation '{}' is not supported; silu is", activation));
   }
-  if (json.contains("quantization_config"))
-    throw json["quantization_config"].error("quantised weights are not supported");
 
   LlamaConfig config;
   config.vocabulary = read_size(json, "vocab_size");
@@ -96,6 +90,8 @@ LlamaConfig read_llama_config(const Config& json, const std::optional<RopeScalin
   }
   if (config.head_size % 2 != 0) throw json.error(fmt::format("the head size {} is odd", config.head_size));
   config.norm_epsilon = json.get("rms_norm_eps", 1e-6);
+  config.attention_dropout = read_probability(json, "attention_dropout", 0);
+  config.initial_deviation = json.get("initializer_range", 0.02);
   config.tied_embeddings = json.get("tie_word_embeddings", false);
 
   const Config rope = rope_node(json);
@@ -104,12 +100,6 @@ LlamaConfig read_llama_config(const Config& json, const std::optional<RopeScalin
   config.bos = json.get<std::optional<Token>>("bos_token_id", std::nullopt);
   config.eos = read_eos_tokens(json);
   return config;
-}
-
-Tokens read_eos_tokens(const Config& json) {
-  const auto node = json.find("eos_token_id");
-  if (!node || node->value().is_null()) return {};
-  return node->value().is_list() ? node->as<Tokens>() : Tokens{node->as<Token>()};
 }
 
 std::vector<float> rope_frequencies(const LlamaConfig& config) {

@@ -34,6 +34,8 @@ struct LlamaConfig {
   int kv_heads = 0;
   std::int64_t head_size = 0;
   double norm_epsilon = 0;
+  double attention_dropout = 0;
+  double initial_deviation = 0;
   bool tied_embeddings = false;
   double rope_theta = 0;
   RopeScaling rope_scaling;
@@ -41,12 +43,8 @@ struct LlamaConfig {
   Tokens eos;
 };
 
-/// Reads a config.json of transformers 4 or 5. `scaling`, if given, replaces the model's own. Whatever would make this
-/// Llama compute something else than transformers does is refused.
+/// Reads a config.json of transformers 4 or 5. `scaling`, if given, replaces the model's own.
 LlamaConfig read_llama_config(const Config& json, const std::optional<RopeScaling>& scaling);
-
-/// The `eos_token_id` of a config.json or generation_config.json: none, one or several.
-Tokens read_eos_tokens(const Config& json);
 
 /// The angle per position of each pair of a head's components.
 std::vector<float> rope_frequencies(const LlamaConfig& config);

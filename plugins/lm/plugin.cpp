@@ -1,11 +1,15 @@
 #include <fmt/format.h>
 
+#include <ladon/files.h>
 #include <ladon/formats.h>
 #include <ladon/plugin.h>
 
-#include "plugins/lm/llama.h"
+#include "plugins/lm/cached_model.h"
+#include "plugins/lm/config_json.h"
 #include "plugins/lm/model_files.h"
+#include "plugins/lm/new_models.h"
 #include "plugins/lm/tokenizer_json.h"
+#include "plugins/lm/trainable_model.h"
 
 namespace ladon::lm {
 namespace {
@@ -45,30 +49,65 @@ auto blaming_name(const SourceOptions& source, const Open& open) {
   }
 }
 
+Tensors read_weights(ModelFiles& files, const Layout& layout) {
+  Tensors stored;
+  for (const std::filesystem::path& shard : files.weights()) stored.merge(read_safetensors(shard));
+  try {
+    return from_stored(layout, std::move(stored));
+  } catch (const Error& error) {
+    throw Error(fmt::format("the model's weights do not fit its config.json: {}", error.diagnostic().message));
+  }
+}
+
 std::shared_ptr<LanguageModel> open_model(const ModelOptions& options) {
   return blaming_name(options.source, [&](const std::shared_ptr<ModelFiles>& files) {
-    const Config json(load(files->get("config.json")));
-    if (const auto type = json.get<std::string>("model_type"); type != "llama") {
-      throw Error(fmt::format("the architecture '{}' is not supported; llama is", type));
-    }
-    LlamaConfig config = read_llama_config(json, options.rope_scaling);
+    const auto architecture = Architecture::read(Config(load(files->get("config.json"))), options.rope_scaling);
+    ModelInfo info = architecture->info();
     if (const auto generation = files->find("generation_config.json")) {
-      for (const Token token : read_eos_tokens(Config(load(*generation)))) config.eos.push_back(token);
+      for (const Token token : read_eos_tokens(Config(load(*generation)))) info.eos.push_back(token);
     }
     if (files->is_local()) files->weights();  // Looking for them costs nothing here.
+    return std::make_shared<CachedModel>(architecture, std::move(info),
+                                         [=] { return read_weights(*files, architecture->layout()); });
+  });
+}
 
-    return std::make_shared<Llama>(std::move(config), [files] {
-      Tensors weights;
-      for (const std::filesystem::path& shard : files->weights()) weights.merge(read_safetensors(shard));
-      return weights;
-    });
+struct FineTuneOptions {
+  SourceOptions source;
+  std::optional<double> dropout;
+};
+
+void describe(Fields& field, FineTuneOptions& options) {
+  describe(field, options.source);
+  field("dropout", options.dropout).help("Replaces the model's own rates; null keeps them").min(0).max(1);
+}
+
+void set_dropout(Map& config, double rate) {
+  if (*config.find("model_type") == "gpt2") {
+    for (const char* key : {"embd_pdrop", "attn_pdrop", "resid_pdrop"}) config.set(key, rate);
+  } else {
+    config.set("attention_dropout", rate);
+  }
+}
+
+std::shared_ptr<train::Model> open_for_training(const FineTuneOptions& options) {
+  return blaming_name(options.source, [&](const std::shared_ptr<ModelFiles>& files) {
+    Value config = load(files->get("config.json"));
+    Architecture::read(Config(config), std::nullopt);  // Refuses now what it would refuse once the data is loaded.
+    if (options.dropout) set_dropout(config.edit_map(), *options.dropout);
+
+    TrainableModel::Source source;
+    source.config = [config](const train::DataInfo&) { return config; };
+    source.weights = [files](const Layout& layout) { return read_weights(*files, layout); };
+    if (const auto file = files->find("generation_config.json")) source.files[file->filename()] = read_file(*file);
+    return std::make_shared<TrainableModel>(std::move(source));
   });
 }
 
 std::shared_ptr<Tokenizer> open_tokenizer(const SourceOptions& options) {
   return blaming_name(options, [](const std::shared_ptr<ModelFiles>& files) {
     const std::filesystem::path definition = files->get("tokenizer.json");
-    return read_tokenizer(definition, files->find("tokenizer_config.json"));
+    return read_tokenizer(definition, files->find("tokenizer_config.json"), [&] { return files->find("config.json"); });
   });
 }
 
@@ -82,4 +121,7 @@ LADON_PLUGIN(registry) {
   registry.add("ladon.lm.PretrainedTokenizer", ladon::lm::open_tokenizer)
       .alias("utils_hydra.AutoTokenizer.from_pretrained")
       .help("A model's tokenizer.json, from a folder or the Hugging Face hub");
+  registry.add("ladon.lm.FineTune", ladon::lm::open_for_training)
+      .help("A language model to train further, from a folder or the Hugging Face hub");
+  ladon::lm::add_new_models(registry);
 }

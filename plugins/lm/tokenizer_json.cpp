@@ -159,14 +159,25 @@ auto blaming(const std::filesystem::path& file, const Action& action) {
 
 }  // namespace
 
-std::shared_ptr<Tokenizer> read_tokenizer(const std::filesystem::path& file,
-                                          const std::optional<std::filesystem::path>& settings) {
-  Definition definition = blaming(file, [&] { return read_definition(Json::parse(read_file(file))); });
+std::shared_ptr<Tokenizer> read_tokenizer(
+    const std::filesystem::path& file, const std::optional<std::filesystem::path>& settings,
+    const std::function<std::optional<std::filesystem::path>()>& find_model_config) {
+  std::string text = read_file(file);
+  Definition definition = blaming(file, [&] { return read_definition(Json::parse(text)); });
+  definition.files["tokenizer.json"] = std::move(text);
   if (settings) {
+    text = definition.files["tokenizer_config.json"] = read_file(*settings);
     blaming(*settings, [&] {
-      const Json root = Json::parse(read_file(*settings));
+      const Json root = Json::parse(text);
       definition.bos = named_token(member(root, "bos_token"), definition);
       definition.eos = named_token(member(root, "eos_token"), definition);
+    });
+  }
+  if (const auto config = definition.bos || definition.eos ? std::nullopt : find_model_config()) {
+    blaming(*config, [&] {
+      const Json root = Json::parse(read_file(*config));
+      if (const Json& id = member(root, "bos_token_id"); id.is_number_unsigned()) definition.bos = id.get<Token>();
+      if (const Json& id = member(root, "eos_token_id"); id.is_number_unsigned()) definition.eos = id.get<Token>();
     });
   }
   return blaming(file, [&] { return std::make_shared<BpeTokenizer>(std::move(definition)); });

@@ -6,7 +6,7 @@ ladon_add_test(torch_test
   SOURCES torch/gloo_test.cpp torch/job_settings_test.cpp torch/storage_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(lm_test
-  SOURCES lm/hub_test.cpp lm/llama_test.cpp lm/mock_server.cpp lm/tokenizer_test.cpp
+  SOURCES lm/hub_test.cpp lm/mock_server.cpp lm/model_test.cpp lm/tokenizer_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(evolution_test
   SOURCES evolution/cma_es_test.cpp

@@ -28,15 +28,18 @@ def cases_of(tokenizer):
     return token_cases(lambda text: tokenizer.encode(text, add_special_tokens=False).ids, tokenizer.decode)
 
 
-def pretrained_tokens(name):
-    from transformers import PreTrainedTokenizerFast
+def pretrained_tokens(llama, gpt2):
+    from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
-    tokenizer = PreTrainedTokenizerFast.from_pretrained(name)
-    cases = token_cases(
-        lambda text: tokenizer.encode(text, add_special_tokens=False),
-        lambda ids: tokenizer.decode(ids, skip_special_tokens=True),
-    )
-    print(json.dumps({"cases": cases, "bos": tokenizer.bos_token_id, "eos": tokenizer.eos_token_id}))
+    def expectations(tokenizer):
+        cases = token_cases(
+            lambda text: tokenizer.encode(text, add_special_tokens=False),
+            lambda ids: tokenizer.decode(ids, skip_special_tokens=True),
+        )
+        return {"cases": cases, "bos": tokenizer.bos_token_id, "eos": tokenizer.eos_token_id, "size": len(tokenizer)}
+
+    tokenizers = [PreTrainedTokenizerFast.from_pretrained(llama), AutoTokenizer.from_pretrained(gpt2)]
+    print(json.dumps([expectations(tokenizer) for tokenizer in tokenizers]))
 
 
 def tokenizer_variants(folder):
@@ -115,6 +118,23 @@ def llama_variants(folder):
                 torch.nn.init.uniform_(weight, 0.5, 1.5)
         model.save_pretrained(Path(folder) / name, max_shard_size="20KB" if name == "sharded" else "1GB")
         save_logits(model, torch.randint(50, [150]), Path(folder) / name / "expected.safetensors")
+
+
+def gpt2_cases(name, folder):
+    """Saves a pretrained model's logits, and random GPT-2s, each in a folder with its own."""
+    import torch
+    from transformers import GPT2Config, GPT2LMHeadModel
+
+    pretrained_logits(name, Path(folder) / "expected")
+    sizes = {"vocab_size": 50, "n_embd": 48, "n_layer": 2, "n_head": 6, "n_positions": 160}
+    variants = {"untied": {"tie_word_embeddings": False, "activation_function": "gelu", "n_inner": 40}, "headless": {}}
+    torch.manual_seed(0)
+    for variant, changes in variants.items():
+        model = GPT2LMHeadModel(GPT2Config(**sizes | changes, bos_token_id=0, eos_token_id=0)).eval()
+        for weight in model.parameters():
+            torch.nn.init.normal_(weight, std=0.4)
+        (model.transformer if variant == "headless" else model).save_pretrained(Path(folder) / variant)
+        save_logits(model, torch.randint(50, [150]), Path(folder) / variant / "expected.safetensors")
 
 
 def rewrite_safetensors(source, target):

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -24,6 +25,10 @@ class Tokenizer {
   /// The tokens that begin and end a sequence, where the tokenizer names them.
   virtual std::optional<Token> bos() const = 0;
   virtual std::optional<Token> eos() const = 0;
+  /// One more than the highest token.
+  virtual std::int64_t vocabulary() const = 0;
+  /// The files that define this tokenizer, by name. They are saved with a trained model, and tell tokenizers apart.
+  virtual std::map<std::string, std::string> files() const = 0;
 };
 
 }  // namespace ladon::lm

@@ -27,14 +27,18 @@ void expect_cases(const Tokenizer& tokenizer, const Config& cases) {
   }
 }
 
-TEST(Tokenizer, AgreesWithTransformersOnSmolLM2) {
+TEST(Tokenizer, AgreesWithTransformersOnSmolLM2AndGpt2) {
   LADON_SKIP_WITHOUT_REFERENCE();
-  const std::string name = "HuggingFaceTB/SmolLM2-135M-Instruct";
-  const auto tokenizer = open_tokenizer(name);
-  const Config expected(parse_json(run_reference({"pretrained_tokens", name})));
-  expect_cases(*tokenizer, expected["cases"]);
-  EXPECT_EQ(tokenizer->bos(), expected.get<lm::Token>("bos"));
-  EXPECT_EQ(tokenizer->eos(), expected.get<lm::Token>("eos"));
+  const std::vector<std::string> names{"HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"};
+  const auto all = Config(parse_json(run_reference({"pretrained_tokens", names[0], names[1]}))).elements();
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    SCOPED_TRACE(names[i]);
+    const auto tokenizer = open_tokenizer(names[i]);
+    expect_cases(*tokenizer, all.at(i)["cases"]);
+    EXPECT_EQ(tokenizer->bos(), all[i].get<lm::Token>("bos"));
+    EXPECT_EQ(tokenizer->eos(), all[i].get<lm::Token>("eos"));
+    EXPECT_EQ(tokenizer->vocabulary(), all[i].get<std::int64_t>("size"));
+  }
 }
 
 TEST(Tokenizer, AgreesWithTheTokenizersLibraryOnEachKindOfStep) {

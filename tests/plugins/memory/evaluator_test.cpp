@@ -14,6 +14,8 @@ using namespace memory;
 
 // A token per byte.
 struct Bytes final : lm::Tokenizer {
+  std::int64_t vocabulary() const override { return 258; }
+  std::map<std::string, std::string> files() const override { return {}; }
   lm::Tokens encode(std::string_view text) const override { return {text.begin(), text.end()}; }
   std::string decode(std::span<const lm::Token> tokens) const override { return {tokens.begin(), tokens.end()}; }
   std::optional<lm::Token> bos() const override { return '^'; }

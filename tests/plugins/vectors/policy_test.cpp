@@ -4,7 +4,7 @@
 #include <ladon/memory/deep_policy.h>
 #include <ladon/memory/memory_model.h>
 
-#include "plugins/lm/llama.h"
+#include "plugins/lm/cached_model.h"
 #include "tests/plugins/vectors/vectors.h"
 
 namespace ladon::test {
@@ -152,10 +152,11 @@ TEST(Vectors, Policy) {
 class TinyLlamaVectors : public testing::Test {
  protected:
   void expect_generation(const std::shared_ptr<Policy>& policy, const at::Tensor& parameters, const Config& expected) {
-    const auto llama = std::make_shared<lm::Llama>(lm::read_llama_config(file["config"], std::nullopt), [this] {
+    const auto architecture = lm::read_llama(file["config"], std::nullopt);
+    const auto llama = std::make_shared<lm::CachedModel>(architecture, architecture->info(), [&] {
       Tensors weights;
       for (const auto& [name, node] : file["weights"].items()) weights[name] = tensor(node);
-      return weights;
+      return lm::from_stored(architecture->layout(), weights);
     });
     MemoryModel model({llama, policy, file.get<int>("delay"), file.get<int>("chunk")});
     model.load(at::kCPU, at::kFloat);

@@ -123,7 +123,7 @@ TEST(Llama, RefusesByNameWhatItWouldComputeWrongly) {
   };
   const std::string file = dir.path() / "model/config.json";
   EXPECT_EQ(refusal(R"("llama")", R"("mistral")"),
-            "test.yaml:2: name: the architecture 'mistral' is not supported; llama is");
+            "test.yaml:2: name: the architecture 'mistral' is not supported; llama and gpt2 are");
   EXPECT_EQ(refusal(R"("silu")", R"("gelu")"),
             file + ":11: hidden_act: the activation 'gelu' is not supported; silu is");
   EXPECT_EQ(
@@ -132,6 +132,43 @@ TEST(Llama, RefusesByNameWhatItWouldComputeWrongly) {
   EXPECT_EQ(
       refusal(R"("num_hidden_layers": 2)", R"("num_hidden_layers": 3)"),
       "the model's weights do not fit its config.json: the tensor 'model.layers.2.input_layernorm.weight' is absent");
+}
+
+TEST(Gpt2, AgreesWithTransformersOnDistilGpt2AndOnEachVariant) {
+  LADON_SKIP_WITHOUT_REFERENCE();
+  const TempDir dir;
+  const std::string name = "distilbert/distilgpt2";
+  const auto model = load_model(name);
+  run_reference({"gpt2_cases", name, dir.path()});
+  EXPECT_LT(worst_error(*model, dir.path() / "expected"), 1e-3);
+  for (const char* variant : {"untied", "headless"}) {
+    const fs::path folder = dir.path() / variant;
+    EXPECT_LT(worst_error(*load_model(folder), folder / "expected.safetensors"), 1e-3) << variant;
+  }
+
+  const auto small = load_model(dir.path() / "untied");
+  lm::KvCache cache(small->info().layers);
+  small->forward(lm::Tokens(160, 1), cache, {});
+  EXPECT_TRUE(error_of([&] {
+                small->forward(lm::Tokens{1}, cache, {});
+              }).starts_with("the model has 160 positions, and was given 161 tokens"));
+}
+
+TEST(Gpt2, RefusesByNameWhatItWouldComputeWrongly) {
+  const TempDir dir;
+  const auto refusal = [&](const std::string& more, const Arguments& arguments = {}) {
+    dir.write("config.json", R"({"model_type": "gpt2")" + more + "}");
+    return unquoted(error_of([&] { load_model(dir.path(), at::kFloat, arguments); }));
+  };
+  const std::string file = dir.path() / "config.json";
+  EXPECT_EQ(refusal(R"(, "scale_attn_by_inverse_layer_idx": true)"),
+            file + ":1: scale_attn_by_inverse_layer_idx: only false is supported");
+  EXPECT_EQ(
+      refusal(R"(, "activation_function": "relu")"),
+      file +
+          ":1: activation_function: the activation 'relu' is not supported; gelu_new, gelu_pytorch_tanh and gelu are");
+  EXPECT_NE(refusal("", {{"rope_scaling", Map{{"type", "linear"}}}}).find("GPT-2 has no rotary embedding to scale"),
+            std::string::npos);
 }
 
 }  // namespace

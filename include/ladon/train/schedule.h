@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ladon::train {
+
+/// How the learning rate changes. It is a function of the step, which is therefore all the state that it has.
+class Schedule {
+ public:
+  virtual ~Schedule() = default;
+
+  /// What the optimiser's rate is multiplied by after `done` of `total` steps.
+  virtual double factor(std::int64_t done, std::int64_t total) const = 0;
+};
+
+}  // namespace ladon::train
