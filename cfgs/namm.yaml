@@ -7,9 +7,9 @@ defaults:
   - policy: bam
   - evolution: cma_es
   - experiment: null
+  - app: namm # last, so that an experiment can read it
 
 ladon:
-  app: namm
   nprocs: 2
 
 seed: 0

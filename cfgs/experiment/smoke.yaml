@@ -1,13 +1,4 @@
 # @package _global_
-# A few seconds through every step, to see that all is in place. It is too short to learn anything.
-ladon:
-  nprocs: 1
-
-evolution_algorithm:
-  pop_size: 8
-
-max_iters: 4
-samples_batch_size: 4
-eval_samples_batch_size: 16
-eval_interval: 2
-keep_checkpoint_every: 2
+# A few seconds through every step, to see that all is in place. Each app has its own settings for that.
+defaults:
+  - /app/smoke: ${app}

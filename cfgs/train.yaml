@@ -1,0 +1,62 @@
+# Trains a model by gradient descent. As it stands it is small and offline.
+# `ladon --targets NAME` lists a target's arguments, and docs/training.md explains the rest.
+defaults:
+  - _self_
+  - network: mlp
+  - data: synthetic
+  - optimizer: adamw
+  - schedule: cosine
+  - parallel: ddp
+  - experiment: null
+  - app: train # last, so that an experiment can read it
+
+mode: train # or test, evaluate_all, preprocess
+name: null # a label; base@7 also sets the seed, and with a ! only validated steps are logged
+seed: 0
+device: cpu
+backend: null # chosen by the device
+dtype: float32 # bfloat16 computes in that type, and keeps the weights in float32
+
+max_steps: 1000
+max_epochs: null # ends training if it comes first
+batch_size: 32 # over all ranks
+micro_batch_size: null # the most examples that a rank computes at once
+shuffle: true
+clip_norm: null
+objective: null # by the data: squared error or cross-entropy
+
+log_every: 1
+validate_every: 100
+eval_examples: null # the most examples in a validation or test
+patience: null # stop after this many validations in a row without improving
+min_improvement: 0
+optimized_metric: best_validation_loss # what a search minimises
+
+checkpoint_every: 100
+keep_checkpoints: 3 # of those, as checkpoints/step_N; null: all
+init_from: null # a checkpoint folder whose weights training starts from
+checkpoint: best # what mode=test tests: best, last, step_N or a folder; null: the first weights
+from_run: null # the run whose checkpoints are tested; null: this one
+cache_dir: outputs/cache # mode=preprocess fills it, and the other modes read it
+
+trainer:
+  mode: ${mode}
+  name: ${name}
+  dtype: ${dtype}
+  max_steps: ${max_steps}
+  max_epochs: ${max_epochs}
+  batch_size: ${batch_size}
+  micro_batch_size: ${micro_batch_size}
+  shuffle: ${shuffle}
+  clip_norm: ${clip_norm}
+  log_every: ${log_every}
+  validate_every: ${validate_every}
+  eval_examples: ${eval_examples}
+  patience: ${patience}
+  min_improvement: ${min_improvement}
+  checkpoint_every: ${checkpoint_every}
+  keep_checkpoints: ${keep_checkpoints}
+  init_from: ${init_from}
+  checkpoint: ${checkpoint}
+  from_run: ${from_run}
+  cache_dir: ${cache_dir}

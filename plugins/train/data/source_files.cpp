@@ -1,0 +1,81 @@
+#include "plugins/train/data/source_files.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <ladon/files.h>
+#include <ladon/formats.h>
+#include <ladon/torch/sha256.h>
+
+#include "plugins/train/sampler.h"
+#include "plugins/train/split_name.h"
+
+namespace ladon::train {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int preprocessing_version = 1;  // It rises when the same files and settings give other tensors.
+
+}  // namespace
+
+void describe(Fields& field, SourceFiles& files) {
+  field("train", files.train).help("The file to train on").required();
+  field("validation", files.validation).help("The file to validate on; null: a part of the training file");
+  field("test", files.test).help("The file to test on; null: no test");
+  field("validation_fraction", files.validation_fraction)
+      .help("The part of the training file that is held out, if there is no validation file")
+      .min(0)
+      .below(1);
+  field.check([&files] {
+    for (const auto& [split, file] : files.by_split()) {
+      if (fs::is_regular_file(file)) continue;
+      throw ArgumentError(name_of(split), fs::is_directory(file)
+                                              ? fmt::format("'{}' is a folder; expected a file", file.string())
+                                              : fmt::format("there is no file '{}'", file.string()));
+    }
+  });
+}
+
+std::map<Split, fs::path> SourceFiles::by_split() const {
+  std::map<Split, fs::path> files{{Split::train, train}};
+  if (validation) files[Split::validation] = *validation;
+  if (test) files[Split::test] = *test;
+  return files;
+}
+
+std::string SourceFiles::fingerprint(const List& recipe) const {
+  Map contents;
+  for (const auto& [split, file] : by_split()) contents.set(name_of(split), sha256_of_file(file));
+  return sha256(to_json(List{preprocessing_version, contents, validation ? 0 : validation_fraction, recipe}));
+}
+
+std::size_t SourceFiles::held_out(std::size_t count) const {
+  if (validation || validation_fraction == 0 || count < 2) return 0;
+  const auto wanted = static_cast<std::size_t>(std::llround(validation_fraction * static_cast<double>(count)));
+  return std::clamp<std::size_t>(wanted, 1, count - 1);
+}
+
+std::vector<bool> SourceFiles::choose_held_out(std::size_t count) const {
+  std::vector<std::int64_t> chosen = permutation(static_cast<std::int64_t>(count), /*seed=*/0);
+  chosen.resize(held_out(count));
+  std::vector<bool> is_held_out(count);
+  for (const std::int64_t item : chosen) is_held_out[static_cast<std::size_t>(item)] = true;
+  return is_held_out;
+}
+
+std::string read_text(const fs::path& file) {
+  constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+  std::string text = read_file(file);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.substr(0, 2).find('\0') != text.npos) {
+    throw Error(fmt::format("{}: the file is UTF-16 or UTF-32; save it as UTF-8", file.string()));
+  }
+  if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
+  return text;
+}
+
+std::string tensor_name(Split split, std::string_view what) { return fmt::format("{}.{}", name_of(split), what); }
+
+}  // namespace ladon::train

@@ -1,0 +1,162 @@
+#include "plugins/train/learner.h"
+
+#include <ATen/Context.h>
+#include <c10/util/accumulate.h>
+#include <fmt/format.h>
+
+#include <ladon/log.h>
+#include <ladon/torch/random.h>
+
+#include "plugins/train/data/folder_cache.h"
+#include "plugins/train/split_name.h"
+#include "plugins/train/targets.h"
+
+namespace ladon::train {
+namespace {
+
+template <class Interface>
+std::shared_ptr<Interface> build_if_named(Job& job, std::string_view key) {
+  return job.config().contains(key) ? job.instantiate<Interface>(key) : nullptr;
+}
+
+std::uint64_t choose_seed(const Job& job, const Settings& settings) {
+  const std::uint64_t configured = job.seed() - static_cast<std::uint64_t>(job.rank());
+  const std::optional<std::uint64_t> named = RunName(settings.name).seed;
+  if (named && configured != 0 && configured != *named) {
+    throw job.config()["trainer.name"].error(fmt::format("sets the seed {}, but seed is {}", *named, configured),
+                                             {"set only one of them"});
+  }
+  return named.value_or(configured);
+}
+
+std::map<std::string, std::int64_t> weight_sizes(const std::vector<Layer>& layers) {
+  std::map<std::string, std::int64_t> sizes;
+  for (const Layer& layer : layers) {
+    for (const auto& [name, shape] : layer.weights) sizes[name] = c10::multiply_integers(shape);
+  }
+  return sizes;
+}
+
+}  // namespace
+
+Learner::Learner(Job& job, const Settings& settings)
+    : job_(job),
+      settings_(settings),
+      group_(torch_group(job)),
+      optimizer_(job.instantiate<Optimizer>("optimizer")),
+      schedule_(build_if_named<Schedule>(job, "schedule")),
+      strategy_(job.instantiate<Strategy>("parallel")),
+      objective_(build_if_named<Objective>(job, "objective")),
+      model_(job.instantiate<Model>("network")),
+      data_(job.instantiate<Data>("data")) {
+  const Config& config = job.config();
+  workload_.seed = choose_seed(job, settings);
+  at::manual_seed(derive_seed(seed(), "data"));
+  FolderCache cache(settings.cache_dir, FolderCache::Access::read, job.rank() == 0);
+  info_ = data_->load(cache);
+  if (objective_) {
+    blame(config["objective"], [&] { objective_->check(info_); });
+  } else {
+    objective_ = usual_objective(info_.task);
+  }
+  blame(config["network"], [&] { workload_.layers = model_->layers(info_); });
+
+  workload_.data = data_.get();
+  workload_.objective = objective_.get();
+  workload_.optimizer = optimizer_.get();
+  workload_.dtype = settings.dtype;
+  workload_.batch_size = settings.batch_size;
+  workload_.micro_batch_size = settings.micro_batch_size;
+  workload_.clip_norm = settings.clip_norm;
+  blame(config["parallel"], [&] { engine_ = strategy_->start(*group_, workload_); });
+}
+
+std::int64_t Learner::count_weights() const {
+  std::int64_t count = 0;
+  for (const auto& [name, size] : weight_sizes(workload_.layers)) count += size;
+  return count;
+}
+
+double Learner::rate(std::int64_t done, std::int64_t total) const {
+  return optimizer_->learning_rate() * (schedule_ ? schedule_->factor(done, total) : 1);
+}
+
+void Learner::load_first_weights() {
+  if (settings_.init_from) {
+    const RunCheckpoints checkpoints(job_.output_dir(), job_.group());
+    blame(job_.config()["trainer.init_from"], [&] { load_weights(checkpoints.open(*settings_.init_from)); });
+    return;
+  }
+  at::manual_seed(derive_seed(seed(), "weights"));
+  engine_->restore({model_->initial_weights(), {}, {}});
+}
+
+void Learner::load_weights(const Checkpoint& checkpoint) { load(checkpoint, {}); }
+
+void Learner::load_all(const Checkpoint& checkpoint) {
+  const auto part = [&](const char* name) { return checkpoint.has(name) ? checkpoint.read(name) : Tensors(); };
+  load(checkpoint, {{}, part("optimizer"), part("engine")});
+}
+
+void Learner::load(const Checkpoint& checkpoint, Snapshot rest) {
+  Tensors stored = checkpoint.read("model");
+  try {
+    rest.weights = model_->from_stored(std::move(stored));
+    const auto known = weight_sizes(workload_.layers);
+    for (const auto& [name, tensor] : rest.weights) {
+      if (!known.contains(name)) throw Error(fmt::format("the model has no use for the tensor '{}'", name));
+    }
+    engine_->restore(rest);
+  } catch (const Error& error) {
+    throw Error(Diagnostic{.message = fmt::format("the checkpoint {} does not fit this job: {}",
+                                                  checkpoint.folder().string(), error.diagnostic().message),
+                           .notes = {"its run's settings are in .hydra/overrides.yaml of that run's folder"}});
+  }
+}
+
+void Learner::save(const RunCheckpoints& checkpoints, const Map& state) {
+  const Snapshot snapshot = engine_->snapshot();
+  checkpoints.write("last", [&] {
+    RunCheckpoints::Contents contents{state, {}, model_->files()};
+    contents.files.insert(info_.files.begin(), info_.files.end());
+    contents.parts["model"] = model_->to_stored(snapshot.weights);
+    contents.parts["optimizer"] = snapshot.optimizer;
+    if (!snapshot.engine.empty()) contents.parts["engine"] = snapshot.engine;
+    return contents;
+  });
+}
+
+Metrics Learner::evaluate(Split split) {
+  const std::int64_t examples = std::min(info_.size(split), settings_.eval_examples.value_or(info_.size(split)));
+  Metrics metrics;
+  if (examples == 0) return metrics;
+  for (const auto& [name, value] : engine_->evaluate(split, examples)) {
+    metrics[fmt::format("{}_{}", name_of(split), name)] = value;
+  }
+  return metrics;
+}
+
+void blame(const Config& node, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const ArgumentError& error) {
+    const Diagnostic& fault = error.diagnostic();
+    throw node.find(fault.key).value_or(node).error(fault.message, fault.notes);
+  } catch (const ConfigError&) {
+    throw;
+  } catch (const Error& error) {
+    throw node.error(error.diagnostic().message, error.diagnostic().notes);
+  }
+}
+
+void report(const Job& job, std::string_view line) {
+  if (job.rank() == 0) log::info(line);
+}
+
+std::string spell(const Metrics& metrics) {
+  std::string text;
+  for (const auto& [name, value] : metrics) text += fmt::format("{}{} {:.4g}", text.empty() ? "" : ", ", name, value);
+  return text;
+}
+
+}  // namespace ladon::train

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <ladon/train/strategy.h>
+
+namespace ladon::train {
+
+/// The examples of one pass through the layers.
+struct MicroBatch {
+  Split split = Split::train;
+  std::span<const std::int64_t> examples;
+  // Where it lies in the run. All its randomness follows from these, and not from which rank computes it, or when.
+  std::int64_t step = 0;  ///< 0 in an evaluation.
+  std::size_t offset = 0;
+
+  /// Consecutive pieces of at most `most` examples.
+  std::vector<MicroBatch> pieces(std::int64_t most) const;
+  /// The `index`th of `count` consecutive shares, whose sizes differ by at most one.
+  MicroBatch share(int index, int count) const;
+};
+
+/// The layers that one rank computes, which without a pipeline are all, and the optimiser's state for their weights.
+class Stage {
+ public:
+  /// One version of the stage's weights, in the order of names(). Each gathers its own gradient.
+  using Weights = std::vector<at::Tensor>;
+
+  Stage(const Workload& workload, c10::Device device, std::size_t first_layer, std::size_t end_layer);
+
+  const std::vector<std::string>& names() const { return names_; }
+  /// Uninitialised.
+  Weights allocate() const;
+  void load(const Weights& weights, const Tensors& values) const;
+  Tensors named(const Weights& weights) const;
+
+  void load_optimizer(const Weights& weights, const Tensors& state);
+  Tensors optimizer_state() const;
+
+  Batch fetch(const MicroBatch& batch) const;
+  at::Tensor forward(const at::Tensor& input, const Weights& weights, const MicroBatch& batch) const;
+
+  struct Score {
+    at::Tensor loss;    ///< Summed over the targets.
+    at::Tensor totals;  ///< That loss, the count of targets and the statistics, detached.
+  };
+  Score score(const at::Tensor& outputs, const at::Tensor& targets) const;
+  at::Tensor zero_totals(c10::ScalarType dtype) const;
+  /// The loss and the statistics for one target.
+  Engine::Numbers means(const at::Tensor& totals) const;
+
+  /// Gives each weight a gradient of zero, so that a gradient is never absent or replaced.
+  static void allocate_gradients(const Weights& weights);
+  /// Takes gradients that are sums over the targets that `totals` counts, and that have the squared norm `squares`
+  /// over all stages. Clips them, updates the weights, and zeroes them.
+  Engine::Numbers update(const Weights& weights, const Step& step, const at::Tensor& totals, double squares);
+
+ private:
+  void seed(c10::Device device, const MicroBatch& batch, std::size_t use) const;
+  void start_optimizer(const Weights& weights);
+
+  const Workload& workload_;
+  c10::Device device_;
+  std::size_t first_layer_;
+  std::vector<std::string> statistics_;
+  std::vector<std::string> names_;
+  std::vector<std::vector<std::int64_t>> shapes_;
+  std::vector<std::vector<std::size_t>> uses_;    // For each layer, its weights' places in names_.
+  std::vector<Optimizer::Parameter> parameters_;  // Empty until the optimiser is needed.
+};
+
+/// The sum of the squares of these weights' gradients, as a float32 scalar on their device.
+at::Tensor gradient_squares(std::span<const at::Tensor> weights, c10::Device device);
+
+/// 0, 1, and so on below `count`.
+std::vector<std::int64_t> first_examples(std::int64_t count);
+
+}  // namespace ladon::train

@@ -1,0 +1,51 @@
+#include <ATen/ops/cross_entropy_loss.h>
+#include <ATen/ops/mse_loss.h>
+
+#include "plugins/train/targets.h"
+
+namespace ladon::train {
+namespace {
+
+class MeanSquaredError final : public Objective {
+ public:
+  void check(const DataInfo& data) const override {
+    if (data.task != Task::regression) throw Error("the squared error needs numbers as targets, and these are classes");
+  }
+
+  Sums score(const at::Tensor& outputs, const at::Tensor& targets) const override {
+    return {at::mse_loss(outputs, targets, at::Reduction::Sum), targets.new_full({}, targets.numel()), {}};
+  }
+};
+
+class CrossEntropy final : public Objective {
+ public:
+  void check(const DataInfo& data) const override {
+    if (data.task == Task::regression) throw Error("cross-entropy needs classes as targets, and these are numbers");
+  }
+
+  std::vector<std::string> statistics() const override { return {"accuracy"}; }
+
+  Sums score(const at::Tensor& outputs, const at::Tensor& targets) const override {
+    const at::Tensor logits = outputs.flatten(0, -2);
+    const at::Tensor classes = targets.flatten();
+    const at::Tensor correct = logits.detach().argmax(1).eq(classes).sum();
+    return {at::cross_entropy_loss(logits, classes, {}, at::Reduction::Sum, no_target),
+            classes.ne(no_target).sum(),
+            {correct}};
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<Objective> usual_objective(Task task) {
+  if (task == Task::regression) return std::make_shared<MeanSquaredError>();
+  return std::make_shared<CrossEntropy>();
+}
+
+void add_objectives(Registry& registry) {
+  registry.add<Objective, MeanSquaredError>("ladon.train.MeanSquaredError").help("The loss for regression");
+  registry.add<Objective, CrossEntropy>("ladon.train.CrossEntropy")
+      .help("The loss for classes and tokens, in nats; it also reports the accuracy");
+}
+
+}  // namespace ladon::train

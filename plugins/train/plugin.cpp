@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <ladon/log.h>
+#include <ladon/plugin.h>
+
+#include "plugins/train/data/folder_cache.h"
+#include "plugins/train/split_name.h"
+#include "plugins/train/targets.h"
+#include "plugins/train/training.h"
+
+namespace ladon::train {
+namespace {
+
+constexpr const char* how_to_name_a_run = "name a run with from_run=DIR, or use ladon --resume DIR mode=...";
+
+RunCheckpoints checkpoints_to_read(const Job& job, const Settings& settings) {
+  return {settings.from_run.value_or(job.output_dir()), job.group()};
+}
+
+// A name in the run comes before a folder of that name.
+Checkpoint open_named(const RunCheckpoints& checkpoints, const std::string& name) {
+  const std::vector<std::string> names = checkpoints.names();
+  if (std::ranges::count(names, name) > 0) return checkpoints.open(checkpoints.folder(name));
+  if (name.find('/') != name.npos || std::filesystem::is_directory(name)) return checkpoints.open(name);
+  Diagnostic fault{.message = fmt::format("there is no checkpoint {}", checkpoints.folder(name).string())};
+  fault.notes = {suggest(name, names, "the run has")};
+  if (names.empty()) fault.notes = {how_to_name_a_run, "checkpoint=null tests the weights that training starts from"};
+  throw Error(std::move(fault));
+}
+
+Metrics test(Job& job, const Settings& settings, Learner& learner) {
+  if (learner.data().size(Split::test) == 0) {
+    throw job.config()["data"].error("there are no examples to test on", {"for files, set data.test"});
+  }
+  std::string source = "the first weights";
+  if (settings.checkpoint) {
+    blame(job.config()["trainer"].find("checkpoint").value_or(job.config()["trainer"]), [&] {
+      const Checkpoint checkpoint = open_named(checkpoints_to_read(job, settings), *settings.checkpoint);
+      learner.load_weights(checkpoint);
+      source = fmt::format("{} (step {})", checkpoint.folder().string(), checkpoint.state().get<std::int64_t>("step"));
+    });
+  } else {
+    learner.load_first_weights();
+  }
+  Metrics metrics = learner.evaluate(Split::test);
+  report(job, fmt::format("Test of {}: {}", source, spell(metrics)));
+  metrics["loss"] = metrics.at("test_loss");
+  return metrics;
+}
+
+// The result has each checkpoint's metrics as NAME/METRIC.
+Metrics evaluate_all(Job& job, const Settings& settings, Learner& learner) {
+  if (learner.data().size(Split::validation) + learner.data().size(Split::test) == 0) {
+    throw job.config()["data"].error("there are no examples to validate or test on");
+  }
+  const RunCheckpoints checkpoints = checkpoints_to_read(job, settings);
+  Metrics all;
+  for (const std::string& name : checkpoints.names()) {
+    try {
+      const Checkpoint checkpoint = checkpoints.open(checkpoints.folder(name));
+      learner.load_weights(checkpoint);
+      Metrics metrics = learner.evaluate(Split::validation);
+      metrics.merge(learner.evaluate(Split::test));
+      const auto step = checkpoint.state().get<double>("step");
+      report(job, fmt::format("{} (step {:.0f}): {}", name, step, spell(metrics)));
+      metrics["step"] = step;
+      for (const auto& [metric, value] : metrics) all[fmt::format("{}/{}", name, metric)] = value;
+    } catch (const DamagedCheckpoint& damage) {
+      if (job.rank() == 0) log::warn("Skipped: " + damage.diagnostic().message);
+    }
+  }
+  if (all.empty()) {
+    throw job.config()["trainer.mode"].error(
+        fmt::format("there is no sound checkpoint in {}", checkpoints.folder("").string()), {how_to_name_a_run});
+  }
+  return all;
+}
+
+Metrics preprocess(Job& job, const Settings& settings) {
+  if (job.rank() != 0) return {};
+  FolderCache cache(settings.cache_dir, FolderCache::Access::fill, /*reports=*/true);
+  const DataInfo info = job.instantiate<Data>("data")->load(cache);
+  if (!cache.was_asked()) log::info("This data needs no preprocessing, so nothing was written");
+  Metrics sizes;
+  for (const Split split : all_splits) {
+    sizes[fmt::format("{}_examples", name_of(split))] = static_cast<double>(info.size(split));
+  }
+  return sizes;
+}
+
+struct Train final : App {
+  static void declare(Uses& use) {
+    use.reads<Settings>("trainer");
+    use.builds<Model>("network");
+    use.builds<Data>("data");
+    use.builds<Optimizer>("optimizer");
+    use.builds<Strategy>("parallel");
+    use.builds<Schedule>("schedule").optional();
+    use.builds<Objective>("objective").optional();
+  }
+
+  Metrics run(Job& job) override {
+    const auto settings = job.get<Settings>("trainer");
+    if (settings.mode == Mode::preprocess) return preprocess(job, settings);
+    Learner learner(job, settings);
+    if (settings.mode == Mode::test) return test(job, settings, learner);
+    if (settings.mode == Mode::evaluate_all) return evaluate_all(job, settings, learner);
+    return run_training(job, settings, learner);
+  }
+};
+
+}  // namespace
+}  // namespace ladon::train
+
+LADON_PLUGIN(registry) {
+  using namespace ladon::train;
+  registry.add<ladon::App, Train>("train").help("Trains a model by gradient descent");
+  registry.add<Settings>("ladon.train.Settings").help("The settings of the app train, at its key `trainer`");
+  add_mlp(registry);
+  add_synthetic(registry);
+  add_csv(registry);
+  add_text(registry);
+  add_objectives(registry);
+  add_optimizers(registry);
+  add_schedules(registry);
+  add_data_parallel(registry);
+  add_pipeline(registry);
+}

@@ -1,0 +1,70 @@
+#include "plugins/train/settings.h"
+
+#include <charconv>
+
+#include <fmt/format.h>
+
+namespace ladon::train {
+
+void describe(Choices<Mode>& choice) {
+  choice("train", Mode::train);
+  choice("test", Mode::test);
+  choice("evaluate_all", Mode::evaluate_all);
+  choice("preprocess", Mode::preprocess);
+}
+
+void describe(Fields& field, Settings& settings) {
+  field("mode", settings.mode).help("Train, test one checkpoint, evaluate all of a run's, or fill the data's cache");
+  field("name", settings.name).help("A label; NAME@7 also sets the seed, and with a ! only validated steps are logged");
+
+  field("max_steps", settings.max_steps).help("Updates of the weights; null: max_epochs decides").min(0);
+  field("max_epochs", settings.max_epochs).help("Passes over the training data, if they end sooner").above(0).max(1e9);
+  field("batch_size", settings.batch_size).help("Examples in a step, over all ranks").min(1);
+  field("micro_batch_size", settings.micro_batch_size)
+      .help("The most examples that a rank computes at once; a larger share is accumulated")
+      .min(1);
+  field("shuffle", settings.shuffle).help("Give each epoch a new order");
+  field("clip_norm", settings.clip_norm).help("The longest gradient, over all weights; null: no limit").above(0);
+  field("dtype", settings.dtype).help("What the layers compute in; the weights and the optimiser stay in float32");
+
+  field("log_every", settings.log_every).help("Steps between rows of metrics").min(1);
+  field("validate_every", settings.validate_every).help("Steps between validations").min(1);
+  field("eval_examples", settings.eval_examples).help("The most examples in a validation or test; null: all").min(1);
+  field("patience", settings.patience).help("Stop after this many validations in a row without improving").min(1);
+  field("min_improvement", settings.min_improvement).help("How far a loss must fall below the best to count").min(0);
+
+  field("checkpoint_every", settings.checkpoint_every).help("Steps between checkpoints").min(1);
+  field("keep_checkpoints", settings.keep_checkpoints).help("How many of the newest stay as step_N; null: all");
+  field("init_from", settings.init_from).help("A checkpoint folder whose weights training starts from");
+  field("checkpoint", settings.checkpoint)
+      .help("What to test: best, last, step_N or a folder; null: the first weights");
+  field("from_run", settings.from_run).help("The run folder whose checkpoints are tested; null: this job's");
+  field("cache_dir", settings.cache_dir).help("Where preprocessed data is kept; null: nowhere");
+
+  field.check([&settings] {
+    std::ignore = RunName(settings.name);
+    if (!settings.max_steps && !settings.max_epochs) throw ArgumentError("max_steps", "this or max_epochs must be set");
+    if (settings.mode == Mode::preprocess && !settings.cache_dir) {
+      throw ArgumentError("cache_dir", "mode=preprocess needs a folder to write to");
+    }
+    if (settings.from_run && settings.mode != Mode::test && settings.mode != Mode::evaluate_all) {
+      throw ArgumentError("from_run", "only mode=test and mode=evaluate_all read another run",
+                          {"to train from a checkpoint's weights, use init_from"});
+    }
+  });
+}
+
+RunName::RunName(const std::optional<std::string>& name) : label(name.value_or("")) {
+  is_quiet = std::erase(label, '!') > 0;
+  const std::size_t mark = label.rfind('@');
+  if (mark == label.npos) return;
+  const char* end = label.data() + label.size();
+  const auto [stop, fault] = std::from_chars(label.data() + mark + 1, end, seed.emplace());
+  if (fault != std::errc() || stop != end) {
+    throw ArgumentError("name",
+                        fmt::format("expected a seed after the @, as in base@7, found '{}'", label.substr(mark + 1)));
+  }
+  label.resize(mark);
+}
+
+}  // namespace ladon::train

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include <ladon/fields.h>
+#include <ladon/torch/device.h>
+
+namespace ladon::train {
+
+enum class Mode : std::uint8_t { train, test, evaluate_all, preprocess };
+
+void describe(Choices<Mode>& choice);
+
+/// What the trainer does, and for how long. `describe` explains each member.
+struct Settings {
+  Mode mode = Mode::train;
+  std::optional<std::string> name;
+
+  std::optional<std::int64_t> max_steps;
+  std::optional<double> max_epochs;
+  std::int64_t batch_size = 32;
+  std::optional<std::int64_t> micro_batch_size;
+  bool shuffle = true;
+  std::optional<double> clip_norm;
+  c10::ScalarType dtype = c10::kFloat;
+
+  std::int64_t log_every = 1;
+  std::int64_t validate_every = 100;
+  std::optional<std::int64_t> eval_examples;
+  std::optional<std::int64_t> patience;
+  double min_improvement = 0;
+
+  std::int64_t checkpoint_every = 100;
+  std::optional<std::size_t> keep_checkpoints = 3;
+  std::optional<std::filesystem::path> init_from;
+  std::optional<std::string> checkpoint = "best";
+  std::optional<std::filesystem::path> from_run;
+  std::optional<std::filesystem::path> cache_dir;
+};
+
+void describe(Fields& field, Settings& settings);
+
+/// What a run's name says: LABEL, then @SEED if it sets the seed, and a ! anywhere to log only validated steps.
+struct RunName {
+  explicit RunName(const std::optional<std::string>& name);
+
+  std::string label;
+  std::optional<std::uint64_t> seed;
+  bool is_quiet = false;
+};
+
+}  // namespace ladon::train

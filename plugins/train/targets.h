@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include <ladon/registry.h>
+#include <ladon/train/objective.h>
+
+namespace ladon::train {
+
+// Each registers the targets of one source file.
+void add_csv(Registry& registry);
+void add_synthetic(Registry& registry);
+void add_text(Registry& registry);
+void add_data_parallel(Registry& registry);
+void add_pipeline(Registry& registry);
+void add_mlp(Registry& registry);
+void add_objectives(Registry& registry);
+void add_optimizers(Registry& registry);
+void add_schedules(Registry& registry);
+
+/// The objective of a config that names none.
+std::shared_ptr<Objective> usual_objective(Task task);
+
+}  // namespace ladon::train

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "plugins/train/learner.h"
+
+namespace ladon::train {
+
+/// Trains until the last step or an early stop, from checkpoints/last if the run folder has one. Then it tests the best
+/// weights, and returns the final metrics.
+Metrics run_training(Job& job, const Settings& settings, Learner& learner);
+
+}  // namespace ladon::train

@@ -1,0 +1,197 @@
+// LADON_KILLS sets how many runs each kill test kills, and LADON_KILL_SEED chooses the moments.
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <fstream>
+#include <iostream>
+#include <random>
+#include <thread>
+
+#include "tests/train/support.h"
+
+namespace ladon::test {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+const Words busy_run = small_gpt2 + Words{"max_steps=24", "validate_every=6", "checkpoint_every=4"};
+
+unsigned long setting(const char* variable, unsigned long fallback) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? std::stoul(text) : fallback;
+}
+
+class Resume : public Train {
+ protected:
+  long count_rows(const std::string& run) const {
+    std::ifstream table(dir.path() / run / "metrics.csv");
+    return std::max(0L, std::count(std::istreambuf_iterator<char>(table), {}, '\n') - 1);
+  }
+
+  bool is_writing_checkpoint(const std::string& run) const {
+    return std::ranges::any_of(Words{"last", "best", "previous"}, [&](const std::string& name) {
+      return dir.has(run + "/checkpoints/." + name + ".partial");
+    });
+  }
+
+  // Polls often enough to catch a checkpoint while it is written.
+  void await(const std::string& run, const std::function<bool()>& condition) const {
+    const auto deadline = std::chrono::steady_clock::now() + 2min;
+    while (!condition() && !dir.has(run + "/metrics.json")) {
+      if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("the run " + run + " is stuck");
+      std::this_thread::sleep_for(100us);
+    }
+  }
+
+  void flip_a_bit(const fs::path& file) const {
+    std::string bytes = dir.read(file);
+    bytes[bytes.size() - 3] ^= 1;
+    std::ofstream(dir.path() / file, std::ios::binary) << bytes;
+  }
+};
+
+struct KillCase {
+  std::string name;
+  std::string app;
+  Words settings;
+};
+
+class Kill : public Resume, public testing::WithParamInterface<KillCase> {};
+
+// Every other run dies while it writes a checkpoint. The rest die after a random row of metrics and a random pause, or
+// a random time after their start.
+TEST_P(Kill, EachKilledRunResumesToTheBytesOfAnUndisturbedOne) {
+  const auto command = [&](const std::string& run) { return smoke(run, GetParam().app) + GetParam().settings; };
+  const auto started = std::chrono::steady_clock::now();
+  succeed(command("whole"));
+  const auto duration = std::chrono::steady_clock::now() - started;
+  const long rows = count_rows("whole");
+
+  const unsigned long wanted = setting("LADON_KILLS", 2);
+  const unsigned long seed = setting("LADON_KILL_SEED", std::random_device()());
+  SCOPED_TRACE("LADON_KILL_SEED=" + std::to_string(seed));
+  std::mt19937_64 random(seed);
+  std::uniform_real_distribution<double> share;
+  unsigned long killed = 0;
+  unsigned long in_checkpoint = 0;
+  unsigned long continued = 0;
+  for (unsigned long attempt = 0; killed < wanted; ++attempt) {
+    ASSERT_LT(attempt, 10 * wanted) << "the runs end before they can be killed";
+    const std::string run = "killed-" + std::to_string(attempt);
+    Process process(Words{ladon_program()} + command(run), options());
+    if (killed % 4 == 3) {
+      std::this_thread::sleep_for(duration * share(random));
+    } else {
+      const long row = std::uniform_int_distribution<long>(1, rows)(random);
+      await(run, [&] { return count_rows(run) >= row; });
+      if (killed % 2 == 0) await(run, [&] { return is_writing_checkpoint(run); });
+      std::this_thread::sleep_for((killed % 2 == 0 ? 1ms : 10ms) * share(random));
+    }
+    ::kill(process.pid(), SIGKILL);
+    if (process.wait().status != 128 + SIGKILL || dir.has(run + "/metrics.json")) continue;
+
+    ++killed;
+    in_checkpoint += is_writing_checkpoint(run) ? 1 : 0;
+    const bool by_flag = dir.has(run + "/checkpoints/last") && share(random) < 0.5;
+    continued += contains(succeed(by_flag ? Words{"--resume", run} : command(run)), "Continuing") ? 1 : 0;
+    expect_same_outcome("whole", run);
+    EXPECT_EQ(checkpoints(run), checkpoints("whole"));
+    fs::remove_all(dir.path() / run);
+  }
+  std::cout << killed << " killed, " << in_checkpoint << " while writing a checkpoint; " << continued
+            << " continued from one, and the rest had none yet\n";
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , Kill,
+    testing::Values(KillCase{"TrainOnOneRank", "train", busy_run},
+                    KillCase{"TrainOnTwoRanks", "train", busy_run + Words{"ladon.nprocs=2"}},
+                    KillCase{"TrainInAPipeline", "train",
+                             busy_run + Words{"ladon.nprocs=2", "parallel=async_pipeline"}},
+                    KillCase{"NammOnOneRank", "namm", {"evolution_algorithm.pop_size=4", "eval_samples_batch_size=4"}},
+                    KillCase{"NammOnTwoRanks",
+                             "namm",
+                             {"evolution_algorithm.pop_size=4", "eval_samples_batch_size=4", "ladon.nprocs=2"}}),
+    [](const testing::TestParamInfo<KillCase>& each) { return each.param.name; });
+
+// Three ranks add their gradients in an order that depends on the buckets, which two do not.
+TEST_F(Resume, ASignalStopsAllRanksAtOneStepFromWhichTheyContinueExactly) {
+  const Words settings = small_gpt2 + Words{"ladon.nprocs=3", "schedule=constant", "parallel.bucket_megabytes=0.01",
+                                            "validate_every=100000", "checkpoint_every=100000"};
+  Process process(Words{ladon_program()} + smoke("stopped") + settings + Words{"max_steps=100000"}, options());
+  await("stopped", [&] { return count_rows("stopped") >= 3; });
+  ::kill(process.pid(), SIGUSR1);
+  ASSERT_EQ(process.wait().status, 128 + SIGUSR1);
+
+  const long step = count_rows("stopped");
+  const std::string end = "max_steps=" + std::to_string(step + 5);
+  EXPECT_PRED2(contains, succeed({"--resume", "stopped", end}), "Continuing after step " + std::to_string(step) + "\n");
+  succeed(smoke("whole") + settings + Words{end});
+  expect_same_outcome("whole", "stopped");
+}
+
+TEST_F(Resume, NammWritesACheckpointWhenASignalStopsIt) {
+  const Words settings{"ladon.nprocs=2", "evolution_algorithm.pop_size=4", "eval_samples_batch_size=4",
+                       "keep_checkpoint_every=null", "+trainer.trainer_config.always_save_checkpoint=false"};
+  Process process(Words{ladon_program()} + smoke("a", "namm") + settings + Words{"max_iters=100000"}, options());
+  await("a", [&] { return count_rows("a") >= 2; });
+  ASSERT_FALSE(dir.has("a/checkpoints/last"));
+  ::kill(process.pid(), SIGTERM);
+  ASSERT_EQ(process.wait().status, 128 + SIGTERM);
+
+  const std::string next = std::to_string(count_rows("a"));
+  EXPECT_PRED2(contains, succeed({"--resume", "a", "max_iters=" + next}), "Continuing at iteration " + next + "\n");
+  succeed(smoke("whole", "namm") + settings + Words{"max_iters=" + next});
+  EXPECT_EQ(weights("a"), weights("whole"));
+}
+
+TEST_F(Resume, ADamagedCheckpointIsNamedAndAnEarlierOneUsed) {
+  const Words two{"ladon.nprocs=2"};
+  succeed(smoke("whole") + two);
+  fs::copy(dir.path() / "whole", dir.path() / "a", fs::copy_options::recursive);
+
+  flip_a_bit("a/checkpoints/last/optimizer.safetensors");
+  std::string log = succeed(smoke("a") + two);
+  EXPECT_PRED2(contains, log, "a/checkpoints/last is damaged: optimizer.safetensors does not match its checksum");
+  EXPECT_PRED2(contains, log, "Continuing after step 30");
+  expect_same_outcome("whole", "a");
+  EXPECT_TRUE(dir.has("a/checkpoints/damaged/model.safetensors"));
+
+  // Checkpoints of one step share their files, and so their damage.
+  flip_a_bit("a/checkpoints/last/state.json");
+  flip_a_bit("a/checkpoints/previous/model.safetensors");
+  fs::remove(dir.path() / "a/checkpoints/step_30/optimizer.safetensors");
+  log = succeed(smoke("a") + two);
+  EXPECT_PRED2(contains, log, "Using checkpoints/step_20 instead");
+  expect_same_outcome("whole", "a");
+
+  for (const std::string& name : checkpoints("a")) fs::remove(dir.path() / "a/checkpoints" / name / "SHA256SUMS");
+  expect_failure(smoke("a") + two, 1, "last is damaged: SHA256SUMS is absent\n  no earlier checkpoint is sound");
+  EXPECT_EQ(weights("a"), weights("whole"));
+}
+
+TEST_F(Resume, ADamagedBestIsNamedAndACrashsLeftoversGo) {
+  succeed(smoke("a") + Words{"min_improvement=10"});
+  EXPECT_EQ(results("a").at("test_step"), 10);
+  const Words before = checkpoints("a");
+  flip_a_bit("a/checkpoints/best/model.safetensors");
+  dir.write("a/checkpoints/.last.partial/model.safetensors", "half");
+  fs::rename(dir.path() / "a/checkpoints/step_20", dir.path() / "a/checkpoints/.step_20.old");
+
+  EXPECT_PRED2(contains, succeed({"--resume", "a"}), "best is damaged: model.safetensors does not match its checksum");
+  EXPECT_EQ(results("a").at("test_step"), 40);
+  EXPECT_EQ(checkpoints("a"), before);
+}
+
+TEST_F(Resume, ARunCanContinueOnOtherRanksAndWithMoreSteps) {
+  const Words settings = small_gpt2 + Words{"schedule=constant"};
+  succeed(smoke("whole") + settings + Words{"max_steps=20"});
+  succeed(smoke("a") + settings + Words{"max_steps=10", "ladon.nprocs=2", "parallel=pipeline"});
+  succeed({"--resume", "a", "max_steps=20", "ladon.nprocs=3"});
+  expect_close(column("a", "loss"), column("whole", "loss"), 1e-4);
+}
+
+}  // namespace
+}  // namespace ladon::test
