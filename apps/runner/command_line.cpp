@@ -56,10 +56,13 @@ constexpr auto specs = std::to_array<Spec>({
     {"--check", "", "", &C::check, Role::option, "Report every fault in the jobs' configs; build and run nothing"},
     {"--explain", "", "KEY", &C::explain, Role::command, "Show each file, line and override that set a value"},
     {"--dry-run", "", "", &C::dry_run, Role::option, "Compose and list the jobs; run and write nothing"},
-    {"--resume", "", "DIR", &C::resume, Role::command, "Continue the job in a run folder"},
+    {"--resume", "", "DIR", &C::resume, Role::command, "Continue the job or the sweep in a folder"},
+    {"--job", "", "N", &C::job, Role::option, "With --resume: run only this job of the sweep, as launchers do"},
+    {"--report", "", "DIR", &C::report, Role::command, "Print a sweep's or a job's results, and write report.html"},
     {"--targets", "", "[NAME]", &C::targets, Role::command, "List the targets, or the arguments of one"},
     {"--schema", "", "", &C::schema, Role::command, "Print a JSON Schema of config files, for editors"},
-    {"--format", "", "yaml|json", &C::format, Role::option, "With --cfg, --targets or --dry-run: how to print"},
+    {"--format", "", "yaml|json", &C::format, Role::option,
+     "With --cfg, --targets, --dry-run or --report: how to print"},
 });
 
 Spec find_spec(const std::string& name) {
@@ -100,12 +103,17 @@ void check_combination(const C& line) {
   };
   require(line.resolve, line.cfg || line.help, "--resolve goes with --cfg or --help");
   require(line.package, line.cfg.has_value(), "--package goes with --cfg");
-  require(line.format, line.cfg || line.targets || line.dry_run, "--format goes with --cfg, --targets or --dry-run");
+  require(line.format, line.cfg || line.targets || line.dry_run || line.report,
+          "--format goes with --cfg, --targets, --dry-run or --report");
   require(line.dry_run, commands.empty() || line.run || line.multirun, "--dry-run goes with a run or with --multirun");
   require(line.check, (commands.empty() || line.run || line.multirun) && !line.dry_run,
           "--check goes with a run or with --multirun");
   require(line.resume, !line.config_path && !line.config_name && !line.config_dir,
           "--resume takes the config from the run folder, so it goes with no --config-* flag");
+  require(line.report, !line.config_path && !line.config_name && !line.config_dir,
+          "--report reads only the folder, so it goes with no --config-* flag");
+  require(line.job, line.resume && line.overrides.empty() && line.command.empty(),
+          "--job goes with --resume, and takes no overrides and no command");
 }
 
 }  // namespace
@@ -113,6 +121,11 @@ void check_combination(const C& line) {
 CommandLine parse_command_line(const std::vector<std::string>& words) {
   CommandLine line;
   for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "--") {
+      line.command.assign(word + 1, words.end());
+      if (line.command.empty()) fail({}, "expected a command after --, as in: -- python train.py --lr '${lr}'");
+      break;
+    }
     if (!word->starts_with('-')) {
       line.overrides.push_back(*word);
       continue;
@@ -153,7 +166,8 @@ std::string flags_help() {
     if (usage.size() >= column) usage += "\n" + std::string(column, ' ');
     help += fmt::format("{:<{}}{}\n", usage, column, spec.help);
   }
-  return help;
+  return help + fmt::format("{:<{}}{}\n", "-- COMMAND ARGS...", column,
+                            "Make any program the job; ${KEY} in ARGS is resolved");
 }
 
 }  // namespace ladon

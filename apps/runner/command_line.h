@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ladon {
@@ -11,10 +12,11 @@ struct CommandLine {
   using Flag = std::optional<std::string>;
 
   Flag config_path, config_name, config_dir;
-  Flag run, multirun, dry_run, check, resume;
+  Flag run, multirun, dry_run, check, resume, job, report;
   Flag cfg, package, resolve, format, explain, info, targets, schema, shell_completion;
   Flag help, hydra_help, version;
   std::vector<std::string> overrides;
+  std::vector<std::string> command;  ///< The words after `--`.
 
   bool wants_json() const { return format == "json"; }
 };

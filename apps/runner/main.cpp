@@ -12,6 +12,7 @@
 #include "apps/runner/inspect/reports.h"
 #include "apps/runner/installation.h"
 #include "apps/runner/job/run_job.h"
+#include "apps/runner/sweep/command.h"
 #include "apps/runner/sweep/run_sweep.h"
 #include "core/config/fail.h"
 #include "core/config/text.h"
@@ -67,11 +68,8 @@ class Invocation {
         fail({}, fmt::format("expected KEY=VALUE, found the file '{}'", word), {naming_advice(word)});
     }
     overrides_ = parse_overrides(line_.overrides);
-    if (line_.resume && !line_.help) {
-      return run_job(plan_resume(*line_.resume, overrides_,
-                                 {.resolvers = program_.extensions.resolvers, .plugins = runnable_.plugins()}),
-                     runnable_, Isolation::none);
-    }
+    if (line_.resume && !line_.help) return resume(*line_.resume);
+    if (line_.report && !line_.help) return show_report(*line_.report, overrides_, line_.wants_json());
 
     composer_.emplace(composer_options(line_));
     if (line_.help) return print(app_help(*composer_, overrides_, line_.resolve.has_value()));
@@ -87,7 +85,7 @@ class Invocation {
   void print_warnings() {
     if (!composer_) return;
     for (const std::string& warning : composer_->repository().take_warnings())
-      std::cerr << "warning: " << warning << '\n';
+      std::cerr << "warning: " + warning + '\n';
   }
 
  private:
@@ -96,10 +94,15 @@ class Invocation {
   Composer::Options composer_options(const CommandLine& line) const {
     const std::string name = line.config_name.value_or(program_.config_name);
     const fs::path path = line.config_path ? fs::path(*line.config_path) : program_.config_path;
-    return {.config_path = path.empty() ? default_config_path(name) : path,
-            .config_name = name,
-            .config_dir = line.config_dir.value_or(""),
-            .job_name = fs::path(words_[0]).filename().string(),
+    Composer::Options options = program_options();
+    options.config_path = path.empty() ? default_config_path(name) : path;
+    options.config_name = name;
+    options.config_dir = line.config_dir.value_or("");
+    return options;
+  }
+
+  Composer::Options program_options() const {
+    return {.job_name = fs::path(words_[0]).filename().string(),
             .share_dir = share_folder(),
             .extensions = program_.extensions,
             .plugins = runnable_.plugins(),
@@ -110,7 +113,9 @@ class Invocation {
   void check_config_name() {
     Repository& repository = composer_->repository();
     const std::string& name = composer_->options().config_name;
-    if (const std::vector<std::string> configs = repository.options(""); name.empty() && !configs.empty()) {
+    // A command may well need no config, and the shipped ones are not for it.
+    const bool needs_config = line_.command.empty() || composer_->options().config_path != share_folder() / "cfgs";
+    if (const auto configs = repository.options(""); name.empty() && !configs.empty() && needs_config) {
       repository.warn(
           {.message = "no primary config is chosen", .notes = {suggest("", configs, "--config-name takes one of")}});
     } else if (text::is_one_of('/', name) && is_file(name) &&
@@ -144,35 +149,57 @@ class Invocation {
     return command;
   }
 
+  void resume(const fs::path& folder) const {
+    if (SweepRecord::is_in(folder) || line_.job)
+      return resume_sweep(folder, {overrides_, line_.command, line_.job}, program_options(), runnable_);
+    JobPlan plan =
+        plan_resume(folder, overrides_, {.resolvers = program_.extensions.resolvers, .plugins = runnable_.plugins()});
+    if (!line_.command.empty()) {
+      plan.command.erase(std::ranges::find(plan.command, "--"), plan.command.end());
+      plan.command.insert(plan.command.end(), std::ranges::find(words_, "--"), words_.end());
+    }
+    run_alone(std::move(plan));
+  }
+
+  /// The plan's own command line says whether the job is another program.
+  void run_alone(JobPlan plan) const {
+    const auto mark = std::ranges::find(plan.command, "--");
+    const std::vector<std::string> words(mark + (mark != plan.command.end() ? 1 : 0), plan.command.end());
+    plan.keeps_files = plan.resumes && !words.empty();
+    check_command(words, plan.composition);
+    run_job(std::move(plan), with_command(runnable_, words), Isolation::none);
+  }
+
   void one_job() {
     set_mode("RUN");
     Composition composition = composer_->compose(overrides_);
     print_warnings();
     if (line_.check) {
-      refuse_any(find_faults(composition, runnable_));
+      refuse_any(find_faults(composition, with_command(runnable_, line_.command)));
+      check_command(line_.command, composition);
       return print("No faults.\n");
     }
-    if (!line_.dry_run) return run_job({std::move(composition), command()}, runnable_, Isolation::none);
+    if (!line_.dry_run) return run_alone({std::move(composition), command()});
     std::vector<std::string> lines;
     for (const Override& override : overrides_) {
       if (!override.is_for_hydra() && !override.is_for_ladon()) lines.push_back(override.line());
     }
-    print(job_line(0, lines, line_.wants_json()));
+    print(job_line(0, lines, line_.wants_json()) + '\n');
   }
 
   void sweep() {
     set_mode("MULTIRUN");
-    SweepPlan plan(*composer_, composer_->compose_for_sweep(overrides_), overrides_);
-    print_warnings();
-    if (line_.dry_run || line_.check) return plan.list(line_.wants_json());
-
     std::vector<std::string> flags = {command()[0]};
     for (const auto& [name, value] :
          {std::pair("--config-path", line_.config_path), std::pair("--config-name", line_.config_name),
           std::pair("--config-dir", line_.config_dir)}) {
       if (value) flags.insert(flags.end(), {name, *value});
     }
-    plan.run(runnable_, flags);
+    SweepPlan plan(*composer_, SweepPlan::draft(*composer_, overrides_, std::move(flags), line_.command), runnable_);
+    if (line_.dry_run) return list_sweep(plan, line_.wants_json());
+    if (!line_.check) return start_sweep(plan);
+    const std::uint64_t checked = check_sweep(plan);
+    print(fmt::format("No faults in {} {}.\n", checked, plan.grid() ? "jobs" : "trials that span the search"));
   }
 
   std::vector<std::string> words_;
@@ -190,7 +217,7 @@ int main(int argc, const char* const* argv, const Program& program, const Task& 
   const auto finish = [&](int status, std::string_view error) {
     std::cout.flush();
     if (invocation) invocation->print_warnings();
-    if (status != 0) std::cerr << "error: " << error << '\n';
+    if (status != 0) std::cerr << fmt::format("error: {}\n", error);
     return status;
   };
   try {

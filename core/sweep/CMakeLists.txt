@@ -1,1 +1,12 @@
-ladon_add_layer(sweep SOURCES grid.cpp USES compose)
+# Embeds the report's style and script, so that the page needs no other file.
+foreach(kind css js)
+  file(READ page/report.${kind} ${kind})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/report.${kind})
+endforeach()
+configure_file(page/assets.h.in page_assets.h @ONLY)
+
+ladon_add_layer(sweep
+  SOURCES folder_name.cpp frozen_tree.cpp grid.cpp params.cpp record.cpp report.cpp results.cpp space.cpp
+  USES compose job
+  LIBRARIES nlohmann_json::nlohmann_json)
+target_include_directories(ladon_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -16,8 +16,6 @@
 namespace ladon {
 namespace {
 
-using Axis = Grid::Axis;
-
 /// The values of a float range or of a shuffled sweep have to be listed.
 constexpr std::size_t most_listed = 1'000'000;
 
@@ -28,8 +26,8 @@ constexpr std::size_t most_listed = 1'000'000;
 /// Turns the sweep of one override into an axis.
 class AxisMaker {
  public:
-  AxisMaker(std::string target, Origin origin, Repository& repository)
-      : target_(std::move(target)), origin_(std::move(origin)), repository_(repository) {}
+  AxisMaker(std::string target, Origin origin, Repository& repository, std::mt19937_64& random)
+      : target_(std::move(target)), origin_(std::move(origin)), repository_(repository), random_(random) {}
 
   Axis make(const Sweep& sweep) const {
     Axis axis = std::visit(*this, sweep.values);
@@ -40,7 +38,8 @@ class AxisMaker {
     if (axis.size > most_listed) refuse_size(origin_, most_listed, "values to shuffle");
     std::vector<std::uint64_t> order(axis.size);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::shuffle(order, std::mt19937(std::random_device()()));
+    // Not std::shuffle, whose order depends on the library: a resumed sweep must find the same one.
+    for (std::size_t left = order.size(); left > 1; --left) std::swap(order[left - 1], order[random_() % left]);
     return {axis.size,
             [order = std::move(order), at = axis.at](std::uint64_t position) { return at(order[position]); }};
   }
@@ -85,7 +84,8 @@ class AxisMaker {
   }
 
   Axis operator()(const Sweep::Interval&) const {
-    fail(origin_, "a grid cannot list the values of an interval", {"use range(START,STOP,STEP)"});
+    fail(origin_, "a grid cannot list the values of an interval",
+         {"use range(START,STOP,STEP), or search it with hydra/sweeper=optuna"});
   }
 
   Axis operator()(const Sweep::Glob& glob) const {
@@ -106,7 +106,7 @@ class AxisMaker {
   Axis operator()(const Sweep::Zip& zip) const {
     std::vector<Axis> parts;
     for (std::size_t i = 0; i < zip.keys.size(); ++i) {
-      parts.push_back(AxisMaker(zip.keys[i], origin_, repository_).make(zip.sweeps[i]));
+      parts.push_back(AxisMaker(zip.keys[i], origin_, repository_, random_).make(zip.sweeps[i]));
       if (parts[i].size == parts[0].size) continue;
       fail(origin_, fmt::format("zip needs sweeps of one length, but '{}' has {} values and '{}' has {}", zip.keys[0],
                                 parts[0].size, zip.keys[i], parts[i].size));
@@ -123,48 +123,22 @@ class AxisMaker {
   std::string target_;
   Origin origin_;
   Repository& repository_;
+  std::mt19937_64& random_;
 };
 
-Axis make_axis(const Override& override, Repository& repository) {
-  const AxisMaker maker(override.prefix() + override.target(), override.origin, repository);
+}  // namespace
+
+Axis make_axis(const Override& override, Repository& repository, std::mt19937_64& random) {
+  const AxisMaker maker(override.prefix() + override.target(), override.origin, repository, random);
   if (const Sweep* sweep = override.sweep()) return maker.make(*sweep);
   const auto* extension = std::get_if<Extension>(&override.term);
   return maker.listed({(extension != nullptr ? extension->items : std::get<Element>(override.term)).text});
 }
 
-std::vector<Override> sweeper_params(const Composition& base) {
-  const std::optional<Config> params = base.whole().find("hydra.sweeper.params");
-  std::vector<Override> overrides;
-  if (!params || params->value().is_null()) return overrides;
-  for (const auto& [key, node] : params->items()) {
-    try {
-      overrides.push_back(parse_override(key + "=" + python::str(node.resolved())));
-    } catch (const ConfigError& error) {
-      Diagnostic fault = error.diagnostic();
-      fault.notes.push_back("it comes from hydra.sweeper.params, at " + node.origin().str());
-      throw ConfigError(std::move(fault));
-    }
-  }
-  return overrides;
-}
-
-}  // namespace
-
-Grid::Grid(const Composition& base, const std::vector<Override>& overrides, Repository& repository) {
-  std::vector<Override> swept = sweeper_params(base);
+Grid::Grid(const std::vector<Override>& overrides, Repository& repository, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
   for (const Override& override : overrides) {
-    if (override.is_for_hydra() && override.sweep() != nullptr)
-      fail(override.origin, "hydra's own settings cannot be swept");
-    const bool is_shared = override.is_for_hydra() || (override.is_for_ladon() && override.sweep() == nullptr);
-    (is_shared ? settings_ : swept).push_back(override);
-  }
-
-  // A later override of the same key takes the place of the earlier one.
-  Map places;
-  for (std::size_t i = 0; i < swept.size(); ++i) places.set(swept[i].prefix() + swept[i].target(), i);
-  for (const auto& [key, index] : places) {
-    const Override& override = swept[static_cast<std::size_t>(index.integer())];
-    axes_.push_back(make_axis(override, repository));
+    axes_.push_back(make_axis(override, repository, random));
     size_ *= axes_.back().size;
     if (size_ > most_jobs) refuse_size(override.origin, most_jobs, "jobs");
   }
@@ -180,10 +154,16 @@ std::vector<std::string> Grid::job(std::uint64_t number) const {
   return lines;
 }
 
-std::vector<Override> Grid::overrides(std::uint64_t number) const {
-  std::vector<Override> all = settings_;
-  std::ranges::move(parse_overrides(job(number)), std::back_inserter(all));
-  return all;
+std::vector<std::uint64_t> Grid::sample(std::uint64_t most) const {
+  std::vector<std::uint64_t> numbers(std::min(size_, most));
+  std::iota(numbers.begin(), numbers.end(), 0);
+  if (size_ <= most) return numbers;
+  numbers.resize(std::min(std::ranges::max(axes_, {}, &Axis::size).size, most));
+  for (std::uint64_t& number : numbers) {
+    const std::uint64_t position = std::exchange(number, 0);
+    for (const Axis& axis : axes_) number = number * axis.size + position % axis.size;
+  }
+  return numbers;
 }
 
 }  // namespace ladon

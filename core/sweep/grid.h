@@ -2,12 +2,23 @@
 
 #include <cstdint>
 #include <functional>
+#include <random>
 #include <string>
 #include <vector>
 
-#include "core/compose/composer.h"
+#include "core/compose/override.h"
+#include "core/compose/repository.h"
 
 namespace ladon {
+
+/// The values of one override. A position gives one line as Hydra spells it, or several for zip.
+struct Axis {
+  std::uint64_t size;
+  std::function<std::vector<std::string>(std::uint64_t position)> at;
+};
+
+/// Throws ConfigError for an interval. `random` orders a shuffled sweep.
+Axis make_axis(const Override& override, Repository& repository, std::mt19937_64& random);
 
 /// The jobs of Hydra's basic sweeper: every combination of the swept values, with the last override changing fastest.
 /// A job is worked out from its number, so the grid takes no room for its jobs.
@@ -15,23 +26,16 @@ class Grid {
  public:
   static constexpr std::uint64_t most_jobs = 100'000'000;
 
-  /// `base` is the sweep's own composition, whose hydra.sweeper.params come before `overrides`. Throws ConfigError.
-  Grid(const Composition& base, const std::vector<Override>& overrides, Repository& repository);
+  /// The same seed gives shuffled sweeps the same order. Throws ConfigError.
+  Grid(const std::vector<Override>& overrides, Repository& repository, std::uint64_t seed);
 
   std::uint64_t size() const { return size_; }
-  /// What sets job `number` apart, as Hydra spells it.
+  /// The overrides of job `number`.
   std::vector<std::string> job(std::uint64_t number) const;
-  /// The same, after the overrides of hydra's and ladon's settings, which all jobs share.
-  std::vector<Override> overrides(std::uint64_t number) const;
-
-  /// One direction of the grid. A position on it gives one override, or several for zip.
-  struct Axis {
-    std::uint64_t size;
-    std::function<std::vector<std::string>(std::uint64_t position)> at;
-  };
+  /// At most `most` jobs: all, or else some that have each of the first `most` values of each axis between them.
+  std::vector<std::uint64_t> sample(std::uint64_t most) const;
 
  private:
-  std::vector<Override> settings_;
   std::vector<Axis> axes_;
   std::uint64_t size_ = 1;
 };

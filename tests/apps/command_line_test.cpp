@@ -48,6 +48,8 @@ TEST_F(CommandLine, RefusesWhatItCannotHonour) {
             "error: expected one of job, hydra, ladon, all after --cfg, found 'jbo'\n  did you mean 'job'?\n");
   EXPECT_EQ(refusal({"--resolve"}), "error: --resolve goes with --cfg or --help\n");
   EXPECT_EQ(refusal({"-m", "--cfg", "job"}), "error: --multirun and --cfg do not go together\n");
+  EXPECT_EQ(refusal({"--"}), "error: expected a command after --, as in: -- python train.py --lr '${lr}'\n");
+  EXPECT_EQ(refusal({"--job", "1"}), "error: --job goes with --resume, and takes no overrides and no command\n");
   EXPECT_EQ(refusal({"-cp", "absent"}), "error: there is no config folder 'absent'\n");
   EXPECT_EQ(refusal({"-cp", "conf/config.yaml"}),
             "error: the config path 'conf/config.yaml' is a file, not a folder\n  write --config-path conf "
@@ -97,7 +99,7 @@ TEST_F(CommandLine, HelpShowsTheGroupsEvenWhenTheConfigDoesNotCompose) {
     EXPECT_EQ(result.status, 0);
     EXPECT_NE(result.out.find("\noptim: adam, sgd\n"), std::string::npos) << result.out;
   }
-  EXPECT_NE(run({"--hydra-help"}).out.find("\nhydra/launcher: basic, joblib, submitit_local, submitit_slurm\n"),
+  EXPECT_NE(run({"--hydra-help"}).out.find("\nhydra/launcher: basic, joblib, local, submitit_local, submitit_slurm\n"),
             std::string::npos);
   EXPECT_TRUE(run({"--version"}).out.starts_with("ladon 0."));
 }

@@ -263,7 +263,6 @@ TEST_F(Runner, FilesThatAreNotLadonsStayAsTheyAre) {
 
 TEST_F(Runner, ASweepThatCannotRunStartsNoJob) {
   EXPECT_EQ(run({"-m", "ladon.app=probe.App,absent"}).status, 2);
-  EXPECT_TRUE(has(run({"-m", "seed=1,2", "hydra/launcher=joblib"}).err, "choose hydra/launcher=basic"));
   EXPECT_EQ(run({"-m", "seed=1,2", "--dry-run"}).out, "#0 : seed=1\n#1 : seed=2\n");
   EXPECT_FALSE(work.has("sweep"));
 }

@@ -1,2 +1,19 @@
 add_library(ladon_test_slurm STATIC slurm_cluster.cpp)
 target_link_libraries(ladon_test_slurm PUBLIC ladon_test_support)
+
+ladon_add_plugin(stranger stranger_plugin.cpp)
+add_executable(walker walker.cpp)
+target_link_libraries(walker PRIVATE ladon::ladon)
+set_target_properties(stranger walker PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/stranger
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+ladon_add_test(sweeps_test
+  SOURCES command_test.cpp report_test.cpp resume_test.cpp search_test.cpp slurm_test.cpp sweep_test.cpp sweeps.cpp
+  LIBRARIES ladon::ladon ladon_test_slurm)
+add_dependencies(sweeps_test probe stranger walker)
+target_compile_definitions(sweeps_test PRIVATE
+  WALKER="$<TARGET_FILE:walker>"
+  PLUGIN_PATH="$<TARGET_FILE_DIR:stranger>:$<TARGET_FILE_DIR:probe>")
+
+target_sources(sweep_test PRIVATE ../core/sweep/record_test.cpp)

@@ -13,6 +13,7 @@
 #include "core/config/python.h"
 #include "core/config/text.h"
 #include "core/job/descriptor.h"
+#include "core/sweep/folder_name.h"
 
 namespace ladon {
 namespace {
@@ -93,11 +94,10 @@ RunFolder claim_folder(const Composition& composition, RunFolder::Holder holder)
   Composition later = composition;
   later.scope.now += 400 * 24h + 1h + 1min + 1s + 1us;
   const Config node = composition.whole()[key];
-  const auto folder = node.as<fs::path>();
+  const fs::path folder = folder_name(composition, key);
   if (folder.empty())
     throw node.error("expected the name of a folder, found an empty string", {"the working folder is '.'"});
-  return {folder, folder == later.whole().get<fs::path>(key) ? RunFolder::Naming::chosen : RunFolder::Naming::by_clock,
-          holder};
+  return {folder, folder == folder_name(later, key) ? RunFolder::Naming::chosen : RunFolder::Naming::by_clock, holder};
 }
 
 JobFolder::JobFolder(JobPlan& plan)

@@ -1,36 +1,38 @@
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "apps/runner/job/run_job.h"
-#include "core/sweep/grid.h"
+#include "apps/runner/sweep/sweep_plan.h"
 
 namespace ladon {
 
-/// A sweep that has been composed, and none of whose jobs has.
-class SweepPlan {
- public:
-  /// `base` is from Composer::compose_for_sweep. Throws ConfigError.
-  SweepPlan(Composer& composer, Composition base, const std::vector<Override>& overrides);
+// Each that runs jobs throws Error if any failed, and Interrupted after a signal.
 
-  /// --dry-run: composes each job, and prints its line as it goes.
-  void list(bool as_json);
+/// Checks a sample of the jobs, takes the folder, and runs all.
+void start_sweep(SweepPlan& sweep);
 
-  /// Composes and checks every job, then runs them in turn, each in a process of its own. `command` is the command
-  /// line without its overrides. A job that fails is reported and the rest go on; then it throws Error.
-  void run(const Runnable& runnable, const std::vector<std::string>& command);
-
- private:
-  Composition compose_job(std::uint64_t number);
-  JobPlan plan_job(std::uint64_t number, const std::filesystem::path& sweep_folder, std::vector<std::string> command);
-
-  Composer& composer_;
-  Composition base_;
-  Grid grid_;
+/// What --resume is given beside the folder.
+struct Resumption {
+  std::vector<Override> overrides;
+  std::vector<std::string> command;  ///< Empty to keep the sweep's.
+  std::optional<std::string> job;    ///< To run only that one, in this process.
 };
 
-/// A job's line in the output of --dry-run.
-std::string job_line(std::uint64_t number, const std::vector<std::string>& overrides, bool as_json);
+/// Runs the jobs that are not done. `options` has what the program brings to a composer.
+void resume_sweep(const std::filesystem::path& folder, const Resumption& resumption, Composer::Options options,
+                  const Runnable& runnable);
+
+/// --dry-run: composes each job, and prints its line as it goes.
+void list_sweep(const SweepPlan& sweep, bool as_json);
+/// --check: throws one ConfigError with each fault and the jobs that have it. Returns how many jobs it has checked.
+std::uint64_t check_sweep(const SweepPlan& sweep);
+/// Adds which job it is to a ConfigError from `action`.
+void in_job(const SweepPlan::Sample& job, const std::function<void()>& action);
+
+/// --report: prints the results of a sweep or a job, and writes report.html. `overrides` may choose another goal.
+void show_report(const std::filesystem::path& folder, const std::vector<Override>& overrides, bool as_json);
 
 }  // namespace ladon

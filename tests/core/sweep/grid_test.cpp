@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "core/config/text.h"
+#include "core/sweep/params.h"
 #include "tests/support/support.h"
 
 namespace ladon {
@@ -12,13 +13,13 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-Grid grid_of(const Lines& lines) {
+Grid grid_of(const Lines& lines, std::uint64_t seed = 0) {
   Composer composer({});
-  return {composer.compose({}), parse_overrides(lines), composer.repository()};
+  return {sweep_params(composer.compose({}), parse_overrides(lines)), composer.repository(), seed};
 }
 
-Lines jobs(const Lines& lines) {
-  const Grid grid = grid_of(lines);
+Lines jobs(const Lines& lines, std::uint64_t seed = 0) {
+  const Grid grid = grid_of(lines, seed);
   Lines all;
   for (std::uint64_t number = 0; number < grid.size(); ++number) all.push_back(text::join(grid.job(number), " "));
   return all;
@@ -58,12 +59,22 @@ TEST(Grid, ShufflingKeepsEachValueOnce) {
   const Lines shuffled = jobs({"a=shuffle(range(50))"});
   EXPECT_TRUE(std::ranges::is_permutation(shuffled, ordered));
   EXPECT_NE(shuffled, ordered);
+  EXPECT_EQ(shuffled, jobs({"a=shuffle(range(50))"}));
+  EXPECT_NE(shuffled, jobs({"a=shuffle(range(50))"}, 1));
 }
 
-TEST(Grid, SettingsGoToEveryJobAndMayBeSweptOnlyIfTheyAreLadons) {
+TEST(Grid, ASampleHasEveryValueOfEveryAxis) {
+  EXPECT_EQ(grid_of({"a=1,2", "b=1,2"}).sample(4), (std::vector<std::uint64_t>{0, 1, 2, 3}));
+  const Grid grid = grid_of({"a=x,y,z", "b=1,2"});
+  Lines sampled;
+  for (const std::uint64_t number : grid.sample(4)) sampled.push_back(text::join(grid.job(number), " "));
+  EXPECT_EQ(sampled, (Lines{"a=x b=1", "a=y b=2", "a=z b=1"}));
+}
+
+TEST(Grid, OnlyAJobsOwnSettingsMayBeSwept) {
   const Grid grid = grid_of({"hydra.job.name=n", "ladon.app=x", "ladon.nprocs=1,2"});
   EXPECT_EQ(grid.job(1), Lines{"ladon.nprocs=2"});
-  EXPECT_EQ(grid.overrides(1).size(), 3);
+  EXPECT_THROW(grid_of({"ladon.sweep.retries=1,2"}), ConfigError);
   EXPECT_THROW(grid_of({"hydra.job.name=a,b"}), ConfigError);
 }
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ladon {
+
+/// The processes that a job's command has started on this machine. They are known by a variable that they inherit, so
+/// they are found also after they have lost their parent or left their group, and by a later ladon.
+class Descendants {
+ public:
+  /// Those of one rank of the job in `folder`, or of all its ranks.
+  Descendants(const std::filesystem::path& folder, std::optional<int> rank);
+
+  /// NAME=VALUE, for the environment of the command.
+  const std::string& mark() const { return mark_; }
+
+  std::vector<pid_t> find() const;
+  /// Kills them and waits until they are gone. Says whether there were any.
+  bool end() const;
+
+ private:
+  std::string mark_;
+  bool is_whole_;
+};
+
+}  // namespace ladon

@@ -1,0 +1,111 @@
+#include "apps/runner/sweep/worker.h"
+
+#include <fcntl.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <ctime>
+#include <iostream>
+
+#include <fmt/format.h>
+
+#include "apps/runner/sweep/child.h"
+#include "core/config/fail.h"
+#include "core/job/launcher.h"
+#include "core/job/signals.h"
+#include "core/sweep/results.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+using State = JobEntry::State;
+
+/// The kernel keeps the time, so the limit holds under every launcher, and for a job that hangs.
+void signal_after(double seconds, int signal) {
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = signal;
+  const auto nanoseconds = std::max(static_cast<std::int64_t>(seconds * 1e9), std::int64_t{1});
+  const itimerspec when{.it_value = {nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000}};
+  timer_t timer{};
+  if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 || timer_settime(timer, 0, &when, nullptr) != 0)
+    fail_with_errno("set the time limit");
+}
+
+/// Returns the limit, or 0.
+double limit_time(const SweepSettings& settings, const JobQueue::Placement& placement) {
+  const double limit = std::min(settings.timeout_s.value_or(HUGE_VAL), placement.timeout_s.value_or(HUGE_VAL));
+  if (limit > 1e9) return 0;
+  signal_after(limit, SIGTERM);
+  signal_after(limit + settings.grace_s, SIGKILL);
+  return limit;
+}
+
+void place(JobPlan& plan, const JobQueue::Placement& placement) {
+  if (placement.ranks) plan.composition.set("ladon.nprocs", *placement.ranks);
+  if (!placement.threads) return;
+  const int ranks = std::max(plan.composition.whole().get<int>("ladon.nprocs"), 1);
+  setenv("OMP_NUM_THREADS", std::to_string(std::max(*placement.threads / ranks, 1)).c_str(), 1);
+}
+
+void send_output_to(const fs::path& folder) {
+  const Descriptor file = Descriptor::open(folder / output_file, O_WRONLY | O_CREAT | O_APPEND);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(file.number(), stream);
+}
+
+JobPlan plan_of(const SweepPlan& sweep, JobEntry& entry) {
+  if (entry.state == State::unstarted && !sweep.grid())
+    fail({}, fmt::format("the search has not drawn trial #{} yet", entry.number));
+  if (entry.state == State::unstarted) entry.overrides = sweep.grid()->job(entry.number);
+  return sweep.plan_job(entry);
+}
+
+}  // namespace
+
+void work(const SweepPlan& sweep, WorkOrder order) {
+  const std::optional<Launch> launch = find_launcher();
+  const bool keeps_record = !launch || launch->rank == 0;
+  const JobFile file(sweep.folder(), order.job);
+  if (keeps_record) file.lock();
+  JobEntry entry = file.read();
+  if (entry.state == State::done) return;
+
+  const auto record = [&](State state, std::string error) {
+    entry.state = state;
+    entry.error = std::move(error);
+    if (state != State::running) entry.seconds += seconds_since_epoch() - entry.started;
+    if (keeps_record) file.append(entry);
+  };
+  entry.started = seconds_since_epoch();
+  entry.timeout_s = limit_time(sweep.settings(), order.placement);
+  fs::path folder;
+  try {
+    for (const auto& [name, value] : order.placement.environment) setenv(name.c_str(), value.c_str(), 1);
+    JobPlan plan = order.plan ? std::move(*order.plan) : plan_of(sweep, entry);
+    place(plan, order.placement);
+    if (order.hides_output) plan.on_folder = send_output_to;
+    folder = plan.folder;
+    ++entry.attempts;
+    record(State::running, "");
+    run_job(std::move(plan), sweep.runnable(), Isolation::none);
+    entry.metrics = read_metrics(folder);
+  } catch (const Interrupted& stop) {
+    // An app's result is written only once it has finished. A command may write one at any time.
+    if (sweep.runnable().is_foreign || !fs::exists(folder / "metrics.json")) {
+      entry.is_overdue() ? record(State::failed, past_time_limit(entry)) : record(State::stopped, stop.what());
+      throw;
+    }
+    entry.metrics = read_metrics(folder);
+  } catch (const std::exception& error) {
+    if (entry.state != State::unstarted) record(State::failed, error.what());
+    throw;
+  }
+  record(State::done, "");
+}
+
+std::string past_time_limit(const JobEntry& job) {
+  return fmt::format("it ran past its time limit of {} s", job.timeout_s);
+}
+
+}  // namespace ladon

@@ -1,0 +1,90 @@
+#include "core/sweep/params.h"
+
+#include <fmt/format.h>
+
+#include "core/config/fail.h"
+#include "core/config/python.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+/// An entry of the Optuna plugin's older `search_space`, in the override grammar.
+std::string spell_distribution(const Config& node) {
+  const auto type = node.get<std::string>("type");
+  if (type == "categorical") {
+    std::vector<std::string> choices;
+    for (const Config& choice : node["choices"].elements()) choices.push_back(Element::exactly(choice.resolved()).text);
+    return choices.size() == 1 ? choices[0] : text::join(choices, ",");
+  }
+  if (type != "int" && type != "float")
+    throw node["type"].error(fmt::format("expected int, float or categorical, found '{}'", type));
+
+  const auto low = node.get<double>("low");
+  const auto high = node.get<double>("high");
+  const double step = node.get<double>("step", 0);
+  // A range leaves out its end, and `high` is included.
+  const double past_high = high + (type == "int" ? 1 : step / 2);
+  const std::string numbers = step > 0 ? fmt::format("{}(range({},{},{}))", type, low, past_high, step)
+                                       : fmt::format("{}(interval({},{}))", type, low, high);
+  return node.get<bool>("log", false) ? "tag(log," + numbers + ")" : numbers;
+}
+
+std::string spell_param(const Config& node) { return python::str(node.resolved()); }
+
+std::vector<Override> configured_params(const Composition& base) {
+  std::vector<Override> overrides;
+  for (const auto& [name, spell] : {std::pair("hydra.sweeper.search_space", &spell_distribution),
+                                    std::pair("hydra.sweeper.params", &spell_param)}) {
+    const std::optional<Config> params = base.whole().find(name);
+    if (!params || params->value().is_null()) continue;
+    for (const auto& [key, node] : params->items()) {
+      const std::string line = key + "=" + spell(node);
+      try {
+        overrides.push_back(parse_override(line));
+      } catch (const ConfigError& error) {
+        Diagnostic fault = error.diagnostic();
+        fault.notes.push_back(fmt::format("it comes from {}, at {}", name, node.origin().str()));
+        throw ConfigError(std::move(fault));
+      }
+    }
+  }
+  return overrides;
+}
+
+}  // namespace
+
+bool is_shared_setting(const Override& override) {
+  return override.is_for_hydra() || (override.is_for_ladon() && override.sweep() == nullptr);
+}
+
+std::vector<Override> sweep_params(const Composition& base, const std::vector<Override>& overrides) {
+  std::vector<Override> given = configured_params(base);
+  for (const Override& override : overrides) {
+    if (override.sweep() != nullptr && override.is_for_hydra())
+      fail(override.origin, "hydra's own settings cannot be swept");
+    if (override.sweep() != nullptr && (override.key.starts_with("ladon.sweep.") || override.key == "ladon.objective" ||
+                                        override.key == "ladon.direction"))
+      fail(override.origin, "this setting is the whole sweep's, so it cannot be swept");
+    if (!is_shared_setting(override)) given.push_back(override);
+  }
+
+  Map places;
+  for (std::size_t i = 0; i < given.size(); ++i) places.set(given[i].prefix() + given[i].target(), i);
+  std::vector<Override> params;
+  for (const auto& [key, index] : places) params.push_back(given[static_cast<std::size_t>(index.integer())]);
+  return params;
+}
+
+std::vector<std::string> swept_keys(const std::vector<Override>& params) {
+  std::vector<std::string> keys;
+  for (const Override& param : params) {
+    if (param.sweep() == nullptr) continue;
+    const auto* zip = std::get_if<Sweep::Zip>(&param.sweep()->values);
+    for (const std::string& key : zip != nullptr ? zip->keys : std::vector{param.target()})
+      keys.push_back(key.substr(key.find_first_not_of("+~")));
+  }
+  return keys;
+}
+
+}  // namespace ladon

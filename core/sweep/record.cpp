@@ -1,0 +1,181 @@
+#include "core/sweep/record.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <ladon/files.h>
+
+#include "core/config/fail.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+using State = JobEntry::State;
+
+constexpr std::array<std::string_view, 6> state_names = {"unstarted", "queued", "running", "stopped", "failed", "done"};
+
+/// Calls `visit` with the name and the member of each field that is stored as it is.
+void fields(auto& record, auto visit)
+  requires requires { record.tree; }
+{
+  visit("program", record.program);
+  visit("command", record.command);
+  visit("cwd", record.cwd);
+  visit("config_path", record.config_path);
+  visit("config_name", record.config_name);
+  visit("config_dir", record.config_dir);
+  visit("started_us", record.started_us);
+  visit("seed", record.seed);
+  visit("overrides", record.overrides);
+  visit("params", record.params);
+  visit("changes", record.changes);
+  visit("jobs", record.jobs);
+  visit("swept", record.swept);
+  visit("objective", record.goal.objective);
+  visit("direction", record.goal.direction);
+}
+
+void fields(auto& entry, auto visit)
+  requires requires { entry.attempts; }
+{
+  visit("overrides", entry.overrides);
+  visit("point", entry.point);
+  visit("folder", entry.folder);
+  visit("attempts", entry.attempts);
+  visit("started", entry.started);
+  visit("timeout_s", entry.timeout_s);
+  visit("seconds", entry.seconds);
+  visit("error", entry.error);
+}
+
+auto from(const Json& json) {
+  return [&json](const char* name, auto& member) { json.at(name).get_to(member); };
+}
+
+auto into(Json& json) {
+  return [&json](const char* name, const auto& member) { json[name] = member; };
+}
+
+std::optional<JobEntry> parse_entry(const std::string& line, JobNumber number) {
+  try {
+    const Json json = Json::parse(line);
+    const auto state = std::ranges::find(state_names, json.at("state").get<std::string>());
+    if (state == state_names.end()) return std::nullopt;
+    JobEntry entry{number, static_cast<State>(state - state_names.begin())};
+    fields(entry, from(json));
+    for (const auto& [name, value] : json.at("metrics").items())
+      entry.metrics[name] = value.is_null() ? NAN : value.get<double>();
+    return entry;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+JobEntry read_entry(const Descriptor& file, JobNumber number) {
+  lseek(file.number(), 0, SEEK_SET);
+  JobEntry last{number};
+  for (const std::string& line : text::split(file.read_all(), '\n')) {
+    if (line.empty() || last.state == State::done) continue;
+    if (std::optional<JobEntry> entry = parse_entry(line, number)) last = std::move(*entry);
+  }
+  return last;
+}
+
+}  // namespace
+
+bool SweepRecord::is_in(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / file, ignored);
+}
+
+SweepRecord SweepRecord::read(const fs::path& folder) {
+  if (!is_in(folder))
+    fail({}, fmt::format("'{}' is not the folder of a sweep", folder.string()), {fmt::format("it has no {}", file)});
+  try {
+    const Json json = Json::parse(read_file(folder / file));
+    if (json.at("format").get<int>() > format)
+      fail({}, fmt::format("a newer ladon wrote '{}'; this one reads format {}", (folder / file).string(), format));
+    SweepRecord record;
+    fields(record, from(json));
+    for (const auto& [identity, source] : json.at("tree").items())
+      record.tree[identity] = decode_source(source.at("text"), source.at("name"));
+    return record;
+  } catch (const Json::exception& error) {
+    fail({}, fmt::format("'{}' is damaged", (folder / file).string()), {error.what()});
+  }
+}
+
+void SweepRecord::write(const fs::path& folder) const {
+  Json json = {{"format", format}, {"tree", Json::object()}};
+  fields(*this, into(json));
+  for (const auto& [identity, source] : tree) {
+    // A file whose name is not UTF-8 cannot be named by a config.
+    if (text::find_invalid_utf8(identity + source->name) == std::string::npos)
+      json["tree"][identity] = {{"name", source->name}, {"text", source->text}};
+  }
+  try {
+    write_file(folder / file, json.dump(1) + '\n');
+  } catch (const Json::type_error&) {
+    fail({}, "a sweep's command line and working folder must be UTF-8 text");
+  }
+}
+
+bool JobEntry::is_overdue() const { return timeout_s > 0 && seconds_since_epoch() >= started + timeout_s; }
+
+std::string_view name_of(State state) { return state_names[static_cast<std::size_t>(state)]; }
+
+double seconds_since_epoch() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+JobFile::JobFile(const fs::path& sweep, JobNumber number)
+    : number_(number),
+      file_(Descriptor::open(sweep / SweepRecord::jobs_folder / fmt::format("{}.jsonl", number),
+                             O_RDWR | O_CREAT | O_APPEND)) {}
+
+JobEntry JobFile::read() const { return read_entry(file_, number_); }
+
+void JobFile::append(const JobEntry& entry) const {
+  Json json = {{"state", name_of(entry.state)}, {"metrics", entry.metrics}};
+  fields(entry, into(json));
+  char last = '\n';
+  if (const off_t size = lseek(file_.number(), 0, SEEK_END); size > 0)
+    std::ignore = pread(file_.number(), &last, 1, size - 1);
+  file_.write_all((last == '\n' ? "" : "\n") + json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+void JobFile::lock() const {
+  // Any other failure is a file system without locks, where running unguarded beats not running.
+  while (flock(file_.number(), LOCK_EX) != 0 && errno == EINTR) {
+  }
+}
+
+void for_each_job(const fs::path& sweep, const std::function<void(JobEntry)>& visit) {
+  std::error_code none_yet;
+  for (const fs::directory_entry& item : fs::directory_iterator(sweep / SweepRecord::jobs_folder, none_yet)) {
+    const std::string name = item.path().filename().string();
+    JobNumber number = 0;
+    const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
+    if (error != std::errc() || std::string_view(end) != ".jsonl") continue;
+
+    const Descriptor file = Descriptor::open(item, O_RDONLY);
+    JobEntry entry = read_entry(file, number);
+    if (entry.state == State::running && flock(file.number(), LOCK_SH | LOCK_NB) == 0) {
+      entry = read_entry(file, number);  // It may just have ended.
+      if (entry.state == State::running) entry.state = State::stopped;
+    }
+    if (entry.state != State::unstarted) visit(std::move(entry));
+  }
+}
+
+}  // namespace ladon

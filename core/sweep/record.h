@@ -1,0 +1,103 @@
+#pragma once
+
+// What a sweep keeps in its folder, so that it can be continued or reported from there alone:
+//
+//   .ladon/sweep.json      the SweepRecord; replaced whole
+//   .ladon/jobs/N.jsonl    a line for each change in job N's life; only appended to
+//
+// A job has a file of its own, and not a line in one journal, because jobs on other machines write their own results,
+// and appends from two machines can overwrite each other. A line that a crash or a full disk has torn is skipped. Lines
+// are not synced: one that a power cut loses makes its job run again.
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <ladon/job.h>
+#include <ladon/launcher.h>
+#include <ladon/sweeper.h>
+
+#include "core/compose/repository.h"
+#include "core/job/descriptor.h"
+
+namespace ladon {
+
+/// Which jobs are best. Either may be empty, to be inferred from the metrics.
+struct Goal {
+  std::string objective;
+  std::string direction;
+};
+
+struct SweepRecord {
+  static constexpr int format = 1;
+  static constexpr const char* file = ".ladon/sweep.json";
+  static constexpr const char* jobs_folder = ".ladon/jobs";
+
+  std::vector<std::string> program;  ///< With its --config-* flags, for each job's cmd.sh.
+  std::vector<std::string> command;  ///< What follows `--`.
+  std::string cwd, config_path, config_name, config_dir;
+  std::int64_t started_us = 0;
+  std::uint64_t seed = 0;
+  std::vector<std::string> overrides;  ///< Of the command line.
+  std::vector<std::string> params;     ///< See sweep_params.
+  std::vector<std::string> changes;    ///< Values that --resume has set for the jobs that were left.
+  ConfigSources tree;
+
+  // What a report needs, so that it composes nothing.
+  std::uint64_t jobs = 0;
+  std::vector<std::string> swept;
+  Goal goal;
+
+  static bool is_in(const std::filesystem::path& folder);
+  /// Throws ConfigError for none, a damaged one, or one of a newer format.
+  static SweepRecord read(const std::filesystem::path& folder);
+  void write(const std::filesystem::path& folder) const;
+};
+
+/// How far a job has got.
+struct JobEntry {
+  enum class State : std::uint8_t { unstarted, queued, running, stopped, failed, done };
+
+  JobNumber number = 0;
+  State state = State::unstarted;
+  std::vector<std::string> overrides;
+  Point point;         ///< Of a trial.
+  std::string folder;  ///< Relative to the sweep's, if it is inside.
+  int attempts = 0;
+  double started = 0;  ///< Of the last attempt, in seconds since 1970.
+  double timeout_s = 0;
+  double seconds = 0;  ///< Of the attempts that have told their end.
+  Metrics metrics;
+  std::string error;
+
+  /// Whether the last attempt is past its time limit.
+  bool is_overdue() const;
+};
+
+std::string_view name_of(JobEntry::State state);
+double seconds_since_epoch();
+
+/// The lines of one job. Failures are thrown as Error.
+class JobFile {
+ public:
+  JobFile(const std::filesystem::path& sweep, JobNumber number);
+
+  /// The line that says that the job is done, or else the last.
+  JobEntry read() const;
+  void append(const JobEntry& entry) const;
+  /// Waits until no other process runs the job, and keeps others from doing so while this object lives in any process.
+  void lock() const;
+
+ private:
+  JobNumber number_;
+  Descriptor file_;
+};
+
+/// Visits the jobs that have a line, in any order, and writes nothing. One that was killed while running is `stopped`.
+void for_each_job(const std::filesystem::path& sweep, const std::function<void(JobEntry)>& visit);
+
+}  // namespace ladon

@@ -1,0 +1,242 @@
+#include "core/sweep/report.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
+#include <fstream>
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <ladon/formats.h>
+
+#include "core/config/python.h"
+#include "core/config/text.h"
+#include "page_assets.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A browser stays quick within these.
+constexpr std::size_t most_rows = 5000;
+constexpr std::size_t most_curves = 500;
+constexpr std::size_t points_in_all = 60'000;  // For each metric.
+constexpr std::size_t most_points = 600;
+
+std::string escape(std::string_view content) {
+  std::string out;
+  for (const char c : content) out += text::is_one_of(c, "&<>\"'") ? fmt::format("&#{};", int{c}) : std::string(1, c);
+  return out;
+}
+
+/// JSON that cannot end its script element, without the indentation.
+std::string embed(const Value& data) {
+  std::string out;
+  for (const std::string& line : text::split(to_json(data), '\n')) out += text::trim(line);
+  return text::replace_all(out, "<", "\\u003c");
+}
+
+/// The names in the first line of metrics.csv, without the quotes and apostrophes that guard them there.
+std::vector<std::string> metric_names(std::string_view header) {
+  std::vector<std::string> names(1);
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < header.size(); ++i) {
+    if (header[i] == '"' && is_quoted && header.substr(i).starts_with("\"\"")) {
+      names.back() += header[i++];
+    } else if (header[i] == '"') {
+      is_quoted = !is_quoted;
+    } else if (header[i] == ',' && !is_quoted) {
+      names.emplace_back();
+    } else if (header[i] != '\r') {
+      names.back() += header[i];
+    }
+  }
+  for (std::string& name : names) {
+    if (name.size() > 1 && name[0] == '\'' && text::is_one_of(name[1], "=+-@")) name.erase(0, 1);
+  }
+  return names;
+}
+
+/// Keeps evenly spaced points of a curve of any length, and its last.
+class Curve {
+ public:
+  explicit Curve(std::size_t most) : most_(most) {}
+
+  void add(double step, double value) {
+    last_ = {step, value};
+    if (seen_++ % stride_ == 0) points_.push_back(last_);
+    if (points_.size() <= most_) return;
+    for (std::size_t i = 0; 2 * i < points_.size(); ++i) points_[i] = points_[2 * i];
+    points_.resize((points_.size() + 1) / 2);
+    stride_ *= 2;
+  }
+
+  /// Steps and values in turn.
+  List flat() const {
+    List numbers;
+    const auto append = [&](const std::pair<double, double>& point) {
+      numbers.insert(numbers.end(), {point.first, *python::parse_float(fmt::format("{:.6g}", point.second))});
+    };
+    std::ranges::for_each(points_, append);
+    if (!points_.empty() && points_.back() != last_) append(last_);
+    return numbers;
+  }
+
+ private:
+  std::size_t most_;
+  std::size_t seen_ = 0;
+  std::size_t stride_ = 1;
+  std::vector<std::pair<double, double>> points_;
+  std::pair<double, double> last_;
+};
+
+/// The first column is the step. A last line without its end is still being written.
+Map read_curves(const fs::path& file, std::size_t points) {
+  std::ifstream table(file);
+  std::string line;
+  if (!std::getline(table, line)) return {};
+  const std::vector<std::string> names = metric_names(line);
+  std::vector<Curve> curves(names.size(), Curve(points));
+  while (std::getline(table, line) && !table.eof()) {
+    const std::vector<std::string> cells = text::split(text::trim(line), ',');
+    const double step = python::parse_float(cells[0]).value_or(NAN);
+    for (std::size_t i = 1; i < std::min(cells.size(), names.size()) && std::isfinite(step); ++i) {
+      if (const double value = python::parse_float(cells[i]).value_or(NAN); std::isfinite(value))
+        curves[i].add(step, value);
+    }
+  }
+  Map named;
+  for (std::size_t i = 1; i < names.size(); ++i) {
+    if (List numbers = curves[i].flat(); !numbers.empty()) named.set(names[i], std::move(numbers));
+  }
+  return named;
+}
+
+std::string brief(const Value& value) {
+  return value.is_real() ? fmt::format("{:.5g}", value.number()) : spell_value(value);
+}
+
+std::string cell(const Value& value) {
+  return value.is_number() ? fmt::format(R"(<td class="number" data-value="{0}" title="{0}">{1}</td>)",
+                                         spell_value(value), brief(value))
+                           : fmt::format("<td>{}</td>", escape(brief(value)));
+}
+
+std::string duration_cell(double seconds) {
+  if (seconds == 0) return "<td></td>";
+  const std::string shown = seconds < 100    ? fmt::format("{:.2f} s", seconds)
+                            : seconds < 6000 ? fmt::format("{:.1f} min", seconds / 60)
+                                             : fmt::format("{:.1f} h", seconds / 3600);
+  return fmt::format(R"(<td class="number" data-value="{}">{}</td>)", seconds, shown);
+}
+
+std::string table(const Results& results, std::span<const Results::Row> rows) {
+  std::vector<std::string> columns = results.columns();
+  columns.insert(columns.end() - 1, "time");
+  std::string html = "<table><thead><tr>";
+  for (const std::string& name : columns)
+    html += fmt::format(R"(<th scope="col"><button>{}</button></th>)", escape(name));
+  html += "</tr></thead><tbody>\n";
+  for (const auto& [job, values] : rows) {
+    const std::string error =
+        job.error.empty() ? "" : fmt::format(R"(<small title="{0}">{0}</small>)", escape(job.error));
+    html += fmt::format(R"(<tr tabindex="0">{0}<td><span class="state {1}">{1}</span>{2}</td>)", cell(job.number),
+                        name_of(job.state), error);
+    for (const Value& value : values) html += cell(value);
+    for (const std::string& name : results.metrics)
+      html += job.metrics.contains(name) ? cell(job.metrics.at(name)) : "<td></td>";
+    html += fmt::format("{}<td>{}</td></tr>\n", duration_cell(job.seconds), escape(job.folder));
+  }
+  return html + "</tbody></table>";
+}
+
+std::string summary(const Results& results) {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  std::string html = fmt::format("<p>{} &middot; as of {:%Y-%m-%d %H:%M}</p>", results.tally(), local);
+  if (!results.fixed.empty())
+    html += fmt::format("<p>All jobs have <code>{}</code></p>", escape(text::join(results.fixed, " ")));
+  if (results.rows.size() > most_rows)
+    html += fmt::format("<p>The page has the best {} jobs, and results.csv has all.</p>", most_rows);
+  const Results::Row* best = results.best();
+  if (best == nullptr || results.total == 1) return html;
+
+  const auto item = [](const std::string& name, const Value& value) {
+    return fmt::format("<div><dt>{}</dt><dd>{}</dd></div>", escape(name), escape(brief(value)));
+  };
+  html += "<dl>" + item((results.maximizes ? "highest " : "lowest ") + results.objective,
+                        best->job.metrics.at(results.objective));
+  html += item("job", best->job.number);
+  for (std::size_t i = 0; i < best->values.size(); ++i) html += item(results.parameters[i], best->values[i]);
+  return html + "</dl>";
+}
+
+/// What the script draws. Its jobs are in the order of the table's rows.
+Value chart_data(const Results& results, std::span<const Results::Row> rows) {
+  const std::size_t points =
+      std::min(points_in_all / std::clamp<std::size_t>(rows.size(), 1, most_curves), most_points);
+  List jobs;
+  for (const auto& [job, values] : rows) {
+    List spelled;
+    for (const Value& value : values)
+      spelled.push_back(value.is_number() && std::isfinite(value.number()) ? value : Value(spell_value(value)));
+    List metrics;
+    for (const std::string& name : results.metrics)
+      metrics.emplace_back(job.metrics.contains(name) ? job.metrics.at(name) : NAN);
+    const bool has_curves = jobs.size() < most_curves && job.attempts > 0;
+    List curves;
+    for (const auto& [name, numbers] :
+         has_curves ? read_curves(results.folder / job.folder / "metrics.csv", points) : Map())
+      curves.emplace_back(List{name, numbers});
+    jobs.emplace_back(Map{{"number", job.number},
+                          {"values", std::move(spelled)},
+                          {"metrics", std::move(metrics)},
+                          {"curves", std::move(curves)}});
+  }
+  return Map{{"parameters", List(results.parameters.begin(), results.parameters.end())},
+             {"metrics", List(results.metrics.begin(), results.metrics.end())},
+             {"isRanked", results.best() != nullptr},
+             {"maximizes", results.maximizes},
+             {"mostCurves", most_curves},
+             {"jobs", std::move(jobs)}};
+}
+
+}  // namespace
+
+std::string report_page(const Results& results) {
+  const auto rows = std::span(results.rows).first(std::min(results.rows.size(), most_rows));
+  const fs::path folder = fs::absolute(results.folder).lexically_normal();
+  const fs::path nearby = folder.lexically_proximate(fs::current_path());
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<header><h1>{title}</h1>{summary}</header>
+<section id="jobs"><h2>Jobs <small>Click a heading to sort, and a row to mark its job in the charts.</small></h2>
+<div class="frame">{table}</div></section>
+<section id="parameters" hidden><h2><select aria-label="Metric"></select> against each parameter
+<label><input type="checkbox"> log scale</label></h2><div class="charts"></div></section>
+<section id="curves" hidden><h2>Curves <small></small> <label><input type="checkbox"> log scale</label></h2>
+<div class="charts"></div></section>
+<div id="tip" hidden></div>
+<script id="data" type="application/json">{data}</script>
+<script>{script}</script>
+</body>
+</html>
+)",
+                     fmt::arg("title", escape((nearby.string().starts_with('.') ? folder : nearby).string())),
+                     fmt::arg("style", page::style), fmt::arg("summary", summary(results)),
+                     fmt::arg("table", table(results, rows)), fmt::arg("data", embed(chart_data(results, rows))),
+                     fmt::arg("script", page::script));
+}
+
+}  // namespace ladon

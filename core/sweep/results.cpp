@@ -1,0 +1,225 @@
+#include "core/sweep/results.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <ladon/formats.h>
+
+#include "core/compose/override.h"
+#include "core/config/fail.h"
+#include "core/config/text.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+using State = JobEntry::State;
+using Cells = std::vector<std::string>;
+
+constexpr std::size_t widest_cell = 40;
+
+bool sounds_better_when_high(const std::string& metric) {
+  std::string spaced = text::lower(metric);
+  std::ranges::replace_if(spaced, [](char c) { return !text::is_letter(c) && !text::is_digit(c); }, ' ');
+  const Cells words = text::split(spaced, ' ');
+  const auto has_any = [&](std::initializer_list<std::string_view> of) {
+    return std::ranges::find_first_of(words, of) != words.end();
+  };
+  return !has_any({"loss", "error"}) &&
+         has_any({"acc", "accuracy", "auc", "auroc", "bleu", "f1", "fitness", "iou", "miou", "precision", "psnr", "r2",
+                  "recall", "return", "reward", "rouge", "score", "success", "throughput"});
+}
+
+double metric_of(const JobEntry& job, const std::string& name) {
+  const auto found = job.metrics.find(name);
+  return found != job.metrics.end() ? found->second : NAN;
+}
+
+void add_row(Results& results, JobEntry job) {
+  List values(results.parameters.size());
+  for (const Override& override : parse_overrides(job.overrides)) {
+    const auto column = std::ranges::find(results.parameters, override.target());
+    if (column != results.parameters.end() && override.value() != nullptr)
+      values[static_cast<std::size_t>(column - results.parameters.begin())] = *override.value();
+  }
+  results.rows.push_back({std::move(job), std::move(values)});
+}
+
+void rank(Results& results, const Goal& goal) {
+  std::set<std::string> names;
+  for (const Results::Row& row : results.rows) {
+    for (const auto& [name, value] : row.job.metrics) names.insert(name);
+  }
+  results.objective = goal.objective;
+  if (goal.objective.empty() && names.size() == 1) results.objective = *names.begin();
+  for (const char* usual : {"loss", "score"}) {
+    if (results.objective.empty() && names.contains(usual)) results.objective = usual;
+  }
+  results.maximizes =
+      goal.direction.empty() ? sounds_better_when_high(results.objective) : goal.direction == "maximize";
+  results.metrics.assign(names.begin(), names.end());
+  std::ranges::stable_partition(results.metrics, [&](const std::string& name) { return name == results.objective; });
+
+  std::ranges::sort(results.rows, {}, [&](const Results::Row& row) {
+    const double value = metric_of(row.job, results.objective);
+    const double loss = std::isnan(value) ? 0 : results.maximizes ? -value : value;
+    return std::tuple(std::isnan(value), loss, row.job.state != State::done, row.job.number);
+  });
+}
+
+/// A spreadsheet takes a cell that starts with one of these for a formula, unless an apostrophe comes first.
+std::string csv_text(const std::string& content) {
+  std::string cell = (!content.empty() && text::is_one_of(content[0], "=+-@\t\r") ? "'" : "") + content;
+  if (cell.find_first_of(",\"\n\r") == std::string::npos) return cell;
+  return '"' + text::replace_all(cell, "\"", "\"\"") + '"';
+}
+
+std::size_t width(const std::string& cell) { return text::code_points(cell).size(); }
+
+std::string align(const std::vector<Cells>& lines) {
+  std::vector<std::size_t> widths(lines[0].size());
+  for (const Cells& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], width(line[i]));
+  }
+  std::string table;
+  for (const Cells& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) table.append(line[i]).append(widths[i] - width(line[i]) + 2, ' ');
+    table.erase(table.find_last_not_of(' ') + 1) += '\n';
+  }
+  return table;
+}
+
+}  // namespace
+
+Results Results::of_sweep(const fs::path& folder, const SweepRecord& record) {
+  Results results{.folder = folder, .total = record.jobs, .parameters = record.swept};
+  for (const Override& param : parse_overrides(record.params)) {
+    if (param.sweep() == nullptr) results.fixed.push_back(param.line());
+  }
+  for_each_job(folder, [&](JobEntry job) { add_row(results, std::move(job)); });
+  results.total = std::max<std::uint64_t>(results.total, results.rows.size());
+  rank(results, record.goal);
+  return results;
+}
+
+Results Results::of_job(const fs::path& folder, JobEntry job, const Goal& goal) {
+  Results results{.folder = folder, .total = 1};
+  for (const Override& override : parse_overrides(job.overrides)) {
+    if (std::ranges::count(results.parameters, override.target()) == 0) results.parameters.push_back(override.target());
+  }
+  add_row(results, std::move(job));
+  rank(results, goal);
+  return results;
+}
+
+const Results::Row* Results::best() const {
+  return rows.empty() || std::isnan(metric_of(rows[0].job, objective)) ? nullptr : rows.data();
+}
+
+std::uint64_t Results::count(State state) const {
+  if (state == State::unstarted) return total - rows.size();
+  return static_cast<std::uint64_t>(std::ranges::count(rows, state, [](const Row& row) { return row.job.state; }));
+}
+
+std::string Results::tally() const {
+  std::string tally = fmt::format("{} of {} job{} done", count(State::done), total, total == 1 ? "" : "s");
+  for (const State state : {State::running, State::queued, State::stopped, State::failed}) {
+    if (const std::uint64_t jobs = count(state); jobs > 0) tally += fmt::format(", {} {}", jobs, name_of(state));
+  }
+  return tally;
+}
+
+Cells Results::columns() const {
+  Cells names = {"job", "status", "folder"};
+  for (const auto& [group, prefix] : {std::pair(&parameters, "config."), std::pair(&metrics, "metrics.")}) {
+    for (std::string name : *group) {
+      while (std::ranges::count(names, name) > 0) name.insert(0, prefix);
+      names.push_back(std::move(name));
+    }
+  }
+  std::rotate(names.begin() + 2, names.begin() + 3, names.end());
+  return names;
+}
+
+std::string Results::table(std::size_t most_rows) const {
+  std::vector<Cells> lines = {columns()};
+  lines[0].pop_back();
+  for (const Row& row : std::span(rows).first(std::min(rows.size(), most_rows))) {
+    Cells& line = lines.emplace_back(Cells{std::to_string(row.job.number), std::string(name_of(row.job.state))});
+    for (const Value& value : row.values)
+      line.push_back(value.is_real() ? fmt::format("{:.6g}", value.number()) : spell_value(value));
+    for (const std::string& name : metrics)
+      line.push_back(row.job.metrics.contains(name) ? fmt::format("{:.6g}", row.job.metrics.at(name)) : "");
+  }
+  for (Cells& line : lines) {
+    for (std::string& cell : line) cell = text::printable(text::shorten(cell, widest_cell));
+  }
+
+  std::string ending = rows.size() > most_rows ? fmt::format("and {} more\n", rows.size() - most_rows) : "";
+  ending += tally();
+  if (rows.size() > 1 && best() != nullptr) {
+    ending += fmt::format("; {} {} first", maximizes ? "highest" : "lowest", text::printable(objective));
+  } else if (rows.size() > 1 && !metrics.empty() && metrics[0] != objective) {
+    ending += objective.empty() ? "; ladon.objective=NAME puts the best first"
+                                : fmt::format("; none has the objective '{}'", text::printable(objective));
+  }
+  return (rows.empty() ? "" : align(lines)) + ending + '\n';
+}
+
+std::string Results::csv() const {
+  Cells header = columns();
+  std::ranges::transform(header, header.begin(), csv_text);
+  std::string csv = text::join(header, ",") + '\n';
+  for (const Row& row : rows) {
+    csv += fmt::format("{},{},", row.job.number, name_of(row.job.state));
+    for (const Value& value : row.values)
+      csv += (value.is_number() ? spell_value(value) : csv_text(spell_value(value))) + ',';
+    for (const std::string& name : metrics)
+      csv += row.job.metrics.contains(name) ? fmt::format("{},", row.job.metrics.at(name)) : ",";
+    csv += csv_text(row.job.folder) + '\n';
+  }
+  return csv;
+}
+
+std::string Results::json() const {
+  List jobs;
+  for (const Row& row : rows) {
+    Map values;
+    for (std::size_t i = 0; i < parameters.size(); ++i) values.set(parameters[i], row.values[i]);
+    Map numbers;
+    for (const auto& [name, value] : row.job.metrics) numbers.set(name, value);
+    jobs.emplace_back(Map{{"job", row.job.number},
+                          {"status", name_of(row.job.state)},
+                          {"values", std::move(values)},
+                          {"metrics", std::move(numbers)},
+                          {"seconds", row.job.seconds},
+                          {"folder", row.job.folder},
+                          {"error", row.job.error.empty() ? Value() : row.job.error}});
+  }
+  return to_json(Map{{"total", total},
+                     {"objective", objective.empty() ? Value() : objective},
+                     {"direction", maximizes ? "maximize" : "minimize"},
+                     {"jobs", std::move(jobs)}});
+}
+
+std::string spell_value(const Value& value) {
+  if (value.is_bool()) return value.boolean() ? "true" : "false";
+  return value.is_string() ? value.string() : Element::exactly(value).text;
+}
+
+Metrics read_metrics(const fs::path& folder) {
+  Metrics metrics;
+  if (!fs::exists(folder / "metrics.json")) return metrics;
+  const Value content = read_json(read_source(folder / "metrics.json"));
+  if (!content.is_map()) fail(content.origin(), "expected an object of metrics, found " + found(content));
+  for (const auto& [name, value] : content.map()) {
+    if (value.is_number() || value.is_null()) metrics[name.string()] = value.is_null() ? NAN : value.number();
+  }
+  return metrics;
+}
+
+}  // namespace ladon

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/sweep/record.h"
+
+namespace ladon {
+
+/// The jobs of a sweep with their swept values and their metrics.
+struct Results {
+  struct Row {
+    JobEntry job;
+    List values;  ///< One for each of `parameters`.
+  };
+
+  std::filesystem::path folder;
+  std::uint64_t total = 0;  ///< With the jobs that have not begun, which have no row.
+  std::vector<std::string> parameters;
+  std::vector<std::string> fixed;    ///< The overrides that all jobs have.
+  std::vector<std::string> metrics;  ///< The objective first.
+  std::string objective;             ///< Empty if nothing says which metric it is.
+  bool maximizes = false;
+  std::vector<Row> rows;  ///< Best first, then by number.
+
+  /// Of a sweep, also one that is running.
+  static Results of_sweep(const std::filesystem::path& folder, const SweepRecord& record);
+  /// Of a job on its own, whose overrides are its parameters.
+  static Results of_job(const std::filesystem::path& folder, JobEntry job, const Goal& goal);
+
+  /// Null unless a job has a number for the objective.
+  const Row* best() const;
+  std::uint64_t count(JobEntry::State state) const;
+  /// "18 of 20 jobs done, 2 failed".
+  std::string tally() const;
+  /// The names of the columns: job, status, the parameters, the metrics and folder. No two are the same.
+  std::vector<std::string> columns() const;
+
+  /// For a terminal, with at most `most_rows`.
+  std::string table(std::size_t most_rows) const;
+  /// It holds no time and no path outside the sweep, so equal sweeps give equal bytes.
+  std::string csv() const;
+  std::string json() const;
+};
+
+/// A swept value as text: a string as it is, and anything else as in an override.
+std::string spell_value(const Value& value);
+
+/// The numbers in a job's metrics.json, where null is NaN. Empty if there is no such file.
+Metrics read_metrics(const std::filesystem::path& folder);
+
+}  // namespace ladon

@@ -1,0 +1,102 @@
+#include "plugins/launch/batch_script.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include <fmt/format.h>
+
+#include "core/config/python.h"
+#include "core/config/text.h"
+#include "core/job/run_folder.h"
+
+namespace ladon::launch {
+namespace {
+
+/// sbatch's options by name. True is one that takes no value, and null or false one that is left out.
+Map sbatch_options(const SlurmOptions& options, const std::string& array, const std::filesystem::path& logs) {
+  const std::string log = text::replace_all(logs.string(), "%", "%%") + "/%A_%a_log";
+  const auto or_null = [](const auto& optional) { return optional ? Value(*optional) : Value(); };
+  const auto unless_zero = [](const std::optional<int>& count) { return count > 0 ? Value(*count) : Value(); };
+  Map all = {{"job-name", options.name},
+             {"array", array},
+             {"time", options.timeout_min},
+             {"nodes", options.nodes},
+             {"ntasks-per-node", options.tasks_per_node},
+             {"cpus-per-task", or_null(options.cpus_per_task)},
+             {"gpus-per-node", unless_zero(options.gpus_per_node)},
+             {"gpus-per-task", unless_zero(options.gpus_per_task)},
+             {"cpus-per-gpu", or_null(options.cpus_per_gpu)},
+             {"mem", options.mem_gb ? Value(fmt::format("{}GB", *options.mem_gb)) : Value()},
+             {"mem-per-gpu", or_null(options.mem_per_gpu)},
+             {"mem-per-cpu", or_null(options.mem_per_cpu)},
+             {"partition", or_null(options.partition)},
+             {"qos", or_null(options.qos)},
+             {"account", or_null(options.account)},
+             {"constraint", or_null(options.constraint)},
+             {"exclude", or_null(options.exclude)},
+             {"gres", or_null(options.gres)},
+             {"comment", or_null(options.comment)},
+             {"signal", fmt::format("USR2@{}", options.signal_delay_s)},
+             {"requeue", !options.additional_parameters.contains("no_requeue") &&
+                             !options.additional_parameters.contains("no-requeue")},
+             {"open-mode", "append"},
+             {"output", log + ".out"},
+             {"error", options.stderr_to_stdout ? Value() : Value(log + ".err")}};
+  for (const auto& [name, value] : options.additional_parameters) all.set(text::replace_all(name, "_", "-"), value);
+  return all;
+}
+
+/// sbatch splits its lines much as a shell does, and expands nothing.
+std::string sbatch_quote(const std::string& value) {
+  if (!value.empty() && value.find_first_of(" \t\"'\\#") == std::string::npos) return value;
+  return '"' + text::replace_all(text::replace_all(value, "\\", "\\\\"), "\"", "\\\"") + '"';
+}
+
+std::string shell_words(std::span<const std::string> words) {
+  std::vector<std::string> quoted(words.size());
+  std::ranges::transform(words, quoted.begin(), shell_quote);
+  return text::join(quoted, " ");
+}
+
+}  // namespace
+
+BatchScript batch_script(const SlurmOptions& options, const std::vector<std::vector<std::string>>& commands,
+                         std::size_t parallel, const std::filesystem::path& logs) {
+  BatchScript script{"#!/bin/bash\n"};
+  const std::string array = fmt::format("0-{}%{}", commands.size() - 1, parallel);
+  for (const auto& [name, value] : sbatch_options(options, array, logs)) {
+    if (value.is_null() || value == false) continue;
+    const std::string spelled = python::str(value);
+    if (value == true) {
+      script.text += fmt::format("#SBATCH --{}\n", name.string());
+    } else if (spelled.find_first_of("\n\r") == std::string::npos) {
+      script.text += fmt::format("#SBATCH --{}={}\n", name.string(), sbatch_quote(spelled));
+    } else {
+      script.arguments.push_back(fmt::format("--{}={}", name.string(), spelled));
+    }
+  }
+
+  // This comes first, since sbatch would read a line of the setup that looks like one of its own.
+  script.text += "\ncase $SLURM_ARRAY_TASK_ID in\n";
+  for (std::size_t task = 0; task < commands.size(); ++task)
+    script.text += fmt::format("  {}) ladon_job=({}) ;;\n", task, shell_words(commands[task]));
+  script.text += "esac\n\n";
+  if (options.setup) script.text += text::join(*options.setup, "\n") + "\n\n";
+
+  // Some releases of srun do not inherit --cpus-per-task.
+  script.text += fmt::format(R"(# When SLURM ends the job, the script waits while the tasks write their checkpoint.
+trap : TERM
+status=0
+srun --unbuffered ${{SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"}} "${{ladon_job[@]}}" || status=$?
+
+# The job has stopped on SIGUSR1 or SIGUSR2, which warn of the time limit or of preemption.
+if (((status == {} || status == {}) && ${{SLURM_RESTART_COUNT:-0}} < {})); then
+  scontrol requeue "${{SLURM_ARRAY_JOB_ID}}_$SLURM_ARRAY_TASK_ID"
+fi
+exit "$status"
+)",
+                             128 + SIGUSR1, 128 + SIGUSR2, options.max_num_timeout);
+  return script;
+}
+
+}  // namespace ladon::launch

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "plugins/launch/slurm.h"
+
+namespace ladon::launch {
+
+struct BatchScript {
+  std::string text;
+  /// Options with a line break, which no #SBATCH line can hold.
+  std::vector<std::string> arguments;
+};
+
+/// The script of an array whose task I runs `commands[I]`, at most `parallel` at once. Its output goes to
+/// `logs`/ARRAY_TASK_log.out and .err.
+BatchScript batch_script(const SlurmOptions& options, const std::vector<std::vector<std::string>>& commands,
+                         std::size_t parallel, const std::filesystem::path& logs);
+
+}  // namespace ladon::launch

@@ -1,0 +1,152 @@
+#include "plugins/launch/local.h"
+
+#include <sched.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <span>
+
+#include <fmt/format.h>
+
+#include <ladon/error.h>
+
+#include "core/config/python.h"
+#include "core/config/text.h"
+
+namespace ladon::launch {
+namespace {
+
+/// The place of one running job. No process of that job outlives it.
+class Slot {
+ public:
+  explicit Slot(JobQueue::Placement placement) : placement_(std::move(placement)) {}
+  Slot(const Slot&) = delete;
+  Slot& operator=(const Slot&) = delete;
+  ~Slot() {
+    if (is_busy()) reap();
+  }
+
+  bool is_busy() const { return pid_ > 0; }
+
+  void fill(JobQueue& queue) {
+    const std::optional<JobNumber> job = is_busy() ? std::nullopt : queue.take();
+    if (!job) return;
+    pid_ = queue.fork_job(*job, placement_);
+    job_ = *job;
+  }
+
+  /// The job's first process passes a stop signal on to the others.
+  void send(int signal) const {
+    if (is_busy()) kill(signal == SIGKILL ? -pid_ : pid_, signal);
+  }
+
+  /// Hands the job back if it has ended.
+  void collect(JobQueue& queue) {
+    siginfo_t info{};
+    // The child is left waiting, so that its group's number cannot be reused before the group is ended.
+    if (!is_busy() || waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+        info.si_pid == 0)
+      return;
+    reap();
+    queue.finish(job_, {info.si_code == CLD_EXITED ? fmt::format("the process exited with status {}", info.si_status)
+                                                   : fmt::format("the process was ended by signal {} ({})",
+                                                                 info.si_status, strsignal(info.si_status))});
+  }
+
+ private:
+  void reap() {
+    send(SIGKILL);
+    waitpid(std::exchange(pid_, 0), nullptr, 0);
+  }
+
+  JobQueue::Placement placement_;
+  pid_t pid_ = 0;
+  JobNumber job_ = 0;
+};
+
+/// As in a program, a number counts among the devices that ladon itself may see.
+std::vector<std::string> device_names(std::vector<std::string> devices) {
+  const std::optional<std::vector<std::string>> visible = visible_devices();
+  for (std::string& device : devices) {
+    if (device.starts_with("cuda:")) device.erase(0, device.find(':') + 1);
+    const std::optional<Value> index = python::parse_int(device);
+    if (!index || !visible) continue;
+    if (index->number() < 0 || index->number() >= static_cast<double>(visible->size()))
+      throw ArgumentError("devices", fmt::format("there is no device {} among the {} of CUDA_VISIBLE_DEVICES", device,
+                                                 visible->size()));
+    device = (*visible)[static_cast<std::size_t>(index->integer())];
+  }
+  return devices;
+}
+
+/// Each job's value of CUDA_VISIBLE_DEVICES.
+std::vector<std::string> device_sets(const LocalOptions& options) {
+  if (!options.devices) return {};
+  const std::vector<std::string> devices = device_names(*options.devices);
+  const auto each = static_cast<std::size_t>(options.devices_per_job);
+  if (devices.empty() || devices.size() % each != 0)
+    throw ArgumentError("devices", fmt::format("cannot share out {} devices in sets of {}", devices.size(), each));
+  std::vector<std::string> sets;
+  for (std::size_t first = 0; first < devices.size(); first += each)
+    sets.push_back(text::join(std::span(devices).subspan(first, each), ","));
+  return sets;
+}
+
+class LocalLauncher final : public Launcher {
+ public:
+  explicit LocalLauncher(const LocalOptions& options) : shows_output_(options.shows_output) {
+    const std::vector<std::string> sets = device_sets(options);
+    const int room = sets.empty() ? core_count() : static_cast<int>(sets.size());
+    const int count = options.n_jobs > 0 ? options.n_jobs : std::max(room + 1 + options.n_jobs, 1);
+    std::optional<int> threads = options.threads_per_job;
+    if (!threads && count > 1 && std::getenv("OMP_NUM_THREADS") == nullptr) threads = std::max(core_count() / count, 1);
+
+    for (std::size_t slot = 0; slot < static_cast<std::size_t>(count); ++slot) {
+      placements_.push_back({{{"LADON_SLOT", std::to_string(slot)}}, options.ranks, threads, options.timeout});
+      if (!sets.empty()) placements_.back().environment["CUDA_VISIBLE_DEVICES"] = sets[slot % sets.size()];
+    }
+  }
+
+  bool shows_output() const override { return shows_output_; }
+
+  void run(JobQueue& queue) override {
+    std::deque<Slot> slots(placements_.begin(), placements_.end());
+    int sent = 0;
+    while (true) {
+      for (Slot& slot : slots) slot.fill(queue);
+      if (std::ranges::none_of(slots, &Slot::is_busy)) return;
+      if (const int signal = queue.stop_signal(); signal != std::exchange(sent, signal)) {
+        for (const Slot& slot : slots) slot.send(signal);
+      }
+      queue.wait(std::chrono::seconds(1));
+      for (Slot& slot : slots) slot.collect(queue);
+    }
+  }
+
+ private:
+  bool shows_output_;
+  std::vector<JobQueue::Placement> placements_;
+};
+
+}  // namespace
+
+std::shared_ptr<Launcher> local_launcher(LocalOptions options) { return std::make_shared<LocalLauncher>(options); }
+
+int core_count() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+std::optional<std::vector<std::string>> visible_devices() {
+  const char* listed = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (listed == nullptr) return std::nullopt;
+  std::vector<std::string> devices = text::split(listed, ',');
+  std::erase(devices, "");
+  return devices;
+}
+
+}  // namespace ladon::launch

@@ -1,0 +1,274 @@
+#include "plugins/launch/slurm.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <ladon/error.h>
+#include <ladon/files.h>
+#include <ladon/formats.h>
+#include <ladon/log.h>
+
+#include "core/config/python.h"
+#include "core/config/text.h"
+#include "plugins/launch/batch_script.h"
+#include "plugins/launch/tool.h"
+
+namespace ladon::launch {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+/// One task of an array, as squeue shows it.
+struct Task {
+  std::string array;
+  std::string index;
+  std::string state;
+  int restarts = 0;
+  std::string script;
+
+  std::string id() const { return array + "_" + index; }
+  bool has_ended() const {
+    return is_among(state, {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "PREEMPTED", "NODE_FAIL", "OUT_OF_MEMORY",
+                            "BOOT_FAIL", "DEADLINE", "REVOKED"});
+  }
+  bool was_cut_off() const { return is_among(state, {"TIMEOUT", "PREEMPTED", "NODE_FAIL"}); }
+};
+
+/// The user's tasks by their ids, also those that have just ended. Throws Error.
+std::map<std::string, Task> list_tasks() {
+  constexpr std::size_t fields = 5;
+  const ToolResult listed =
+      run_tool({"squeue", "--noheader", "--array", "--all", "--states=all", fmt::format("--user={}", getuid()),
+                "--Format=ArrayJobID:0|,ArrayTaskID:0|,State:0|,RestartCnt:0|,Command:0"});
+  if (!listed.succeeded) throw Error("cannot ask SLURM for its jobs: " + listed.complaint);
+  std::map<std::string, Task> tasks;
+  Task* last = nullptr;
+  for (const std::string& line : text::split(listed.out, '\n')) {
+    const std::vector<std::string> cells = text::split(line, '|');
+    const std::optional<Value> restarts = cells.size() >= fields ? python::parse_int(cells[3]) : std::nullopt;
+    if (restarts) {
+      const Task task{cells[0], cells[1], cells[2], static_cast<int>(restarts->number()),
+                      text::join(std::span(cells).subspan(fields - 1), "|")};
+      last = &(tasks[task.id()] = task);
+    } else if (last != nullptr && !line.empty()) {
+      last->script += '\n' + line;  // A folder's name may hold a line break.
+    }
+  }
+  return tasks;
+}
+
+/// At most a thousand, which SLURM takes by default.
+std::size_t largest_array() {
+  std::size_t largest = 1000;
+  for (const std::string& line : text::split(run_tool({"scontrol", "show", "config"}).out, '\n')) {
+    const std::optional<Value> size =
+        line.starts_with("MaxArraySize") ? python::parse_int(line.substr(line.find('=') + 1)) : std::nullopt;
+    if (size && size->integer() > 0) largest = std::min(largest, static_cast<std::size_t>(size->integer()));
+  }
+  return largest;
+}
+
+/// SLURM does not create the folders of its logs, so the part of submitit's pattern that depends on the job is dropped.
+fs::path log_folder(const std::string& pattern) {
+  fs::path folder = fs::absolute(pattern).lexically_normal();
+  const auto is_per_job = [](const std::string& name) {
+    return std::ranges::any_of(std::array{"%j", "%A", "%a", "%t"},
+                               [&](const char* field) { return name.find(field) != std::string::npos; });
+  };
+  while (is_per_job(folder.filename())) folder = folder.parent_path();
+  return folder;
+}
+
+/// One sweep's time with SLURM. The scripts of its arrays are array-K.sh in the state folder, and array-K.json lists
+/// their jobs. No id is kept, since a kill could come between submitting and noting it: squeue names each task's
+/// script.
+class Session {
+ public:
+  Session(const SlurmOptions& options, JobQueue& queue)
+      : options_(options),
+        queue_(queue),
+        logs_(options.submitit_folder.empty() ? queue.state_folder() : log_folder(options.submitit_folder)) {
+    if (text::is_one_of('\\', logs_.string())) {
+      throw ConfigError(
+          Diagnostic{.message = fmt::format("SLURM cannot log to '{}', a path with a backslash", logs_.string()),
+                     .notes = {"choose another with hydra.launcher.submitit_folder"}});
+    }
+    fs::create_directories(logs_);
+    fs::create_directories(queue.state_folder());
+    while (fs::exists(script_file(scripts_))) ++scripts_;
+  }
+
+  void run() {
+    if (scripts_ > 0) reattach();
+    try {
+      for (submit(); !out_.empty() && queue_.stop_signal() == 0; submit()) {
+        pause();
+        if (queue_.stop_signal() == 0) follow();
+      }
+    } catch (const std::exception&) {
+      say_what_is_left();
+      throw;
+    }
+    queue_.is_interrupted() ? say_what_is_left() : cancel();
+  }
+
+ private:
+  fs::path script_file(int number) const { return queue_.state_folder() / fmt::format("array-{}.sh", number); }
+  static fs::path jobs_file(fs::path script) { return script.replace_extension(".json"); }
+
+  void reattach() {
+    std::map<std::string, Value> jobs_of;
+    for (int number = 0; number < scripts_; ++number)
+      jobs_of[script_file(number)] = load(jobs_file(script_file(number)));
+    for (const auto& [id, task] : list_tasks()) {
+      const auto jobs = jobs_of.find(task.script);
+      const std::optional<Value> index = python::parse_int(task.index);
+      if (task.has_ended() || jobs == jobs_of.end() || !index) continue;
+      const auto job =
+          static_cast<JobNumber>(jobs->second.list().at(static_cast<std::size_t>(index->integer())).integer());
+      if (std::ranges::any_of(out_, [&](const auto& known) { return known.second == job; })) continue;
+      out_[id] = job;
+      queue_.adopt(job);
+    }
+    if (!out_.empty()) log::info(fmt::format("Reattached to {} jobs in SLURM's queue", out_.size()));
+  }
+
+  /// An array's limit holds for that array alone, so one that joins others takes only the room that they leave.
+  void submit() {
+    const auto parallel = static_cast<std::size_t>(options_.array_parallelism);
+    const std::size_t room =
+        out_.empty() ? largest_array_ : std::min(parallel - std::min(parallel, out_.size()), largest_array_);
+    List jobs;
+    std::vector<std::vector<std::string>> commands;
+    while (const std::optional<JobNumber> job = jobs.size() < room ? queue_.take() : std::nullopt) {
+      jobs.emplace_back(*job);
+      commands.push_back(queue_.command(*job));
+    }
+    if (jobs.empty() || queue_.stop_signal() != 0) return;
+
+    const fs::path file = script_file(scripts_++);
+    const BatchScript script = batch_script(options_, commands, std::min(parallel, jobs.size()), logs_);
+    write_file(jobs_file(file), to_json(jobs));
+    write_file(file, script.text);
+    std::vector<std::string> sbatch = {"sbatch", "--parsable"};
+    sbatch.insert(sbatch.end(), script.arguments.begin(), script.arguments.end());
+    sbatch.push_back(file);
+    const ToolResult submitted = run_tool(sbatch);
+    // A site's wrapper may print lines of its own first, and a federation adds ";CLUSTER".
+    const std::string answer = text::split(text::trim(submitted.out), '\n').back();
+    const std::string array = answer.substr(0, answer.find(';'));
+    if (!submitted.succeeded || !python::parse_int(array)) {
+      std::vector<std::string> notes = text::split(submitted.complaint + '\n' + submitted.out, '\n');
+      notes.push_back("the script is " + file.string());
+      throw Error(Diagnostic{.message = "the jobs could not be submitted to SLURM", .notes = std::move(notes)});
+    }
+
+    for (std::size_t task = 0; task < jobs.size(); ++task)
+      out_[fmt::format("{}_{}", array, task)] = static_cast<JobNumber>(jobs[task].integer());
+    queue_.set_waiting(waiting_ += jobs.size());
+    queue_.tell(
+        fmt::format("Submitted {} job{} to SLURM as the array {}", jobs.size(), jobs.size() == 1 ? "" : "s", array));
+  }
+
+  /// The controller serves a whole cluster, so it is asked less often the longer a sweep lasts.
+  void pause() {
+    const Clock::time_point now = Clock::now();
+    const Clock::time_point until = now + std::clamp<Clock::duration>((now - started_) / 30, 300ms, 30s);
+    while (Clock::now() < until && queue_.stop_signal() == 0)
+      queue_.wait(std::chrono::ceil<std::chrono::milliseconds>(std::min<Clock::duration>(until - Clock::now(), 1s)));
+  }
+
+  void follow() {
+    std::map<std::string, Task> tasks;
+    try {
+      tasks = list_tasks();
+    } catch (const Error& error) {
+      if (!std::exchange(is_unreachable_, true)) queue_.tell(fmt::format("warning: {}; still trying", error.what()));
+      return;
+    }
+    is_unreachable_ = false;
+    waiting_ = 0;
+    for (const auto& [id, job] : std::map(out_)) {
+      const auto task = tasks.find(id);
+      if (task == tasks.end()) {
+        finish(id, "SLURM no longer lists it");
+      } else if (task->second.has_ended() && !requeue(task->second)) {
+        finish(id, "SLURM says " + task->second.state);
+      } else if (task->second.state == "PENDING") {
+        ++waiting_;
+      }
+    }
+    queue_.set_waiting(waiting_);
+  }
+
+  /// For a task that could not requeue itself, since it was too slow to stop or had no warning.
+  bool requeue(const Task& task) const {
+    return task.was_cut_off() && task.restarts < options_.max_num_timeout &&
+           run_tool({"scontrol", "requeue", task.id()}).succeeded;
+  }
+
+  void finish(const std::string& id, const std::string& how) {
+    queue_.finish(out_.extract(id).mapped(), {fmt::format("{} (SLURM job {})", how, id),
+                                              logs_ / (id + (options_.stderr_to_stdout ? "_log.out" : "_log.err"))});
+  }
+
+  std::vector<std::string> cancel_command() const {
+    std::set<std::string> arrays;
+    for (const auto& [id, job] : out_) arrays.insert(id.substr(0, id.find('_')));
+    std::vector<std::string> words = {"scancel"};
+    words.insert(words.end(), arrays.begin(), arrays.end());
+    return words;
+  }
+
+  void cancel() {
+    if (out_.empty()) return;
+    if (!run_tool(cancel_command()).succeeded) return say_what_is_left();
+    while (!out_.empty()) finish(out_.begin()->first, "it was cancelled");
+  }
+
+  void say_what_is_left() const {
+    if (out_.empty()) return;
+    queue_.tell(
+        fmt::format("{} of the jobs are still in SLURM's queue, {} waiting and {} running. They go on without ladon.\n"
+                    "To cancel them: {}",
+                    out_.size(), waiting_, out_.size() - waiting_, fmt::join(cancel_command(), " ")));
+  }
+
+  const SlurmOptions& options_;
+  JobQueue& queue_;
+  fs::path logs_;
+  std::size_t largest_array_ = largest_array();
+  Clock::time_point started_ = Clock::now();
+  int scripts_ = 0;
+  std::map<std::string, JobNumber> out_;  // By the id of the task.
+  std::size_t waiting_ = 0;
+  bool is_unreachable_ = false;
+};
+
+class SlurmLauncher final : public Launcher {
+ public:
+  explicit SlurmLauncher(SlurmOptions options) : options_(std::move(options)) {}
+  void run(JobQueue& queue) override { Session(options_, queue).run(); }
+
+ private:
+  SlurmOptions options_;
+};
+
+}  // namespace
+
+std::shared_ptr<Launcher> slurm_launcher(SlurmOptions options) {
+  return std::make_shared<SlurmLauncher>(std::move(options));
+}
+
+}  // namespace ladon::launch

@@ -1,0 +1,98 @@
+#include <algorithm>
+
+#include <ladon/plugin.h>
+
+#include "plugins/search/tpe.h"
+
+namespace ladon::search {
+namespace {
+
+/// Reads the config of hydra-optuna-sweeper.
+class Search final : public Sweeper {
+ public:
+  struct Options {
+    Factory<Sampler> sampler;
+    std::string direction = "minimize";
+    std::uint64_t n_trials = 20;
+    std::uint64_t n_jobs = 2;
+    double max_failure_rate = 0;
+  };
+
+  explicit Search(Options options) : options_(std::move(options)), sampler_(options_.sampler()) {}
+
+  Plan start(const std::vector<Dimension>& parameters, std::uint64_t seed) override {
+    const Sampler::Limits limits = sampler_->start(parameters, seed);
+    Plan plan{.name = "optuna",
+              .trials = std::min(options_.n_trials, limits.trials),
+              .parallel = options_.n_jobs,
+              .blind = limits.blind,
+              .maximizes = options_.direction == "maximize"};
+    if (options_.max_failure_rate > 0)
+      plan.most_failures = static_cast<std::uint64_t>(options_.max_failure_rate * static_cast<double>(plan.trials));
+    return plan;
+  }
+
+  Point propose(std::uint64_t number, std::span<const Trial> earlier) override {
+    return sampler_->propose(number, earlier);
+  }
+
+ private:
+  Options options_;
+  std::shared_ptr<Sampler> sampler_;
+};
+
+void describe(Fields& field, Search::Options& options) {
+  field("sampler", options.sampler).required();
+  field("direction", options.direction).choices({"minimize", "maximize"});
+  field("n_trials", options.n_trials).min(1);
+  field("n_jobs", options.n_jobs).help("Trials that may run at once").min(1);
+  field("max_failure_rate", options.max_failure_rate)
+      .help("The share of n_trials whose failure ends the search; 0: no number of failures does")
+      .min(0)
+      .max(1);
+  field.idle("params", "ladon reads it, for any sweeper");
+  field.idle("search_space", "the older form of params");
+  field.idle("study_name", "a study is known by its folder");
+  field.only("storage", {nullptr}, "a study is kept in its folder, and --resume continues it");
+  field.only("custom_search_space", {nullptr}, "it names a Python function");
+}
+
+}  // namespace
+
+static void describe(Fields& field, RandomOptions& options) {
+  field("seed", options.seed).help("null: another for each search");
+}
+
+static void describe(Fields&, GridOptions&) {}
+
+static void describe(Fields& field, TpeOptions& options) {
+  field("seed", options.seed).help("null: another for each search");
+  field("consider_prior", options.consider_prior).help("Mixes a flat density into both");
+  field("prior_weight", options.prior_weight).help("Its weight, in trials").min(0);
+  field("consider_magic_clip", options.consider_magic_clip).help("Keeps kernels from growing narrow too soon");
+  field("consider_endpoints", options.consider_endpoints).help("The outermost kernels reach to the ends");
+  field("n_startup_trials", options.n_startup_trials).help("Trials that are drawn before any result counts");
+  field("n_ei_candidates", options.n_ei_candidates).help("Candidates for each trial").min(1);
+  field("multivariate", options.multivariate).help("Judges a candidate's values together, not one by one");
+  field.idle("warn_independent_sampling", "every trial has the same parameters");
+  field.idle("group", "every trial has the same parameters");
+  field.only("constant_liar", {true}, "trials that are still running always count as bad ones");
+}
+
+}  // namespace ladon::search
+
+LADON_PLUGIN(registry) {
+  using namespace ladon::search;
+  registry.add<ladon::Sweeper, Search>("ladon.search.Search")
+      .alias("hydra_plugins.hydra_optuna_sweeper.optuna_sweeper.OptunaSweeper")
+      .help("Searches for the best value of ladon.objective");
+  registry.add<Sampler>("ladon.search.Random", random_sampler)
+      .alias("optuna.samplers.RandomSampler")
+      .help("Draws each parameter evenly on its scale");
+  registry.add<Sampler>("ladon.search.Grid", grid_sampler)
+      .alias("optuna.samplers.GridSampler")
+      .help("Tries each combination once");
+  registry.add<Sampler>("ladon.search.Tpe", tpe_sampler)
+      .alias("optuna.samplers.TPESampler")
+      .help("Draws where the best trials lie and the others do not");
+}

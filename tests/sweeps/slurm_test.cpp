@@ -1,0 +1,127 @@
+// The SLURM launcher, against a real slurmctld and slurmd.
+
+#include "tests/sweeps/slurm_cluster.h"
+#include "tests/sweeps/sweeps.h"
+
+namespace ladon::test {
+namespace {
+
+const Words slurm = {"hydra/launcher=submitit_slurm", "hydra.launcher.mem_per_cpu=100"};
+
+class Slurm : public Sweeps {
+ protected:
+  void SetUp() override {
+    if (const auto lack = SlurmCluster::lack()) GTEST_SKIP() << *lack;
+    cluster.emplace();
+    options.env.insert(cluster->env().begin(), cluster->env().end());
+  }
+
+  std::string queued() const { return cluster->run({"squeue", "-h", "-r", "-o", "%i"}).out; }
+
+  /// A requeued job waits for its old credential to expire, though only a start within the same second is refused.
+  bool hurry_until(const std::string& event, std::size_t times) const {
+    eventually([&] { return cluster->run({"squeue", "-h", "-o", "%r"}).out == "BeginTime\n"; });
+    cluster->run({"scontrol", "update", "JobId=1", "StartTime=now+2"});
+    return await(event, times);
+  }
+
+  std::optional<SlurmCluster> cluster;
+};
+
+TEST_F(Slurm, GivesTheResultsOfALocalSweepDespiteKills) { expect_same_despite_kills(20, 2, slurm); }
+
+// It takes minutes. Run it with --gtest_also_run_disabled_tests.
+TEST_F(Slurm, DISABLED_TwoHundredJobsSurviveTwentyKills) { expect_same_despite_kills(200, 20, slurm); }
+
+TEST_F(Slurm, RequeuesAJobThatIsWarnedOrPreemptedUpToItsLimit) {
+  const auto ladon = start(slurm + Words{"-m", "x=3", "hold=1", "hydra.launcher.max_num_timeout=2"});
+  ASSERT_TRUE(await("holds"));
+  cluster->run({"scancel", "--signal=USR2", "1"});
+  ASSERT_TRUE(hurry_until("holds", 2)) << ledger();
+  EXPECT_EQ(cluster->run({"srun", "--partition=urgent", "--cpus-per-task=8", "true"}).status, 0);
+  ASSERT_TRUE(hurry_until("holds", 3)) << ledger();
+  cluster->run({"scancel", "--signal=USR2", "1"});
+
+  const RunResult result = ladon->wait();
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(has(result.err, "error: job #0 failed: stopped by signal 12 (User defined signal 2); SLURM says FAILED"));
+  EXPECT_EQ(count(ledger(), "stops"), 3);
+  EXPECT_EQ(count(ledger(), "starts at 1"), 2);
+}
+
+TEST_F(Slurm, CtrlCLeavesTheJobsAndResumeReattaches) {
+  const auto first = start(slurm + Words{"-m", "x=1,2,3", "hold=0", "hydra.launcher.array_parallelism=2"});
+  ASSERT_TRUE(await("holds", 2));
+  kill(first->pid(), SIGINT);
+  const RunResult left = first->wait();
+  EXPECT_EQ(left.status, 128 + SIGINT);
+  EXPECT_TRUE(has(left.err, "3 of the jobs are still in SLURM's queue"));
+  EXPECT_TRUE(has(left.err, "To cancel them: scancel 1\n") && has(left.err, " --resume ")) << left.err;
+  EXPECT_EQ(count(queued(), "\n"), 3);
+  EXPECT_EQ(count(ledger(), "holds"), 2);
+
+  const auto second = start({"--resume", "sweep"});
+  let_go();
+  const RunResult result = second->wait();
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_FALSE(has(result.err, "Submitted"));
+  EXPECT_EQ(count(ledger(), "starts"), 3);
+}
+
+TEST_F(Slurm, TextStaysTextAndFailuresAreReported) {
+  const std::string folder = "a b'\"$(touch pwned)#%j|";
+  const RunResult result = run(
+      slurm +
+      Words{"-m", "x=0,1", "name='$(touch pwned) \"b\"\nc'", "hydra.sweep.dir='a b\\'\"$(touch pwned)#%j|'",
+            "hydra.launcher.comment='it\\'s \"a\" #1 \\ $(touch pwned)'", "hydra.launcher.name='two\nlines'",
+            "hydra.launcher.setup=['export FROM_SETUP=yes']"} +
+      script(
+          R"(printf %s "$2|$FROM_SETUP|$SLURM_JOB_NAME|" >seen; squeue -h -j $SLURM_JOB_ID -o %k | head -1 >>seen; echo oh no; exit $1)",
+          {"${x}", "${name}"}));
+  EXPECT_EQ(work.read(folder + "/0/seen"), "$(touch pwned) \"b\"\nc|yes|two\nlines|it's \"a\" #1 \\ $(touch pwned)\n");
+  EXPECT_FALSE(work.has("pwned"));
+  EXPECT_TRUE(work.has(folder + "/.submitit/1_0_log.out"));
+  EXPECT_TRUE(has(result.err, "error: job #1 failed: 'sh' exited with status 1\n") && has(result.err, "  | oh no\n"))
+      << result.err;
+  EXPECT_EQ(result.status, 1);
+}
+
+TEST_F(Slurm, TasksAreTheRanksOfAJobAndASearchGoesInRounds) {
+  succeed(slurm + Words{"-m", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "hydra.launcher.tasks_per_node=2",
+                        "+part.size=1,2,3", "+part._target_=probe.Part", "ladon.objective=size", "+backend=sockets",
+                        "ladon.app=probe.App", "+step=0", "+actor=0", "+act=none"});
+  EXPECT_EQ(Config(load(work.path() / "sweep/2/metrics.json")).get<int>("ranks"), 2);
+  EXPECT_TRUE(work.has("sweep/optimization_results.yaml"));
+}
+
+TEST_F(Slurm, FailFastCancelsTheRest) {
+  const RunResult result =
+      run(slurm + Words{"-m", "x=0,1,2", "ladon.sweep.fail_fast=true"} + script("[ $1 != 0 ] && sleep 600", {"${x}"}));
+  EXPECT_TRUE(result.err.ends_with("error: job #0 failed, and ladon.sweep.fail_fast is set\n")) << result.err;
+  EXPECT_TRUE(eventually([&] { return queued().empty(); }));
+}
+
+TEST_F(Slurm, WritesTheBatchScriptThatGsbmAsksFor) {
+  if (!shared_dir()) GTEST_SKIP() << "the conformance trees are not beside this checkout";
+  const RunResult result =
+      run({"-cp", *shared_dir() / "conformance/trees/gsbm", "-cn", "train", "-m", "experiment=afhq", "seed=0,1",
+           "nnodes=2", "hydra.sweep.dir=sweep", "--", "python", "train.py"});
+  // sbatch has read every line, and this cluster lacks what they ask for.
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(has(result.err, "the jobs could not be submitted to SLURM\n  sbatch: error: "));
+  const std::string sweep = work.path() / "sweep";
+  const std::string script = work.read("sweep/.ladon/launcher/array-0.sh");
+  EXPECT_TRUE(
+      has(script,
+          "#!/bin/bash\n#SBATCH --job-name=walker\n#SBATCH --array=0-1%2\n#SBATCH --time=4319\n#SBATCH --nodes=2\n"
+          "#SBATCH --ntasks-per-node=8\n#SBATCH --cpus-per-task=10\n#SBATCH --gpus-per-node=8\n"
+          "#SBATCH --mem-per-gpu=64gb\n#SBATCH --partition=learnlab\n#SBATCH --constraint=volta32gb\n"
+          "#SBATCH --signal=USR2@120\n#SBATCH --requeue\n#SBATCH --open-mode=append\n"
+          "#SBATCH --output=" +
+              sweep + "/.submitit/%A_%a_log.out\n"));
+  EXPECT_TRUE(has(script, "  1) ladon_job=(" WALKER " --resume " + sweep + " --job 1) ;;\n"));
+  EXPECT_TRUE(has(script, "${SLURM_RESTART_COUNT:-0} < 100000"));
+}
+
+}  // namespace
+}  // namespace ladon::test

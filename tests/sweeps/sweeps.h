@@ -1,0 +1,54 @@
+#pragma once
+
+#include <csignal>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include <ladon/codec.h>
+#include <ladon/files.h>
+#include <ladon/formats.h>
+
+#include "tests/support/support.h"
+
+namespace ladon::test {
+
+using Words = std::vector<std::string>;
+
+Words operator+(Words words, const Words& more);
+testing::AssertionResult has(const std::string& text, const std::string& part);
+std::size_t count(const std::string& text, const std::string& part);
+bool is_alive(pid_t pid);
+
+/// A working folder with a tree for the walker. Sweeps go to `sweep`, and single jobs to `out`.
+class Sweeps : public testing::Test {
+ protected:
+  Sweeps();
+
+  /// The command line of the walker, which is also a ladon for `-- COMMAND`.
+  static Words line(const Words& args) { return Words{WALKER} + args; }
+  /// Makes a shell script the job. It starts in the job's folder, and $MARKS is a folder outside.
+  static Words script(const std::string& code, const Words& args = {});
+
+  RunResult run(const Words& args) const { return run_program(line(args), options); }
+  /// Its standard output. The test fails unless it succeeds.
+  std::string succeed(const Words& args) const;
+  std::unique_ptr<Process> start(const Words& args) const { return std::make_unique<Process>(line(args), options); }
+
+  /// What the jobs have noted, a line for each event.
+  std::string ledger() const { return work.has("marks/ledger") ? work.read("marks/ledger") : ""; }
+  /// Whether the ledger comes to have `event` so many times.
+  bool await(const std::string& event, std::size_t times = 1) const;
+  void let_go() const { work.write("marks/go", ""); }
+
+  /// Runs `jobs` jobs undisturbed. Then it runs them again under `launcher`, killing ladon `kills` times at random
+  /// moments and resuming it, and expects the same results, each once.
+  void expect_same_despite_kills(int jobs, int kills, const Words& launcher);
+
+  TempDir work;
+  RunOptions options;
+};
+
+}  // namespace ladon::test
