@@ -38,6 +38,7 @@ add_subdirectory(core)
 add_subdirectory(registry)
 add_subdirectory(apps)
 add_subdirectory(plugins)
+include(cmake/LadonInstall.cmake)
 
 if(LADON_BUILD_TESTS)
   enable_testing()

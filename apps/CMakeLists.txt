@@ -5,11 +5,12 @@ add_library(ladon SHARED)
 add_library(ladon::ladon ALIAS ladon)
 target_link_libraries(ladon PRIVATE ladon_config ladon_compose ladon_sweep ladon_job ladon_registry ladon_runner)
 target_link_options(ladon PRIVATE LINKER:-Bsymbolic-functions)
-target_include_directories(ladon PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(ladon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(ladon PUBLIC cxx_std_20)
 
 add_executable(ladon_program ladon/main.cpp)
 set_target_properties(ladon_program PROPERTIES OUTPUT_NAME ladon)
+add_executable(ladon::program ALIAS ladon_program)
 target_link_libraries(ladon_program PRIVATE ladon::ladon)
 add_dependencies(programs ladon_program)
 

@@ -127,7 +127,8 @@ std::vector<std::string> Catalog::names(const std::string& interface, bool with_
   return {names.begin(), names.end()};
 }
 
-Catalog::Offer& Catalog::locate(const Config& name_node, const std::string& interface) {
+Catalog::Offer& Catalog::locate(const Directives& directives, const std::string& interface) {
+  const Config& name_node = directives.target;
   const auto name = name_node.as<std::string>();
   const auto alternatives = [&] {
     return interface.empty() ? "" : suggest("", names(interface, false), "targets of that kind");
@@ -154,18 +155,19 @@ Catalog::Offer& Catalog::locate(const Config& name_node, const std::string& inte
   if (interface.empty() || offered == interface) return *offer;
   const std::string wanted = interface == plain_interface() ? "a plain value" : "a target of the kind " + interface;
   const std::string actual = offered == plain_interface() ? "gives a plain value" : "is a " + offered;
-  throw name_node.error(fmt::format("expected {}, but '{}' {}", wanted, name, actual), {alternatives()});
+  throw name_node.error(fmt::format("expected {}, but '{}' {}", wanted, name, actual),
+                        {alternatives(), directives.used_as});
 }
 
-const Signature& Catalog::signature(const Config& name_node, const std::string& interface) {
-  return signature_of(locate(name_node, interface));
+const Signature& Catalog::signature(const Directives& directives, const std::string& interface) {
+  return signature_of(locate(directives, interface));
 }
 
-const Target& Catalog::target(const Config& name_node, const std::string& interface) {
-  Offer& offer = locate(name_node, interface);
+const Target& Catalog::target(const Directives& directives, const std::string& interface) {
+  Offer& offer = locate(directives, interface);
   if (offer.target != nullptr) return *offer.target;
   const Signature& promised = signature_of(offer);
-  blaming(name_node, [&] {
+  blaming(directives.target, [&] {
     const Target* code = open(*offer.manifest).own_offer(promised.names[0])->target;
     const auto text = [](const Signature& signature) {
       return to_json(signature.write(Signature::Defaults::left_out));

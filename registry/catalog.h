@@ -11,6 +11,7 @@
 #include <ladon/registry.h>
 
 #include "core/config/place.h"
+#include "registry/directives.h"
 #include "registry/manifest.h"
 #include "registry/signature.h"
 
@@ -30,11 +31,11 @@ class Catalog final : public detail::Plugins {
   void add(std::string name, Resolver resolver);
   void add(Preparation preparation) { preparations_.push_back(std::move(preparation)); }
 
-  /// The target that `name_node` names. Throws ConfigError unless it can be built as an `interface`; an empty one
+  /// The target that a node names. Throws ConfigError unless it can be built as an `interface`; an empty one
   /// stands for any.
-  const Signature& signature(const Config& name_node, const std::string& interface);
+  const Signature& signature(const Directives& directives, const std::string& interface);
   /// The same with its code, for which it opens the plugin.
-  const Target& target(const Config& name_node, const std::string& interface);
+  const Target& target(const Directives& directives, const std::string& interface);
   /// By a name or an alias; null when there is none.
   const Signature* find(const std::string& name);
   /// Sorted by name.
@@ -64,7 +65,7 @@ class Catalog final : public detail::Plugins {
   const Signature& signature_of(Offer& offer);
   void read_manifests();
   Offer* own_offer(const std::string& name);
-  Offer& locate(const Config& name_node, const std::string& interface);
+  Offer& locate(const Directives& directives, const std::string& interface);
   const Manifest* resolver_source(const std::string& name);
   std::vector<std::string> names(const std::string& interface, bool with_aliases);
   Catalog& open(const Manifest& manifest);

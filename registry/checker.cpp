@@ -130,7 +130,7 @@ const Signature* Checker::check_target(const Config& use, const Type& type, cons
   if (!context.is_recursive && !is_later) throw not_recursive(use);
   const Directives directives =
       read_directives(use, type.name, {}, is_later || type.name.empty() ? Timing::later : Timing::now);
-  const Signature& signature = catalog_->signature(directives.target, type.name);
+  const Signature& signature = catalog_->signature(directives, type.name);
 
   if (const auto first = std::ranges::find(in_progress_, key); first != in_progress_.end()) {
     if (is_later || directives.is_partial) return &signature;

@@ -37,7 +37,10 @@ Directives read_directives(const Config& use, const std::string& interface, cons
   if (const std::optional<Config> mode = directive("_convert_"))
     detail::read_choice(*mode, {"none", "partial", "object", "all"});
 
-  Directives directives{*target, flag("_partial_", false), flag("_recursive_", true), flag("_shared_", false)};
+  std::string used_as;
+  if (use.written().is_interpolation()) used_as = fmt::format("used as {} ({})", use.key(), use.origin().str());
+  Directives directives{*target, std::move(used_as), flag("_partial_", false), flag("_recursive_", true),
+                        flag("_shared_", false)};
   if (directives.is_partial && timing == Timing::now) {
     throw directive("_partial_")
         ->error("this place takes a built object, not a partial one",

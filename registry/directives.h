@@ -8,7 +8,8 @@ namespace ladon {
 
 /// What the keys with underscores ask of `instantiate`.
 struct Directives {
-  Config target;  ///< The node that holds its name.
+  Config target;        ///< The node that holds its name.
+  std::string used_as;  ///< A note on the reference that led to it, if one did.
   bool is_partial = false;
   bool is_recursive = true;
   bool is_shared = false;

@@ -108,7 +108,7 @@ Object Instantiator::build(const Config& use, const std::type_info& interface, c
 Builder::Deferred Instantiator::defer(const Config& use, const std::type_info& interface) {
   const std::string wanted = type_name(interface);
   const Directives directives = read_directives(use, wanted, {}, Timing::later);
-  catalog_.signature(directives.target, wanted);
+  catalog_.signature(directives, wanted);
   const auto nested = directives.is_partial ? std::make_shared<KeptObjects>() : nullptr;
   return [this, use, &interface, nested](const Arguments& arguments) {
     return build({use, interface, arguments, false, true, nested.get()});
@@ -121,14 +121,15 @@ Object Instantiator::build(const Request& request) {
   const std::string wanted = type_name(request.interface);
   const Directives directives =
       read_directives(request.use, wanted, request.arguments, request.is_factory_call ? Timing::later : Timing::now);
-  const Target& target = catalog_.target(directives.target, wanted);
+  const Target& target = catalog_.target(directives, wanted);
 
   const KeptObjects::key_type identity(node.key(), &node.written().map());
   if (const auto known = directives.is_shared ? shared_.find(identity) : shared_.end(); known != shared_.end()) {
     require_passed(request.arguments, known->second.arguments, request.use);
     return known->second.object;
   }
-  const bool is_inline = request.is_argument && !directives.is_shared && is_below(identity.first, in_progress_.back());
+  const bool is_inline = request.is_argument && !directives.is_shared &&
+                         (is_below(identity.first, in_progress_.back()) || !node.origin().source);
   const InProgress in_progress(in_progress_, request.use, identity.first);
   Object object = construct(request, node, target, directives.target.as<std::string>(), directives.is_recursive,
                             is_inline ? Operative::Place::in_its_owner : Operative::Place::own_entry);

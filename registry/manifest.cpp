@@ -8,7 +8,6 @@
 #include <ladon/formats.h>
 #include <ladon/plugin.h>
 
-#include "core/config/place.h"
 #include "registry/catalog.h"
 #include "registry/plugin_library.h"
 
@@ -17,10 +16,7 @@ namespace ladon {
 namespace fs = std::filesystem;
 
 Manifest Manifest::read(const fs::path& file) {
-  // Final, so that a ${...} in a help text stays text.
-  detail::Place root = *detail::Place::root(load(file), {});
-  root.is_final = true;
-  const Config stored = detail::Place::config(std::make_shared<detail::Place>(std::move(root)));
+  const Config stored = as_data(load(file));
   if (stored.get<int>("format") > format) {
     throw stored["format"].error(fmt::format("a newer ladon wrote this manifest; this one reads format {}", format));
   }

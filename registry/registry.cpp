@@ -39,7 +39,7 @@ void Registry::set_job(const Job* job) { instantiator_->set_job(job); }
 
 void Registry::check_target(const Config& node, const std::type_info& interface) {
   const std::string wanted = type_name(interface);
-  catalog_->signature(read_directives(node, wanted, {}, Timing::now).target, wanted);
+  catalog_->signature(read_directives(node, wanted, {}, Timing::now), wanted);
 }
 
 Value Registry::catalog() {

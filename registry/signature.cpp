@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/config/place.h"
+
 namespace ladon {
 namespace {
 
@@ -147,6 +149,12 @@ Signature Signature::read(const std::string& name, const Config& stored) {
     use.is_certain = !entry.get<bool>("optional");
   }
   return signature;
+}
+
+Config as_data(Value stored) {
+  detail::Place root = *detail::Place::root(std::move(stored), {});
+  root.is_final = true;
+  return detail::Place::config(std::make_shared<detail::Place>(std::move(root)));
 }
 
 const std::string& plain_interface() {

@@ -23,6 +23,9 @@ struct Signature {
   static Signature read(const std::string& name, const Config& stored);
 };
 
+/// A stored tree, in which a `${` is text.
+Config as_data(Value stored);
+
 /// The interface of the functions that return plain values.
 const std::string& plain_interface();
 

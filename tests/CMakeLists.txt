@@ -18,7 +18,9 @@ function(ladon_add_test name)
   target_link_libraries(${name} PRIVATE ladon_test_support ${arg_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   ladon_use_precompiled(${name} test)
-  add_dependencies(${name} programs)
+  if(NOT arg_LIBRARIES MATCHES "_closure")
+    add_dependencies(${name} programs)
+  endif()
   if(arg_LABELS)
     set(labels PROPERTIES LABELS ${arg_LABELS})
   endif()
@@ -33,7 +35,9 @@ ladon_add_test(compose_test
   LIBRARIES ladon_compose_closure)
 ladon_add_test(sweep_test SOURCES core/sweep/grid_test.cpp LIBRARIES ladon_sweep_closure)
 ladon_add_test(job_test SOURCES core/job/job_test.cpp LIBRARIES ladon_job_closure)
-ladon_add_test(registry_test SOURCES registry/registry_test.cpp LIBRARIES ladon_registry_closure)
+ladon_add_test(registry_test
+  SOURCES registry/checker_test.cpp registry/registry_test.cpp
+  LIBRARIES ladon_registry_closure)
 
 ladon_add_plugin(probe apps/probe_plugin.cpp)
 add_executable(own_program apps/own_program.cpp)
@@ -49,6 +53,7 @@ add_dependencies(apps_test own_program probe)
 target_compile_definitions(apps_test PRIVATE
   OWN_PROGRAM="$<TARGET_FILE:own_program>" PROBE_FOLDER="$<TARGET_FILE_DIR:probe>")
 
+add_subdirectory(extending)
 add_subdirectory(sweeps)
 add_subdirectory(ranks)
 add_subdirectory(fuzz)

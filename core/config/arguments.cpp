@@ -39,7 +39,8 @@ class Matcher {
     if (elements.size() > parameters_.size()) {
       const Config& extra = elements[parameters_.size()];
       stray(extra.origin(), extra.key(),
-            fmt::format("{} takes at most {} arguments, found {}", owner_, parameters_.size(), elements.size()),
+            fmt::format("{} takes at most {} argument{}, found {}", owner_, parameters_.size(),
+                        parameters_.size() == 1 ? "" : "s", elements.size()),
             hint(""));
       elements.resize(parameters_.size());
     }

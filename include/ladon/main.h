@@ -10,16 +10,16 @@
 
 namespace ladon {
 
-/// What a program has before its command line is read.
+/// What a program has before its command line is read. The initialisers keep -Wextra quiet about those left out.
 struct Program {
   /// Relative to the working folder. When empty: ./cfgs, or else the configs that come with ladon.
-  std::filesystem::path config_path;
-  std::string config_name;
-  Extensions extensions;
+  std::filesystem::path config_path = {};
+  std::string config_name = {};
+  Extensions extensions = {};
   /// Registers targets of the program's own, as a plugin would.
-  std::function<void(Registry&)> add_targets;
+  std::function<void(Registry&)> add_targets = {};
   /// Says what the task builds and reads, so that its config is checked before it starts.
-  std::function<void(Uses&)> declare;
+  std::function<void(Uses&)> declare = {};
 };
 
 /// A job as a function. It runs in every rank, unless `ladon.app` names another.

@@ -16,6 +16,17 @@ std::shared_ptr<Interface> build(Job& job, std::string_view key, const Arguments
 // The keys are those of NAMM's own configs. What needs no network is built first, so that its faults show at once.
 class Namm final : public App {
  public:
+  static void declare(Uses& use) {
+    use.builds<Trainer>("trainer");
+    use.builds<TaskSampler>("task_sampler");
+    use.builds<Policy>("memory_policy");
+    use.builds<evolution::Algorithm>("evolution_algorithm");
+    use.builds<lm::LanguageModel>("pretrained_llm");
+    use.builds<MemoryModel>("memory_model").passing({"model", "memory_policy"});
+    use.builds<lm::Tokenizer>("tokenizer");
+    use.builds<Evaluator>("memory_evaluator").passing({"model", "tokenizer"});
+  }
+
   Metrics run(Job& job) override {
     if (const auto loss = job.config().find("auxiliary_loss"); loss && !loss->value().is_null()) {
       throw loss->error("auxiliary losses are not supported; expected null");

@@ -1,11 +1,14 @@
 #include "apps/runner/inspect/check.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "apps/runner/callbacks.h"
 #include "apps/runner/job/devices.h"
 #include "apps/runner/job/job_environment.h"
 #include "apps/runner/job/run_job.h"
+#include "core/config/arguments.h"
 #include "core/config/interpolation/evaluator.h"
 
 namespace ladon {
@@ -53,12 +56,7 @@ class JobChecker {
         declared = &signature->uses;
       if (!app && runnable_.declare) runnable_.declare(uses);
     });
-    const Config job = composition_.job();
-    for (const bool is_certain : {true, false}) {
-      for (const Use& use : *declared) {
-        if (use.is_certain == is_certain) checker_.check_use(job, use);
-      }
-    }
+    check_declared(*declared);
   }
 
   void check_all() {
@@ -67,6 +65,7 @@ class JobChecker {
     const Config hydra = composition_.whole()["hydra"];
     if (hydra["mode"].written() != "MULTIRUN") checker_.attempt(true, [&] { hydra.get<std::string>("run.dir"); });
     if (runnable_.is_foreign) return check_foreign(composition_.job());
+    if (!has_app_ && !runnable_.task) checker_.attempt(false, [this] { check_as_likely_app(); });
     checker_.check_rest(composition_.job());
   }
 
@@ -74,6 +73,30 @@ class JobChecker {
   std::vector<Fault> faults() const { return checker_.faults(); }
 
  private:
+  void check_declared(const std::vector<Use>& uses) {
+    const Config job = composition_.job();
+    for (const bool is_certain : {true, false}) {
+      for (const Use& use : uses) {
+        if (use.is_certain == is_certain) checker_.check_use(job, use);
+      }
+    }
+  }
+
+  /// A tree from Hydra names no app. If just one app finds a target at every key where it builds one, it is that one's.
+  void check_as_likely_app() {
+    const Value job = composition_.job().written();
+    const auto is_built = [](const Use& use) { return use.is_certain && use.type.kind == Type::Kind::object; };
+    const auto fits = [&](const Use& use) {
+      const Value* node = find_written(job, split_path(use.key));
+      return !is_built(use) || (node != nullptr && is_target(*node));
+    };
+    std::vector<const Signature*> apps = Catalog::of(*runnable_.registry)->signatures();
+    std::erase_if(apps, [&](const Signature* app) {
+      return std::ranges::none_of(app->uses, is_built) || !std::ranges::all_of(app->uses, fits);
+    });
+    if (apps.size() == 1) check_declared(apps[0]->uses);
+  }
+
   /// Another program has its own targets and resolvers, and may fill in a `???`.
   void check_foreign(const Config& node) {
     if (node.written().is_list()) {

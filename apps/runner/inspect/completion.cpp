@@ -156,6 +156,7 @@ class Completer {
   /// Hydra's own are many, so they wait until they are asked for.
   Words groups(const std::string& typed) {
     Words groups = composer_ ? composer_->repository().groups() : Words();
+    std::erase(groups, "hydra");
     if (!typed.starts_with("hydra"))
       std::erase_if(groups, [](const std::string& group) { return group.starts_with("hydra/"); });
     return groups;

@@ -50,8 +50,8 @@ compdef _ladon_complete PROGRAM
      "compdef -d PROGRAM\n"},
     {"fish", R"sh(function _ladon_complete
     set -lx COMP_LINE (commandline --current-process --cut-at-cursor | string collect)
-    set -l program (commandline --current-process --tokenize)[1]
-    command (string replace --regex '^~/' $HOME/ -- $program) --shell-completion query=fish 2>/dev/null
+    set -l program (string replace --regex '^~/' $HOME/ -- (commandline --current-process --tokenize)[1])
+    command $program --shell-completion query=fish 2>/dev/null
 end
 complete --command PROGRAM --no-files --arguments '(_ladon_complete)'
 )sh",

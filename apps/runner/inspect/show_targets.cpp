@@ -86,7 +86,7 @@ std::string show_targets(Registry& registry, const std::string& name, bool as_js
     for (const std::string& fault : catalog.faults()) std::cerr << "warning: " << fault << '\n';
     return as_json ? to_json(registry.catalog()) : overview(catalog.signatures());
   }
-  const Signature& target = catalog.signature(Config(text::replace_all(name, "${", "\\${")), "");
+  const Signature& target = catalog.signature({as_data(name)}, "");
   if (!as_json) return details(target);
   return to_json(Map{{target.names[0], target.write()}});
 }

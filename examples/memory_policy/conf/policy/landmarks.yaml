@@ -1,0 +1,5 @@
+# @package _global_
+memory_policy:
+  _target_: my.Landmarks
+
+eval_only: true # It has nothing to learn.

@@ -1,0 +1,5 @@
+defaults:
+  - optim: sgd
+  - _self_
+
+steps: 20

@@ -1,0 +1,2 @@
+_target_: Stack
+base: {_target_: Square, side: 2}

@@ -1,0 +1,125 @@
+// Building against `cmake --install`, outside the checkout, as a user would.
+
+#include <ladon/ladon.h>
+
+#include "tests/extending/shapes_tree.h"
+
+namespace ladon::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The fenced blocks of one language in a Markdown file.
+std::vector<std::string> code_blocks(const fs::path& page, const std::string& language) {
+  const std::string text = read_file(page);
+  const std::string fence = "```" + language + "\n";
+  std::vector<std::string> blocks;
+  for (std::size_t at = text.find(fence); at != std::string::npos; at = text.find(fence, at)) {
+    at += fence.size();
+    blocks.push_back(text.substr(at, text.find("```", at) - at));
+  }
+  return blocks;
+}
+
+class Installed : public testing::Test {
+ protected:
+  void SetUp() override {
+    // It is moved afterwards, so that no path to where it was put can be what makes it work.
+    succeed({CMAKE_PROGRAM, "--install", BUILD_FOLDER, "--prefix", (folder.path() / "first").string()});
+    fs::rename(folder.path() / "first", prefix);
+    fs::create_directory(project);
+  }
+
+  std::string succeed(const std::vector<std::string>& command) const {
+    const RunResult run = run_program(command, {fs::exists(project) ? project : "", {{"LADON_PLUGIN_PATH", "build"}}});
+    EXPECT_EQ(run.status, 0) << command[0] << ' ' << command[1] << '\n' << run.out << run.err;
+    return run.out;
+  }
+  std::string ladon(std::vector<std::string> args) const {
+    args.insert(args.begin(), (prefix / "bin/ladon").string());
+    return succeed(args);
+  }
+  void build(const std::string& compiler = BUILD_COMPILER) const {
+    succeed({CMAKE_PROGRAM, "-B", "build", "-G", BUILD_GENERATOR, "-DCMAKE_MAKE_PROGRAM=" BUILD_MAKE_PROGRAM,
+             "-DCMAKE_CXX_COMPILER=" + compiler, "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror " BUILD_FLAGS,
+             "-DCMAKE_PREFIX_PATH=" + prefix.string()});
+    succeed({CMAKE_PROGRAM, "--build", "build"});
+  }
+  void copy_example(const std::string& name) const {
+    fs::copy(source_dir() / "examples" / name, project, fs::copy_options::recursive);
+  }
+
+  TempDir folder;
+  fs::path prefix = folder.path() / "prefix";
+  fs::path project = folder.path() / "project";
+};
+
+TEST_F(Installed, BothExamplesOfTheDesignWorkAsWritten) {
+  if (!shared_dir()) GTEST_SKIP() << "this needs ../shared";
+  const fs::path design = *shared_dir() / "DESIGN.md";
+  folder.write("project/demo.cpp", code_blocks(design, "cpp").at(0));
+  folder.write("project/app.cpp", code_blocks(design, "cpp").at(1));
+  folder.write("project/CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(demo CXX)\n" +
+                                             code_blocks(design, "cmake").at(0) +
+                                             "add_executable(app app.cpp)\n"
+                                             
+                                             "target_link_libraries(app PRIVATE ladon::ladon)\n");
+  folder.write("project/conf/config.yaml",
+               "{step: 5, optim: {lr: 0.1}, schedule: {_target_: demo.Warmup, then: {_target_: demo.Flat}}}");
+  build();
+  EXPECT_TRUE(has(ladon({"-cp", "conf", "-cn", "config", "ladon.app=demo.Preview"}), "\nrate: 1\n"));
+  EXPECT_TRUE(has(succeed({"build/app", "optim.lr=0.5"}), "\nlr: 0.5\n"));
+}
+
+TEST_F(Installed, TheOneHeaderNeedsOnlyTheStandardLibrary) {
+  folder.write("project/a.cpp", "#include <ladon/ladon.h>\n");
+  const std::string headers =
+      succeed({BUILD_COMPILER, "-std=c++20", "-M", "-I", (prefix / "include").string(), "a.cpp"});
+  EXPECT_TRUE(has(headers, "ladon/registry.h"));
+  for (const char* library : {"/boost/", "/torch/", "/ATen/", "/c10/", "/fmt/", "/spdlog/", "/yaml-cpp/"})
+    EXPECT_FALSE(has(headers, library));
+}
+
+TEST_F(Installed, ThePluginExampleRunsAndInstalls) {
+  copy_example("schedule_plugin");
+  folder.write("project/CMakeLists.txt", folder.read("project/CMakeLists.txt") + "ladon_install_plugin(schedules)\n");
+  build();
+  EXPECT_EQ(ladon({"-cp", "conf", "-cn", "config", "--check"}).substr(0, 9), "No faults");
+  succeed({CMAKE_PROGRAM, "--install", "build", "--prefix", prefix.string()});
+  fs::remove_all(project / "build");
+
+  const std::string out = ladon({"-cp", "conf", "-cn", "config", "schedule.steps=20"});
+  EXPECT_TRUE(has(out, "first: 0.01\nhighest: 0.2\n"));
+  EXPECT_TRUE(has(out, "The curve is in "));
+}
+
+TEST_F(Installed, TheProgramExampleSweepsWithTheSystemsCompiler) {
+  copy_example("own_program");
+  const bool can_mix = fs::exists("/usr/bin/g++") && std::string_view(BUILD_FLAGS).empty();
+  build(can_mix ? "/usr/bin/g++" : BUILD_COMPILER);
+  succeed({"build/fit", "-m", "optim=sgd,momentum", "optim.lr=0.25", "steps=1", "hydra.sweep.dir=out"});
+  EXPECT_EQ(load(project / "out/1/metrics.json"), parse_yaml("loss: 0.25"));
+  EXPECT_TRUE(has(run_program({"build/fit", "optim.lr=0", "--check"}, {project}).err, "expected more than 0, found 0"));
+}
+
+TEST_F(Installed, TheManualsMemoryPolicyRunsInNamm) {
+  if (WITH_TORCH == 0) GTEST_SKIP() << "this needs libtorch";
+  const fs::path page = source_dir() / "docs/plugins.md";
+  for (const auto& [name, language] : {std::pair("landmarks.cpp", "cpp"), std::pair("CMakeLists.txt", "cmake"),
+                                       std::pair("conf/policy/landmarks.yaml", "yaml")}) {
+    const std::string text = code_blocks(page, language).at(0);
+    EXPECT_EQ(text, read_file(source_dir() / "examples/memory_policy" / name));
+    folder.write(fs::path("project") / name, text);
+  }
+  build();
+  ladon(
+      {"-cn", "namm", "experiment=smoke", "policy=landmarks", "-m", "memory_policy.every=2,8", "hydra.sweep.dir=out"});
+  const auto cache_size = [&](const char* job) {
+    return Config(load(project / "out" / job / "metrics.json")).get<double>("test_cache_size");
+  };
+  EXPECT_GT(cache_size("0"), cache_size("1"));
+  EXPECT_GT(cache_size("1"), 16);
+}
+
+}  // namespace
+}  // namespace ladon::test
