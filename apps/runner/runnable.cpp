@@ -20,10 +20,14 @@ Config target_node(const std::string& target, const Config& named_at) {
   return Config(nest(split_path(named_at.key()), nest({"_target_"}, std::move(name))))[named_at.key()];
 }
 
+Config target_node(const Config& setting) {
+  return setting.value().is_map() ? setting : target_node(setting.as<std::string>(), setting);
+}
+
 std::optional<Config> app_node(const Composition& composition) {
   const Config named = composition.whole()["ladon.app"];
   if (named.value().is_null()) return std::nullopt;
-  return named.value().is_map() ? named : target_node(named.as<std::string>(), named);
+  return target_node(named);
 }
 
 }  // namespace ladon

@@ -25,6 +25,8 @@ struct Runnable {
 
 /// A node that names `target` and has no arguments, standing where `named_at` does.
 Config target_node(const std::string& target, const Config& named_at);
+/// For a setting that takes a target by its name alone, or as a map.
+Config target_node(const Config& setting);
 /// What `ladon.app` says, as a node with a `_target_`; empty when it is null.
 std::optional<Config> app_node(const Composition& composition);
 

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <ladon/metrics_logger.h>
+
 #include "apps/runner/callbacks.h"
 #include "apps/runner/job/devices.h"
 #include "apps/runner/job/job_environment.h"
@@ -44,6 +46,11 @@ class JobChecker {
         if (!node.value().is_null() && !(is_foreign && runnable_.is_foreign))
           checker_.check_object(node, object_use<Callback>(node.key(), !is_foreign));
       }
+    });
+    checker_.attempt(true, [this] {
+      for (const Config& node : composition_.whole()["ladon.loggers"].elements())
+        checker_.attempt(true,
+                         [&] { checker_.check_object(target_node(node), object_use<MetricsLogger>(node.key())); });
     });
     if (runnable_.is_foreign) return;
 
