@@ -28,6 +28,10 @@ const Ending* first_of(const Endings& endings, std::initializer_list<Kind> kinds
 /// A backend has no exception type of its own for this. It also closes its connections when it gives up, so the first
 /// rank to throw may be one that only saw that.
 bool is_time_out(const Ending& thrower, const Endings& endings, std::chrono::milliseconds timeout) {
+  // A rank that is behind another in the collectives was not waiting, but waited for.
+  const auto furthest = std::ranges::max(endings, {}, &Ending::collectives).collectives;
+  if (thrower.last_call_is_collective && thrower.collectives < furthest) return false;
+
   const std::string message = text::lower(thrower.message);
   const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
   const auto has_waited = [&](const Ending& each) {

@@ -73,6 +73,17 @@ TEST(MetricsTable, GrowsAColumnForANewMetricAndKeepsNamesText) {
   EXPECT_EQ(folder.read("m.csv"), "step,loss,'=SUM(A1),\"a,\"\"b\"\"\"\n0,1.5,,\n1,,2,3\n2,0.25,,\n");
 }
 
+TEST(MetricsTable, CallsInARowForOneStepFillOneRow) {
+  const TempDir folder;
+  MetricsTable table(folder.path() / "m.csv");
+  for (const int step : {0, 1}) {
+    table.add(step, {{"loss", 1.25}});
+    table.add(step, {{"loss", 2}, {"score", 3}});
+    table.add(step, {{"score", 4}});
+  }
+  EXPECT_EQ(folder.read("m.csv"), "step,loss,score\n0,2,4\n1,2,4\n");
+}
+
 TEST(MetricsTable, AResumedRunRepeatsNoRowWhereverTheLastOneWasCut) {
   const std::string whole = "step,\"a,b\"\n0,10\n1,11\n2,12\n3,13\n";
   for (std::size_t length = whole.find("2,12"); length <= whole.size(); ++length) {
@@ -105,6 +116,44 @@ TEST(RunFolder, ARecordOfANewerFormatIsRefused) {
       error_of([&] { JobRecord::read(folder.path()); }),
       file.string() +
           ":1: format: a newer ladon wrote this run folder; this one reads format 1\n  1 | format: 2\n    |         ^");
+}
+
+TEST(Link, CarriesAnyBytesAndClosesOnWhatIsNoMessage) {
+  const auto listener = network::Listener::on_free_port(network::loopback);
+  const network::Link near = std::move(network::Link::dial(network::loopback, listener.port()).at(0));
+  std::optional<network::Link> far;
+  ASSERT_TRUE(test::eventually([&] { return (far = listener.accept()).has_value(); }));
+
+  const network::Message message{"3:", "", std::string("\0\n\xFF", 3), std::string(50'000, '7')};
+  near.send(message);
+  EXPECT_TRUE(test::eventually([&] { return far->receive() == message; }));
+  ASSERT_EQ(write(near.descriptor(), "GET /", 5), 5);
+  EXPECT_TRUE(test::eventually([&] { return !far->receive() && !far->is_open(); }));
+}
+
+TEST(Endings, TheCauseIsFoundWhicheverEndingComesFirst) {
+  using namespace std::chrono_literals;
+  using Kind = Ending::Kind;
+  const auto cause = [](const std::vector<Ending>& endings) { return error_of([&] { throw_cause(endings, 10s); }); };
+  const Ending echo{0, Kind::threw, 0, "Connection closed by peer", "barrier", true, 5, 1s};
+  EXPECT_EQ(cause({echo, {1, Kind::crashed, 0, "killed"}}), "killed");
+  EXPECT_EQ(cause({echo, {1, Kind::cut_short, SIGTERM}}), "stopped by signal 15 (Terminated)");
+  EXPECT_EQ(cause({echo,
+                   {1, Kind::halted, 0, "", "barrier", true, 5, 10s},
+                   {2, Kind::halted, 0, "", "broadcast", true, 4, 11s}}),
+            "timed out: rank 0 waited 10 s for rank 2 in barrier (collective 5)\n"
+            "  rank 2 had last begun broadcast (collective 4)\n"
+            "  ladon.timeout_s sets how long a rank waits");
+  EXPECT_EQ(cause({{1, Kind::threw, 0, "Timed out", "recv from rank 0", false, 2, 10s},
+                   {0, Kind::halted, 0, "", "barrier", true, 2, 11s}}),
+            "timed out: rank 1 waited 10 s in recv from rank 0\n"
+            "  rank 0 had last begun barrier (collective 2)\n"
+            "  ladon.timeout_s sets how long a rank waits");
+  // An app's own time-out is not the group's.
+  EXPECT_EQ(cause({{0, Kind::threw, 0, "the download timed out", "barrier", true, 1, 1min},
+                   {1, Kind::halted, 0, "", "barrier", true, 2, 1s}}),
+            "the download timed out");
+  EXPECT_EQ(cause({{0, Kind::finished}, {1, Kind::finished}}), "no error");
 }
 
 TEST(ShellQuote, KeepsAnyTextOneWord) {

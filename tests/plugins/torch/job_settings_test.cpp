@@ -1,4 +1,5 @@
 #include <ATen/Context.h>
+#include <ATen/Parallel.h>
 #include <gtest/gtest.h>
 
 #include <ladon/evolution/algorithm.h>
@@ -14,11 +15,14 @@ namespace {
 TEST(JobSettings, ReachLibtorchBeforeAnyTargetThatUsesIt) {
   for (const auto& [seed, deterministic] : {std::pair(1338U, true), std::pair(7U, false)}) {
     Registry registry({ladon_program().parent_path() / "../lib/ladon/plugins"});
-    const Job job({.seed = seed, .deterministic = deterministic});
+    const Job job(
+        {.seed = seed, .deterministic = deterministic, .tf32 = deterministic, .threads = deterministic ? 3 : 1});
     registry.set_job(&job);
     registry.instantiate<evolution::Algorithm>(Config(Map{{"_target_", "memory_evolution.base.DummyEvolution"}}));
     EXPECT_EQ(at::globalContext().defaultGenerator(at::kCPU).current_seed(), seed);
     EXPECT_EQ(at::globalContext().deterministicAlgorithms(), deterministic);
+    EXPECT_EQ(at::globalContext().allowTF32CuBLAS(), deterministic);
+    EXPECT_EQ(at::get_num_threads(), deterministic ? 3 : 1);
   }
 }
 
