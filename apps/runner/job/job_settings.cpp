@@ -139,6 +139,7 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
       deterministic(config.get<bool>("deterministic_behavior", false)) {
   const Config own = composition.whole()["ladon"];
   ranks = launched ? *launched : read_own_ranks(own["nprocs"], devices);
+  has_rendezvous = given(own, "rendezvous").has_value();
   tf32 = own.get<bool>("tf32");
   if (const std::optional<Config> node = given(own, "threads")) threads = read_count(*node, 1, most_threads, "threads");
   max_restarts = own.get<int>("max_restarts");

@@ -29,6 +29,7 @@ struct JobSettings {
 
   int ranks = 1;
   std::vector<Config> devices;  ///< Empty unless the config has a list.
+  bool has_rendezvous = false;
   int max_restarts = 0;
   std::vector<int> debugged_ranks;
   // These are read only for several ranks.

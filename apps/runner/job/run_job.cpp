@@ -101,7 +101,7 @@ class LedJob {
         settings_(composition, runnable, crew.size) {}
 
   /// With its callbacks and the first lines of its log.
-  void run(Isolation isolation, const std::optional<Launch>& launch) {
+  void run(Isolation isolation, const std::optional<Launch>& launch, const std::string& program) {
     const JobEnvironment environment(settings_.hydra);
     log_start(settings_, folder_, crew_, launch);
 
@@ -117,6 +117,10 @@ class LedJob {
     try {
       run_and_record(isolation);
     } catch (const Interrupted& stop) {
+      if (is_alone && folder_.has_checkpoint()) {
+        const JobLog log = settings_.open_log(0, crew_);
+        log::info(fmt::format("To continue: {} --resume {}", shell_quote(program), shell_quote(folder_.path())));
+      }
       finish(JobOutcome::Status::interrupted, stop.what());
       throw;
     } catch (const std::exception& error) {
@@ -210,7 +214,7 @@ void lead(JobPlan plan, const Runnable& runnable, Isolation isolation, const std
 
   const JobFolder folder(plan);
   if (plan.on_folder) plan.on_folder(folder.path());
-  LedJob(plan.composition, runnable, folder, *crew).run(isolation, launch);
+  LedJob(plan.composition, runnable, folder, *crew).run(isolation, launch, plan.command.front());
 }
 
 }  // namespace

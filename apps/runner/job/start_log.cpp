@@ -58,6 +58,8 @@ void log_start(const JobSettings& settings, const JobFolder& folder, const Crew&
                           settings.backend ? " and joined by " + settings.backend->get<std::string>("_target_") : ""));
   }
   log_seats(settings, crew);
+  if (!launch && settings.has_rendezvous)
+    log::warn("ladon.rendezvous has no effect, since no launcher has set this process's rank");
   for (const std::string& variable : slurm_variables()) log.record(variable);
 }
 

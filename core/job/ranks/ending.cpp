@@ -66,6 +66,7 @@ RankFailure explain_time_out(const Ending& waiter, Endings endings, std::chrono:
                                     : each.last_call.empty()     ? "had not begun to join the group"
                                                                  : "had last begun " + last_call(each)));
   }
+  if (silent.empty()) why.notes.push_back("its error: " + waiter.message.substr(0, waiter.message.find('\n')));
   why.notes.emplace_back("ladon.timeout_s sets how long a rank waits");
   return {silent.empty() ? waiter.rank : silent.front(), false, why.str()};
 }

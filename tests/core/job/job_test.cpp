@@ -148,6 +148,7 @@ TEST(Endings, TheCauseIsFoundWhicheverEndingComesFirst) {
                    {0, Kind::halted, 0, "", "barrier", true, 2, 11s}}),
             "timed out: rank 1 waited 10 s in recv from rank 0\n"
             "  rank 0 had last begun barrier (collective 2)\n"
+            "  its error: Timed out\n"
             "  ladon.timeout_s sets how long a rank waits");
   // An app's own time-out is not the group's.
   EXPECT_EQ(cause({{0, Kind::threw, 0, "the download timed out", "barrier", true, 1, 1min},
