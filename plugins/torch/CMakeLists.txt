@@ -1,7 +1,9 @@
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
 ladon_add_shipped_plugin(torch
-  SOURCES c10d_group.cpp checkpoint.cpp device.cpp plugin.cpp safetensors.cpp
+  SOURCES c10d_group.cpp checkpoint.cpp device.cpp plugin.cpp run_checkpoints.cpp safetensors.cpp sha256.cpp
   USES torch
-  LIBRARIES nlohmann_json::nlohmann_json)
+  LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto)
 if(TARGET torch_cuda)
   target_sources(ladon_torch PRIVATE nccl.cpp)
 else()
@@ -14,7 +16,3 @@ foreach(header algorithm common/error context rendezvous/store transport/device)
   file(CONFIGURE OUTPUT ${gloo_headers}/gloo/${header}.h CONTENT "#include \"plugins/torch/gloo_declarations.h\"\n")
 endforeach()
 target_include_directories(ladon_torch SYSTEM PRIVATE ${gloo_headers})
-
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-target_sources(ladon_torch PRIVATE run_checkpoints.cpp sha256.cpp)
-target_link_libraries(ladon_torch PRIVATE OpenSSL::Crypto)

@@ -173,6 +173,12 @@ TEST_F(Launchers, TheVariablesOfABatchScriptOrOfASingleTaskAreNoRanks) {
     EXPECT_TRUE(run_program(ladon({"ladon.nprocs=2"}), options(variables)).out.ends_with("ranks: 2\nsteps: 12\n"));
 }
 
+TEST_F(Launchers, TheJobsOfASweepDoNotTakeItsVariablesForTheirOwn) {
+  const RunResult inside = start(0, 1, ladon({"-m", "steps=1,2", "ladon.nprocs=2"})).wait();
+  EXPECT_EQ(inside.status, 0) << inside.err;
+  EXPECT_TRUE(has(work.read("sweep/1/metrics.json"), "\"ranks\": 2"));
+}
+
 TEST_F(Launchers, ABusyMasterPortIsPassedOver) {
   const Host host;
   if (!host.is_there()) GTEST_SKIP() << no_namespace;
