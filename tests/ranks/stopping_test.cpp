@@ -44,7 +44,7 @@ TEST_F(Stopping, ASecondCtrlCEndsAJobThatDoesNotGetToItsCheckpoint) {
     ASSERT_TRUE(await_file("out/mishaps.txt"));
     kill(job.pid(), SIGINT);
     EXPECT_TRUE(eventually([&] { return kill(job.pid(), SIGINT) == 0 && !is_running(job.pid()); }));
-    EXPECT_EQ(job.wait().err, "error: stopped by signal 2 (Interrupt)\n");
+    EXPECT_EQ(job.wait().status, 128 + SIGINT);
     EXPECT_FALSE(is_running(pid_of(0)) || work.has("out/stopped-0.json"));
   }
 }
