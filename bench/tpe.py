@@ -14,7 +14,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import optuna
@@ -77,6 +79,7 @@ def with_optuna(function: Function, seed: int, options: argparse.Namespace) -> f
         point = {f"x{i}": trial.suggest_float(f"x{i}", low, high) for i, (low, high) in enumerate(function.bounds)}
         return float(eval(formula, dict(vars(math)), point))
 
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed, multivariate=options.multivariate))
     study.optimize(objective, n_trials=options.trials)
     return float(study.best_value)
@@ -111,15 +114,16 @@ def main() -> int:
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--multivariate", action="store_true")
     options = parser.parse_args()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
 
     print(f"| function | ladon | Optuna {optuna.__version__} | ladon is lower in |\n|---|---|---|---|")
     is_worse = False
     for function in FUNCTIONS:
-        ours, theirs = (
-            [search(function, seed, options) - function.minimum for seed in range(options.seeds)]
-            for search in (with_ladon, with_optuna)
-        )
+        with ProcessPoolExecutor() as pool:
+            bests = [
+                pool.map(partial(search, function, options=options), range(options.seeds))
+                for search in (with_ladon, with_optuna)
+            ]
+            ours, theirs = ([best - function.minimum for best in each] for each in bests)
         wins = statistics.mean(one < other for one in ours for other in theirs)
         name = f"{function.name}, {len(function.bounds)}-d"
         print(f"| {name} | {summary(ours)} | {summary(theirs)} | {wins:.0%} of pairs |", flush=True)

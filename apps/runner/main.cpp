@@ -173,6 +173,10 @@ class Invocation {
   void one_job() {
     set_mode("RUN");
     Composition composition = composer_->compose(overrides_);
+    for (const Override& override : overrides_) {
+      if (override.key.starts_with("ladon.sweep."))
+        composer_->repository().warn({"this setting counts only in a sweep; add --multirun", override.origin});
+    }
     print_warnings();
     if (line_.check) {
       refuse_any(find_faults(composition, with_command(runnable_, line_.command)));

@@ -142,12 +142,12 @@ std::string table(const Results& results, std::span<const Results::Row> rows) {
   for (const auto& [job, values] : rows) {
     const std::string error =
         job.error.empty() ? "" : fmt::format(R"(<small title="{0}">{0}</small>)", escape(job.error));
-    html += fmt::format(R"(<tr tabindex="0">{0}<td><span class="state {1}">{1}</span>{2}</td>)", cell(job.number),
-                        name_of(job.state), error);
+    html += fmt::format(R"(<tr tabindex="0">{0}<td><span class="state {1}">{1}</span></td>)", cell(job.number),
+                        name_of(job.state));
     for (const Value& value : values) html += cell(value);
     for (const std::string& name : results.metrics)
       html += job.metrics.contains(name) ? cell(job.metrics.at(name)) : "<td></td>";
-    html += fmt::format("{}<td>{}</td></tr>\n", duration_cell(job.seconds), escape(job.folder));
+    html += fmt::format("{}<td>{}{}</td></tr>\n", duration_cell(job.seconds), escape(job.folder), error);
   }
   return html + "</tbody></table>";
 }
@@ -223,7 +223,8 @@ std::string report_page(const Results& results) {
 <header><h1>{title}</h1>{summary}</header>
 <section id="jobs"><h2>Jobs <small>Click a heading to sort, and a row to mark its job in the charts.</small></h2>
 <div class="frame">{table}</div></section>
-<section id="parameters" hidden><h2><select aria-label="Metric"></select> against each parameter
+<section id="parameters" hidden><h2><select aria-label="Metric"></select> against
+<select id="against" aria-label="Against"><option>each parameter</option></select>
 <label><input type="checkbox"> log scale</label></h2><div class="charts"></div></section>
 <section id="curves" hidden><h2>Curves <small></small> <label><input type="checkbox"> log scale</label></h2>
 <div class="charts"></div></section>

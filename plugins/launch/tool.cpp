@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -20,6 +21,21 @@ namespace {
 std::string content_of(const Descriptor& file) {
   lseek(file.number(), 0, SEEK_SET);
   return file.read_all();
+}
+
+/// Without the user's filters for squeue, which would hide jobs, and without the variables of an allocation that ladon
+/// itself runs in, which the new jobs would take for their own.
+std::vector<char*> tool_environment() {
+  const bool is_in_job = std::getenv("SLURM_JOB_ID") != nullptr;
+  std::vector<char*> kept;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    const bool is_the_jobs = is_in_job && variable.starts_with("SLURM_") && !variable.starts_with("SLURM_CONF") &&
+                             !variable.starts_with("SLURM_JWT=");
+    if (!is_the_jobs && !variable.starts_with("SQUEUE_")) kept.push_back(*entry);
+  }
+  kept.push_back(nullptr);
+  return kept;
 }
 
 }  // namespace
@@ -43,7 +59,7 @@ ToolResult run_tool(const std::vector<std::string>& words) {
   sigemptyset(&none);
   posix_spawnattr_setsigmask(&attributes, &none);
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, argv[0], &files, &attributes, argv.data(), environ);
+  const int error = posix_spawnp(&pid, argv[0], &files, &attributes, argv.data(), tool_environment().data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0)

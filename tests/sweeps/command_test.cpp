@@ -75,6 +75,20 @@ TEST_F(Command, GetsAStopSignalAndFindsItsFilesWhenResumed) {
   EXPECT_TRUE(has(work.read("out/cmd.sh"), " x=5 -- sh -c "));
 }
 
+TEST_F(Command, ASecondCtrlCEndsOneThatIgnoresTheFirst) {
+  for (const Words& mode : {Words{"id=0"}, Words{"-m", "ladon.sweep.grace_s=600"}}) {
+    work.write("marks/ledger", "");
+    const auto ladon = start(
+        mode +
+        script("trap 'echo ignores >>$MARKS/ledger' INT; echo holds >>$MARKS/ledger; while :; do sleep 0.05; done"));
+    ASSERT_TRUE(await("holds"));
+    kill(ladon->pid(), SIGINT);
+    ASSERT_TRUE(await("ignores"));
+    EXPECT_TRUE(eventually([&] { return kill(ladon->pid(), SIGINT) == 0 && !is_alive(ladon->pid()); }));
+    EXPECT_EQ(ladon->wait().status, 128 + SIGINT);
+  }
+}
+
 TEST_F(Command, ARestartEndsWhatAKilledRunLeftBehind) {
   const auto ladon = start(Words{"id=0"} + script("setsid sleep 600 & echo $! >>$MARKS/ledger; wait"));
   ASSERT_TRUE(await("\n"));

@@ -62,9 +62,12 @@ TEST_F(Report, ThePageSortsAndDrawsAndKeepsTextAsText) {
       facts.push(all("svg .marked").length);
       all("tbody tr")[0].click();
       facts.push(all("svg .marked").length);
+      all("#against")[0].selectedIndex = 1;
+      all("#parameters")[0].onchange();
+      facts.push(all("#parameters circle").length, all("#parameters figcaption")[0].textContent);
       return facts.join(" | ");)"),
             "2,3,0,1,4,5 | 2,2,9,9,10,10 | 10,10,9,9,2,2 | 2,2,74,74,, | x,name,job number,loss by step | 12 | 6 | 0 | "
-            "1 | 3 | 18 | 14");
+            "1 | 3 | 18 | 14 | 4 | loss");
 }
 
 }  // namespace

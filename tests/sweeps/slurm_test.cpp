@@ -50,6 +50,8 @@ TEST_F(Slurm, RequeuesAJobThatIsWarnedOrPreemptedUpToItsLimit) {
 }
 
 TEST_F(Slurm, CtrlCLeavesTheJobsAndResumeReattaches) {
+  // As in another job's allocation, and with a filter that would hide the jobs.
+  options.env.insert({{"SLURM_JOB_ID", "99"}, {"SLURM_CPUS_PER_TASK", "64"}, {"SQUEUE_PARTITION", "urgent"}});
   const auto first = start(slurm + Words{"-m", "x=1,2,3", "hold=0", "hydra.launcher.array_parallelism=2"});
   ASSERT_TRUE(await("holds", 2));
   kill(first->pid(), SIGINT);

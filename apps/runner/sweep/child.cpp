@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -164,23 +165,30 @@ class Child {
   }
 
   void take_signals() {
-    while (signals_.take() != 0) {
+    bool is_urgent = is_orphan();
+    for (signalfd_siginfo details{}; read(signals_.descriptor(), &details, sizeof details) > 0;) {
+      const auto number = static_cast<int>(details.ssi_signo);
+      if (number == SIGINT && ctrl_c_.is_second(static_cast<pid_t>(details.ssi_pid))) is_urgent = true;
+      // Ctrl-C has reached all that are in the foreground, and a program may take a second one as an order to abort.
+      if (number != SIGCHLD) stop(number, number != SIGINT || details.ssi_code != SI_KERNEL);
     }
-    if (signals_.is_urgent() || is_orphan()) {
-      if (pid_ > 0) kill(pid_, SIGKILL);
-      descendants_.end();
-      if (is_orphan() && getpgrp() == getpid()) kill(0, SIGKILL);
-    }
+    if (pending_stop_signal() != 0) stop(pending_stop_signal(), true);
+    if (!is_urgent) return;
+    if (pid_ > 0) kill(pid_, SIGKILL);
+    descendants_.end();
+    if (is_orphan() && getpgrp() == getpid()) kill(0, SIGKILL);
+  }
+
+  void stop(int signal, bool passes_on) {
     if (stop_signal_ != 0) return;
-    stop_signal_ = signals_.first() != 0 ? signals_.first() : pending_stop_signal();
-    // Ctrl-C has reached all that are in the foreground, and a program may take a second one as an order to abort.
-    const bool was_sent_to_all = stop_signal_ == SIGINT && !tee_ && tcgetpgrp(STDOUT_FILENO) == getpgrp();
-    if (stop_signal_ == 0 || was_sent_to_all) return;
-    for (const pid_t pid : everyone()) kill(pid, stop_signal_);
+    stop_signal_ = signal;
+    if (!passes_on) return;
+    for (const pid_t pid : everyone()) kill(pid, signal);
   }
 
   Descendants descendants_;
   HeldSignals signals_;
+  CtrlC ctrl_c_;
   std::optional<Tee> tee_;
   pid_t parent_ = getppid();
   int death_signal_ = 0;

@@ -151,7 +151,8 @@ JobPlan SweepPlan::plan_job(JobEntry& entry) const {
     plan.composition.set("hydra.sweep.dir", literal(folder_));
 
   for (const Override& override : all_overrides(entry.overrides)) {
-    if (override.key != "hydra.mode") plan.command.push_back(override.line());
+    if (override.key != "hydra.mode" && !override.key.starts_with("ladon.sweep."))
+      plan.command.push_back(override.line());
   }
   plan.command.insert(plan.command.end(), {"hydra.mode=RUN", fmt::format("hydra.job={{id:{0},num:{0}}}", entry.number),
                                            "hydra.run.dir=" + Element::exactly(literal(plan.folder)).text});

@@ -133,10 +133,14 @@ function parameterScale(values) {
   return { ticks: distinct.filter((_, i) => i % every === 0), place: (value) => places.get(value), spread: Math.min(0.3 / distinct.length, 0.08) };
 }
 
+// All figures of a section come before any drawing, since their number decides their width.
+function addFigures(section, titles) {
+  return titles.map((title) => add(add(section.querySelector(".charts"), "figure"), "figcaption", { title }, title).parentNode);
+}
+
 // Draws the axes, and returns the drawing with a function from places to its coordinates.
-function chart(section, title, x, y, [width, height]) {
-  const figure = add(section.querySelector(".charts"), "figure");
-  add(figure, "figcaption", { title }, title);
+function chart(figure, x, y, height) {
+  const [title, width] = [figure.textContent, figure.firstChild.clientWidth];
   const svg = add(figure, "svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title });
   const at = (across, up) => [58 + across * (width - 72), 8 + (1 - up) * (height - 34)].map((place) => place.toFixed(1));
   const line = ([x1, y1], [x2, y2]) => add(svg, "line", { x1, y1, x2, y2 });
@@ -154,33 +158,49 @@ function chart(section, title, x, y, [width, height]) {
   return { svg, at };
 }
 
+// One metric against another. A few points are labelled with their jobs' values.
+function drawTradeOff(section, scored, y, metric, other) {
+  const x = numberScale(scored.map((job) => job.metrics[other]), false);
+  const { svg, at } = chart(addFigures(section, [data.metrics[other]])[0], x, y, 360);
+  for (const job of scored) {
+    const across = x.place(job.metrics[other]);
+    const [cx, cy] = at(across, y.place(job.metrics[metric]));
+    const side = across < 0.75 ? { dx: 8 } : { dx: -8, "text-anchor": "end" };
+    if (scored.length <= 16) add(svg, "text", { x: cx, y: cy, dy: 4, ...side }, job.values.map((value) => brief(value)).join(", "));
+    connect(add(svg, "circle", { cx, cy, r: 4 }), job);
+  }
+}
+
 function drawParameters(section, isLog) {
   const metric = section.querySelector("select").selectedIndex;
-  const scored = jobs.filter((job) => job.metrics[metric] !== null && (!isLog || job.metrics[metric] > 0));
+  const other = document.getElementById("against").selectedIndex - 1;
+  const scored = jobs.filter((job) => job.metrics[metric] !== null && job.metrics[other] !== null && (!isLog || job.metrics[metric] > 0));
   if (scored.length === 0) return;
   const y = numberScale(scored.map((job) => job.metrics[metric]), isLog);
-  const against = (name, valueOf) => {
+  if (other >= 0) return drawTradeOff(section, scored, y, metric, other);
+  addFigures(section, [...data.parameters, "job number"]).forEach((figure, i) => {
+    const valueOf = (job) => job.values[i] ?? job.number;
     const x = parameterScale(scored.map(valueOf));
-    const { svg, at } = chart(section, name, x, y, [400, 240]);
+    const { svg, at } = chart(figure, x, y, 240);
     for (const job of scored) {
       const jitter = (((job.number * 0.618) % 1) - 0.5) * (x.spread ?? 0);
       const [cx, cy] = at(x.place(valueOf(job)) + jitter, y.place(job.metrics[metric]));
       connect(add(svg, "circle", { cx, cy, r: scored.length > 500 ? 2 : 3.5 }), job);
     }
-  };
-  data.parameters.forEach((name, i) => against(name, (job) => job.values[i]));
-  against("job number", (job) => job.number);
+  });
 }
 
 function drawCurves(section, isLog) {
-  for (const name of new Set(jobs.flatMap((job) => [...job.curves.keys()]))) {
+  const names = [...new Set(jobs.flatMap((job) => [...job.curves.keys()]))];
+  const figures = addFigures(section, names.map((name) => `${name} by step`));
+  for (const [index, name] of names.entries()) {
     const pointsOf = (flat) => flat.flatMap((step, i) => (i % 2 === 0 && (!isLog || flat[i + 1] > 0) ? [[step, flat[i + 1]]] : []));
     const curves = jobs.map((job) => [job, pointsOf(job.curves.get(name) ?? [])]).filter(([, points]) => points.length > 0);
     if (curves.length === 0) continue;
     const all = curves.flatMap(([, points]) => points);
     const x = numberScale(all.map(([step]) => step), false);
     const y = numberScale(all.map(([, value]) => value), isLog);
-    const { svg, at } = chart(section, `${name} by step`, x, y, [610, 290]);
+    const { svg, at } = chart(figures[index], x, y, 290);
     for (const [job, points] of curves) {
       const placed = points.map(([step, value]) => at(x.place(step), y.place(value)));
       const [cx, cy] = placed[0];
@@ -199,14 +219,18 @@ function setUp(id, draw, values) {
   section.onchange = () => {
     section.querySelector(".charts").replaceChildren();
     draw(section, log.checked);
-    jobs.forEach(paint);
+    jobs.slice().reverse().forEach(paint);
   };
+  addEventListener("resize", section.onchange);
   section.onchange();
 }
 
-for (const name of data.metrics) add(document.querySelector("select"), "option", {}, name);
+for (const select of document.querySelectorAll("select")) {
+  for (const name of data.metrics) add(select, "option", {}, name);
+}
 if (jobs.length > 1 && data.metrics.length > 0) setUp("parameters", drawParameters, jobs.map((job) => job.metrics[0]));
 if (jobs.some((job) => job.curves.size > 0)) {
   setUp("curves", drawCurves, jobs.flatMap((job) => [...job.curves.values()].flat().filter((_, i) => i % 2 === 1)));
 }
 jobs.slice(0, jobs.length <= colours.length ? jobs.length : 3).forEach(toggle);
+jobs.slice(0, colours.length).reverse().forEach(paint); // The best on top.
