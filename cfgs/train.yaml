@@ -2,7 +2,7 @@
 # `ladon --targets NAME` lists a target's arguments, and docs/training.md explains the rest.
 defaults:
   - _self_
-  - network: mlp
+  - network: mlp # the group `model` is NAMM's
   - data: synthetic
   - optimizer: adamw
   - schedule: cosine
@@ -35,7 +35,7 @@ optimized_metric: best_validation_loss # what a search minimises
 checkpoint_every: 100
 keep_checkpoints: 3 # of those, as checkpoints/step_N; null: all
 init_from: null # a checkpoint folder whose weights training starts from
-checkpoint: best # what mode=test tests: best, last, step_N or a folder; null: the first weights
+checkpoint: best # what is tested: best or last; with mode=test also step_N, a folder, or null for the first weights
 from_run: null # the run whose checkpoints are tested; null: this one
 cache_dir: outputs/cache # mode=preprocess fills it, and the other modes read it
 

@@ -52,6 +52,20 @@ Checksums read_checksums(const fs::path& folder) {
   return checksums;
 }
 
+// It comes before the checksums, which a newer format may keep in another way.
+void refuse_newer_format(const fs::path& folder) {
+  int version = 0;
+  try {
+    version = Config(load(folder / state_file)).get<int>("format_version");
+  } catch (const Error&) {
+    return;  // The checksums will say what is wrong.
+  }
+  if (version <= Checkpoint::format_version) return;
+  throw Error(Diagnostic{.message = fmt::format("the checkpoint {} has format {}, and this ladon reads up to {}",
+                                                folder.string(), version, Checkpoint::format_version),
+                         .notes = {"a newer ladon wrote it; use that one"}});
+}
+
 }  // namespace
 
 void Checkpoint::write(const fs::path& folder, const Map& state, const Parts& parts, const Files& files) {
@@ -88,15 +102,10 @@ Checkpoint::Checkpoint(fs::path folder) : folder_(std::move(folder)) {
     throw DamagedCheckpoint(Diagnostic{.message = fmt::format("{} is not a checkpoint: {}", folder_.string(), why),
                                        .notes = {"a checkpoint is a folder such as RUN/checkpoints/best"}});
   }
+  refuse_newer_format(folder_);
   checksums_ = read_checksums(folder_);
   verify(state_file);
-  const Config stored(load(folder_ / state_file));
-  if (const int version = stored.get<int>("format_version"); version > format_version) {
-    throw Error(Diagnostic{.message = fmt::format("the checkpoint {} has format {}, and this ladon reads up to {}",
-                                                  folder_.string(), version, format_version),
-                           .notes = {"a newer ladon wrote it; use that one"}});
-  }
-  state_ = stored["state"];
+  state_ = Config(load(folder_ / state_file))["state"];
 }
 
 void Checkpoint::verify(const std::string& name) const {

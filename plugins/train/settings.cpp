@@ -37,7 +37,7 @@ void describe(Fields& field, Settings& settings) {
   field("keep_checkpoints", settings.keep_checkpoints).help("How many of the newest stay as step_N; null: all");
   field("init_from", settings.init_from).help("A checkpoint folder whose weights training starts from");
   field("checkpoint", settings.checkpoint)
-      .help("What to test: best, last, step_N or a folder; null: the first weights");
+      .help("What to test: best or last; with mode=test also step_N, a folder, or null for the first weights");
   field("from_run", settings.from_run).help("The run folder whose checkpoints are tested; null: this job's");
   field("cache_dir", settings.cache_dir).help("Where preprocessed data is kept; null: nowhere");
 
@@ -46,6 +46,11 @@ void describe(Fields& field, Settings& settings) {
     if (!settings.max_steps && !settings.max_epochs) throw ArgumentError("max_steps", "this or max_epochs must be set");
     if (settings.mode == Mode::preprocess && !settings.cache_dir) {
       throw ArgumentError("cache_dir", "mode=preprocess needs a folder to write to");
+    }
+    if (const std::string tested = settings.checkpoint.value_or("best");
+        settings.mode == Mode::train && tested != "best" && tested != "last") {
+      throw ArgumentError("checkpoint", "training ends with a test of best or last, or with null of none",
+                          {"mode=test tests any other, and init_from trains from one"});
     }
     if (settings.from_run && settings.mode != Mode::test && settings.mode != Mode::evaluate_all) {
       throw ArgumentError("from_run", "only mode=test and mode=evaluate_all read another run",

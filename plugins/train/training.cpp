@@ -217,9 +217,9 @@ class Training {
       result["best_step"] = static_cast<double>(*state_.best_step);
       result["best_validation_loss"] = state_.best_loss;
     }
-    if (learner_.data().size(Split::test) == 0) return result;
+    if (learner_.data().size(Split::test) == 0 || !settings_.checkpoint) return result;
 
-    const std::int64_t tested = load_best();
+    const std::int64_t tested = settings_.checkpoint == "best" ? load_best() : state_.step;
     result["test_step"] = static_cast<double>(tested);
     Metrics test = learner_.evaluate(Split::test);
     say(fmt::format("Test of step {}: {}", tested, spell(test)));

@@ -39,6 +39,8 @@ TEST_F(Train, TestsTheBestTheLastOrANamedCheckpointAndEvaluatesThemAll) {
   succeed(smoke("best") + overfit + Words{"mode=test", "from_run=a"});
   EXPECT_EQ(results("best").at("loss"), trained.at("test_loss"));
   EXPECT_FALSE(dir.has("best/checkpoints"));
+  succeed({"--resume", "a", "checkpoint=last"});
+  EXPECT_EQ(results("a").at("test_loss"), all.at("last/test_loss"));
 
   const std::string table = dir.read("a/metrics.csv");
   succeed({"--resume", "a", "mode=test", "checkpoint=last"});

@@ -39,7 +39,7 @@ struct Pipeline final : Strategy {
   bool asynchronous = false;
   bool recompute = false;
   std::optional<std::vector<std::size_t>> stage_layers;
-  std::int64_t drain_every = 16;
+  std::optional<std::int64_t> drain_every;
 };
 
 void describe(Fields& field, Pipeline& options) {
@@ -47,8 +47,13 @@ void describe(Fields& field, Pipeline& options) {
   field("recompute", options.recompute).help("Keep only a stage's input, and repeat its forward pass when needed");
   field("stage_layers", options.stage_layers).help("The layers in each stage; null: balanced by their weights").min(1);
   field("drain_every", options.drain_every)
-      .help("The most steps of an asynchronous pipeline before it empties to log and to look for signals")
+      .help("The most steps of an asynchronous pipeline before it empties to log and to look for signals; null: 16")
       .min(1);
+  field.check([&options] {
+    if (options.drain_every && !options.asynchronous) {
+      throw ArgumentError("drain_every", "a synchronous pipeline empties at every step");
+    }
+  });
 }
 
 class PipelineStage final : public Engine {
@@ -88,7 +93,7 @@ class PipelineStage final : public Engine {
     return whole;
   }
 
-  std::int64_t steps_per_call() const override { return options_.asynchronous ? options_.drain_every : 1; }
+  std::int64_t steps_per_call() const override { return options_.asynchronous ? options_.drain_every.value_or(16) : 1; }
 
   std::vector<Numbers> train(std::span<const Step> steps) override {
     for (const Stage::Weights& version : versions_) Stage::allocate_gradients(version);

@@ -4,7 +4,6 @@
 #include <ladon/files.h>
 #include <ladon/torch/checkpoint.h>
 #include <ladon/torch/device.h>
-#include <ladon/torch/sha256.h>
 
 #include "tests/plugins/support.h"
 
@@ -122,7 +121,6 @@ TEST(Checkpoint, NoticesAChangeToAnyByteOfAnyFile) {
 TEST(Checkpoint, RefusesANewerFormat) {
   const TempDir dir;
   dir.write("state.json", R"({"format_version": 2})");
-  dir.write("SHA256SUMS", sha256(dir.read("state.json")) + "  state.json\n");
   EXPECT_EQ(error_of([&] { const Checkpoint checkpoint(dir.path()); }),
             "the checkpoint " + dir.path().string() +
                 " has format 2, and this ladon reads up to 1\n  a newer ladon wrote it; use that one");
