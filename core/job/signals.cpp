@@ -36,8 +36,9 @@ void on_stop_signal(int number, siginfo_t* details, void*) {
   // A child that the app has forked inherits this handler, but not the promise to stop.
   const bool is_owner = getpid() == handling.owner;
   const bool is_alone = is_owner && handling.role == StopHandler::Role::alone;
-  if (is_owner && handling.is_deferred &&
-      !(is_alone && number == SIGINT && handling.ctrl_c.is_second(details->si_pid))) {
+  const bool can_wait = is_owner && handling.is_deferred;
+  const bool is_urgent = can_wait && is_alone && number == SIGINT && handling.ctrl_c.is_second(details->si_pid);
+  if (can_wait && !is_urgent) {
     int none = 0;
     handling.pending.compare_exchange_strong(none, number);
   } else if (is_alone) {

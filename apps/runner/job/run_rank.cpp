@@ -162,7 +162,8 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
                },
            .add_logger =
                [&](const std::shared_ptr<MetricsLogger>& logger) {
-                 if (outlets && logger) outlets->add(type_name(typeid(*logger.get())), logger);
+                 const MetricsLogger* added = logger.get();
+                 if (outlets && added != nullptr) outlets->add(type_name(typeid(*added)), logger);
                },
            .should_stop = [&] { return agreement.should_stop(); },
            .stop = [&] { agreement.stop_if_agreed(); }});
