@@ -320,7 +320,7 @@ Crew join(const Launch& launch, const fs::path& file, Patience patience) {
 /// Empty for ranks that meet at MASTER_ADDR.
 fs::path choose_file(const Launch& launch, const MeetingOptions& options) {
   if (options.file.empty() && !launch.master_address.empty()) return {};
-  const fs::path given = options.file.empty() ? fs::current_path() : fs::absolute(options.file);
+  fs::path given = options.file.empty() ? fs::current_path() : fs::absolute(options.file);
   if (given.has_filename() && !fs::is_directory(given)) return given;
   return given /
          (".ladon-rendezvous-" + digest(launch.job_id.empty() ? text::join(options.command, " ") : launch.job_id));
