@@ -21,6 +21,7 @@ using State = JobEntry::State;
 using Cells = std::vector<std::string>;
 
 constexpr std::size_t widest_cell = 40;
+constexpr std::size_t most_metrics_printed = 8;
 
 bool sounds_better_when_high(const std::string& metric) {
   std::string spaced = text::lower(metric);
@@ -155,11 +156,14 @@ std::string Results::table(std::size_t most_rows) const {
     for (const std::string& name : metrics)
       line.push_back(row.job.metrics.contains(name) ? fmt::format("{:.6g}", row.job.metrics.at(name)) : "");
   }
+  const std::size_t hidden = metrics.size() - std::min(metrics.size(), most_metrics_printed);
   for (Cells& line : lines) {
+    line.resize(line.size() - hidden);
     for (std::string& cell : line) cell = text::printable(text::shorten(cell, widest_cell));
   }
 
   std::string ending = rows.size() > most_rows ? fmt::format("and {} more\n", rows.size() - most_rows) : "";
+  if (hidden > 0) ending += fmt::format("{} more metrics are left out here\n", hidden);
   ending += tally();
   if (rows.size() > 1 && best() != nullptr) {
     ending += fmt::format("; {} {} first", maximizes ? "highest" : "lowest", text::printable(objective));

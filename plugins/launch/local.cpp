@@ -9,6 +9,7 @@
 #include <cstring>
 #include <deque>
 #include <span>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -105,7 +106,7 @@ class LocalLauncher final : public Launcher {
     std::optional<int> threads = options.threads_per_job;
     if (!threads && count > 1 && std::getenv("OMP_NUM_THREADS") == nullptr) threads = std::max(core_count() / count, 1);
 
-    for (std::size_t slot = 0; slot < static_cast<std::size_t>(count); ++slot) {
+    for (std::size_t slot = 0; std::cmp_less(slot, count); ++slot) {
       placements_.push_back({{{"LADON_SLOT", std::to_string(slot)}}, options.ranks, threads, options.timeout});
       if (!sets.empty()) placements_.back().environment["CUDA_VISIBLE_DEVICES"] = sets[slot % sets.size()];
     }
@@ -134,7 +135,9 @@ class LocalLauncher final : public Launcher {
 
 }  // namespace
 
-std::shared_ptr<Launcher> local_launcher(LocalOptions options) { return std::make_shared<LocalLauncher>(options); }
+std::shared_ptr<Launcher> local_launcher(const LocalOptions& options) {
+  return std::make_shared<LocalLauncher>(options);
+}
 
 int core_count() {
   cpu_set_t cores;

@@ -21,7 +21,7 @@ struct LocalOptions {
 };
 
 /// Forks each job, and keeps n_jobs of them running.
-std::shared_ptr<Launcher> local_launcher(LocalOptions options);
+std::shared_ptr<Launcher> local_launcher(const LocalOptions& options);
 
 /// Those that this process may use.
 int core_count();

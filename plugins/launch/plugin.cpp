@@ -20,7 +20,7 @@ void describe(Fields&, BasicOptions&) {}
 std::shared_ptr<Launcher> basic_launcher(BasicOptions) { return local_launcher({.n_jobs = 1, .shows_output = true}); }
 
 /// Runs as many jobs at once as the cores and the devices have room for.
-std::shared_ptr<Launcher> submitit_local_launcher(SubmititOptions options) {
+std::shared_ptr<Launcher> submitit_local_launcher(const SubmititOptions& options) {
   const int threads = options.tasks_per_node * options.cpus_per_task.value_or(1);
   LocalOptions local{.n_jobs = std::max(core_count() / threads, 1), .timeout = options.timeout_min * 60.0};
   if (options.cpus_per_task) local.threads_per_job = threads;
@@ -35,7 +35,7 @@ std::shared_ptr<Launcher> submitit_local_launcher(SubmititOptions options) {
     local.devices.emplace();
     for (int device = 0; device < local.n_jobs * gpus; ++device) local.devices->push_back(std::to_string(device));
   }
-  return local_launcher(std::move(local));
+  return local_launcher(local);
 }
 
 void describe_resources(Fields& field, SubmititOptions& options) {

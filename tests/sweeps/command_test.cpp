@@ -61,6 +61,14 @@ TEST_F(Command, MetricsThatAreNotFlatNumbersAreNotLost) {
   EXPECT_TRUE(has(work.read("out/metrics.original.json"), "fine"));
 }
 
+TEST_F(Command, ManyMetricsFitTheTerminalAndAllReachTheCsv) {
+  const std::string out = succeed(
+      Words{"-m"} + script(R"(echo '{"a":1,"b":1,"c":1,"d":1,"e":1,"f":1,"g":1,"h":1,"i":1,"loss":2}' >metrics.json)"));
+  EXPECT_TRUE(
+      has(out, "job  status  loss  a  b  c  d  e  f  g\n0    done    2     1  1  1  1  1  1  1\n2 more metrics"));
+  EXPECT_TRUE(has(work.read("sweep/results.csv"), ",g,h,i,folder\n"));
+}
+
 TEST_F(Command, GetsAStopSignalAndFindsItsFilesWhenResumed) {
   const auto ladon = start(Words{"id=0"} + script(R"(
       [ -e last.ckpt ] && { echo "{\"x\": $1}" >metrics.json; exit; }

@@ -74,7 +74,9 @@ void Sweeps::expect_same_despite_kills(int jobs, int kills, const Words& launche
     ASSERT_TRUE(await(start_of(job))) << job;
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 20'000));
     kill(ladon->pid(), SIGKILL);
-    ASSERT_EQ(ladon->wait().status, 128 + SIGKILL);
+    // A cluster's jobs go on between two ladons, so there the sweep may be over before the kill.
+    const int status = ladon->wait().status;
+    ASSERT_TRUE(status == 128 + SIGKILL || (status == 0 && has(launcher[0], "slurm"))) << status;
 
     const Config report(parse_json(succeed({"--report", "sweep", "--format", "json"})));
     const std::string so_far = ledger();

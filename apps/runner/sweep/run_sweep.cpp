@@ -216,9 +216,9 @@ void start_sweep(SweepPlan& sweep) {
   run.go(folder.path());
 }
 
-void resume_sweep(const fs::path& given, const Resumption& resumption, Composer::Options options,
+void resume_sweep(const fs::path& named, const Resumption& resumption, Composer::Options options,
                   const Runnable& runnable) {
-  const fs::path folder = fs::absolute(given / "").lexically_normal().parent_path();
+  const fs::path folder = fs::absolute(named / "").lexically_normal().parent_path();
   std::optional<RunFolder> claim;
   if (!resumption.job) claim.emplace(folder, RunFolder::Naming::chosen, RunFolder::Holder::sweep);
   SweepRecord record = SweepRecord::read(folder);

@@ -21,8 +21,8 @@ struct Resumption {
   std::optional<std::string> job;    ///< To run only that one, in this process.
 };
 
-/// Runs the jobs that are not done. `options` has what the program brings to a composer.
-void resume_sweep(const std::filesystem::path& folder, const Resumption& resumption, Composer::Options options,
+/// Runs the jobs that are not done in the `named` folder. `options` has what the program brings to a composer.
+void resume_sweep(const std::filesystem::path& named, const Resumption& resumption, Composer::Options options,
                   const Runnable& runnable);
 
 /// --dry-run: composes each job, and prints its line as it goes.
