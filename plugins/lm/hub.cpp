@@ -68,10 +68,13 @@ bool is_commit(std::string_view text) {
   return text.size() == 40 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-std::string describe_refusal(const HubSettings& settings, long status) {
+const char* noun(HubKind kind) { return kind == HubKind::model ? "model" : "data set"; }
+
+std::string describe_refusal(const HubSettings& settings, HubKind kind, long status) {
   const bool denied = status == 401 || status == 403;
-  return fmt::format("{} answered with status {}{}", settings.endpoint, status,
-                     denied ? ": the model does not exist, or it needs an HF_TOKEN with access" : "");
+  return fmt::format(
+      "{} answered with status {}{}", settings.endpoint, status,
+      denied ? fmt::format(": the {} does not exist, or it needs an HF_TOKEN with access", noun(kind)) : "");
 }
 
 // A large file is a redirect to another server, and the `x-linked` headers speak of what lies there.
@@ -111,11 +114,12 @@ HubSettings HubSettings::from_environment() {
 
 bool HubModel::is_valid_name(std::string_view name) { return is_plain_path(name) && std::ranges::count(name, '/') < 2; }
 
-HubModel::HubModel(HubSettings settings, std::string name, std::string revision)
+HubModel::HubModel(HubSettings settings, std::string name, std::string revision, HubKind kind)
     : settings_(std::move(settings)),
       name_(std::move(name)),
       revision_(std::move(revision)),
-      folder_(settings_.cache / ("models--" + with_slashes_as(name_, "--"))) {
+      kind_(kind),
+      folder_(settings_.cache / ((kind == HubKind::model ? "models--" : "datasets--") + with_slashes_as(name_, "--"))) {
   if (!is_plain_path(revision_)) throw Error(fmt::format("'{}' is not a branch, a tag or a commit", revision_));
   if (is_commit(revision_)) commit_ = revision_;
   if (settings_.offline) go_offline("HF_HUB_OFFLINE is set");
@@ -131,12 +135,13 @@ std::optional<fs::path> HubModel::find(const std::string& file) {
 }
 
 std::string HubModel::explain_absence(const std::string& file) const {
-  if (why_offline_.empty()) return fmt::format("the hub's model {} has no {}", name_, file);
+  if (why_offline_.empty()) return fmt::format("the hub's {} {} has no {}", noun(kind_), name_, file);
   return fmt::format("{} of {} is not in the cache {}, and {}", file, name_, settings_.cache.string(), why_offline_);
 }
 
 http::Request HubModel::request(const std::string& file, std::chrono::seconds patience) const {
-  return {fmt::format("{}/{}/resolve/{}/{}", settings_.endpoint, name_, with_slashes_as(revision_, "%2F"), file),
+  return {fmt::format("{}/{}{}/resolve/{}/{}", settings_.endpoint, kind_ == HubKind::model ? "" : "datasets/", name_,
+                      with_slashes_as(revision_, "%2F"), file),
           settings_.token, patience};
 }
 
@@ -154,7 +159,7 @@ std::optional<http::Response> HubModel::ask_about(const std::string& file) {
   const std::string commit = about.header("x-repo-commit");
   if (about.status == 404 && (is_commit(commit) || !commit_.empty())) return std::nullopt;
   if (about.status >= 400 || !is_commit(commit)) {
-    go_offline(about.status >= 400 ? describe_refusal(settings_, about.status)
+    go_offline(about.status >= 400 ? describe_refusal(settings_, kind_, about.status)
                                    : fmt::format("{} does not answer as a model hub", settings_.endpoint));
     return std::nullopt;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -21,19 +22,22 @@ struct HubSettings {
   static HubSettings from_environment();
 };
 
+enum class HubKind : std::uint8_t { model, dataset };
+
 /// One revision of a model on the Hugging Face hub, read through the cache that huggingface_hub keeps:
 ///
 ///     models--OWNER--NAME/blobs/ETAG              a file's content
 ///     models--OWNER--NAME/snapshots/COMMIT/FILE   a link to its blob
 ///     models--OWNER--NAME/refs/REVISION           the commit that a branch or tag was last seen at
 ///
-/// All files come from one commit. When the hub gives no usable answer, the cache stands in for it.
+/// All files come from one commit. When the hub gives no usable answer, the cache stands in for it. A data set is read
+/// in the same way, from datasets--OWNER--NAME.
 class HubModel {
  public:
   /// Whether `name` is of the form NAME or OWNER/NAME.
   static bool is_valid_name(std::string_view name);
 
-  HubModel(HubSettings settings, std::string name, std::string revision);
+  HubModel(HubSettings settings, std::string name, std::string revision, HubKind kind = HubKind::model);
 
   /// The file's place in the cache, after downloading it if need be. Empty if it is not to be had.
   std::optional<std::filesystem::path> find(const std::string& file);
@@ -51,6 +55,7 @@ class HubModel {
   HubSettings settings_;
   std::string name_;
   std::string revision_;
+  HubKind kind_;
   std::filesystem::path folder_;
   std::string commit_;       // Empty until it is known.
   std::string why_offline_;  // Empty while the hub is asked.
