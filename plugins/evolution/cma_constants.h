@@ -18,6 +18,7 @@ struct CmaConstants {
   double chi = 0;               ///< The expected length of a standard normal vector.
 };
 
-CmaConstants cma_constants(std::int64_t dimensions, std::int64_t members, double elite_ratio);
+/// A `separable` search learns only the n variances, and so learns them (n + 2) / 3 times as fast.
+CmaConstants cma_constants(std::int64_t dimensions, std::int64_t members, double elite_ratio, bool separable = false);
 
 }  // namespace ladon::evolution

@@ -2,48 +2,28 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/eye.h>
 #include <ATen/ops/linalg_eigh.h>
-#include <ATen/ops/randn.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros_like.h>
-#include <fmt/format.h>
 
-#include <ladon/error.h>
-#include <ladon/torch/random.h>
+#include "plugins/evolution/population.h"
 
 namespace ladon::evolution {
 namespace {
 
 constexpr double tiny = 1e-20;
 
-// Best first; of equals, the earlier.
-std::vector<std::int64_t> ranking(std::span<const double> fitness) {
-  if (std::ranges::any_of(fitness, [](double value) { return std::isnan(value); })) {
-    throw Error("CMA-ES was given a fitness that is not a number");
-  }
-  std::vector<std::int64_t> order(fitness.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::int64_t i) { return fitness[static_cast<std::size_t>(i)]; });
-  return order;
-}
-
 }  // namespace
 
 void CmaEs::start(const at::Tensor& initial, std::uint64_t seed) {
-  const std::int64_t n = initial.numel();
-  if (n == 0) {
-    throw ConfigError(Diagnostic{.message = "CMA-ES has no parameters to evolve",
-                                 .notes = {"a policy without any goes with the target ladon.evolution.None"}});
-  }
+  const std::int64_t n = count_parameters("CMA-ES", initial);
   *this = CmaEs(options_);
-  CmaConstants& k = constants_ = cma_constants(n, options_.pop_size, options_.elite_ratio);
+  CmaConstants& k = constants_ = cma_constants(n, options_.pop_size, options_.elite_ratio, options_.separable);
   k.c_1 = options_.c_1.value_or(k.c_1);
   k.c_mu = options_.c_mu.value_or(k.c_mu);
   k.c_sigma = options_.c_sigma.value_or(k.c_sigma);
@@ -58,7 +38,9 @@ void CmaEs::start(const at::Tensor& initial, std::uint64_t seed) {
   p_sigma_ = p_c_ = at::zeros_like(mean_);
 }
 
-bool CmaEs::decomposition_is_due() const { return generation_ - decomposed_at_ >= decompose_every_; }
+bool CmaEs::decomposition_is_due() const {
+  return !options_.separable && generation_ - decomposed_at_ >= decompose_every_;
+}
 
 void CmaEs::decompose_if_due() {
   if (!decomposition_is_due()) return;
@@ -72,24 +54,19 @@ void CmaEs::decompose_if_due() {
 // Sampling through the symmetric root, not through the eigenvectors alone, gives the same distribution. But it does not
 // depend on the basis that LAPACK picks among equal eigenvalues, which changes with the number of threads.
 at::Tensor CmaEs::times_covariance_power(const at::Tensor& rows, double power) const {
+  if (options_.separable && covariance_.defined()) return rows * covariance_.pow(power);
   if (!eigenvectors_.defined()) return rows;
   return (rows.mm(eigenvectors_) * eigenvalues_.pow(power)).mm(eigenvectors_.t());
 }
 
 at::Tensor CmaEs::ask() {
   decompose_if_due();
-  const at::Generator generator =
-      at::detail::createCPUGenerator(derive_seed(seed_, "CMA-ES", static_cast<std::uint64_t>(generation_)));
-  const at::Tensor normal = at::randn({options_.pop_size, mean_.numel()}, generator, at::kDouble);
+  const at::Tensor normal = standard_normal("CMA-ES", seed_, generation_, {options_.pop_size, mean_.numel()});
   return mean_ + sigma_ * times_covariance_power(normal, 0.5);
 }
 
 void CmaEs::tell(const at::Tensor& candidates, std::span<const double> fitness) {
-  if (candidates.size(0) != options_.pop_size || std::ssize(fitness) != options_.pop_size) {
-    throw Error(fmt::format("CMA-ES expected {} candidates with a fitness each, and got {} with {}", options_.pop_size,
-                            candidates.size(0), fitness.size()));
-  }
-  const std::vector<std::int64_t> order = ranking(fitness);
+  const std::vector<std::int64_t> order = ranking("CMA-ES", options_.pop_size, candidates, fitness);
   decompose_if_due();
   ++generation_;
 
@@ -131,6 +108,11 @@ void CmaEs::update_covariance(const at::Tensor& steps, const at::Tensor& whitene
   // The rank-one and the rank-mu update in one pass over the matrix.
   const at::Tensor rows = at::cat({p_c_.unsqueeze(0), steps});
   const at::Tensor rates = at::cat({at::tensor(k.c_1), k.c_mu * bounded});
+  if (options_.separable) {
+    const at::Tensor learned = rates.matmul(rows.square());
+    covariance_ = (covariance_.defined() ? learned + decay * covariance_ : learned + decay).clamp_min_(tiny);
+    return;
+  }
   if (!covariance_.defined()) covariance_ = at::eye(n, at::kDouble);
   covariance_.addmm_(rows.t() * rates, rows, decay);
 }
@@ -156,9 +138,7 @@ Tensors CmaEs::state() const {
 void CmaEs::restore(const Tensors& state) {
   const std::int64_t n = mean_.numel();
   const auto scalar = [&](std::string_view name) { return require_tensor(state, name, {}).item(); };
-  if (const std::int64_t saved = scalar("pop_size").toLong(); saved != options_.pop_size) {
-    throw Error(fmt::format("it was evolved with pop_size {}, not {}", saved, options_.pop_size));
-  }
+  require_pop_size(state, options_.pop_size);
   generation_ = scalar("generation").toLong();
   decomposed_at_ = scalar("decomposed_at").toLong();
   sigma_ = scalar("sigma").toDouble();
@@ -167,7 +147,10 @@ void CmaEs::restore(const Tensors& state) {
   p_sigma_ = require_tensor(state, "p_sigma", {n});
   p_c_ = require_tensor(state, "p_c", {n});
   best_member_ = require_tensor(state, "best_member", {n});
-  if (generation_ > 0) covariance_ = require_tensor(state, "covariance", {n, n}).clone();
+  if (generation_ > 0) {
+    const std::vector<std::int64_t> shape(options_.separable ? 1 : 2, n);
+    covariance_ = require_tensor(state, "covariance", shape).clone();
+  }
   if (state.contains("eigenvectors")) {
     eigenvectors_ = require_tensor(state, "eigenvectors", {n, n});
     eigenvalues_ = require_tensor(state, "eigenvalues", {n});

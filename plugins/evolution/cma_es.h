@@ -9,7 +9,7 @@
 
 namespace ladon::evolution {
 
-/// CMA-ES with a full covariance matrix and negative weights.
+/// CMA-ES with negative weights. Its covariance is a full matrix or, if it is separable, only the diagonal.
 class CmaEs final : public Algorithm {
  public:
   struct Options {
@@ -20,6 +20,7 @@ class CmaEs final : public Algorithm {
     bool prefer_mean_to_best = true;
     std::optional<std::int64_t> decompose_every;
     std::optional<double> c_1, c_mu, c_sigma, d_sigma, c_c;
+    bool separable = false;
   };
 
   explicit CmaEs(Options options) : options_(options) {}
@@ -50,7 +51,8 @@ class CmaEs final : public Algorithm {
   at::Tensor best_member_;
   double best_fitness_ = -std::numeric_limits<double>::infinity();
 
-  // Each is undefined while it is the identity, which spares an n x n matrix and its decomposition.
+  // Each is undefined while it is the identity, which spares an n x n matrix and its decomposition. A separable
+  // search has only the first, as [n].
   at::Tensor covariance_;
   at::Tensor eigenvectors_;
   at::Tensor eigenvalues_;

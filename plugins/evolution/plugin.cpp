@@ -1,6 +1,7 @@
 #include <ladon/plugin.h>
 
 #include "plugins/evolution/cma_es.h"
+#include "plugins/evolution/targets.h"
 
 namespace ladon::evolution {
 namespace {
@@ -34,31 +35,36 @@ void describe(Fields& field, NoEvolution::Options&) {
   describe_shared_arguments(field);
 }
 
-}  // namespace
-
-static void describe(Fields& field, CmaEs::Options& options) {
+void describe_cma_es(Fields& field, CmaEs::Options& options) {
   field("pop_size", options.pop_size).help("Candidates per generation").min(2);
   field("elite_ratio", options.elite_ratio).help("The share of them that moves the mean").min(0).max(0.5);
-  field("init_sigma", options.init_sigma).help("The first step size");
+  field("init_sigma", options.init_sigma).help("The first step size").above(0);
   field("c_m", options.c_m).help("The mean's learning rate").min(0);
   field("prefer_mean_to_best", options.prefer_mean_to_best).help("The solution is the mean, not the fittest candidate");
-  field("decompose_every", options.decompose_every)
-      .help("Generations between decompositions of the covariance; null: 1 / (10 n (c_1 + c_mu))")
-      .min(1);
   field("c_1", options.c_1).help("Replaces the rank-one update's learning rate").min(0).max(1);
   field("c_mu", options.c_mu).help("Replaces the rank-mu update's learning rate").min(0).max(1);
-  field("c_sigma", options.c_sigma).help("Replaces the learning rate of the step size's path").max(1);
-  field("d_sigma", options.d_sigma).help("Replaces the step size's damping");
+  field("c_sigma", options.c_sigma).help("Replaces the learning rate of the step size's path").above(0).max(1);
+  field("d_sigma", options.d_sigma).help("Replaces the step size's damping").above(0);
   field("c_c", options.c_c).help("Replaces the learning rate of the covariance's path").min(0).max(1);
   describe_shared_arguments(field);
   field.only("clip_param_min", {nullptr}, "candidates are not clipped");
   field.only("clip_param_max", {nullptr}, "candidates are not clipped");
   field.only("init_param_range", {nullptr}, "the search starts from the initial parameters");
-  field.check([&options] {
-    if (!(options.init_sigma > 0)) throw ArgumentError("init_sigma", "must be above 0");
-    if (!(options.c_sigma.value_or(1) > 0)) throw ArgumentError("c_sigma", "must be above 0");
-    if (!(options.d_sigma.value_or(1) > 0)) throw ArgumentError("d_sigma", "must be above 0");
-  });
+}
+
+struct SeparableOptions {
+  CmaEs::Options cma{.separable = true};
+};
+
+void describe(Fields& field, SeparableOptions& options) { describe_cma_es(field, options.cma); }
+
+}  // namespace
+
+static void describe(Fields& field, CmaEs::Options& options) {
+  describe_cma_es(field, options);
+  field("decompose_every", options.decompose_every)
+      .help("Generations between decompositions of the covariance; null: 1 / (10 n (c_1 + c_mu))")
+      .min(1);
 }
 
 }  // namespace ladon::evolution
@@ -68,6 +74,12 @@ LADON_PLUGIN(registry) {
   registry.add<Algorithm, CmaEs>("ladon.evolution.CmaEs")
       .alias("memory_evolution.cma_es.CMA_ES")
       .help("CMA-ES with a full covariance matrix");
+  registry
+      .add<Algorithm>("ladon.evolution.SeparableCmaEs",
+                      [](const SeparableOptions& options) { return std::make_shared<CmaEs>(options.cma); })
+      .help("CMA-ES with a diagonal covariance, whose time and memory are linear in the parameters");
+  add_openai_es(registry);
+  add_minimize(registry);
   registry.add<Algorithm, NoEvolution>("ladon.evolution.None")
       .alias("memory_evolution.base.DummyEvolution")
       .help("Leaves the parameters as they are");

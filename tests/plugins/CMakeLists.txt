@@ -9,7 +9,7 @@ ladon_add_test(lm_test
   SOURCES lm/hub_test.cpp lm/mock_server.cpp lm/model_test.cpp lm/tokenizer_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(evolution_test
-  SOURCES evolution/cma_es_test.cpp
+  SOURCES evolution/algorithm_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(memory_test
   SOURCES memory/app_test.cpp memory/evaluator_test.cpp memory/tasks_test.cpp
