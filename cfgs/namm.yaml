@@ -5,7 +5,10 @@ defaults:
   - model: tiny_llama
   - task: surnames
   - policy: bam
+  - evaluator: generation
   - evolution: cma_es
+  - loss: none
+  - baselines: simple
   - experiment: null
   - app: namm # last, so that an experiment can read it
 
@@ -18,6 +21,7 @@ device: cpu
 
 update_every: 32 # tokens between evictions
 cache_size: 32 # the most tokens that a head keeps at an eviction; null: no limit
+hidden_size: 4 # of a neural policy; the paper has 32, which makes a covariance of 139 MB
 
 memory_model:
   _target_: ladon.memory.MemoryModel
@@ -26,7 +30,6 @@ memory_model:
   update_every: ${update_every}
 
 memory_evaluator:
-  _target_: ladon.memory.GenerationEvaluator
   model: ${memory_model}
   tokenizer: ${tokenizer}
   max_conditioning_length: ${model.context_length}
@@ -37,7 +40,8 @@ samples_batch_size: 16 # prompts per generation; every member gets the same
 eval_samples_batch_size: null # prompts per validation and in the test; null: all
 eval_interval: 5
 early_stop_patience: 0 # validations in a row that may bring no new best; 0: no limit
-score_normalization_reference: null # a file of the full cache's scores, to divide by
+normalize_scores: true # fitness is relative to the full cache's scores
+score_normalization_reference: null # a file of those; null: they are computed
 keep_checkpoint_every: null
 init_from: null # a checkpoint folder to continue from, or to test
 eval_only: false
@@ -52,6 +56,7 @@ trainer:
     eval_samples_batch_size: ${eval_samples_batch_size}
     eval_interval: ${eval_interval}
     early_stop_patience: ${early_stop_patience}
+    normalize_scores: ${normalize_scores}
     score_normalization_reference: ${score_normalization_reference}
     keep_checkpoint_every: ${keep_checkpoint_every}
     init_from: ${init_from}

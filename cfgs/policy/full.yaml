@@ -1,7 +1,7 @@
 # @package _global_
-# The baseline that evicts nothing. It has nothing to learn, so it is only tested.
+# Evicts nothing.
 memory_policy:
   _target_: ladon.memory.Recency
   cache_size: null
 
-eval_only: true
+eval_only: true # it has nothing to learn

@@ -1,7 +1,7 @@
 # @package _global_
-# The baseline that keeps the newest tokens. It has nothing to learn, so it is only tested.
+# Keeps the newest tokens.
 memory_policy:
   _target_: ladon.memory.Recency
   cache_size: ${cache_size}
 
-eval_only: true
+eval_only: true # it has nothing to learn

@@ -1,23 +1,62 @@
 #include <algorithm>
+#include <cmath>
 
 #include <c10/core/InferenceMode.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ladon/memory/memory_model.h>
 
 #include "plugins/memory/targets.h"
 
 namespace ladon::memory {
+namespace {
+
+// Empty if there is none. Slots out of order would not crash, but would pass old tokens off as the newest.
+std::string selection_fault(const at::Tensor& kept, const lm::LayerCache& cache) {
+  const std::int64_t heads = cache.positions().size(0);
+  if (!kept.defined()) return "returned no tensor";
+  if (kept.dim() != 2 || kept.size(0) != heads) {
+    return fmt::format("returned the shape [{}]; expected [{} heads, kept]", fmt::join(kept.sizes(), ", "), heads);
+  }
+  if (kept.scalar_type() != at::kLong) {
+    return fmt::format("returned {} values; expected the slots' indices as Long", c10::toString(kept.scalar_type()));
+  }
+  const at::Tensor on_cpu = kept.cpu();
+  const auto slots = on_cpu.accessor<std::int64_t, 2>();
+  for (std::int64_t head = 0; head < heads; ++head) {
+    for (std::int64_t i = 0; i < slots.size(1); ++i) {
+      const std::int64_t slot = slots[head][i];
+      if (slot < 0 || slot >= cache.length()) {
+        return fmt::format("returned slot {}, but the cache has 0 to {}", slot, cache.length() - 1);
+      }
+      if (i > 0 && slot <= slots[head][i - 1]) {
+        return fmt::format("returned slot {} after {}; each head's slots must ascend", slot, slots[head][i - 1]);
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
 
 MemoryModel::MemoryModel(Options options) : options_(std::move(options)) {
+  admit(policy());
   const std::optional<std::int64_t> every = options_.update_every;
-  const std::int64_t stride = policy().stride();
-  if (every.value_or(1) % stride != 0) {
-    throw ArgumentError("update_every", fmt::format("this policy needs a multiple of {}, its hop length", stride));
-  }
   if (!options_.chunk_size) options_.chunk_size = every;
   if (every && *every % *options_.chunk_size != 0) {
     throw ArgumentError("chunk_size", fmt::format("must divide the {} tokens between updates", *every));
+  }
+}
+
+void MemoryModel::admit(Policy& policy) const {
+  try {
+    policy.fit(info());
+  } catch (const Error& error) {
+    throw ArgumentError("memory_policy", error.diagnostic().message, error.diagnostic().notes);
+  }
+  if (const std::int64_t stride = policy.stride(); options_.update_every.value_or(1) % stride != 0) {
+    throw ArgumentError("update_every", fmt::format("this policy needs a multiple of {}, its hop length", stride));
   }
 }
 
@@ -26,16 +65,16 @@ void MemoryModel::load(at::Device device, at::ScalarType dtype) {
   device_ = device;
 }
 
-Sequence::Sequence(const MemoryModel& model, const at::Tensor& parameters)
-    : options_(model.options_), cache_(model.info().layers) {
+Sequence::Sequence(const MemoryModel& model, Policy& policy, const at::Tensor& parameters)
+    : options_(model.options_), reads_attention_(policy.reads_attention()), cache_(model.info().layers) {
   const at::Tensor placed = parameters.to(model.device_, at::kFloat);
-  for (int layer = 0; layer < model.info().layers; ++layer) layers_.push_back(model.policy().start(layer, placed));
+  for (int layer = 0; layer < model.info().layers; ++layer) layers_.push_back(policy.start(layer, placed));
 }
 
 at::Tensor Sequence::read(std::span<const lm::Token> tokens) {
   const c10::InferenceMode no_autograd;
   lm::Pass pass{.full_precision_attention = options_.full_precision_attention};
-  if (options_.policy->reads_attention()) {
+  if (reads_attention_) {
     pass.on_attention = [this](int layer, const at::Tensor& attention) {
       layers_[static_cast<std::size_t>(layer)]->observe(attention);
     };
@@ -48,6 +87,7 @@ at::Tensor Sequence::read(std::span<const lm::Token> tokens) {
       count = std::min(count, static_cast<std::size_t>(*chunk - cache_.tokens_seen % *chunk));
     }
     pass.logits = count == tokens.size();
+    for (const auto& layer : layers_) layer->read(tokens.first(count));
     logits = options_.model->forward(tokens.first(count), cache_, pass);
     tokens = tokens.subspan(count);
 
@@ -61,7 +101,17 @@ at::Tensor Sequence::read(std::span<const lm::Token> tokens) {
 }
 
 void Sequence::update() {
-  for (std::size_t i = 0; i < layers_.size(); ++i) cache_.layers[i].keep(layers_[i]->select(cache_.layers[i]));
+  double passing = 0;
+  for (std::size_t i = 0; i < layers_.size(); ++i) {
+    lm::LayerCache& cache = cache_.layers[i];
+    const at::Tensor kept = layers_[i]->select(cache);
+    if (const std::string fault = selection_fault(kept, cache); !fault.empty()) {
+      throw Error(fmt::format("the memory policy's select() for layer {} {}", i, fault));
+    }
+    cache.keep(kept);
+    passing += std::floor(layers_[i]->passing().value_or(static_cast<double>(cache.length())));
+  }
+  usage_.passing_sum += passing / static_cast<double>(layers_.size());
   ++usage_.updates;
   usage_.kept_last = mean_length();
   usage_.kept_sum += usage_.kept_last;

@@ -1,3 +1,8 @@
+#include <fmt/format.h>
+
+#include <ladon/formats.h>
+#include <ladon/log.h>
+#include <ladon/memory/policy_file.h>
 #include <ladon/plugin.h>
 
 #include "plugins/memory/targets.h"
@@ -13,6 +18,12 @@ std::shared_ptr<Interface> build(Job& job, std::string_view key, const Arguments
   return object;
 }
 
+template <class T>
+T get_or_default(Job& job, std::string_view key) {
+  const std::optional<Config> node = job.config().find(key);
+  return node && !node->value().is_null() ? job.get<T>(key) : T();
+}
+
 // The keys are those of NAMM's own configs. What needs no network is built first, so that its faults show at once.
 class Namm final : public App {
  public:
@@ -21,6 +32,8 @@ class Namm final : public App {
     use.builds<TaskSampler>("task_sampler");
     use.builds<Policy>("memory_policy");
     use.builds<evolution::Algorithm>("evolution_algorithm");
+    use.builds<AuxiliaryLoss>("auxiliary_loss").optional();
+    use.reads<Baselines>("baselines").optional();
     use.builds<lm::LanguageModel>("pretrained_llm");
     use.builds<MemoryModel>("memory_model").passing({"model", "memory_policy"});
     use.builds<lm::Tokenizer>("tokenizer");
@@ -28,19 +41,26 @@ class Namm final : public App {
   }
 
   Metrics run(Job& job) override {
-    if (const auto loss = job.config().find("auxiliary_loss"); loss && !loss->value().is_null()) {
-      throw loss->error("auxiliary losses are not supported; expected null");
-    }
     const auto trainer = build<Trainer>(job, "trainer");
     const auto sampler = build<TaskSampler>(job, "task_sampler");
     const auto policy = build<Policy>(job, "memory_policy");
     const auto algorithm = build<evolution::Algorithm>(job, "evolution_algorithm");
+    const auto loss = get_or_default<std::shared_ptr<AuxiliaryLoss>>(job, "auxiliary_loss");
+    const auto baselines = get_or_default<Baselines>(job, "baselines");
 
     const auto language_model = build<lm::LanguageModel>(job, "pretrained_llm");
     const auto model = build<MemoryModel>(job, "memory_model", {{"model", language_model}, {"memory_policy", policy}});
     const auto tokenizer = build<lm::Tokenizer>(job, "tokenizer");
     const auto evaluator = build<Evaluator>(job, "memory_evaluator", {{"model", model}, {"tokenizer", tokenizer}});
-    return trainer->train(job, *evaluator, *sampler, *algorithm);
+    check_baselines(baselines, *model);
+
+    const auto* saved = dynamic_cast<const SavedPolicy*>(policy.get());
+    if (saved != nullptr && saved->update_every() != model->update_every() && job.rank() == 0) {
+      log::warn(fmt::format("The saved policy was made with update_every={}, which this run does not use",
+                            to_inline_yaml(Codec<std::optional<std::int64_t>>::write(saved->update_every()))));
+    }
+    const Value policy_config = saved != nullptr ? saved->config() : job.config()["memory_policy"].resolved();
+    return trainer->train(job, {*evaluator, *sampler, *algorithm, loss.get(), baselines, policy_config});
   }
 };
 
@@ -54,9 +74,14 @@ LADON_PLUGIN(registry) {
   add_recency_embedding(registry);
   add_scoring(registry);
   add_selections(registry);
-  add_policies(registry);
+  add_deep_policy(registry);
+  add_baselines(registry);
+  add_saved_policy(registry);
   add_memory_model(registry);
-  add_generation_evaluator(registry);
+  add_evaluators(registry);
   add_folder_sampler(registry);
+  add_generated_sampler(registry);
+  add_mixture(registry);
+  add_auxiliary_losses(registry);
   add_trainer(registry);
 }

@@ -9,10 +9,15 @@ void add_spectrogram(Registry& registry);
 void add_recency_embedding(Registry& registry);
 void add_scoring(Registry& registry);
 void add_selections(Registry& registry);
-void add_policies(Registry& registry);
+void add_deep_policy(Registry& registry);
+void add_baselines(Registry& registry);
+void add_saved_policy(Registry& registry);
 void add_memory_model(Registry& registry);
-void add_generation_evaluator(Registry& registry);
+void add_evaluators(Registry& registry);
 void add_folder_sampler(Registry& registry);
+void add_generated_sampler(Registry& registry);
+void add_mixture(Registry& registry);
+void add_auxiliary_losses(Registry& registry);
 void add_trainer(Registry& registry);
 
 }  // namespace ladon::memory

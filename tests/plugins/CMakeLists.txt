@@ -12,8 +12,9 @@ ladon_add_test(evolution_test
   SOURCES evolution/algorithm_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(memory_test
-  SOURCES memory/app_test.cpp memory/evaluator_test.cpp memory/tasks_test.cpp
+  SOURCES lm/mock_server.cpp memory/app_test.cpp memory/evaluator_test.cpp memory/policy_test.cpp memory/tasks_test.cpp
   LIBRARIES ladon_plugin_test_support)
+target_compile_definitions(memory_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}")
 ladon_add_test(vectors_test
   SOURCES vectors/policy_test.cpp vectors/training_test.cpp
   LIBRARIES ladon_plugin_test_support

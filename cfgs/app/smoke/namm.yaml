@@ -6,6 +6,7 @@ ladon:
 evolution_algorithm:
   pop_size: 8
 
+normalize_scores: false
 max_iters: 4
 samples_batch_size: 4
 eval_samples_batch_size: 16

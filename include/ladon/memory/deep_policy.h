@@ -10,6 +10,13 @@
 
 namespace ladon::memory {
 
+/// Which layers and heads have a copy of their own of a part's parameters.
+struct Sharing {
+  bool per_layer = false;
+  bool per_head = false;
+  bool shared = false;  ///< One copy serves all, whatever the other two and the policy say.
+};
+
 /// What an embedding remembers about the slots of one layer of one sequence.
 class TokenHistory {
  public:
@@ -45,6 +52,8 @@ class ScoringNetwork {
   virtual at::Tensor initial_parameters(std::int64_t features) const = 0;
   /// From [heads, slots, features], oldest slot first, to [heads, slots].
   virtual at::Tensor score(const at::Tensor& features, const at::Tensor& parameters) const = 0;
+  /// With parameters per head, `score` is called for one head at a time.
+  virtual Sharing sharing() const { return {}; }
 };
 
 class Selection {
@@ -59,6 +68,8 @@ class Selection {
   virtual at::Tensor initial_parameters() const;
   /// `scores` is [heads, slots].
   virtual Result select(const at::Tensor& scores, const at::Tensor& parameters) const = 0;
+  /// With parameters per head, `select` gets them as [heads, n].
+  virtual Sharing sharing() const { return {.shared = true}; }
 };
 
 }  // namespace ladon::memory

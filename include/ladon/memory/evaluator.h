@@ -6,7 +6,7 @@
 namespace ladon::memory {
 
 struct Outcome {
-  double score = 0;  ///< Higher is better.
+  double score = 0;  ///< From 0 to 1; higher is better.
   CacheUsage cache;
 };
 
@@ -16,11 +16,11 @@ class Evaluator {
  public:
   virtual ~Evaluator() = default;
 
-  virtual Policy& policy() const = 0;
+  virtual const MemoryModel& model() const = 0;
   /// Loads the model. It must precede `evaluate`.
   virtual void load(at::Device device, at::ScalarType dtype) = 0;
-  /// The outcome depends on nothing but the arguments and the policy's statistics.
-  virtual Outcome evaluate(const Task& task, const Record& record, const at::Tensor& parameters) = 0;
+  /// `policy` is the model's own or one that it has admitted. The outcome depends on nothing but the arguments.
+  virtual Outcome evaluate(const Task& task, const Record& record, Policy& policy, const at::Tensor& parameters) = 0;
 };
 
 }  // namespace ladon::memory

@@ -15,6 +15,7 @@ struct CacheUsage {
   std::int64_t tokens = 0;   ///< Read in all.
   std::int64_t updates = 0;  ///< Times that the policy ran.
   double kept_sum = 0;       ///< The sizes right after each update, added up.
+  double passing_sum = 0;    ///< The same for the slots that were kept on merit, rounded down in each layer.
   double kept_last = 0;      ///< The size right after the last update.
   double length = 0;         ///< The size now.
   double peak = 0;           ///< The largest size, which comes just before an update or at the end.
@@ -42,6 +43,10 @@ class MemoryModel {
   /// Loads the language model. It must precede the first Sequence.
   void load(at::Device device, at::ScalarType dtype);
 
+  /// Fits a further policy to the model, for sequences that name it. Throws as the constructor does.
+  void admit(Policy& policy) const;
+
+  std::optional<std::int64_t> update_every() const { return options_.update_every; }
   const lm::ModelInfo& info() const { return options_.model->info(); }
   Policy& policy() const { return *options_.policy; }
 
@@ -55,7 +60,8 @@ class MemoryModel {
 /// One text on its way through a MemoryModel, which must outlive it.
 class Sequence {
  public:
-  Sequence(const MemoryModel& model, const at::Tensor& parameters);
+  Sequence(const MemoryModel& model, const at::Tensor& parameters) : Sequence(model, model.policy(), parameters) {}
+  Sequence(const MemoryModel& model, Policy& policy, const at::Tensor& parameters);
 
   /// Reads at least one more token, and returns the logits that follow. They come from the cache as it was before any
   /// update that the last token triggers.
@@ -68,6 +74,7 @@ class Sequence {
   double mean_length() const;
 
   const MemoryModel::Options& options_;
+  bool reads_attention_;
   lm::KvCache cache_;
   std::vector<std::unique_ptr<LayerPolicy>> layers_;
   CacheUsage usage_;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 
-#include <ladon/lm/kv_cache.h>
+#include <ladon/lm/language_model.h>
 #include <ladon/memory/normalizer.h>
 
 namespace ladon::memory {
@@ -12,10 +14,14 @@ class LayerPolicy {
  public:
   virtual ~LayerPolicy() = default;
 
+  /// Called before each pass, with its tokens.
+  virtual void read(std::span<const lm::Token> /*tokens*/) {}
   /// Called after each pass if the policy reads attention: float32 [heads, the pass's tokens, slots].
   virtual void observe(const at::Tensor& /*attention*/) {}
   /// Called at each update. Returns the slots that stay, [heads, kept], ascending within each head.
   virtual at::Tensor select(const lm::LayerCache& cache) = 0;
+  /// How many slots the last `select` kept on merit and not to match other heads, as the heads' mean. Empty for all.
+  virtual std::optional<double> passing() const { return std::nullopt; }
 };
 
 /// Decides which tokens stay in the KV cache. It is handed its parameters anew for each sequence, so one object serves
@@ -27,8 +33,12 @@ class Policy {
   /// The policy must outlive the result. `parameters` are float32, on the model's device.
   virtual std::unique_ptr<LayerPolicy> start(int layer, const at::Tensor& parameters) = 0;
 
+  /// Tells the policy its model's shape, before any other call. Throws Error if it cannot serve that model.
+  virtual void fit(const lm::ModelInfo& /*model*/) {}
   /// Where evolution begins: float32 [n]. A policy that learns nothing has none.
   virtual at::Tensor initial_parameters() const;
+  /// The part of `parameters` that scores tokens, which a penalty may keep small.
+  virtual at::Tensor scoring_parameters(const at::Tensor& parameters) const { return parameters; }
   /// A policy that does not lets the model use fused attention.
   virtual bool reads_attention() const { return false; }
   /// The number of tokens between updates must be a multiple of this.

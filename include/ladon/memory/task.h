@@ -26,7 +26,8 @@ struct Task {
   std::string prompt_template = "{context}\n\nQuestion: {input}\nAnswer:";
   Metric metric = Metric::token_f1;
   std::int64_t max_new_tokens = 32;
-  bool first_line = true;  ///< Only a prediction's first line that is not empty counts.
+  bool first_line = true;      ///< Only a prediction's first line that is not empty counts.
+  bool by_characters = false;  ///< Each Chinese character counts as a word, and Chinese punctuation as none.
 
   std::string prompt(const Record& record) const;
   /// From 0 to 1, against the answer that suits the prediction best.
@@ -54,7 +55,8 @@ class TaskSampler {
 
   virtual ~TaskSampler() = default;
 
-  /// Draws at least one record, without replacement. Equal arguments give equal batches, on every rank.
+  /// Draws at least one record of each task, without replacement; a split may have no task. Equal arguments give equal
+  /// batches, on every rank.
   virtual Batch draw(Split split, const Draw& draw) const = 0;
 };
 

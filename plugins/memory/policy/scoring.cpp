@@ -44,10 +44,19 @@ void check_size(std::string_view name, std::optional<std::int64_t> stated, std::
   if (stated && *stated != needed) throw Error(fmt::format("{} is {}, but must be {} or null", name, *stated, needed));
 }
 
+enum class Mask : std::uint8_t { backward, forward };
+
+void describe(Choices<Mask>& choice) {
+  choice("backward", Mask::backward);
+  choice("forward", Mask::forward);
+}
+
 struct AttentionParams {
   std::optional<std::int64_t> inputs;
   std::optional<std::int64_t> outputs;
   std::int64_t hidden = 32;
+  std::int64_t heads = 1;
+  std::optional<Mask> mask = Mask::backward;
   bool bias = true;
 };
 
@@ -56,21 +65,26 @@ void describe(Fields& field, AttentionParams& params) {
   field("bias", params.bias).help("Both projections have a bias");
   field("input_dim", params.inputs).help("null: inferred");
   field("output_dim", params.outputs).help("null: inferred");
-  field.only("num_heads", {1}, "the scorer's attention has one head");
-  field.only("masking_strategy", {"backward"}, "a slot sees itself and the newer slots");
+  field("num_heads", params.heads).help("The heads that share hidden_dim").min(1);
+  field("masking_strategy", params.mask)
+      .help("backward: a slot sees itself and newer slots; forward: older; null: all");
   field.only("use_rope", {false}, "the scorer knows positions through the recency features alone");
   field.idle("rope_theta", "the scorer uses no RoPE");
   field.idle("max_position_id", "the scorer uses no RoPE");
+  field.check([&params] {
+    if (params.hidden % params.heads == 0) return;
+    throw ArgumentError("num_heads", fmt::format("must divide hidden_dim, which is {}", params.hidden));
+  });
 }
 
-// Each slot attends to itself and to newer slots, so that an old token can learn that it has been superseded.
-class BackwardAttention final : public ScoringLayer {
+// The slots attend to each other. Under the backward mask an old token can learn that it has been superseded.
+class Attention final : public ScoringLayer {
  public:
   struct Options {
     AttentionParams params;
   };
 
-  explicit BackwardAttention(const Options& options) : params_(options.params) {}
+  explicit Attention(const Options& options) : params_(options.params) {}
 
   std::int64_t parameter_count(std::int64_t inputs, std::int64_t outputs) const override {
     check_size("input_dim", params_.inputs, inputs);
@@ -78,12 +92,16 @@ class BackwardAttention final : public ScoringLayer {
     return project_in(inputs).parameter_count() + project_out(outputs).parameter_count();
   }
 
-  // With the slots reversed the mask is the causal one, and the fused kernel stores no slots x slots matrix.
+  // With the slots reversed the backward mask is the causal one, and the fused kernel stores no slots x slots matrix.
   at::Tensor forward(const at::Tensor& rows, std::int64_t outputs, at::Tensor& parameters) const override {
-    const auto qkv = project_in(rows.size(2)).apply(rows.flip(1), parameters).unsqueeze(0).chunk(3, 3);
+    const auto ordered = [&](const at::Tensor& slots) {
+      return params_.mask == Mask::backward ? slots.flip(1) : slots;
+    };
+    const at::Tensor projected = project_in(rows.size(2)).apply(ordered(rows), parameters);
+    const auto qkv = projected.unflatten(2, {3 * params_.heads, -1}).transpose(1, 2).chunk(3, 1);
     const at::Tensor mixed = at::scaled_dot_product_attention(qkv[0], qkv[1], qkv[2], /*attn_mask=*/std::nullopt,
-                                                              /*dropout_p=*/0, /*is_causal=*/true);
-    return project_out(outputs).apply(mixed.squeeze(0).flip(1), parameters);
+                                                              /*dropout_p=*/0, /*is_causal=*/params_.mask.has_value());
+    return project_out(outputs).apply(ordered(mixed.transpose(1, 2).flatten(2)), parameters);
   }
 
  private:
@@ -93,42 +111,76 @@ class BackwardAttention final : public ScoringLayer {
   AttentionParams params_;
 };
 
-void describe(Fields& field, BackwardAttention::Options& options) {
+void describe(Fields& field, Attention::Options& options) {
   field("attention_params", options.params).help("The layer's sizes");
 }
 
-class Linear final : public ScoringLayer {
+enum class Activation : std::uint8_t { relu, tanh };
+
+void describe(Choices<Activation>& choice) {
+  choice("relu", Activation::relu);
+  choice("tanh", Activation::tanh);
+}
+
+// Maps each slot's features by themselves. At depth 1 it is one affine map.
+class Mlp final : public ScoringLayer {
  public:
   struct Options {
     std::optional<std::int64_t> inputs;
+    std::optional<std::int64_t> hidden;
     std::optional<std::int64_t> outputs;
+    std::int64_t depth = 1;
     bool bias = true;
+    Activation activation = Activation::relu;
+    bool residual = true;
+    bool residual_first = false;
   };
 
-  explicit Linear(const Options& options) : options_(options) {}
+  explicit Mlp(const Options& options) : options_(options) {}
 
   std::int64_t parameter_count(std::int64_t inputs, std::int64_t outputs) const override {
     check_size("input_features", options_.inputs, inputs);
     check_size("output_features", options_.outputs, outputs);
-    return Affine{inputs, outputs, options_.bias}.parameter_count();
+    if (options_.depth > 1 && options_.residual_first) {
+      check_size("with residual_first, hidden_features", options_.hidden, inputs);
+    }
+    std::int64_t count = 0;
+    for (std::int64_t i = 0; i < options_.depth; ++i) count += map(i, inputs, outputs).parameter_count();
+    return count;
   }
 
   at::Tensor forward(const at::Tensor& rows, std::int64_t outputs, at::Tensor& parameters) const override {
-    return Affine{rows.size(2), outputs, options_.bias}.apply(rows, parameters);
+    at::Tensor hidden = rows;
+    for (std::int64_t i = 0; i + 1 < options_.depth; ++i) {
+      at::Tensor next = map(i, rows.size(2), outputs).apply(hidden, parameters);
+      next = options_.activation == Activation::relu ? next.relu_() : next.tanh_();
+      hidden = (i == 0 ? options_.residual_first : options_.residual) ? next.add_(hidden) : next;
+    }
+    return map(options_.depth - 1, rows.size(2), outputs).apply(hidden, parameters);
   }
 
  private:
+  Affine map(std::int64_t i, std::int64_t inputs, std::int64_t outputs) const {
+    const std::int64_t hidden = options_.hidden.value_or(inputs);
+    return {i == 0 ? inputs : hidden, i + 1 == options_.depth ? outputs : hidden, options_.bias};
+  }
+
   Options options_;
 };
 
-void describe(Fields& field, Linear::Options& options) {
-  field("bias", options.bias).help("The map has a bias");
+void describe_hidden_layers(Fields& field, Mlp::Options& options) {
+  field("hidden_depth", options.depth).help("The number of affine maps; 1 leaves no hidden layer").min(1).max(100);
+  field("hidden_features", options.hidden).help("The size of each hidden layer; null: the input's").min(1);
+  field("bias", options.bias).help("Each map has a bias");
+  field("non_linearity", options.activation).help("What follows each map but the last");
+  field("residual", options.residual).help("Each hidden layer but the first adds its input");
+  field("residual_first", options.residual_first).help("The first hidden layer adds its input");
+}
+
+void describe(Fields& field, Mlp::Options& options) {
+  describe_hidden_layers(field, options);
   field("input_features", options.inputs).help("null: inferred");
   field("output_features", options.outputs).help("null: inferred");
-  field.only("hidden_depth", {1}, "the layer is one linear map");
-  for (const char* name : {"hidden_features", "non_linearity", "residual", "residual_first"}) {
-    field.idle(name, "one linear map has no hidden layer");
-  }
 }
 
 // Each layer but the last adjusts the features, as x (1 + gate) + shift or as x + shift. The last gives the score.
@@ -139,6 +191,7 @@ class LayeredScoring final : public ScoringNetwork {
     bool gated = true;
     double initial_value = 0;
     std::optional<OutputParams> output;
+    Sharing sharing;
   };
 
   explicit LayeredScoring(Options options) : options_(std::move(options)) {
@@ -150,6 +203,8 @@ class LayeredScoring final : public ScoringNetwork {
                           {"set its reduction_mode to null and its online_output_normalization to false"});
     }
   }
+
+  Sharing sharing() const override { return options_.sharing; }
 
   at::Tensor initial_parameters(std::int64_t features) const override {
     std::int64_t count = options_.layers.back()->parameter_count(features, 1);
@@ -178,14 +233,33 @@ class LayeredScoring final : public ScoringNetwork {
   Options options_;
 };
 
+void describe_any_scoring(Fields& field, LayeredScoring::Options& options) {
+  field("initializer", options.initial_value).help("Every parameter's first value");
+  field("output_params", options.output).help("Must ask for no reduction and no normalisation");
+  describe_sharing(field, options.sharing);
+}
+
 void describe(Fields& field, LayeredScoring::Options& options) {
   field("layers", options.layers).alias("stateless_modules_list").help("The last one gives the score").required();
   field("mult", options.gated).help("The other layers scale the features as well as shift them");
-  field("initializer", options.initial_value).help("Every parameter's first value");
-  field("output_params", options.output).help("Must ask for no reduction and no normalisation");
+  describe_any_scoring(field, options);
   field.only("residual", {true}, "a layer's output is always added to its input");
   field.only("mult_nonlinearity", {nullptr}, "the gate is linear");
-  describe_parameter_sharing(field);
+}
+
+struct MlpScoringOptions {
+  Mlp::Options mlp;
+  LayeredScoring::Options scoring;
+};
+
+void describe(Fields& field, MlpScoringOptions& options) {
+  describe_hidden_layers(field, options.mlp);
+  describe_any_scoring(field, options.scoring);
+}
+
+std::shared_ptr<ScoringNetwork> mlp_scoring(MlpScoringOptions options) {
+  options.scoring.layers = {std::make_shared<Mlp>(options.mlp)};
+  return std::make_shared<LayeredScoring>(std::move(options.scoring));
 }
 
 }  // namespace
@@ -194,13 +268,16 @@ void add_scoring(Registry& registry) {
   registry.add<ScoringNetwork, LayeredScoring>("ladon.memory.LayeredScoring")
       .alias("memory_policy.GeneralizedScoring")
       .help("Scores tokens with a stack of layers; backward attention and a linear map make BAM");
-  registry.add<ScoringLayer, BackwardAttention>("ladon.memory.BackwardAttention")
+  registry.add("ladon.memory.MlpScoring", mlp_scoring)
+      .alias("memory_policy.MLPScoring")
+      .help("Scores each token by itself, with an MLP");
+  registry.add<ScoringLayer, Attention>("ladon.memory.Attention")
       .alias("stateless_parallel_modules.StatelessAttention")
-      .help("A scoring layer in which each token attends to the newer ones");
+      .help("A scoring layer in which the tokens attend to each other");
   registry.add<AttentionParams>("ladon.memory.AttentionParams")
       .alias("stateless_parallel_modules.StatelessAttentionParams")
-      .help("The sizes of a BackwardAttention");
-  registry.add<ScoringLayer, Linear>("ladon.memory.Linear")
+      .help("The sizes and the mask of ladon.memory.Attention");
+  registry.add<ScoringLayer, Mlp>("ladon.memory.Mlp")
       .alias("stateless_parallel_modules.StatelessGeneralizedMLP")
       .help("A scoring layer that maps each token's features by themselves");
 }

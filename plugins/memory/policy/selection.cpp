@@ -8,6 +8,7 @@
 #include <ladon/memory/deep_policy.h>
 
 #include "plugins/memory/policy/shared_options.h"
+#include "plugins/memory/policy/slots.h"
 #include "plugins/memory/targets.h"
 
 namespace ladon::memory {
@@ -22,14 +23,9 @@ void describe_limit(Fields& field, Limit& cache_size) {
   field("cache_size", cache_size).help("The most slots that a head keeps; null: no limit").min(1);
 }
 
-// Each head's `count` best slots, ascending. Of equal scores the newer wins, hence the stable sort from the back.
-at::Tensor best_slots(const at::Tensor& scores, std::int64_t count) {
-  const at::Tensor from_back = scores.flip(1).argsort(/*stable=*/true, 1, /*descending=*/true).narrow(1, 0, count);
-  return std::get<0>(from_back.neg().add_(scores.size(1) - 1).sort(1));
-}
-
 // The head in which the most slots pass sets the number for all. The newest slot always passes.
-Selection::Result select_passing(const at::Tensor& scores, double threshold, Limit cache_size) {
+template <class Threshold>
+Selection::Result select_passing(const at::Tensor& scores, const Threshold& threshold, Limit cache_size) {
   const at::Tensor protected_scores = scores.clone();
   protected_scores.select(1, -1).fill_(std::numeric_limits<double>::infinity());
   const at::Tensor passing = protected_scores.ge(threshold).sum(1).clamp_max_(cache_size.value_or(scores.size(1)));
@@ -54,7 +50,7 @@ class BinarySelection final : public Selection {
 
 void describe(Fields& field, BinarySelection::Options& options) {
   describe_limit(field, options.cache_size);
-  describe_parameter_sharing(field);
+  describe_idle_sharing(field);
   field.only("is_probabilistic", {false}, "selection is deterministic");
   field.only("learned_temp", {false}, "selection is deterministic");
   field.idle("temp", "selection is deterministic");
@@ -66,16 +62,16 @@ class DynamicSelection final : public Selection {
   struct Options {
     Limit cache_size;
     double threshold = 1.0 / 2048;
+    Sharing sharing;
   };
 
-  explicit DynamicSelection(Options options) : options_(options) {
-    if (!(options.threshold > 0)) throw ArgumentError("dynamic_thresh", "must be above 0");
-  }
+  explicit DynamicSelection(Options options) : options_(options) {}
 
+  Sharing sharing() const override { return options_.sharing; }
   at::Tensor initial_parameters() const override { return at::full({1}, std::log(options_.threshold), at::kFloat); }
 
   Result select(const at::Tensor& scores, const at::Tensor& parameters) const override {
-    return select_passing(scores, std::exp(parameters.item<double>()), options_.cache_size);
+    return select_passing(scores, parameters.exp().view({-1, 1}), options_.cache_size);
   }
 
  private:
@@ -84,8 +80,8 @@ class DynamicSelection final : public Selection {
 
 void describe(Fields& field, DynamicSelection::Options& options) {
   describe_limit(field, options.cache_size);
-  field("dynamic_thresh", options.threshold).help("The threshold that evolution starts from");
-  describe_parameter_sharing(field);
+  field("dynamic_thresh", options.threshold).help("The threshold that evolution starts from").above(0);
+  describe_sharing(field, options.sharing);
 }
 
 class TopKSelection final : public Selection {

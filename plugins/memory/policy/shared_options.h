@@ -4,15 +4,20 @@
 #include <optional>
 
 #include <ladon/fields.h>
+#include <ladon/memory/deep_policy.h>
 
 namespace ladon::memory {
 
-/// The arguments with which NAMM's configs ask every component for parameters per layer or per head.
-inline void describe_parameter_sharing(Fields& field) {
-  const char* why = "all layers and heads share one set of parameters";
-  field.only("per_layer", {false}, why);
-  field.only("per_head", {false}, why);
-  field.only("shared", {true}, why);
+inline void describe_sharing(Fields& field, Sharing& sharing) {
+  field("per_layer", sharing.per_layer).help("Each layer has its own parameters");
+  field("per_head", sharing.per_head).help("Each KV head has its own parameters");
+  field("shared", sharing.shared)
+      .help("One set of parameters, whatever per_layer and per_head say here or in the policy");
+}
+
+/// NAMM's configs pass the same arguments to the parts that have no parameters.
+inline void describe_idle_sharing(Fields& field) {
+  for (const char* name : {"per_layer", "per_head", "shared"}) field.idle(name, "this part has no parameters");
 }
 
 struct EmaParams {

@@ -2,13 +2,13 @@
 #include <numbers>
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 
 #include <ladon/memory/deep_policy.h>
 
 #include "plugins/memory/policy/shared_options.h"
+#include "plugins/memory/policy/slots.h"
 #include "plugins/memory/targets.h"
 
 namespace ladon::memory {
@@ -63,11 +63,6 @@ at::Tensor fourier_matrix(const StftParams& stft) {
     }
   }
   return at::tensor(entries).view({-1, stft.n_fft});
-}
-
-// A slot that did not exist yet has received no attention.
-at::Tensor pad_slots(const at::Tensor& tensor, std::int64_t slots) {
-  return tensor.size(-1) == slots ? tensor : at::constant_pad_nd(tensor, {0, slots - tensor.size(-1)});
 }
 
 // Describes a slot by the frequencies in the attention that it has received, averaged with a decay.
@@ -159,7 +154,7 @@ std::unique_ptr<TokenHistory> Spectrogram::start() { return std::make_unique<His
 void describe(Fields& field, Spectrogram::Options& options) {
   field("stft_params", options.stft).help("The short-time Fourier transform");
   field("output_params", options.output).help("The average over frames, and its normalisation");
-  describe_parameter_sharing(field);
+  describe_idle_sharing(field);
 }
 
 }  // namespace

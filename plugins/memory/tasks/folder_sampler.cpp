@@ -1,7 +1,4 @@
 #include <algorithm>
-#include <cmath>
-#include <deque>
-#include <random>
 #include <set>
 
 #include <fmt/format.h>
@@ -12,6 +9,7 @@
 #include "plugins/memory/targets.h"
 #include "plugins/memory/tasks/longbench.h"
 #include "plugins/memory/tasks/records.h"
+#include "plugins/memory/tasks/task_pool.h"
 
 namespace ladon::memory {
 
@@ -28,71 +26,52 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// At most `count` of the items, in their old order. Unlike std::sample, it gives the same with every standard library.
-template <class T>
-std::vector<T> sample(const std::vector<T>& items, std::optional<std::size_t> count, std::mt19937_64& random) {
-  std::vector<T> chosen;
-  std::size_t wanted = count.value_or(items.size());
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    if (random() % (items.size() - i) >= wanted) continue;
-    chosen.push_back(items[i]);
-    --wanted;
-  }
-  return chosen;
-}
-
 // The folder's task.yaml, over the rules of the LongBench task that the records name, over the defaults.
 Task read_task(const fs::path& folder, const Record& first) {
   const fs::path file = folder / "task.yaml";
   const Value written = fs::exists(file) ? load(file) : Value();
   const Config settings = written.is_null() ? Config() : Config(written);
-  if (needs_word_segmenter(first.dataset) && !settings.contains("metric")) {
+  Task task = longbench_task(first.dataset).value_or(Task());
+  if (task.by_characters && !settings.contains("by_characters")) {
     throw Error(Diagnostic{
         .message = fmt::format("the metric of {} needs a Chinese word segmenter, which ladon lacks", first.dataset),
-        .notes = {fmt::format("choose another with `metric` in {}", file.string())}});
+        .notes = {fmt::format("`by_characters: true` in {} scores characters instead of words", file.string())}});
   }
 
-  Task task = longbench_task(first.dataset).value_or(Task());
   Fields field;
   field("template", task.prompt_template);
   field("metric", task.metric);
   field("max_new_tokens", task.max_new_tokens).min(1);
   field("first_line", task.first_line);
+  field("by_characters", task.by_characters);
   field.read(settings, nullptr, {}, "a task");
   if (task.prompt_template.find("{context}") == std::string::npos) throw settings["template"].error("has no {context}");
   return task;
-}
-
-// Under these two metrics, a record of another form would silently score 0 whatever the model says.
-void check_scorable(const Task& task, const Record& record, const fs::path& file) {
-  const bool lacks_classes = task.metric == Metric::classification && record.all_classes.empty();
-  const bool lacks_number = task.metric == Metric::retrieval && task.score(record.answers.front(), record) == 0;
-  if (!lacks_classes && !lacks_number) return;
-  throw Error(fmt::format(
-      "{}: record {} cannot be scored: {}", file.string(), record.row + 1,
-      lacks_classes ? "classification needs \"all_classes\"" : "retrieval needs an answer such as \"Paragraph 3\""));
 }
 
 std::string task_name(const fs::path& folder) {
   return (fs::absolute(folder) / "").lexically_normal().parent_path().filename();
 }
 
-void check_folder(const std::string& entry, const std::string& argument) {
-  const char* layout = "a task is a folder that holds train.jsonl and test.jsonl";
-  if (fs::is_directory(entry)) {
-    for (const char* file : {"train.jsonl", "test.jsonl"}) {
-      if (fs::exists(fs::path(entry) / file)) continue;
-      throw ArgumentError(argument, fmt::format("the folder '{}' has no {}", entry, file), {layout});
+bool is_longbench(const std::string& entry) { return entry.starts_with("lb/") && !fs::is_directory(entry); }
+
+void check_entry(const std::string& entry, const std::string& argument) {
+  const char* layout = "a task is a folder that holds train.jsonl and test.jsonl, or LongBench's lb/NAME";
+  if (is_longbench(entry)) {
+    if (const std::string name = entry.substr(3); !longbench_task(name)) {
+      throw ArgumentError(argument, fmt::format("LongBench has no task '{}'", name),
+                          {suggest(name, longbench_names(), "tasks")});
     }
-  } else if (entry.starts_with("lb/")) {
-    throw ArgumentError(argument, fmt::format("'{}' names a LongBench task, and ladon does not fetch those", entry),
-                        {layout, "split LongBench's file into those two, and pass 'tasks=[FOLDER]'"});
-  } else {
-    throw ArgumentError(argument, fmt::format("there is no folder '{}'", entry), {layout});
+    return;
+  }
+  if (!fs::is_directory(entry)) throw ArgumentError(argument, fmt::format("there is no folder '{}'", entry), {layout});
+  for (const char* file : {"train.jsonl", "test.jsonl"}) {
+    if (fs::exists(fs::path(entry) / file)) continue;
+    throw ArgumentError(argument, fmt::format("the folder '{}' has no {}", entry, file), {layout});
   }
 }
 
-class FolderSampler final : public TaskSampler {
+class FolderSampler final : public TaskPool {
  public:
   using Subset = std::optional<std::vector<std::string>>;
 
@@ -102,6 +81,7 @@ class FolderSampler final : public TaskSampler {
     Subset test_subset;
     double validation_fraction = 0.2;
     std::uint64_t split_seed = 0;
+    LongBench longbench;
   };
 
   explicit FolderSampler(Options options) : options_(std::move(options)) {
@@ -109,7 +89,7 @@ class FolderSampler final : public TaskSampler {
     std::vector<std::string> names;
     for (const std::string& entry : options_.tasks) {
       const std::string argument = fmt::format("tasks.{}", names.size());
-      check_folder(entry, argument);
+      check_entry(entry, argument);
       const std::string name = task_name(entry);
       if (std::ranges::count(names, name) > 0)
         throw ArgumentError(argument, fmt::format("two tasks are named '{}'", name));
@@ -117,26 +97,37 @@ class FolderSampler final : public TaskSampler {
     }
     const std::set<std::string> training = chosen(options_.training_subset, "training_tasks_subset", names);
     const std::set<std::string> test = chosen(options_.test_subset, "test_tasks_subset", names);
+    // A task that cannot be scored is refused before anything is downloaded.
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (training.contains(names[i])) hold_out(read(options_.tasks[i], "train.jsonl"));
-      if (test.contains(names[i])) test_.push_back(read(options_.tasks[i], "test.jsonl"));
+      const bool is_used = training.contains(names[i]) || test.contains(names[i]);
+      if (is_used && is_longbench(options_.tasks[i])) blaming(i, [&] { options_.longbench.task(names[i]); });
+    }
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      const Roles roles{training.contains(names[i]), test.contains(names[i])};
+      if (!is_longbench(options_.tasks[i])) {
+        add_folder(options_.tasks[i], roles);
+      } else if (roles.trains || roles.tests) {
+        blaming(i, [&] { add_longbench(names[i], roles); });
+      }
     }
   }
 
-  Batch draw(Split split, const Draw& draw) const override {
-    std::mt19937_64 random(draw.seed);
-    const Batch& all = split == Split::training ? training_ : split == Split::validation ? validation_ : test_;
-    Batch batch = sample(all, draw.tasks, random);
-    for (TaskBatch& part : batch) part.records = sample(part.records, draw.records_per_task, random);
-    return batch;
-  }
-
  private:
-  struct File {
-    fs::path path;
-    std::vector<Record> records;
-    Task task;  // Last, since GCC destroys an omitted Task twice if a later member's initialiser throws.
+  struct Roles {
+    bool trains;
+    bool tests;
   };
+
+  template <class Action>
+  static void blaming(std::size_t task, const Action& action) {
+    try {
+      action();
+    } catch (const ConfigError&) {
+      throw;
+    } catch (const Error& error) {
+      throw ArgumentError(fmt::format("tasks.{}", task), error.diagnostic().message, error.diagnostic().notes);
+    }
+  }
 
   // A subset names tasks by their paths or by their folders' names.
   static std::set<std::string> chosen(const Subset& subset, const char* argument,
@@ -153,55 +144,53 @@ class FolderSampler final : public TaskSampler {
     return result;
   }
 
-  TaskBatch read(const fs::path& folder, const char* name) {
-    File& file = files_.emplace_back(File{folder / name, read_records(folder / name)});
-    file.task = read_task(folder, file.records.front());
-    file.task.name = task_name(folder);
-    TaskBatch all{&file.task};
-    for (const Record& record : file.records) {
-      check_scorable(file.task, record, file.path);
-      all.records.push_back(&record);
-    }
-    return all;
+  void add_folder(const fs::path& folder, Roles roles) {
+    const auto read = [&](const char* file) {
+      std::vector<Record> records = read_records(folder / file);
+      Task task = read_task(folder, records.front());
+      task.name = task_name(folder);
+      return hold(std::move(task), std::move(records), folder / file);
+    };
+    if (roles.trains) add_for_evolution(read("train.jsonl"), folder / "train.jsonl");
+    if (roles.tests) add(Split::test, read("test.jsonl"));
   }
 
-  // Questions on one context are not independent, so a context goes to one side with all of them.
-  void hold_out(const TaskBatch& all) {
-    std::set<std::string_view> distinct;
-    for (const Record* record : all.records) distinct.insert(record->context);
-    if (distinct.size() < 2) {
-      throw Error(fmt::format("{}: all records share one context, so none can be held out for validation",
-                              files_.back().path.string()));
+  // LongBench has one file per task. Its test is the same whatever its roles, so that no later stage can test on what
+  // an earlier one evolved on.
+  void add_longbench(const std::string& name, Roles roles) {
+    const LongBench& longbench = options_.longbench;
+    const std::string source = "lb/" + name;
+    const TaskBatch all = hold(longbench.task(name), longbench.records(name), source);
+    if (longbench.test_fraction == 1) {
+      if (roles.tests) add(Split::test, all);
+      return;
     }
-    const auto share = std::llround(options_.validation_fraction * static_cast<double>(distinct.size()));
-    const auto count = std::clamp<std::size_t>(static_cast<std::size_t>(share), 1, distinct.size() - 1);
-    std::mt19937_64 random(options_.split_seed);
-    const auto held = sample(std::vector<std::string_view>(distinct.begin(), distinct.end()), count, random);
+    const auto [rest, test] = hold_out(all, longbench.test_fraction, options_.split_seed + 1, source);
+    if (roles.trains) add_for_evolution(rest, source + " without its test");
+    if (roles.tests) add(Split::test, test);
+  }
 
-    training_.push_back({all.task});
-    validation_.push_back({all.task});
-    for (const Record* record : all.records) {
-      Batch& side = std::ranges::binary_search(held, std::string_view(record->context)) ? validation_ : training_;
-      side.back().records.push_back(record);
-    }
+  void add_for_evolution(const TaskBatch& all, const std::string& source) {
+    const auto [training, validation] = hold_out(all, options_.validation_fraction, options_.split_seed, source);
+    add(Split::training, training);
+    add(Split::validation, validation);
   }
 
   Options options_;
-  std::deque<File> files_;  // The batches point into these, which a deque never moves.
-  Batch training_;
-  Batch validation_;
-  Batch test_;
 };
 
 void describe(Fields& field, FolderSampler::Options& options) {
-  field("tasks", options.tasks).help("Folders, each with train.jsonl, test.jsonl and perhaps task.yaml").required();
+  field("tasks", options.tasks)
+      .help("Folders with train.jsonl, test.jsonl and perhaps task.yaml; or LongBench's lb/NAME")
+      .required();
   field("training_tasks_subset", options.training_subset).help("The tasks to evolve and validate on; null: all");
   field("test_tasks_subset", options.test_subset).help("The tasks to test on; null: all");
   field("validation_fraction", options.validation_fraction)
-      .help("The share of train.jsonl's contexts that is held out; each side gets at least one")
+      .help("The share of the training contexts that is held out; each side gets at least one")
       .min(0)
       .max(1);
   field("split_seed", options.split_seed).help("Picks those contexts; the job's seed does not");
+  field("longbench", options.longbench).help("Where the tasks lb/NAME come from");
   field.idle("metrics", "each task has its own metric");
 }
 
@@ -210,7 +199,7 @@ void describe(Fields& field, FolderSampler::Options& options) {
 void add_folder_sampler(Registry& registry) {
   registry.add<TaskSampler, FolderSampler>("ladon.memory.FolderSampler")
       .alias("task_sampler.TaskSampler")
-      .help("Draws questions from folders of JSONL files");
+      .help("Draws questions from folders of JSONL files, and from LongBench");
 }
 
 }  // namespace ladon::memory

@@ -1,15 +1,35 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
+#include <ladon/fields.h>
 #include <ladon/memory/task.h>
 
 namespace ladon::memory {
 
-/// The metric and the limits of the LongBench task of that name, if there is one. The template stays the default.
+/// The metric, the limits and ladon's template for the LongBench task of that name, if there is one. NAME_e, of
+/// LongBench-E, has the rules of NAME. The tasks that LongBench scores on segmented Chinese are `by_characters`.
 std::optional<Task> longbench_task(std::string_view name);
-/// Whether it is one of those that are scored on segmented Chinese, which longbench_task leaves out.
-bool needs_word_segmenter(std::string_view name);
+std::vector<std::string> longbench_names();
+
+/// Where the tasks `lb/NAME` come from.
+struct LongBench {
+  std::optional<std::filesystem::path> path;
+  std::string repository = "zai-org/LongBench";
+  std::string revision = "main";
+  std::optional<std::filesystem::path> templates;
+  double test_fraction = 0.25;
+  bool chinese_by_characters = false;
+
+  // Both throw Error. `name` is one that longbench_task knows.
+  Task task(const std::string& name) const;
+  std::vector<Record> records(const std::string& name) const;
+};
+
+void describe(Fields& field, LongBench& longbench);
 
 }  // namespace ladon::memory

@@ -62,11 +62,12 @@ Record parse_record(std::string_view line, std::size_t row) {
 
 }  // namespace
 
-std::vector<Record> read_records(const std::filesystem::path& file) {
-  const std::string content = read_file(file);
+std::vector<Record> read_records(const std::filesystem::path& file) { return parse_records(read_file(file), file); }
+
+std::vector<Record> parse_records(std::string_view content, const std::string& source) {
   std::string_view rest = content;
   if (rest.starts_with("\xFF\xFE") || rest.starts_with("\xFE\xFF") || rest.substr(0, 2).find('\0') != rest.npos) {
-    throw Error(fmt::format("{}: the file is UTF-16 or UTF-32; save it as UTF-8", file.string()));
+    throw Error(fmt::format("{}: the file is UTF-16 or UTF-32; save it as UTF-8", source));
   }
 
   std::vector<Record> records;
@@ -80,11 +81,11 @@ std::vector<Record> read_records(const std::filesystem::path& file) {
       records.push_back(parse_record(line, records.size()));
     } catch (const Error& error) {
       throw Error(
-          Diagnostic{.message = fmt::format("{}:{}: {}", file.string(), number, error.diagnostic().message),
+          Diagnostic{.message = fmt::format("{}:{}: {}", source, number, error.diagnostic().message),
                      .notes = {R"(each line is one record: {"input": "...", "context": "...", "answers": ["..."]})"}});
     }
   }
-  if (records.empty()) throw Error(fmt::format("{}: the file has no records", file.string()));
+  if (records.empty()) throw Error(fmt::format("{}: the file has no records", source));
   return records;
 }
 

@@ -2,6 +2,7 @@
 
 #include <ladon/memory/task.h>
 
+#include "plugins/lm/unicode.h"
 #include "plugins/memory/tasks/metrics.h"
 
 namespace ladon::memory {
@@ -17,6 +18,22 @@ double measure(Metric metric, std::string_view prediction, std::string_view answ
     case Metric::code_similarity: return metrics::code_similarity(prediction, answer);
   }
   return 0;
+}
+
+std::string spaced_out(std::string_view utf8) {
+  constexpr char32_t first_wide = 0x2E80;  // Chinese and its own punctuation lie above this.
+  std::u32string text;
+  for (const char32_t character : lm::decode_utf8(utf8)) {
+    const bool is_punctuation = character >= 0x80 && !lm::is_word_character(character);
+    if (is_punctuation) {
+      text += U' ';
+    } else if (character >= first_wide) {
+      text += {U' ', character, U' '};
+    } else {
+      text += character;
+    }
+  }
+  return lm::encode_utf8(text);
 }
 
 }  // namespace
@@ -45,7 +62,10 @@ double Task::score(std::string_view prediction, const Record& record) const {
     prediction = prediction.substr(0, prediction.find('\n'));
   }
   double best = 0;
-  for (const std::string& answer : record.answers) best = std::max(best, measure(metric, prediction, answer, record));
+  for (const std::string& answer : record.answers) {
+    best = std::max(best, by_characters ? measure(metric, spaced_out(prediction), spaced_out(answer), record)
+                                        : measure(metric, prediction, answer, record));
+  }
   return best;
 }
 

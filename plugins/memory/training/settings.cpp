@@ -32,7 +32,8 @@ void describe(Fields& field, TrainerSettings& settings) {
       .help("The most prompts per task in a validation or the test; null: all")
       .min(1);
   field("score_normalization_reference", settings.reference_scores)
-      .help("A JSON file of the full cache's scores on train.jsonl, which fitness is divided by");
+      .help("A JSON file of the full cache's scores, which fitness is divided by; null: they are computed");
+  field("normalize_scores", settings.normalize_scores).help("False takes the scores as they are");
   field("freeze_statistics_after", settings.freeze_statistics_after)
       .alias("synchronized_buffers_freeze_after")
       .help("The iteration from which the features' statistics stay fixed; null: never")
@@ -59,7 +60,10 @@ void describe(Fields& field, TrainerSettings& settings) {
   field.check([&settings] {
     if (const auto& file = settings.reference_scores; file && !std::filesystem::is_regular_file(*file)) {
       throw ArgumentError("score_normalization_reference", fmt::format("there is no file '{}'", file->string()),
-                          {"pass score_normalization_reference=null to use the scores as they are"});
+                          {"pass score_normalization_reference=null to have the scores computed"});
+    }
+    if (settings.reference_scores && !settings.normalize_scores) {
+      throw ArgumentError("score_normalization_reference", "has no effect while normalize_scores is false");
     }
   });
 }

@@ -17,6 +17,7 @@ struct TrainerSettings {
   std::optional<std::size_t> samples_batch_size = 64;
   std::optional<std::size_t> eval_samples_batch_size;
   std::optional<std::filesystem::path> reference_scores;
+  bool normalize_scores = true;
   std::optional<std::int64_t> freeze_statistics_after = 1;
 
   std::int64_t eval_interval = 10;

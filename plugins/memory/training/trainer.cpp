@@ -8,9 +8,11 @@
 #include <ladon/files.h>
 #include <ladon/formats.h>
 #include <ladon/log.h>
+#include <ladon/memory/policy_file.h>
 #include <ladon/metrics_logger.h>
 #include <ladon/torch/random.h>
 
+#include "plugins/memory/policy/baselines.h"
 #include "plugins/memory/targets.h"
 #include "plugins/memory/training/fitness.h"
 #include "plugins/memory/training/training_state.h"
@@ -36,15 +38,13 @@ std::string describe_cache(const Metrics& metrics) {
 
 // An evaluation's file: the totals, and for each task its own and every record's score.
 Value evaluation_report(const Metrics& totals, const Batch& batch, const Outcomes& outcomes) {
+  const Map scores = scores_by_row(batch, outcomes);
   Map tasks;
   for (std::size_t task = 0; task < batch.size(); ++task) {
-    Map scores;
-    for (std::size_t i = 0; i < outcomes[task].size(); ++i) {
-      scores.set(std::to_string(batch[task].records[i]->row), outcomes[task][i].score);
-    }
+    const std::string& name = batch[task].task->name;
     Metrics own = cache_metrics({Outcomes{outcomes[task]}});
     own["score"] = mean_score(outcomes[task]);
-    tasks.set(batch[task].task->name, Codec<Metrics>::write(own)).edit_map().set("scores_by_row", scores);
+    tasks.set(name, Codec<Metrics>::write(own)).edit_map().set("scores_by_row", *scores.find(name));
   }
   Value report = Codec<Metrics>::write(totals);
   report.edit_map().set("tasks", tasks);
@@ -54,28 +54,33 @@ Value evaluation_report(const Metrics& totals, const Batch& batch, const Outcome
 // One call of Trainer::train, on one rank. All ranks see every outcome, so they reach the same decisions by themselves.
 class Run {
  public:
-  Run(const Trainer::Options& options, Job& job, Evaluator& evaluator, const TaskSampler& sampler,
-      evolution::Algorithm& algorithm)
+  Run(const Trainer::Options& options, Job& job, const Trainer::Parts& parts)
       : settings_(options.settings),
         device_(options.device),
         job_(job),
-        evaluator_(evaluator),
-        sampler_(sampler),
+        parts_(parts),
+        evaluator_(parts.evaluator),
+        sampler_(parts.sampler),
+        policy_(evaluator_.model().policy()),
         seed_(job.seed() - static_cast<std::uint64_t>(job.rank())),
-        state_(job, evaluator.policy(), algorithm) {}
+        state_(job, policy_, parts.algorithm) {}
 
   Metrics train() {
     if (settings_.reference_scores) fitness_ = Fitness(*settings_.reference_scores);
     const Batch training = sampler_.draw(Split::training, {});
     const Batch validation = fixed_draw(Split::validation);
+    if (training.empty() || validation.empty()) {
+      throw ConfigError(Diagnostic{.message = "the tasks leave no prompts to evolve and to validate on",
+                                   .notes = {"a longbench.test_fraction of 1 is for eval_only=true"}});
+    }
     fitness_.check_covers(training);
     fitness_.check_covers(validation);
     find_start();
     report(fmt::format("Evolving {} parameters on {} prompts, with {} more for validation",
-                       evaluator_.policy().initial_parameters().numel(), count_records(training),
-                       count_records(validation)));
+                       policy_.initial_parameters().numel(), count_records(training), count_records(validation)));
 
     evaluator_.load(device_, settings_.dtype);
+    if (settings_.normalize_scores && !settings_.reference_scores) fitness_ = Fitness(own_reference(training));
     if (job_.config_changed() && state_.best) validate_best_again(validation);
     while (state_.iteration <= settings_.max_iters) {
       if (job_.should_stop()) stop();
@@ -91,12 +96,12 @@ class Run {
     result.insert(state_.last_generation.begin(), state_.last_generation.end());
     result["generations"] = static_cast<double>(state_.iteration);
     result["best_iteration"] = static_cast<double>(state_.best->iteration);
-    result["best_validation_fitness"] = state_.best->fitness;
+    result["best_validation_fitness"] = penalized(*state_.best);
     return result;
   }
 
   Metrics test_only() {
-    at::Tensor parameters = evaluator_.policy().initial_parameters();
+    at::Tensor parameters = policy_.initial_parameters();
     std::string source = "the initial parameters";
     const auto take = [&](const Checkpoint& checkpoint) {
       parameters = state_.load_policy(checkpoint);
@@ -129,6 +134,51 @@ class Run {
     }
   }
 
+  // The file of the full cache's scores on all that evolution and validation can draw. An unchanged run that continues
+  // has it already.
+  std::filesystem::path own_reference(const Batch& training) {
+    std::filesystem::path file = job_.output_dir() / "reference_scores.json";
+    const bool is_current = state_.best && !job_.config_changed() && std::filesystem::exists(file);
+    if (job_.group().largest(is_current ? 0 : 1) == 0) return file;
+
+    Batch all = training;
+    for (const TaskBatch& held_out : sampler_.draw(Split::validation, {})) {
+      const auto is_same = [&](const TaskBatch& part) { return part.task->name == held_out.task->name; };
+      auto part = std::ranges::find_if(all, is_same);
+      if (part == all.end()) part = all.insert(part, {held_out.task});
+      part->records.insert(part->records.end(), held_out.records.begin(), held_out.records.end());
+    }
+    const Outcomes outcomes = run_untrained(job_.group(), evaluator_, *full_cache(), all, "Reference scores");
+    report(
+        fmt::format("The full cache scores {:.4f} on those; fitness is relative to it", Fitness().of(all, outcomes)));
+    for (std::size_t task = 0; task < all.size(); ++task) {
+      if (mean_score(outcomes[task]) > 0) continue;
+      warn(
+          fmt::format("Even with its full cache the model scores 0 on {}; ladon.memory.LikelihoodEvaluator gives a "
+                      "weak model something to improve",
+                      all[task].task->name));
+    }
+    if (job_.rank() == 0) write_file(file, to_json(scores_by_row(all, outcomes)));
+    job_.group().barrier();
+    return file;
+  }
+
+  Rating rate(const at::Tensor& parameters, const Batch& batch, const Outcomes& outcomes) const {
+    Rating rating{fitness_.of(batch, outcomes), state_.iteration};
+    if (parts_.loss == nullptr) return rating;
+    std::vector<CacheUsage> sequences;
+    for (const std::vector<Outcome>& task : outcomes) {
+      for (const Outcome& outcome : task) sequences.push_back(outcome.cache);
+    }
+    rating.loss = parts_.loss->measure(policy_, parameters, sequences);
+    return rating;
+  }
+
+  double loss_coefficient() const {
+    return parts_.loss != nullptr ? parts_.loss->coefficient() * state_.loss_scale : 0;
+  }
+  double penalized(const Rating& rating) const { return rating.fitness - loss_coefficient() * rating.loss; }
+
   Checkpoint own_checkpoint(std::string_view name) {
     std::optional<Checkpoint> checkpoint = state_.checkpoints().find(name);
     if (!checkpoint) throw Error(fmt::format("{} has lost its checkpoints/{}", job_.output_dir().string(), name));
@@ -139,8 +189,9 @@ class Run {
   void validate_best_again(const Batch& batch) {
     const at::Tensor parameters = state_.load_policy(own_checkpoint("best"));
     const std::string label = fmt::format("Validation of iteration {} under the new config", state_.best->iteration);
-    state_.best->fitness = fitness_.of(batch, trials(parameters.unsqueeze(0), batch, std::nullopt, label).front());
-    report(fmt::format("{}: fitness {:.4f}", label, state_.best->fitness));
+    const Rating again = rate(parameters, batch, trials(parameters.unsqueeze(0), batch, std::nullopt, label).front());
+    state_.best = {again.fitness, state_.best->iteration, again.loss};
+    report(fmt::format("{}: fitness {:.4f}", label, penalized(again)));
     state_.load_policy(own_checkpoint("last"));
     state_.save("last");
   }
@@ -175,16 +226,18 @@ class Run {
 
   Metrics validate(const Batch& batch) {
     const std::string label = fmt::format("Validation at iteration {}", state_.iteration);
-    const Outcomes outcomes = trials(state_.solution().unsqueeze(0), batch, Phase::evaluation, label).front();
+    const at::Tensor solution = state_.solution();
+    const Outcomes outcomes = trials(solution.unsqueeze(0), batch, Phase::evaluation, label).front();
     Metrics metrics = summary(batch, outcomes);
-    const double fitness = metrics["fitness"] = fitness_.of(batch, outcomes);
+    const Rating rating = rate(solution, batch, outcomes);
+    const double fitness = metrics["fitness"] = penalized(rating);
     store(fmt::format("eval_{}.json", state_.iteration), metrics, batch, outcomes);
 
-    const bool improved = !state_.best || fitness > state_.best->fitness;
+    const bool improved = !state_.best || fitness > penalized(*state_.best);
     report(fmt::format("{}: fitness {:.4f}, {}{}", label, fitness, describe_cache(metrics), improved ? " (best)" : ""));
     state_.misses = improved ? 0 : state_.misses + 1;
     if (improved) {
-      state_.best = {fitness, state_.iteration};
+      state_.best = rating;
       state_.save("best");
     }
     return metrics;
@@ -197,14 +250,23 @@ class Run {
     const std::vector<Outcomes> members =
         trials(candidates, batch, Phase::training, fmt::format("Iteration {}", state_.iteration));
 
-    std::vector<double> fitness(members.size());
-    std::ranges::transform(members, fitness.begin(),
-                           [&](const Outcomes& member) { return fitness_.of(batch, member); });
+    std::vector<double> fitness;
+    double mean_loss = 0;
+    for (const Outcomes& member : members) {
+      const Rating rating = rate(candidates[std::ssize(fitness)], batch, member);
+      fitness.push_back(penalized(rating));
+      mean_loss += rating.loss / static_cast<double>(members.size());
+    }
     state_.tell(candidates, fitness);
 
     Metrics& metrics = state_.last_generation = cache_metrics(members);
     metrics["fitness"] = std::accumulate(fitness.begin(), fitness.end(), 0.0) / static_cast<double>(fitness.size());
     metrics["top_fitness"] = std::ranges::max(fitness);
+    if (parts_.loss != nullptr) {
+      metrics["auxiliary_loss"] = mean_loss;
+      metrics["auxiliary_coeff"] = loss_coefficient();
+      state_.loss_scale = parts_.loss->adapt(state_.loss_scale, mean_loss);
+    }
     return metrics;
   }
 
@@ -224,13 +286,26 @@ class Run {
   }
 
   Metrics test(const at::Tensor& parameters, std::string_view source) {
+    if (job_.rank() == 0 && parameters.numel() > 0) {
+      save_policy(job_.output_dir() / "policy.safetensors", parts_.policy_config, evaluator_.model(), parameters);
+    }
     const Batch batch = fixed_draw(Split::test);
+    if (batch.empty()) throw Error("the task sampler has no prompts to test on");
     const Outcomes outcomes = trials(parameters.unsqueeze(0), batch, std::nullopt, "Test").front();
     const Metrics metrics = summary(batch, outcomes);
     store("test.json", metrics, batch, outcomes);
     report(fmt::format("Test of {} on {} prompts: score {:.4f}, {}", source, count_records(batch), metrics.at("score"),
                        describe_cache(metrics)));
-    return prefixed("test", metrics);
+
+    const Comparison comparison = compare(job_.group(), evaluator_, parts_.baselines, batch, outcomes);
+    if (!comparison.table.empty() && job_.rank() == 0) {
+      write_file(job_.output_dir() / "comparison.md", comparison.table);
+      write_file(job_.output_dir() / "comparison.json", to_json(comparison.rows));
+      log::info(fmt::format("Against the baselines, on the same prompts:\n{}", comparison.table));
+    }
+    Metrics result = prefixed("test", metrics);
+    result.insert(comparison.metrics.begin(), comparison.metrics.end());
+    return result;
   }
 
   // Without a phase, the prompts leave no trace in the policy's statistics.
@@ -238,9 +313,9 @@ class Run {
                                const std::string& label) {
     const auto& freeze_after = settings_.freeze_statistics_after;
     if (freeze_after && state_.iteration >= *freeze_after) phase.reset();
-    Normalizer* normalizer = evaluator_.policy().normalizer();
+    Normalizer* normalizer = policy_.normalizer();
     if (normalizer != nullptr) normalizer->collect_in(phase);
-    std::vector<Outcomes> outcomes = run_trials(job_.group(), evaluator_, members, batch, label);
+    std::vector<Outcomes> outcomes = run_trials(job_.group(), evaluator_, policy_, members, batch, label);
     if (normalizer != nullptr && phase) {
       normalizer->commit(job_.group());
       if (phase == Phase::evaluation && normalizer->committed().count == 0) {
@@ -277,8 +352,10 @@ class Run {
   const TrainerSettings& settings_;
   c10::Device device_;
   Job& job_;
+  const Trainer::Parts& parts_;
   Evaluator& evaluator_;
   const TaskSampler& sampler_;
+  Policy& policy_;
   std::uint64_t seed_;  // Rank 0's, from which every rank draws the same prompts.
   Fitness fitness_;
   TrainingState state_;
@@ -294,8 +371,7 @@ void add_wandb_logger(Job& job, const WandbSettings& wandb) {
 
 }  // namespace
 
-Metrics Trainer::train(Job& job, Evaluator& evaluator, const TaskSampler& sampler,
-                       evolution::Algorithm& algorithm) const {
+Metrics Trainer::train(Job& job, const Parts& parts) const {
   std::error_code absent;
   const auto& out_dir = options_.settings.out_dir;
   if (job.rank() == 0 && out_dir && !std::filesystem::equivalent(*out_dir, job.output_dir(), absent)) {
@@ -303,7 +379,7 @@ Metrics Trainer::train(Job& job, Evaluator& evaluator, const TaskSampler& sample
                           out_dir->string()));
   }
   if (options_.wandb.is_on && job.rank() == 0) add_wandb_logger(job, options_.wandb);
-  Run run(options_, job, evaluator, sampler, algorithm);
+  Run run(options_, job, parts);
   return options_.settings.eval_only ? run.test_only() : run.train();
 }
 

@@ -41,9 +41,13 @@ void TrainingState::save(std::string_view name) {
     Tensors model = policy_.normalizer() != nullptr ? policy_.normalizer()->state() : Tensors();
     model["parameters"] = algorithm_.solution().to(at::kFloat);
     RunCheckpoints::Contents contents;
-    contents.state = {
-        {"iteration", iteration}, {"misses", misses}, {"last_generation", Codec<Metrics>::write(last_generation)}};
-    if (best) contents.state.set("best", Map{{"fitness", best->fitness}, {"iteration", best->iteration}});
+    contents.state = {{"iteration", iteration},
+                      {"misses", misses},
+                      {"loss_scale", loss_scale},
+                      {"last_generation", Codec<Metrics>::write(last_generation)}};
+    if (best) {
+      contents.state.set("best", Map{{"fitness", best->fitness}, {"iteration", best->iteration}, {"loss", best->loss}});
+    }
     contents.parts["model"] = model;
     contents.parts["evolution"] =
         evolution_file_ ? Checkpoint::Part(*evolution_file_) : Checkpoint::Part(algorithm_.state());
@@ -63,12 +67,14 @@ void TrainingState::begin_stage(const Checkpoint& checkpoint) {
   load_policy(checkpoint);
   if (leads()) reading(checkpoint, "evolution", [&](const Tensors& state) { algorithm_.restore(state); });
   iteration = checkpoint.state().get<std::int64_t>("iteration");
+  loss_scale = checkpoint.state().get<double>("loss_scale");
 }
 
 void TrainingState::resume(const Checkpoint& checkpoint) {
   begin_stage(checkpoint);
   const Config& state = checkpoint.state();
-  best = Best{state.get<double>("best.fitness"), state.get<std::int64_t>("best.iteration")};
+  best = Rating{state.get<double>("best.fitness"), state.get<std::int64_t>("best.iteration"),
+                state.get<double>("best.loss")};
   misses = state.get<std::int64_t>("misses");
   last_generation = state.get<Metrics>("last_generation");
   evolution_file_ = checkpoint.file("evolution");

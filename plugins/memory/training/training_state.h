@@ -12,21 +12,24 @@
 
 namespace ladon::memory {
 
+/// How one set of parameters did, and when.
+struct Rating {
+  double fitness = 0;
+  std::int64_t iteration = 0;
+  double loss = 0;  ///< The auxiliary loss, kept apart from the fitness since its coefficient may change.
+};
+
 /// All that the next iteration reads, and its way to and from checkpoints. Every rank makes the same calls. Only rank
 /// 0 runs the algorithm and writes; the others receive what they need of it.
 class TrainingState {
  public:
-  struct Best {
-    double fitness = 0;
-    std::int64_t iteration = 0;
-  };
-
   TrainingState(Job& job, Policy& policy, evolution::Algorithm& algorithm)
       : job_(job), policy_(policy), algorithm_(algorithm), checkpoints_(job.output_dir(), job.group()) {}
 
   std::int64_t iteration = 0;  ///< The one whose generation comes next.
-  std::optional<Best> best;    ///< Of this run's validations.
+  std::optional<Rating> best;  ///< Of this run's validations.
   std::int64_t misses = 0;     ///< Validations since that one.
+  double loss_scale = 1;       ///< The factor by which the auxiliary loss's coefficient has adapted.
   Metrics last_generation;
 
   /// Starts the algorithm from the policy's initial parameters. Only `checkpoints` and `load_policy` work without this.

@@ -34,8 +34,8 @@ std::vector<Trial> list_trials(std::int64_t members, const Batch& batch) {
 
 }  // namespace
 
-std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, const at::Tensor& members, const Batch& batch,
-                                 const std::string& label) {
+std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& policy, const at::Tensor& members,
+                                 const Batch& batch, const std::string& label) {
   const std::vector<Trial> trials = list_trials(members.size(0), batch);
   const auto first_of = [&](int rank) { return static_cast<std::size_t>(std::ssize(trials) * rank / group.size()); };
   const std::size_t first = first_of(group.rank());
@@ -47,7 +47,7 @@ std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, const at::T
   const auto quiet_until = std::chrono::steady_clock::now() + quiet_time;
   for (std::size_t i = 0; i < count; ++i) {
     const Trial& trial = trials[first + i];
-    const Outcome outcome = evaluator.evaluate(*batch[trial.task].task, *trial.record, members[trial.member]);
+    const Outcome outcome = evaluator.evaluate(*batch[trial.task].task, *trial.record, policy, members[trial.member]);
     mine.append(reinterpret_cast<const char*>(&outcome), sizeof outcome);
     if (progress && std::chrono::steady_clock::now() > quiet_until) progress->update(i + 1);
   }
@@ -61,6 +61,23 @@ std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, const at::T
     }
   }
   return results;
+}
+
+Outcomes run_untrained(Group& group, Evaluator& evaluator, Policy& policy, const Batch& batch,
+                       const std::string& label) {
+  return run_trials(group, evaluator, policy, policy.initial_parameters().unsqueeze(0), batch, label).front();
+}
+
+Map scores_by_row(const Batch& batch, const Outcomes& outcomes) {
+  Map tasks;
+  for (std::size_t task = 0; task < batch.size(); ++task) {
+    Map scores;
+    for (std::size_t i = 0; i < outcomes[task].size(); ++i) {
+      scores.set(std::to_string(batch[task].records[i]->row), outcomes[task][i].score);
+    }
+    tasks.set(batch[task].task->name, scores);
+  }
+  return tasks;
 }
 
 double mean_score(const std::vector<Outcome>& outcomes) {

@@ -13,8 +13,15 @@ using Outcomes = std::vector<std::vector<Outcome>>;
 
 /// Runs each row of `members` on the whole batch. The ranks take equal shares of the (member, record) pairs, and all
 /// get every outcome, so the result does not depend on their number. `label` names the progress bar.
-std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, const at::Tensor& members, const Batch& batch,
-                                 const std::string& label);
+std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& policy, const at::Tensor& members,
+                                 const Batch& batch, const std::string& label);
+
+/// The same for a policy's initial parameters alone.
+Outcomes run_untrained(Group& group, Evaluator& evaluator, Policy& policy, const Batch& batch,
+                       const std::string& label);
+
+/// {"TASK": {"ROW": score}}
+Map scores_by_row(const Batch& batch, const Outcomes& outcomes);
 
 double mean_score(const std::vector<Outcome>& outcomes);
 

@@ -1,11 +1,13 @@
 // The `namm` app, through the real program.
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 
 #include <gtest/gtest.h>
 
 #include <ladon/fields.h>
+#include <ladon/memory/generator.h>
 
 #include "tests/plugins/support.h"
 
@@ -27,7 +29,19 @@ class Namm : public testing::Test {
   Words shipped(const std::string& run) const {
     return {"-cp", source_dir() / "cfgs", "-cn", "namm", "hydra.run.dir=" + (dir.path() / run).string()};
   }
-  Words smoke(const std::string& run) const { return shipped(run) + Words{"experiment=smoke"}; }
+  Words smoke(const std::string& run) const { return shipped(run) + Words{"experiment=smoke", "baselines=none"}; }
+
+  // Records that suit every LongBench metric, under the name of each task.
+  void write_longbench() const {
+    std::string text;
+    for (int i = 0; i < 8; ++i) {
+      text += R"({"input": "Ada", "answers": ["Paragraph 1"], "all_classes": ["Paragraph 1"], "context": "Notes:)";
+      for (int j = 0; j < 8 + i; ++j) text += " Ada Berg left.";
+      text += "\"}\n";
+    }
+    const Config full(load(*shared_dir() / "conformance/trees/namm/task/lb_full.yaml"));
+    for (const auto& task : full.get<Words>("tasks")) dir.write("longbench/" + task.substr(3) + ".jsonl", text);
+  }
 
   // NAMM's own tree, changed only in the model, the data and the sizes.
   Words upstream(const std::string& run) const {
@@ -42,13 +56,14 @@ class Namm : public testing::Test {
             "backend=gloo",
             "device=cpu",
             "pretrained_llm_name=" + tiny_llama().string(),
-            "tasks=[" + (source_dir() / "data/surnames").string() + "]",
+            "+task_sampler.longbench={path: longbench, chinese_by_characters: true}",
             "score_normalization_reference=null",
             "pop_size=4",
             "samples_batch_size=2",
             "eval_samples_batch_size=4",
             "memory_policy_fixed_delay=32",
             "max_new_tokens=16",
+            "memory_evaluator.max_gen_tokens=2",
             "scoring_attn_hidden_dim=4",
             "+hydra.job.env_set.OMP_NUM_THREADS=1"};
   }
@@ -87,6 +102,7 @@ class Namm : public testing::Test {
 };
 
 const std::vector<fs::path> all_results{"metrics.json",
+                                        "policy.safetensors",
                                         "metrics.csv",
                                         "test.json",
                                         "checkpoints/best/model.safetensors",
@@ -113,17 +129,22 @@ TEST_F(Namm, TheSmokeRunLogsEachGenerationAndLeavesItsCheckpoints) {
 
 // How far evolution gets depends on the seed and on the CPU's rounding, so only its starting point is pinned.
 TEST_F(Namm, TheDemoStartsFromRecencyAndHasSomethingToLearn) {
-  succeed(shipped("start") + Words{"max_iters=0"});
-  succeed(shipped("recency") + Words{"policy=recency"});
-  succeed(shipped("full") + Words{"policy=full"});
-  EXPECT_GT(metric("full", "test_score"), 0.95);
-  EXPECT_LT(metric("recency", "test_score"), 0.6);
-  EXPECT_NEAR(metric("start", "test_score"), metric("recency", "test_score"), 0.02);
+  const std::string log = succeed(shipped("start") + Words{"max_iters=0", "eval_samples_batch_size=100"});
+  for (const std::string& table : {log, dir.read("start/comparison.md")})
+    EXPECT_PRED2(contains, table, "| recency | 0.");
+  EXPECT_GT(metric("start", "versus_full_score"), 0.95);
+  EXPECT_LT(metric("start", "versus_recency_score"), 0.6);
+  EXPECT_LT(metric("start", "versus_random_score"), 0.6);
+  const Config figures(load(dir.path() / "start/comparison.json"));
+  EXPECT_NEAR(figures.get<double>("recency.lead"), 0, 0.02);
+  EXPECT_LT(figures.get<double>("recency.lead_error"), metric("start", "test_score_error") / 2);
+  EXPECT_EQ(figures.get<double>("random.cache_size"), metric("start", "test_cache_size"));
   EXPECT_GT(metric("start", "top_fitness"), metric("start", "fitness"));
 }
 
 TEST_F(Namm, AnyNumberOfRanksGivesTheSameFitness) {
-  const Words small{"max_iters=2", "evolution_algorithm.pop_size=2", "samples_batch_size=8"};
+  const Words small{"baselines=simple", "loss=sparsity", "max_iters=2", "evolution_algorithm.pop_size=2",
+                    "samples_batch_size=8"};
   succeed(smoke("1") + small);
   EXPECT_GT(metric("1", "top_fitness"), 0);
   for (const std::string ranks : {"2", "3"}) {  // Three are more than the members, and divide nothing.
@@ -135,7 +156,8 @@ TEST_F(Namm, AnyNumberOfRanksGivesTheSameFitness) {
 
 // A folder in the place of eval_4.json makes the job fail there, after checkpoints and in the middle of an iteration.
 TEST_F(Namm, AJobThatDiedContinuesToTheSameBytes) {
-  const Words settings{"ladon.nprocs=2", "max_iters=6", "+evolution_algorithm.decompose_every=3"};
+  const Words settings{"loss=sparsity", "auxiliary_loss.adaptive_target=20", "ladon.nprocs=2", "max_iters=6",
+                       "+evolution_algorithm.decompose_every=3"};
   succeed(smoke("whole") + settings);
 
   fs::create_directories(dir.path() / "broken/eval_4.json/obstacle");
@@ -216,9 +238,81 @@ TEST_F(Namm, FitnessIsDividedByTheReferenceScores) {
   for (int row = 0; row < 320; ++row) halves.set(std::to_string(row), 0.5);
   dir.write("reference.json", to_json(Map{{"surnames", halves}}));
   succeed(smoke("plain") + Words{"max_iters=0"});
-  succeed(smoke("divided") + Words{"max_iters=0", "score_normalization_reference=reference.json"});
+  succeed(smoke("divided") +
+          Words{"max_iters=0", "normalize_scores=true", "score_normalization_reference=reference.json"});
   EXPECT_GT(metric("plain", "fitness"), 0);
   EXPECT_DOUBLE_EQ(metric("divided", "fitness"), 2 * metric("plain", "fitness"));
+}
+
+TEST_F(Namm, WithoutAFileTheReferenceScoresAreComputedOnce) {
+  const Words settings{"task=generated",       "task_sampler.training_records=8", "task_sampler.validation_records=4",
+                       "evaluator=likelihood", "normalize_scores=true",           "cache_size=null",
+                       "max_iters=0"};
+  const std::string computing = "The full cache scores";
+  EXPECT_PRED2(contains, succeed(smoke("a") + settings), computing);
+  EXPECT_NEAR(metric("a", "best_validation_fitness"), 1, 1e-4);  // The first parameters evict nothing.
+  EXPECT_EQ(Config(load(dir.path() / "a/reference_scores.json"))["generated"].items().size(), 12U);
+
+  EXPECT_FALSE(contains(succeed(smoke("a") + settings), computing));
+  EXPECT_FALSE(contains(succeed(smoke("b") + settings + Words{"score_normalization_reference=a/reference_scores.json"}),
+                        computing));
+  expect_same_files("a", "b", {"metrics.json"});
+}
+
+TEST_F(Namm, AnAuxiliaryLossIsSubtractedAndItsCoefficientAdapts) {
+  succeed(smoke("plain") + Words{"max_iters=0"});
+  succeed(smoke("sparse") + Words{"max_iters=0", "loss=sparsity", "auxiliary_loss.coeff=0.01"});
+  EXPECT_NEAR(metric("sparse", "fitness"), metric("plain", "fitness") - 0.01 * metric("plain", "cache_size"), 1e-3);
+
+  succeed(smoke("l2") + Words{"max_iters=1", "loss=l2", "auxiliary_loss.adaptive_target=1e-6"});
+  EXPECT_NEAR(metric("l2", "auxiliary_loss"), 0.065 * 0.065, 0.065 * 0.065);
+  EXPECT_NEAR(metric("l2", "auxiliary_coeff"), 0.1 * std::exp(0.1), 1e-12);
+}
+
+TEST_F(Namm, EveryShippedOptionIsSoundAndEveryPolicyRunsInOneSweep) {
+  const Words tree{"-cp", source_dir() / "cfgs", "-cn", "namm", "-m"};
+  for (const std::string group : {"task", "selection", "evaluator", "evolution", "loss", "baselines"}) {
+    succeed(tree + Words{group + "=glob(*,exclude=folder)", "--check"});
+  }
+  succeed(tree + Words{"experiment=paper,compare", "--check"});
+
+  succeed(tree + Words{"experiment=compare", "policy=glob(*)", "hydra.sweep.dir=all", "ladon.nprocs=1", "max_iters=0",
+                       "normalize_scores=false", "samples_batch_size=1", "eval_samples_batch_size=2"});
+  const std::string results = dir.read("all/results.csv");
+  EXPECT_EQ(std::ranges::count(results, '\n'), 1 + 11);
+  EXPECT_PRED2(contains, results, "test_cache_size");
+}
+
+TEST_F(Namm, ASavedPolicyScoresTheSameFitsAnotherModelAndGenerates) {
+  succeed(smoke("a") + Words{"max_iters=2"});
+  const auto saved = [&](const std::string& run, const std::string& file) {
+    return shipped(run) + Words{"experiment=saved", "memory_policy.file=" + file, "ladon.nprocs=1",
+                                "eval_samples_batch_size=16", "baselines=none"};
+  };
+  succeed(saved("again", "a/policy.safetensors"));
+  expect_same_files("a", "again", {"test.json", "policy.safetensors"});
+  EXPECT_LT(fs::file_size(dir.path() / "a/policy.safetensors"), 8000U);
+
+  const std::string one_layer =
+      edited_tiny_llama(dir, "config.json", R"("num_hidden_layers": 2)", R"("num_hidden_layers": 1)");
+  Tensors weights = read_safetensors(one_layer + "/model.safetensors");
+  std::erase_if(weights, [](const auto& weight) { return contains(weight.first, "layers.1."); });
+  write_safetensors(one_layer + "/model.safetensors", weights);
+  EXPECT_PRED2(contains,
+               succeed(saved("other", "a/policy.safetensors") + Words{"model.name=" + one_layer, "update_every=64"}),
+               "was made with update_every=32");
+  succeed(smoke("layers") + Words{"eval_only=true", "memory_policy.per_layer=true"});
+  expect_failure(saved("unfit", "layers/policy.safetensors") + Words{"model.name=" + one_layer}, 2,
+                 "has 1176 parameters, but on a model of 1 layers and 2 KV heads its policy needs 588");
+  expect_failure(saved("wrong", "a/checkpoints/best/model.safetensors"), 2, "is not a saved policy");
+
+  std::string prompt = "Notes:";
+  for (int i = 0; i < 20; ++i) prompt += " The road looks wet.";
+  const memory::Generator generator({.model = tiny_llama(), .policy = dir.path() / "a/policy.safetensors"});
+  const auto [text, cache] = generator.generate(prompt + " Ada Berg left.\nFull name: Ada", 1);
+  EXPECT_EQ(text, " Berg");
+  EXPECT_LE(cache.kept_last, 32);
+  EXPECT_EQ(cache.updates, 3);
 }
 
 TEST_F(Namm, BadDataIsFoundBeforeTheModelIsLookedForAndEndsEveryRank) {
@@ -235,12 +329,16 @@ TEST_F(Namm, BadDataIsFoundBeforeTheModelIsLookedForAndEndsEveryRank) {
 
 TEST_F(Namm, TheUpstreamTreeRunsItsStagesOneAfterTheOther) {
   if (!shared_dir()) GTEST_SKIP() << "needs NAMM's config tree";
+  write_longbench();
   succeed(upstream("namm_bam_i1") + Words{"max_iters=1"});
   EXPECT_EQ(metric("namm_bam_i1", "generations"), 2);
   succeed(upstream("namm_bam_i2") + Words{"max_iters=2", "init_from=namm_bam_i1/checkpoints/last"});
   EXPECT_EQ(metric("namm_bam_i2", "best_iteration"), 2);
-  succeed(upstream("namm_bam_eval") + Words{"init_from=namm_bam_i2/checkpoints/best"});
-  expect_same_files("namm_bam_i2", "namm_bam_eval", {"test.json"});
+  succeed(upstream("namm_bam_i3") + Words{"max_iters=3", "init_from=namm_bam_i2/checkpoints/last"});
+  EXPECT_EQ(Config(load(dir.path() / "namm_bam_i3/eval_3.json"))["tasks"].items().size(), 3U);
+  succeed(upstream("namm_bam_eval") + Words{"init_from=namm_bam_i3/checkpoints/best"});
+  EXPECT_EQ(Config(load(dir.path() / "namm_bam_eval/test.json"))["tasks"].items().size(), 21U);
+  expect_same_files("namm_bam_i3", "namm_bam_eval", {"policy.safetensors"});
 }
 
 TEST_F(Namm, ItsWandbConfigAddsTheLogger) {
@@ -260,8 +358,9 @@ TEST_F(Namm, ItsWandbConfigAddsTheLogger) {
 
 TEST_F(Namm, AnUpstreamSettingThatCannotBeHonouredIsRefused) {
   if (!shared_dir()) GTEST_SKIP() << "needs NAMM's config tree";
+  write_longbench();
   const Words stage = upstream("namm_bam_i1") + Words{"ladon.nprocs=1"};
-  expect_failure(stage + Words{"per_head=true"}, 2, "all layers and heads share one set of parameters");
+  expect_failure(stage + Words{"per_head=true"}, 2, "has no effect, since every part that has parameters is shared");
   expect_failure(stage + Words{"memory_policy_fixed_delay=40"}, 2,
                  "this policy needs a multiple of 16, its hop length");
   expect_failure(stage + Words{"scoring_mlp_output_features=2"}, 2, "output_features is 2, but must be 1 or null");

@@ -1,9 +1,13 @@
+#include <cmath>
+#include <numbers>
+
 #include <ATen/ops/zeros.h>
 #include <gtest/gtest.h>
 
 #include <ladon/memory/deep_policy.h>
 #include <ladon/memory/evaluator.h>
 
+#include "plugins/memory/training/comparison.h"
 #include "plugins/memory/training/fitness.h"
 #include "tests/plugins/support.h"
 
@@ -53,15 +57,17 @@ class Generation : public testing::Test {
         "{_target_: ladon.memory.MemoryModel, memory_policy: {_target_: ladon.memory.Recency, cache_size: 3}, " +
             schedule + "}",
         {{"model", parrot}});
-    const auto evaluator = build<Evaluator>("{_target_: ladon.memory.GenerationEvaluator, " + settings + "}",
+    const auto evaluator = build<Evaluator>("{_target_: ladon.memory." + kind + "Evaluator, " + settings + "}",
                                             {{"model", model}, {"tokenizer", std::make_shared<Bytes>()}});
     evaluator->load(at::kCPU, at::kFloat);
-    return evaluator->evaluate(task, {.context = context, .answers = {"yes"}},
-                               evaluator->policy().initial_parameters());
+    return evaluator->evaluate(task, {.context = context, .answers = answers}, model->policy(),
+                               model->policy().initial_parameters());
   }
 
   using Passes = std::vector<std::string>;
   std::shared_ptr<Parrot> parrot = std::make_shared<Parrot>();
+  std::string kind = "Generation";
+  std::vector<std::string> answers{"yes"};
   Task task{.prompt_template = "{context}", .max_new_tokens = 6};
 };
 
@@ -102,6 +108,38 @@ TEST_F(Generation, WithoutAnIntervalThePolicyRunsAfterEveryPass) {
 TEST_F(Generation, AChunkMustDivideTheInterval) {
   EXPECT_EQ(unquoted(error_of([&] { answer("$", "q", "", "memory_policy_fixed_delay: 4, max_new_tokens: 3"); })),
             "test.yaml:1: max_new_tokens: must divide the 4 tokens between updates");
+}
+
+// The parrot gives its script's letter a logit of 1, and the other 127 a logit of 0.
+TEST_F(Generation, TheLikelihoodIsTheBestAnswersProbabilityPerToken) {
+  kind = "Likelihood";
+  const double total = std::numbers::e + 127;
+  EXPECT_NEAR(answer(" yxs", "q").score, std::exp(0.75) / total, 1e-7);
+  EXPECT_EQ(parrot->passes, (Passes{"^q", " ", "y", "e"}));
+  answers = {"no", "yes", "x"};
+  EXPECT_NEAR(answer("--yes-", "q\n").score, std::numbers::e / total, 1e-7);
+}
+
+TEST(Comparison, ErrorsCountContextsAndNotQuestions) {
+  const Task task;
+  const Record a{.context = "a"};
+  const Record b{.context = "b"};
+  const std::vector<Outcome> by_context{{1}, {1}, {0}, {0}};
+  EXPECT_DOUBLE_EQ(standard_error({{&task, {&a, &a, &b, &b}}}, {by_context}).value(), 0.5);
+  EXPECT_DOUBLE_EQ(standard_error({{&task, {&a, &b, &a, &b}}}, {by_context}).value(), 0);
+  const TaskBatch part{&task, {&a, &a, &b, &b}};
+  EXPECT_DOUBLE_EQ(standard_error({part, part}, {by_context, by_context}).value(), 0.5 / std::numbers::sqrt2);
+  EXPECT_FALSE(standard_error({{&task, {&a, &a, &a, &a}}}, {by_context}));
+}
+
+TEST(Comparison, ABaselineGetsNoFewerSlotsOnAverageOrAtTheEnd) {
+  const auto budget = [](double first, double second, double third) {
+    const CacheUsage usage{.updates = 3, .kept_sum = first + second + third, .kept_last = third, .peak = 30};
+    return matching_budget({{Outcome{0, usage}}}, 10);
+  };
+  EXPECT_EQ(budget(10, 12, 12), 12);
+  EXPECT_EQ(budget(2, 4, 13.5), 14);
+  EXPECT_EQ(budget(10, 20, 8), 14);  // It cannot spend more than 10 at the first update.
 }
 
 TEST(Selection, PrefersTheNewerOfEqualSlots) {

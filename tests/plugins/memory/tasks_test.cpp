@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <ladon/files.h>
 #include <ladon/memory/task.h>
+#include <ladon/torch/sha256.h>
 
 #include "plugins/memory/tasks/metrics.h"
 #include "plugins/memory/tasks/records.h"
+#include "plugins/memory/tasks/zip.h"
+#include "tests/plugins/lm/mock_server.h"
 #include "tests/plugins/support.h"
 
 namespace ladon::test {
@@ -37,6 +41,29 @@ class Tasks : public testing::Test {
 
   static std::shared_ptr<TaskSampler> sampler(const std::string& tasks, const std::string& more = "") {
     return build<TaskSampler>("_target_: ladon.memory.FolderSampler\ntasks: [" + tasks + "]\n" + more);
+  }
+
+  // LongBench's layout, unpacked and as data.zip, whose path it returns.
+  std::string write_longbench() {
+    const std::string text = dir.read(write_task("a") + "/train.jsonl");
+    for (const char* name : {"dureader", "hotpotqa", "hotpotqa_e"})
+      dir.write(fmt::format("lb/data/{}.jsonl", name), text);
+    run_program({CMAKE_PROGRAM, "-E", "tar", "cf", "../data.zip", "--format=zip", "data"}, {dir.path() / "lb"});
+    return dir.path() / "data.zip";
+  }
+
+  static std::set<std::string> contexts(const TaskSampler& tasks, Split split) {
+    std::set<std::string> found;
+    for (const TaskBatch& part : tasks.draw(split, {})) {
+      for (const Record* record : part.records) found.insert(record->context);
+    }
+    return found;
+  }
+
+  static std::size_t count_contexts(const TaskSampler& tasks) {
+    std::set<std::string> all;
+    for (const Split split : {Split::training, Split::validation, Split::test}) all.merge(contexts(tasks, split));
+    return all.size();
   }
 
   // The first line of the error, after the file's name.
@@ -126,20 +153,133 @@ TEST_F(Tasks, ARecordThatItsMetricCannotScoreIsRefused) {
   EXPECT_NE(error("trec").find("trec/train.jsonl: record 1 cannot be scored: classification needs"), std::string::npos);
   EXPECT_NE(error("passage_retrieval_en").find("record 1 cannot be scored: retrieval needs"), std::string::npos);
   EXPECT_NE(error("dureader").find("needs a Chinese word segmenter"), std::string::npos);
-  dir.write("dureader/task.yaml", "metric: rouge_l");
+  dir.write("dureader/task.yaml", "by_characters: true");
   EXPECT_EQ(error("dureader"), "no error");
 }
 
 TEST_F(Tasks, SaysWhatToGiveInsteadOfABadTask) {
   const auto error = [](const std::string& tasks) { return unquoted(error_of([&] { sampler(tasks); })); };
-  const std::string layout = "\n  a task is a folder that holds train.jsonl and test.jsonl";
-  EXPECT_EQ(error("lb/hotpotqa"),
-            "test.yaml:2: tasks[0]: 'lb/hotpotqa' names a LongBench task, and ladon does not fetch those" + layout +
-                "\n  split LongBench's file into those two, and pass 'tasks=[FOLDER]'");
+  const std::string layout = "\n  a task is a folder that holds train.jsonl and test.jsonl, or LongBench's lb/NAME";
+  EXPECT_EQ(error("lb/hotpot_qa"),
+            "test.yaml:2: tasks[0]: LongBench has no task 'hotpot_qa'\n  did you mean 'hotpotqa'?");
   EXPECT_EQ(error(write_task("a") + ", absent"), "test.yaml:2: tasks[1]: there is no folder 'absent'" + layout);
   EXPECT_EQ(error(dir.path()),
             "test.yaml:2: tasks[0]: the folder '" + dir.path().string() + "' has no train.jsonl" + layout);
   EXPECT_EQ(error(write_task("a") + ", " + write_task("other/a")), "test.yaml:2: tasks[1]: two tasks are named 'a'");
+}
+
+TEST_F(Tasks, LongBenchIsSplitThreeWaysByContextFromAFolderOrItsArchive) {
+  const std::string archive = write_longbench();
+  const auto tasks = sampler("lb/hotpotqa", "longbench: {path: " + archive + "}");
+  EXPECT_EQ(contexts(*tasks, Split::training).size(), 6U);
+  EXPECT_EQ(contexts(*tasks, Split::validation).size(), 1U);
+  EXPECT_EQ(contexts(*tasks, Split::test).size(), 3U);
+  EXPECT_EQ(count_contexts(*tasks), 10U);
+  for (const std::string place : {dir.path(), dir.path() / "lb", dir.path() / "lb/data"}) {
+    EXPECT_EQ(contexts(*sampler("lb/hotpotqa", "longbench: {path: " + place + "}"), Split::test),
+              contexts(*tasks, Split::test));
+  }
+
+  const std::string templates = dir.write("prompts.json", R"({"hotpotqa": "${input} {context}"})");
+  const auto whole =
+      sampler("lb/hotpotqa_e", "longbench: {test_fraction: 1, path: " + archive + ", templates: " + templates + "}");
+  EXPECT_EQ(contexts(*whole, Split::test).size(), 10U);
+  EXPECT_EQ(whole->draw(Split::test, {}).at(0).task->prompt({.input = "a", .context = "b"}), "$a b");
+  EXPECT_EQ(unquoted(error_of([&] { sampler("lb/qasper", "longbench: {path: " + archive + "}"); })),
+            "test.yaml:2: tasks[0]: " + archive + " has no qasper.jsonl");
+}
+
+TEST_F(Tasks, ChineseIsRefusedOrScoredByCharacters) {
+  const std::string longbench = "longbench: {path: " + write_longbench();
+  EXPECT_NE(error_of([&] { sampler("lb/dureader", longbench + "}"); }).find("needs a Chinese word segmenter"),
+            std::string::npos);
+  const auto tasks = sampler("lb/dureader", longbench + ", chinese_by_characters: true}");
+  EXPECT_NEAR(tasks->draw(Split::test, {}).at(0).task->score("北京，大学。", {.answers = {"南京大学"}}), 0.75, 1e-6);
+}
+
+TEST_F(Tasks, ADamagedArchiveNeverGivesOtherContent) {
+  const std::string whole = read_file(write_longbench());
+  const std::string expected = dir.read("lb/data/hotpotqa.jsonl");
+  EXPECT_EQ(read_zip_member(dir.path() / "data.zip", "hotpotqa.jsonl"), expected);
+  int refused = 0;
+  for (std::size_t at = 0; at < whole.size(); at += 3) {
+    std::string changed = whole;
+    changed[at] = static_cast<char>(~changed[at]);
+    for (const std::string& damaged : {changed, whole.substr(0, at)}) {
+      try {
+        EXPECT_EQ(read_zip_member(dir.write("damaged.zip", damaged), "hotpotqa.jsonl").value_or(expected), expected);
+      } catch (const Error&) {
+        ++refused;
+      }
+    }
+  }
+  EXPECT_GT(refused, std::ssize(whole) / 3);
+}
+
+TEST_F(Tasks, LongBenchIsDownloadedOnceAndThenWorksOffline) {
+  const std::string archive = read_file(write_longbench());
+  const MockServer hub([&](const MockServer::Request& request) -> MockServer::Reply {
+    if (request.path != "/datasets/zai-org/LongBench/resolve/main/data.zip") return {404};
+    return {200, "X-Repo-Commit: " + std::string(40, 'c') + "\r\nETag: \"" + sha256(archive) + "\"\r\n", archive};
+  });
+  const auto run = [&](const std::string& offline) {
+    return run_ladon({"-cp", source_dir() / "cfgs", "-cn", "namm", "experiment=smoke", "task=longbench", "policy=full",
+                      "baselines=none", "task_sampler.tasks=[lb/hotpotqa]", "eval_samples_batch_size=1"},
+                     {dir.path() / "a",
+                      {{"HF_ENDPOINT", hub.url()},
+                       {"HF_HUB_CACHE", dir.path() / "hf"},
+                       {"HF_HOME", dir.path() / "home"},
+                       {"HF_TOKEN", ""},
+                       {"HF_HUB_OFFLINE", offline},
+                       {"no_proxy", "127.0.0.1"}}});
+  };
+  EXPECT_NE(run("1").err.find("data.zip of zai-org/LongBench is not in the cache"), std::string::npos);
+  for (const char* offline : {"0", "1"}) {
+    const RunResult result = run(offline);
+    EXPECT_EQ(result.status, 0) << result.err;
+  }
+  EXPECT_EQ(std::ranges::count(hub.requests(), "GET", &MockServer::Request::method), 1);
+  EXPECT_TRUE(dir.has("hf/datasets--zai-org--LongBench/blobs/" + sha256(archive)));
+}
+
+const std::string generated = R"(_target_: ladon.memory.RetrievalSampler, key: "{a|b|c}", value: "{1|2|3}{4|5|6}",
+    fact: "{key}={value}", filler: "{x}{y|}", template: "{context} {input}=", fillers: 1)";
+
+TEST_F(Tasks, GeneratedTextsHoldTheirAnswerAndNoneIsInTwoSplits) {
+  const auto tasks = build<TaskSampler>("{" + generated + ", facts: 2}");
+  EXPECT_EQ(count_contexts(*tasks), 256U + 64 + 200);
+  std::set<std::size_t> places;
+  const Batch test = tasks->draw(Split::test, {});
+  for (const Record* record : test.at(0).records) {
+    places.insert(record->context.find(record->input + "=" + record->answers.at(0)));
+    EXPECT_EQ(record->context.find(record->input), record->context.rfind(record->input));
+    EXPECT_NE(record->context.find("{x}"), std::string::npos);
+  }
+  EXPECT_EQ(places, (std::set<std::size_t>{0, 4, 5, 9, 10}));
+
+  const auto error = [](const std::string& more) {
+    return unquoted(error_of([&] { build<TaskSampler>("{" + generated + more + "}"); }));
+  };
+  EXPECT_EQ(error(", facts: 4"), "test.yaml:1: key: each fact needs its own: there are only 3");
+  EXPECT_TRUE(error(", facts: 1").ends_with("needs more different texts: there are only 108"));
+}
+
+TEST_F(Tasks, AMixtureDrawsFromEachOfItsSamplers) {
+  const auto mixture = [&](const std::string& name) {
+    return build<TaskSampler>("{_target_: ladon.memory.Mixture, samplers: {made: {" + generated +
+                              ", facts: 2, name: " + name +
+                              "}, files: {_target_: ladon.memory.FolderSampler, tasks: [" + write_task("a") + "]}}}");
+  };
+  const auto tasks = mixture("b");
+  std::set<std::string> names;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const Batch batch = tasks->draw(Split::training, {1, 3, seed});
+    ASSERT_EQ(batch.size(), 1U);
+    EXPECT_EQ(batch[0].records.size(), 3U);
+    names.insert(batch[0].task->name);
+  }
+  EXPECT_EQ(names, (std::set<std::string>{"a", "b"}));
+  EXPECT_TRUE(unquoted(error_of([&] { mixture("a"); })).ends_with("two tasks are named 'a'"));
 }
 
 // The expected values are those of Python's difflib and str.lower.

@@ -23,7 +23,7 @@ std::shared_ptr<TokenEmbedding> spectrogram(int n_fft = 32, int hop = 16, double
 std::shared_ptr<ScoringNetwork> bam() {
   return build<ScoringNetwork>(R"(
     _target_: ladon.memory.LayeredScoring
-    layers: [{_target_: ladon.memory.BackwardAttention}, {_target_: ladon.memory.Linear}])");
+    layers: [{_target_: ladon.memory.Attention}, {_target_: ladon.memory.Mlp}])");
 }
 
 // The vectors have a row for each query head, where a policy gets their mean for each KV head.

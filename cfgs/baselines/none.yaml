@@ -1,0 +1,3 @@
+# @package _global_
+# The run ends without a comparison.
+baselines: null

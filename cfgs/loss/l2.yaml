@@ -1,0 +1,4 @@
+# @package auxiliary_loss
+# Large scoring parameters cost fitness.
+_target_: ladon.memory.L2Loss
+coeff: 0.1

@@ -1,0 +1,3 @@
+# @package _global_
+# Only the score counts.
+auxiliary_loss: null

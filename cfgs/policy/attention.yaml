@@ -1,0 +1,20 @@
+# @package _global_
+# NAMM with plain attention: each token is scored in the light of all others.
+defaults:
+  - /features: spectrogram
+  - /selection: binary
+
+memory_policy:
+  _target_: ladon.memory.DeepPolicy
+  per_layer: false # true gives each layer parameters of its own
+  per_head: false # the same for each KV head
+  scoring_network:
+    _target_: ladon.memory.LayeredScoring
+    mult: false
+    layers:
+      - _target_: ladon.memory.Attention
+        attention_params:
+          masking_strategy: null
+          hidden_dim: ${hidden_size}
+          num_heads: 2
+      - _target_: ladon.memory.Mlp

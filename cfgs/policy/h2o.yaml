@@ -1,0 +1,7 @@
+# @package _global_
+# Fills half the cache with the newest tokens, and half with those that have received the most attention.
+memory_policy:
+  _target_: ladon.memory.H2o
+  cache_size: ${cache_size}
+
+eval_only: true # it has nothing to learn

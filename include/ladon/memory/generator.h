@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <ladon/memory/memory_model.h>
+
+namespace ladon::memory {
+
+/// Generates text with a pretrained model under a saved policy, outside any job:
+///
+///     const ladon::memory::Generator generator({.model = "FOLDER or OWNER/NAME", .policy = "policy.safetensors"});
+///     std::cout << generator.generate("Once upon a time", 32).text;
+class Generator {
+ public:
+  struct Options {
+    std::string model;
+    std::filesystem::path policy;
+    at::Device device = at::kCPU;
+    at::ScalarType dtype = at::kFloat;
+    /// Where the policy's parts are, if some are not ladon's own.
+    std::vector<std::filesystem::path> plugin_folders = {};
+  };
+
+  struct Result {
+    std::string text;
+    CacheUsage cache;
+  };
+
+  /// Loads the model, after downloading it if need be.
+  explicit Generator(const Options& options);
+
+  /// Decodes greedily, until the model ends the text or has written `max_new_tokens`. The prompt gets the model's BOS
+  /// token, if it has one.
+  Result generate(std::string_view prompt, std::int64_t max_new_tokens) const;
+
+ private:
+  struct Parts;
+  std::shared_ptr<const Parts> parts_;
+};
+
+}  // namespace ladon::memory

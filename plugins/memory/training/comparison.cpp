@@ -1,0 +1,161 @@
+#include "plugins/memory/training/comparison.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "plugins/memory/training/fitness.h"
+
+namespace ladon::memory {
+namespace {
+
+using Row = std::array<std::string, 6>;
+
+std::string markdown(const std::vector<Row>& rows) {
+  const auto width_of = [](std::string_view text) { return text.size() - (text.find("±") != text.npos ? 1 : 0); };
+  std::array<std::size_t, std::tuple_size_v<Row>> widths{};
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("| {:{}} ", row[i], widths[i]);
+    text += "|\n";
+    if (&row != &rows.front()) continue;
+    for (const std::size_t width : widths) text += "|" + std::string(width + 2, '-');
+    text += "|\n";
+  }
+  return text;
+}
+
+struct Estimate {
+  Estimate(const Batch& batch, const Outcomes& outcomes)
+      : mean(Fitness().of(batch, outcomes)), error(standard_error(batch, outcomes)) {}
+
+  std::string str() const { return fmt::format("{:.3f}", mean) + (error ? fmt::format(" ± {:.3f}", *error) : ""); }
+
+  void add_to(Metrics& metrics, const std::string& name) const {
+    metrics[name] = mean;
+    if (error) metrics[name + "_error"] = *error;
+  }
+
+  double mean;
+  std::optional<double> error;
+};
+
+// Prompt by prompt, so that a lead's error leaves out how hard the prompts are.
+Outcomes lead_over(const Outcomes& baseline, Outcomes tested) {
+  for (std::size_t task = 0; task < tested.size(); ++task) {
+    for (std::size_t i = 0; i < tested[task].size(); ++i) tested[task][i].score -= baseline[task][i].score;
+  }
+  return tested;
+}
+
+Row row_of(const std::string& name, const Estimate& score, const std::string& lead, const Metrics& cache) {
+  const auto slots = [&](const char* key) { return fmt::format("{:.1f}", cache.at(key)); };
+  return {name, score.str(), lead, slots("cache_size"), slots("cache_final"), slots("cache_peak")};
+}
+
+template <class Use>
+void for_each_baseline(const Baselines& baselines, const MemoryModel& model, std::int64_t budget, const Use& use) {
+  const auto build = [&](const std::string& name, const Factory<Policy>& factory, const Arguments& arguments) {
+    const std::shared_ptr<Policy> policy = factory(arguments);
+    if (!policy) return;
+    try {
+      model.admit(*policy);
+    } catch (const Error& error) {
+      throw ConfigError(Diagnostic{.message = fmt::format("the baseline '{}': {}", name, error.diagnostic().message),
+                                   .notes = error.diagnostic().notes});
+    }
+    use(name, *policy);
+  };
+  for (const auto& [name, factory] : baselines.fixed) build(name, factory, {});
+  for (const auto& [name, factory] : baselines.matched) build(name, factory, {{"cache_size", budget}});
+}
+
+}  // namespace
+
+void describe(Fields& field, Baselines& baselines) {
+  field("fixed", baselines.fixed).help("Policies to compare with as they are written, by name; null leaves one out");
+  field("matched", baselines.matched).help("The same, but each gets the tested policy's size as its cache_size");
+  field.check([&baselines] {
+    for (const auto& [name, factory] : baselines.matched) {
+      if (baselines.fixed.contains(name)) throw ArgumentError("matched." + name, "a fixed baseline has the same name");
+    }
+  });
+}
+
+void check_baselines(const Baselines& baselines, const MemoryModel& model) {
+  constexpr std::int64_t any_budget = 1024;
+  for_each_baseline(baselines, model, any_budget, [](const std::string&, Policy&) {});
+}
+
+std::int64_t matching_budget(const Outcomes& tested, std::optional<std::int64_t> update_every) {
+  // At its k-th update a baseline holds its budget or the k * update_every tokens so far, whichever is less.
+  const auto suffices = [&](std::int64_t budget) {
+    const auto held = [&](std::int64_t update) {
+      return static_cast<double>(update_every ? std::min(budget, update * *update_every) : budget);
+    };
+    double spare = 0;
+    double spare_at_last = 0;
+    for (const std::vector<Outcome>& task : tested) {
+      for (const auto& [score, usage] : task) {
+        for (std::int64_t update = 1; update <= usage.updates; ++update) spare += held(update);
+        spare -= usage.kept_sum;
+        if (usage.updates > 0) spare_at_last += held(usage.updates) - usage.kept_last;
+      }
+    }
+    return std::min(spare, spare_at_last) > -1e-6;
+  };
+
+  auto enough = std::max<std::int64_t>(1, std::llround(std::ceil(cache_metrics({tested}).at("cache_peak"))));
+  for (std::int64_t too_little = 0; enough - too_little > 1;) {
+    const std::int64_t middle = (too_little + enough) / 2;
+    (suffices(middle) ? enough : too_little) = middle;
+  }
+  return enough;
+}
+
+std::optional<double> standard_error(const Batch& batch, const Outcomes& outcomes) {
+  double variance = 0;
+  for (std::size_t task = 0; task < batch.size(); ++task) {
+    const double mean = mean_score(outcomes[task]);
+    std::map<std::string_view, double> shares;  // Each context's part in the mean's deviation.
+    for (std::size_t i = 0; i < outcomes[task].size(); ++i) {
+      shares[batch[task].records[i]->context] +=
+          (outcomes[task][i].score - mean) / static_cast<double>(outcomes[task].size());
+    }
+    if (shares.size() < 2) return std::nullopt;
+    const auto contexts = static_cast<double>(shares.size());
+    for (const auto& [context, share] : shares) variance += share * share * contexts / (contexts - 1);
+  }
+  return std::sqrt(variance) / static_cast<double>(batch.size());
+}
+
+Comparison compare(Group& group, Evaluator& evaluator, const Baselines& baselines, const Batch& batch,
+                   const Outcomes& tested) {
+  Comparison comparison;
+  const Estimate own_score(batch, tested);
+  own_score.add_to(comparison.metrics, "test_score");
+  std::vector<Row> rows{{"policy", "score", "lead of tested", "cache size", "final", "peak"},
+                        row_of("tested", own_score, "", cache_metrics({tested}))};
+
+  const std::int64_t budget = matching_budget(tested, evaluator.model().update_every());
+  for_each_baseline(baselines, evaluator.model(), budget, [&](const std::string& name, Policy& policy) {
+    const Outcomes outcomes = run_untrained(group, evaluator, policy, batch, "Baseline " + name);
+    const Estimate score(batch, outcomes);
+    const Estimate lead(batch, lead_over(outcomes, tested));
+    Metrics figures = cache_metrics({outcomes});
+    score.add_to(figures, "score");
+    lead.add_to(figures, "lead");
+    comparison.rows.set(name, Codec<Metrics>::write(figures));
+    comparison.metrics[fmt::format("versus_{}_score", name)] = score.mean;
+    rows.push_back(row_of(name, score, (std::signbit(lead.mean) ? "" : "+") + lead.str(), figures));
+  });
+  if (rows.size() > 2) comparison.table = markdown(rows);
+  return comparison;
+}
+
+}  // namespace ladon::memory
