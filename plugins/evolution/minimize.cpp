@@ -48,12 +48,14 @@ class Minimize final : public App {
  public:
   static void declare(Uses& use) {
     use.reads<Problem>("problem");
-    use.builds<Algorithm>("evolution_algorithm");
+    // Were it certain, --check would take any tree with an algorithm and no app for one of this app.
+    use.builds<Algorithm>("evolution_algorithm").optional();
   }
 
   Metrics run(Job& job) override {
     const auto problem = job.get<Problem>("problem");
     const auto algorithm = job.instantiate<Algorithm>("evolution_algorithm");
+    if (!algorithm) throw job.config()["evolution_algorithm"].error("expected a _target_, found null");
     algorithm->start(at::zeros({problem.dimensions}, at::kDouble), job.seed());
     const auto value = [&] { return evaluate(problem.function, algorithm->solution().unsqueeze(0)).item<double>(); };
 
