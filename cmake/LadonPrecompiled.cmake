@@ -1,6 +1,5 @@
 # Most of a file's compile time goes into the standard library, fmt, GoogleTest and ATen, so each kind of target shares
-# one precompiled header. None holds a header of ladon's, so an edit never rebuilds one. scripts/lint parses without
-# them, which shows a missing include.
+# one precompiled header. None holds a header of ladon's, so an edit never rebuilds one.
 
 # ladon_add_precompiled(KIND HEADERS header... LIBRARIES library...)
 function(ladon_add_precompiled kind)

@@ -7,6 +7,11 @@ add_library(needs_other SHARED other_abi.cpp)
 target_link_libraries(needs_other PRIVATE -Wl,--no-as-needed other_abi)
 set_target_properties(shapes other_abi needs_other PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/shapes)
 
+# The tests build the examples outside the checkout. This only gives the linter their compile commands.
+file(GLOB examples ${PROJECT_SOURCE_DIR}/examples/*/*.cpp)
+add_library(examples OBJECT EXCLUDE_FROM_ALL ${examples})
+target_link_libraries(examples PRIVATE ladon::ladon $<TARGET_NAME_IF_EXISTS:ladon_memory>)
+
 ladon_add_test(extending_test
   SOURCES editor_test.cpp install_test.cpp plugin_test.cpp
   LIBRARIES ladon::ladon)
