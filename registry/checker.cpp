@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/config/arguments.h"
+#include "core/config/interpolation/evaluator.h"
 #include "core/config/limits.h"
 #include "core/config/text.h"
 #include "registry/directives.h"
@@ -39,7 +40,7 @@ Type object_type(std::string interface) { return {.kind = Kind::object, .name = 
 
 /// Faults that one edit mends are one: a `???` and all that needs it, or a bad value and each of its uses.
 std::string identity(const Diagnostic& fault) {
-  if (!fault.notes.empty() && fault.notes[0].ends_with("=VALUE")) return fault.notes[0];
+  if (std::optional<std::string> key = interpolation::MissingValue::key_in(fault)) return std::move(*key);
   return Diagnostic{fault.message, fault.origin, fault.key}.str();
 }
 
@@ -63,14 +64,24 @@ void Checker::note(Diagnostic diagnostic, bool is_certain, std::string absent_in
   findings_.push_back({{std::move(diagnostic), is_certain}, std::move(absent_in)});
 }
 
+void Checker::check_uses(const Config& root, const std::vector<Use>& uses) {
+  for (const Use& use : uses) {
+    if (use.passed.empty()) continue;
+    attempt(false, [&] {
+      if (const std::optional<Config> node = root.find(use.key))
+        std::ranges::copy(use.passed, std::back_inserter(passed_[node->follow().key()]));
+    });
+  }
+  for (const Use& use : uses) attempt(use.is_certain, [&] { check_use(root, use); });
+}
+
 void Checker::check_use(const Config& root, const Use& use) {
-  attempt(use.is_certain, [&] {
-    if (!use.is_certain && (!root.contains(use.key) || root[use.key].value().is_null())) return;
-    const Config node = root[use.key];
-    if (use.type.kind == Kind::object && !use.type.nullable && node.value().is_null())
-      throw node.error(fmt::format("expected a map with a _target_ of the kind {}, found null", use.type.name));
-    check(node, use.type, {.is_certain = use.is_certain, .passed = use.passed});
-  });
+  const bool may_be_unset = !use.is_certain || use.type.nullable;
+  if (may_be_unset && (!root.contains(use.key) || root[use.key].value().is_null())) return;
+  const Config node = root[use.key];
+  if (use.type.kind == Kind::object && node.value().is_null())
+    throw node.error(fmt::format("expected a map with a _target_ of the kind {}, found null", use.type.name));
+  check(node, use.type, {.is_certain = use.is_certain, .is_declared = true, .passed = use.passed});
 }
 
 const Signature* Checker::check_object(const Config& node, const Use& use) {
@@ -80,46 +91,47 @@ const Signature* Checker::check_object(const Config& node, const Use& use) {
   return signature;
 }
 
-Value Checker::check(const Config& node, const Type& type, const Context& context) {
+void Checker::check(const Config& node, const Type& type, const Context& context) {
   const limits::Level level(depth_, limits::nesting, "targets", node.origin());
   if (type.kind == Kind::any) {
-    // Its owner may never read it, so its faults are check_rest's to find.
+    if (type.name == Codec<Value>::type().name) node.resolved();
+    // The owner of a Config may never read it, so its faults are check_rest's to find.
     attempt(false, [&] { left_to_code_.insert(node.follow().key()); });
-    return {};
+    return;
   }
   const Value value = node.value();
-  if (value.is_null() && (type.nullable || type.is_open())) return {};
+  if (value.is_null() && (type.nullable || type.is_open())) return;
   if (type.is_open()) {
     check_target(node, type, context);
   } else if (is_target(value)) {
     check_target(node, object_type(type.kind == Kind::record ? type.name : plain_interface()), context);
-  } else {
-    return type.is_scalar() ? detail::read_scalar(node, type) : check_container(node, type, context);
+  } else if (!type.is_scalar()) {
+    check_container(node, type, context);
+  } else if (const Value read = detail::read_scalar(node, type); context.limits != nullptr) {
+    check_limits(*context.limits, read, node);
   }
-  return {};
 }
 
-Value Checker::check_container(const Config& node, const Type& type, const Context& context) {
-  Context inner = context;
-  inner.has_unknown_caller = false;
+void Checker::check_container(const Config& node, const Type& type, const Context& context) {
   if (type.kind == Kind::record) {
-    inner.passed.clear();
-    if (type.members) check_arguments(node, type.members(), type.name, inner);
-    return {};
+    if (type.members)
+      check_arguments(node, type.members(), type.name,
+                      {.is_certain = context.is_certain, .is_recursive = context.is_recursive});
+    return;
   }
-  const auto read = [&](const Config& child) {
-    Value value;
-    attempt(context.is_certain, [&] { value = check(child, type.element ? *type.element : Type(), inner); });
-    return value;
+  Context inner = context;
+  if (inner.limits != nullptr && std::ranges::any_of(inner.limits->choices, &Value::is_container)) {
+    attempt(context.is_certain, [&] { check_limits(*context.limits, node.resolved(), node); });
+    inner.limits = nullptr;
+  }
+  const auto check_element = [&](const Config& child) {
+    attempt(context.is_certain, [&] { check(child, type.element ? *type.element : Type(), inner); });
   };
   if (type.kind == Kind::list) {
-    List list;
-    for (const Config& element : node.elements()) list.push_back(read(element));
-    return list;
+    for (const Config& element : node.elements()) check_element(element);
+  } else {
+    for (const auto& [name, child] : node.items()) check_element(child);
   }
-  Map map;
-  for (const auto& [name, child] : node.items()) map.set(name, read(child));
-  return map;
 }
 
 const Signature* Checker::check_target(const Config& use, const Type& type, const Context& context) {
@@ -136,15 +148,15 @@ const Signature* Checker::check_target(const Config& use, const Type& type, cons
     if (is_later || directives.is_partial) return &signature;
     throw cycle(use, {first, in_progress_.end()});
   }
-  // A factory may never be called, and any of its arguments may be replaced if it is.
-  const Context inner{context.is_certain && !is_later, directives.is_recursive, is_later || directives.is_partial,
-                      context.passed};
+  // Of a factory that is some object's argument, nothing says that it is called, or with what. A shared object is
+  // built by its first use, which may be the one that passes arguments.
+  const Context inner{.is_certain = context.is_certain && (!is_later || context.is_declared),
+                      .is_recursive = directives.is_recursive,
+                      .has_unknown_caller = is_later || directives.is_partial,
+                      .passed = directives.is_shared ? passed_[key] : context.passed};
   if (is_later) left_to_code_.insert(key);
-  // Only its first use builds a shared object, and that one may pass what the others do not.
   const std::string visit =
-      directives.is_shared
-          ? key
-          : fmt::format("{} {} {} {}", inner.is_certain, inner.has_unknown_caller, text::join(inner.passed, ","), key);
+      fmt::format("{} {} {} {}", inner.is_certain, inner.has_unknown_caller, text::join(inner.passed, ","), key);
   if (!visits_.insert(visit).second) return &signature;
 
   std::vector<std::string> outer = in_progress_;
@@ -174,16 +186,16 @@ void Checker::check_arguments(const Config& node, const std::vector<Parameter>& 
     const Parameter& parameter = parameters[i];
     const Config* child = std::get_if<Config>(&match.given[i]);
     if (child == nullptr) continue;
-    if (!parameter.type && !has_limits(parameter)) unread_.insert(child->key());
+    const bool is_for_caller = context.has_unknown_caller && child->written().is_missing();
+    if (is_for_caller || (!parameter.type && !has_limits(parameter))) {
+      unread_.insert(child->key());
+      continue;
+    }
     attempt(context.is_certain, [&] {
-      if (!parameter.type) {
-        if (has_limits(parameter)) check_limits(parameter, child->resolved(), *child);
-        return;
-      }
+      if (!parameter.type) return check_limits(parameter, child->resolved(), *child);
       check_presence(parameter, *child);
-      const Value value =
-          check(*child, *parameter.type, {.is_certain = context.is_certain, .is_recursive = context.is_recursive});
-      if (!value.is_null()) check_limits(parameter, value, *child);
+      check(*child, *parameter.type,
+            {.is_certain = context.is_certain, .is_recursive = context.is_recursive, .limits = &parameter});
     });
   }
 }
@@ -196,8 +208,13 @@ void Checker::check_rest(const Config& root) {
     attempt(false, [&] { root.follow(); });
     return;
   }
-  if (is_target(written) && !targets_.contains(root.key()))
-    attempt(false, [&] { check_target(root, object_type(""), {}); });
+  if (is_target(written) && !targets_.contains(root.key())) {
+    attempt(false, [&] {
+      // In a node that is handed over as it is, a name that ladon does not know may be meant for something else.
+      if (is_left_to_code(root.key()) && catalog_->find(root.get<std::string>("_target_")) == nullptr) return;
+      check_target(root, object_type(""), {});
+    });
+  }
   if (written.is_list()) {
     for (const Config& element : root.elements()) check_rest(element);
   } else {

@@ -23,8 +23,8 @@ class Checker {
   /// For the Scope of the configs that are to be checked: it stands in for the plugins' resolvers.
   std::shared_ptr<detail::Plugins> closed_plugins() const;
 
-  /// Checks a key below `root` as the app will use it.
-  void check_use(const Config& root, const Use& use);
+  /// Checks keys below `root` as the app will use them, in whatever order.
+  void check_uses(const Config& root, const std::vector<Use>& uses);
   /// Checks a node that names a target. Returns that target, or null after a fault in its name.
   const Signature* check_object(const Config& node, const Use& use);
   /// Checks that every value below `root` resolves, and every target that no earlier call has reached.
@@ -34,24 +34,24 @@ class Checker {
 
   /// Each once, in the order in which they were found.
   std::vector<Fault> faults() const;
-  /// How many nodes name a target that was checked.
-  std::size_t target_count() const { return targets_.size(); }
 
  private:
   struct Context {
     bool is_certain = false;
     bool is_recursive = true;
     bool has_unknown_caller = false;  ///< Who may pass any argument.
+    bool is_declared = false;         ///< Whether the app has said that it uses this very node.
     std::vector<std::string> passed;
+    const Parameter* limits = nullptr;  ///< For the scalars in a list or a map.
   };
   struct Finding {
     Fault fault;
     std::string absent_in;  ///< The node that lacks an argument, if a caller may yet turn out to pass it.
   };
 
-  /// Returns the value, if it is plain and could be read.
-  Value check(const Config& node, const Type& type, const Context& context);
-  Value check_container(const Config& node, const Type& type, const Context& context);
+  void check_use(const Config& root, const Use& use);
+  void check(const Config& node, const Type& type, const Context& context);
+  void check_container(const Config& node, const Type& type, const Context& context);
   const Signature* check_target(const Config& use, const Type& type, const Context& context);
   void check_arguments(const Config& node, const std::vector<Parameter>& parameters, const std::string& owner,
                        const Context& context);
@@ -60,9 +60,10 @@ class Checker {
 
   std::shared_ptr<Catalog> catalog_;
   std::vector<Finding> findings_;
-  std::set<std::string> targets_;       // By their keys, as are the next three.
-  std::set<std::string> unread_;        // Nodes that the job will not read.
-  std::set<std::string> left_to_code_;  // Nodes that are handed over unbuilt.
+  std::set<std::string> targets_;                           // By their keys, as are the next three.
+  std::set<std::string> unread_;                            // Nodes that the job will not read.
+  std::set<std::string> left_to_code_;                      // Nodes that are handed over unbuilt.
+  std::map<std::string, std::vector<std::string>> passed_;  // All that the app passes to each node.
   std::vector<std::string> in_progress_;
   std::set<std::string> visits_;
   int depth_ = 0;

@@ -69,7 +69,7 @@ class Instantiator::ArgumentBuilder final : public Builder {
       : instantiator_(instantiator), is_recursive_(is_recursive), kept_(kept) {}
 
   Object build(const Config& use, const std::type_info& interface, const Arguments& arguments) override {
-    const Request request{use, interface, arguments, true};
+    const Request request{use, interface, arguments, Caller::owner};
     if (is_recursive_ && kept_ == nullptr) return instantiator_.build(request);
     const Value node = use.value();
     if (node.is_null()) return {};
@@ -111,7 +111,7 @@ Builder::Deferred Instantiator::defer(const Config& use, const std::type_info& i
   catalog_.signature(directives, wanted);
   const auto nested = directives.is_partial ? std::make_shared<KeptObjects>() : nullptr;
   return [this, use, &interface, nested](const Arguments& arguments) {
-    return build({use, interface, arguments, false, true, nested.get()});
+    return build({use, interface, arguments, Caller::factory, nested.get()});
   };
 }
 
@@ -119,16 +119,20 @@ Object Instantiator::build(const Request& request) {
   const Config node = request.use.follow();
   if (node.written().is_null()) return {};
   const std::string wanted = type_name(request.interface);
-  const Directives directives =
-      read_directives(request.use, wanted, request.arguments, request.is_factory_call ? Timing::later : Timing::now);
+  const Directives directives = read_directives(request.use, wanted, request.arguments,
+                                                request.caller == Caller::factory ? Timing::later : Timing::now);
   const Target& target = catalog_.target(directives, wanted);
+  if (*target.interface_ != request.interface) {
+    throw directives.target.error(fmt::format("this target is of another type that is also called {}", wanted),
+                                  {"declare the interface in one header, outside any unnamed namespace"});
+  }
 
   const KeptObjects::key_type identity(node.key(), &node.written().map());
   if (const auto known = directives.is_shared ? shared_.find(identity) : shared_.end(); known != shared_.end()) {
     require_passed(request.arguments, known->second.arguments, request.use);
     return known->second.object;
   }
-  const bool is_inline = request.is_argument && !directives.is_shared &&
+  const bool is_inline = request.caller == Caller::owner && !directives.is_shared &&
                          (is_below(identity.first, in_progress_.back()) || !node.origin().source);
   const InProgress in_progress(in_progress_, request.use, identity.first);
   Object object = construct(request, node, target, directives.target.as<std::string>(), directives.is_recursive,
@@ -160,6 +164,8 @@ Object Instantiator::construct(const Request& request, const Config& node, const
     throw Error(in_context(error.diagnostic(), node, name));
   } catch (const std::exception& error) {
     throw Error(in_context({error.what()}, node, name));
+  } catch (...) {
+    throw Error(in_context({"it threw something that is no std::exception"}, node, name));
   }
   if (object) operative_.add(in_progress_.back(), place, object, std::move(recipe));
   return object;

@@ -34,12 +34,14 @@ class Instantiator {
   /// A node is known by its key and its content, since a job sees one tree through several roots.
   using KeptObjects = std::map<std::pair<std::string, const Map*>, Kept>;
 
+  /// The owner is the object in progress, which needs this one as an argument.
+  enum class Caller : std::uint8_t { program, owner, factory };
+
   struct Request {
     const Config& use;
     const std::type_info& interface;
     const Arguments& arguments;
-    bool is_argument = false;  ///< Whether it is for an argument of the object in progress.
-    bool is_factory_call = false;
+    Caller caller = Caller::program;
     KeptObjects* nested = nullptr;  ///< Where a partial keeps the objects that are nested in it.
   };
 

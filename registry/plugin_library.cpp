@@ -1,6 +1,10 @@
 #include "registry/plugin_library.h"
 
 #include <dlfcn.h>
+#include <link.h>
+
+#include <cstring>
+#include <fstream>
 
 #include <fmt/format.h>
 
@@ -12,7 +16,22 @@ namespace ladon {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// The loader maps a file without looking at its length, and dies of SIGBUS in one that was cut short.
+void check_whole(const fs::path& library) {
+  ElfW(Ehdr) header{};
+  std::ifstream file(library, std::ios::binary);
+  if (!file.read(reinterpret_cast<char*>(&header), sizeof header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    return;  // The loader says what is wrong.
+  if (header.e_shoff + std::uintmax_t{header.e_shnum} * header.e_shentsize > fs::file_size(library))
+    fail({}, fmt::format("the plugin '{}' has been cut short", library.string()), {"build or copy it again"});
+}
+
+}  // namespace
+
 RegisterTargets open_plugin(const fs::path& library) {
+  check_whole(library);
   // Never closed: objects, exceptions and type information from it can be anywhere.
   void* handle = dlopen(fs::absolute(library).c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (handle == nullptr) {

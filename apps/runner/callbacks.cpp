@@ -10,7 +10,7 @@
 
 namespace ladon {
 
-bool is_foreign_callback(const Config& node, const Registry& registry) {
+bool is_unknown_callback(const Config& node, const Registry& registry) {
   return is_target(node.value()) && Catalog::of(registry)->find(node.get<std::string>("_target_")) == nullptr;
 }
 
@@ -19,7 +19,7 @@ Callbacks::Callbacks(const Composition& composition, Registry& registry) : confi
     try {
       if (auto callback = registry.instantiate<Callback>(node)) entries_.push_back({node.key(), std::move(callback)});
     } catch (const ConfigError& error) {
-      if (!is_foreign_callback(node, registry)) throw;
+      if (!is_unknown_callback(node, registry)) throw;
       Diagnostic warning = error.diagnostic();
       warning.message += ", so this callback is not run";
       std::cerr << "warning: " << warning.str() << '\n';

@@ -11,12 +11,12 @@
 namespace ladon {
 
 /// Whether an entry of hydra.callbacks names a target that ladon lacks, as those of a Python program do.
-bool is_foreign_callback(const Config& node, const Registry& registry);
+bool is_unknown_callback(const Config& node, const Registry& registry);
 
 /// The objects of hydra.callbacks. No event throws: a callback's exception becomes a warning.
 class Callbacks {
  public:
-  /// Builds them, and throws if that fails. A foreign one is left out with a warning.
+  /// Builds them, and throws if that fails. An unknown one is left out with a warning.
   Callbacks(const Composition& composition, Registry& registry);
 
   void run_start() const { start("on_run_start", &Callback::on_run_start); }

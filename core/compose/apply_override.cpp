@@ -6,6 +6,7 @@
 
 #include <ladon/type.h>
 
+#include "core/config/arguments.h"
 #include "core/config/edit.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"
@@ -114,18 +115,32 @@ std::vector<Parameter> declared_beside(const Value& root, Path absent, const det
   return scope.plugins->parameters(Place::config(Place::root(root, scope)), absent);
 }
 
-/// Makes room for a declared argument that the config lacks. One that the config has under another name is renamed.
+/// What a target declares for the key at `absent`. A key such as `_shared_` counts wherever a target may stand.
+std::optional<Parameter> declaration(const Value& root, const Path& absent, const detail::Scope& scope) {
+  const std::vector<Parameter> declared = declared_beside(root, absent, scope);
+  for (const Parameter& parameter : declared) {
+    if (parameter.answers_to(absent.back())) return parameter;
+  }
+  if (!is_reserved(absent.back()) || absent.size() < 2) return std::nullopt;
+  if (declared.empty() && !declaration(root, {absent.begin(), absent.end() - 1}, scope)) return std::nullopt;
+  return Parameter{.names = {absent.back()}};
+}
+
+/// Makes room for a declared argument that the config lacks. One that the config has under another name is renamed,
+/// and a list or a map starts from its default, so that the override can change a part of it.
 void admit(Value& root, const Path& path, const Parameter& parameter, const Origin& origin,
            const detail::Scope& scope) {
   const Path owner(path.begin(), path.end() - 1);
   Value earlier;
+  if (parameter.type && parameter.type->element) earlier = parameter.fallback;
   for (const std::string& name : parameter.names) {
     const Value* map = find_written(root, owner);
     if (map == nullptr || !map->is_map() || !map->map().contains(name)) continue;
     earlier = *map->map().find(name);
     erase_child(edit(root, owner), name);
   }
-  update(root, path, earlier, scope, NewKeys::forced, origin);
+  const Value* map = find_written(root, owner);
+  update(root, path, earlier, scope, map != nullptr && map->type() ? NewKeys::forced : NewKeys::allowed, origin);
 }
 
 ConfigError explain(const UnknownKey& error, const Value& root, const Override& override,
@@ -166,11 +181,9 @@ void apply_override(Value& root, const Override& override, const detail::Scope& 
       return apply(root, override, scope);
     } catch (const UnknownKey& error) {
       const Path path = split_path(error.diagnostic().key);
-      const std::vector<Parameter> declared = declared_beside(root, path, scope);
-      const auto parameter =
-          std::ranges::find_if(declared, [&](const Parameter& one) { return one.answers_to(path.back()); });
-      if (parameter == declared.end() || !admitted.insert(error.diagnostic().key).second)
-        throw explain(error, root, override, declared, groups());
+      const std::optional<Parameter> parameter = declaration(root, path, scope);
+      if (!parameter || !admitted.insert(error.diagnostic().key).second)
+        throw explain(error, root, override, declared_beside(root, path, scope), groups());
       admit(root, path, *parameter, override.origin, scope);
     }
   }

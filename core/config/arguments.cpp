@@ -16,11 +16,9 @@ namespace ladon {
 namespace {
 
 constexpr const char* positional_key = "_args_";
-/// The keys that speak to `instantiate` and are no arguments.
+
 constexpr auto reserved =
     std::to_array<std::string_view>({"_target_", positional_key, "_convert_", "_partial_", "_recursive_", "_shared_"});
-
-bool is_reserved(std::string_view key) { return std::ranges::find(reserved, key) != reserved.end(); }
 
 class Matcher {
  public:
@@ -84,6 +82,7 @@ class Matcher {
   }
 
   std::string hint(const std::string& name) const {
+    if (is_reserved(name)) return "it means something only beside a _target_";
     if (name.starts_with('_')) {
       if (std::string near = did_you_mean(name, {reserved.begin(), reserved.end()}); !near.empty()) return near;
     }
@@ -110,11 +109,6 @@ class Matcher {
 };
 
 void check_bounds(const Parameter& parameter, const Value& value, const Config& node) {
-  if (value.is_list()) {
-    for (const Value& element : value.list()) check_bounds(parameter, element, node);
-  } else if (value.is_map()) {
-    for (const auto& [key, child] : value.map()) check_bounds(parameter, child, node);
-  }
   if (!value.is_number()) return;
   const auto require = [&](bool holds, const char* relation, double bound) {
     if (holds) return;
@@ -134,12 +128,25 @@ void check_bounds(const Parameter& parameter, const Value& value, const Config& 
 
 }  // namespace
 
+bool is_reserved(std::string_view key) { return std::ranges::find(reserved, key) != reserved.end(); }
+
+std::vector<Parameter> Parameter::members() const {
+  if (!type || !type->innermost().members) return {};
+  std::vector<Parameter> all = type->innermost().members();
+  for (Parameter& member : all) {
+    const bool has_own = type->kind == Type::Kind::record && fallback.is_map();
+    if (const Value* own = has_own ? fallback.map().find(member.names[0]) : nullptr) member.fallback = *own;
+  }
+  return all;
+}
+
 bool Parameter::answers_to(std::string_view name) const { return std::ranges::find(names, name) != names.end(); }
 
 Match match_arguments(const std::vector<const Parameter*>& parameters, const Config& node, const Arguments& arguments,
                       std::string_view owner) {
   Matcher matcher(parameters, owner);
   const std::vector<Config::Item> items = node.items();
+  const bool names_target = is_target(node.value()) || std::ranges::count(arguments, "_target_", &Argument::name) > 0;
   const auto passed_list = std::ranges::find(arguments, positional_key, &Argument::name);
   const auto written_list = std::ranges::find(items, positional_key, &Config::Item::name);
   if (passed_list != arguments.end() && std::holds_alternative<Value>(passed_list->content)) {
@@ -148,7 +155,8 @@ Match match_arguments(const std::vector<const Parameter*>& parameters, const Con
     matcher.take_in_order(written_list->node);
   }
   for (const auto& [name, child] : items) {
-    if (!is_reserved(name)) matcher.take(name, child);
+    const bool needs_target = name == "_partial_" || name == "_shared_";
+    if (!is_reserved(name) || (needs_target && !names_target)) matcher.take(name, child);
   }
   for (const Argument& argument : arguments) {
     if (!is_reserved(argument.name) || std::holds_alternative<Object>(argument.content)) matcher.take(argument, node);
@@ -164,6 +172,18 @@ void check_presence(const Parameter& parameter, const Config& node) {
 bool has_limits(const Parameter& parameter) { return !parameter.choices.empty() || parameter.lower || parameter.upper; }
 
 void check_limits(const Parameter& parameter, const Value& value, const Config& node) {
+  // Of an argument that `only` describes, the choices are whole values.
+  if (value.is_container() && parameter.refusal.empty() &&
+      std::ranges::none_of(parameter.choices, &Value::is_container)) {
+    const auto check_part = [&](const Value& part, const std::string& step) {
+      if (!part.is_null()) check_limits(parameter, part, node.find(step).value_or(node));
+    };
+    for (std::size_t i = 0; value.is_list() && i < value.list().size(); ++i)
+      check_part(value.list()[i], std::to_string(i));
+    if (value.is_list()) return;
+    for (const auto& [key, part] : value.map()) check_part(part, python::str(key));
+    return;
+  }
   const auto is_it = [&](const Value& choice) { return python::equal(choice, value); };
   if (!parameter.choices.empty() && std::ranges::none_of(parameter.choices, is_it)) {
     std::vector<std::string> names;

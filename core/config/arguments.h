@@ -15,6 +15,9 @@ namespace ladon {
 /// Whether a node names a target.
 inline bool is_target(const Value& node) { return node.is_map() && node.map().contains("_target_"); }
 
+/// Whether a key speaks to `instantiate`, and is no argument.
+bool is_reserved(std::string_view key);
+
 /// Where a parameter's value comes from: nowhere, the config, or the call site.
 using Given = std::variant<std::monostate, Config, const Argument*>;
 

@@ -19,23 +19,29 @@ Field& Field::required() {
 }
 
 Field& Field::min(double lowest) {
-  parameter_.lower = {lowest, true};
+  parameter_.lower = bound(lowest, true);
   return *this;
 }
 
 Field& Field::max(double highest) {
-  parameter_.upper = {highest, true};
+  parameter_.upper = bound(highest, true);
   return *this;
 }
 
-Field& Field::above(double bound) {
-  parameter_.lower = {bound, false};
+Field& Field::above(double value) {
+  parameter_.lower = bound(value, false);
   return *this;
 }
 
-Field& Field::below(double bound) {
-  parameter_.upper = {bound, false};
+Field& Field::below(double value) {
+  parameter_.upper = bound(value, false);
   return *this;
+}
+
+/// A float is compared by its shortest spelling, so 0.7f must bound it as 0.7 does.
+Parameter::Bound Field::bound(double value, bool is_inclusive) const {
+  const bool is_float = member_ != nullptr && type_().innermost().is_single_precision;
+  return {is_float ? detail::widen(static_cast<float>(value)) : value, is_inclusive};
 }
 
 Field& Field::choices(List values) {

@@ -7,7 +7,7 @@
 //   std::optional<T> (null is empty), std::vector<T>, std::map<std::string, T>
 //   structs with a `describe(ladon::Fields&, T&)` (fields.h)
 //   std::shared_ptr<T>, built from a nested `_target_` (null is a null pointer); ladon::Factory<T>, to build it later
-//   ladon::Config, the node itself with nothing resolved or built; ladon::Value, the node resolved
+//   ladon::Config, the node itself with nothing resolved or built; ladon::Value, the node resolved but not built
 //
 // Where objects can be built, a `_target_` that is a function may compute any of the plain values.
 
@@ -56,6 +56,28 @@ Value write_object(const std::shared_ptr<const void>& object, const std::type_in
 /// The double with the float's shortest spelling: 0.1, not 0.10000000149.
 double widen(float number);
 Value write_node(const Config& node, const Builder* builder);
+
+/// Whether a type is only data, which a function may compute.
+template <class T>
+inline constexpr bool is_plain = std::is_convertible_v<T, Value> || std::is_enum_v<T>;
+template <>
+inline constexpr bool is_plain<std::filesystem::path> = true;
+template <class T>
+inline constexpr bool is_plain<std::optional<T>> = is_plain<T>;
+template <class T>
+inline constexpr bool is_plain<std::vector<T>> = is_plain<T>;
+template <class T, class Order>
+inline constexpr bool is_plain<std::map<std::string, T, Order>> = is_plain<T>;
+
+/// As reading, but a struct keeps the members that the node leaves out.
+template <class T>
+void update(T& value, const Config& node, Builder* builder) {
+  if constexpr (requires { Codec<T>::update(value, node, builder); }) {
+    Codec<T>::update(value, node, builder);
+  } else {
+    value = Codec<T>::read(node, builder);
+  }
+}
 
 template <class T>
 Value write(const T& value, const Builder* builder) {
@@ -145,8 +167,13 @@ template <class T>
 struct Codec<std::optional<T>> {
   static Type type() { return Codec<T>::type().or_null(); }
   static std::optional<T> read(const Config& node, Builder* builder) {
-    if (node.value().is_null()) return std::nullopt;
-    return Codec<T>::read(node, builder);
+    const Config source = detail::is_plain<T> && !std::same_as<T, Value> ? detail::computed(node, builder) : node;
+    if (source.value().is_null()) return std::nullopt;
+    return Codec<T>::read(source, builder);
+  }
+  static void update(std::optional<T>& value, const Config& node, Builder* builder) {
+    if (!detail::is_plain<T> && value && !node.value().is_null()) return detail::update(*value, node, builder);
+    value = read(node, builder);
   }
   static Value write(const std::optional<T>& value, const Builder* builder = nullptr) {
     return value ? detail::write<T>(*value, builder) : Value();
@@ -219,7 +246,7 @@ struct Codec<Config> {
 
 template <>
 struct Codec<Value> {
-  static Type type() { return {}; }
+  static Type type() { return {.name = "value"}; }
   static Value read(const Config& node, Builder*) { return node.resolved(); }
   static Value write(const Value& value) { return value; }
 };

@@ -19,9 +19,9 @@ class Field {
   /// Bounds for a number, or for each number of a list or a map. min and max include theirs.
   Field& min(double lowest);
   Field& max(double highest);
-  Field& above(double bound);
-  Field& below(double bound);
-  /// The only values that are accepted.
+  Field& above(double value);
+  Field& below(double value);
+  /// The only values that are accepted, also in a list or a map.
   Field& choices(List values);
   /// Another name for the same argument.
   Field& alias(std::string name);
@@ -29,6 +29,7 @@ class Field {
  private:
   friend class Fields;
 
+  Parameter::Bound bound(double value, bool is_inclusive) const;
   void assign(const Config& node, Builder* builder) const;
   void assign(const Argument& argument, const Config& owner, Builder* builder) const;
 
@@ -60,7 +61,7 @@ class Fields {
     field.member_ = &member;
     field.type_ = &Codec<T>::type;
     field.read_ = [](void* to, const Config& node, Builder* builder) {
-      *static_cast<T*>(to) = Codec<T>::read(node, builder);
+      detail::update(*static_cast<T*>(to), node, builder);
     };
     field.write_ = [](const void* from, const Builder* builder) {
       return detail::write(*static_cast<const T*>(from), builder);
@@ -128,12 +129,20 @@ struct Codec<T> {
     return fields.parameters();
   }
   static T read(const Config& node, Builder* builder) {
-    if (builder != nullptr && node.contains("_target_")) return *builder->instantiate<T>(node);
     T value{};
+    update(value, node, builder);
+    return value;
+  }
+  static void update(T& value, const Config& node, Builder* builder) {
+    if (builder != nullptr && node.contains("_target_")) {
+      const std::shared_ptr<T> built = builder->instantiate<T>(node);
+      if (!built) throw node.error("its _target_ gave a null pointer");
+      value = *built;
+      return;
+    }
     Fields fields;
     describe(fields, value);
     fields.read(node, builder, {}, type_name(typeid(T)));
-    return value;
   }
   static Value write(T value, const Builder* builder = nullptr) {
     Fields fields;

@@ -48,24 +48,15 @@ namespace detail {
 struct NoOptions {};
 inline void describe(Fields&, NoOptions&) {}
 
-template <class T>
-inline constexpr bool is_plain = std::is_convertible_v<T, Value> || std::is_enum_v<T>;
-template <>
-inline constexpr bool is_plain<std::filesystem::path> = true;
-template <class T>
-inline constexpr bool is_plain<std::vector<T>> = is_plain<T>;
-template <class T, class Order>
-inline constexpr bool is_plain<std::map<std::string, T, Order>> = is_plain<T>;
-
 /// What a function returned, as the object that it stands for.
 template <class Result>
-auto share(Result result) {
+auto share(Result&& result) {
   if constexpr (requires { typename Result::element_type; }) {
-    return std::shared_ptr<typename Result::element_type>(std::move(result));
+    return std::shared_ptr<typename Result::element_type>(std::forward<Result>(result));
   } else if constexpr (is_plain<Result>) {
     return std::make_shared<Value>(Codec<Result>::write(result));
   } else {
-    return std::make_shared<Result>(std::move(result));
+    return std::make_shared<Result>(std::forward<Result>(result));
   }
 }
 
@@ -89,9 +80,9 @@ class Registry final : public Builder {
     static_assert(std::is_base_of_v<Interface, Class>, "the class must implement the interface");
     Target* target = nullptr;
     if constexpr (Described<Class>) {
-      target = &add_maker<Interface, Class>(std::move(name), make<Class, Class>);
+      target = &add_maker<Interface, Class>(std::move(name), &make<Class, Class>);
     } else if constexpr (requires { typename Class::Options; }) {
-      target = &add_maker<Interface, typename Class::Options>(std::move(name), make<Class, typename Class::Options>);
+      target = &add_maker<Interface, typename Class::Options>(std::move(name), &make<Class, typename Class::Options>);
     } else {
       target = &add_maker<Interface, detail::NoOptions>(std::move(name),
                                                         [](detail::NoOptions) { return std::make_shared<Class>(); });
@@ -143,7 +134,7 @@ class Registry final : public Builder {
   }
 
   template <class Interface, class Result, class... Options>
-  Target& add_function(std::string name, std::function<Result(Options...)> function) {
+  Target& add_function(std::string name, const std::function<Result(Options...)>& function) {
     static_assert(sizeof...(Options) <= 1, "the function must take one struct of options, or nothing");
     using Returned = typename decltype(detail::share(std::declval<Result>()))::element_type;
     using Offered = std::conditional_t<std::is_void_v<Interface>, Returned, Interface>;
@@ -157,7 +148,7 @@ class Registry final : public Builder {
   }
 
   template <class Interface, class Options, class Maker>
-  Target& add_maker(std::string name, Maker maker) {
+  Target& add_maker(std::string name, const Maker& maker) {
     static_assert(Described<Options>, "declare `void describe(ladon::Fields&, Options&)` beside the options");
     return add_target(std::move(name), typeid(Interface), [maker] {
       auto options = std::make_shared<Options>();

@@ -42,6 +42,8 @@ struct Type {
   /// Whether a merge may put anything here, to be judged only when it is read.
   bool is_open() const { return kind <= Kind::factory; }
   bool is_scalar() const { return !is_open() && kind < Kind::list; }
+  /// Of the lists and maps that this is, if any.
+  const Type& innermost() const { return element ? element->innermost() : *this; }
   /// Such as "list of integer" or "string or null".
   std::string str() const;
 };
@@ -64,6 +66,8 @@ struct Parameter {
   std::string refusal;  ///< Why there are no other choices.
 
   bool answers_to(std::string_view name) const;
+  /// Those of the struct that it is or holds, with the defaults that it gives them.
+  std::vector<Parameter> members() const;
 };
 
 }  // namespace ladon

@@ -43,7 +43,7 @@ class Uses {
   Use& builds(std::string key) {
     return reads<std::shared_ptr<Interface>>(std::move(key));
   }
-  /// As Job::get<T> will read it.
+  /// As Job::get<T> will read it. A std::optional may also be absent.
   template <class T>
   Use& reads(std::string key) {
     all_.push_back({std::move(key), Codec<T>::type(), {}});

@@ -93,6 +93,9 @@ TEST_F(Plugin, ADeclaredArgumentNeedsNoPlus) {
   EXPECT_EQ(shape("shape.others.0.below.0.wet=true").get<bool>("others.0.below.0.wet"), true);
   EXPECT_EQ(shape("shape.others.0.coats=5")["others.0"].written(),
             parse_yaml("{_target_: Paint, below: [{}], coats: 5}"));
+  EXPECT_EQ(shape("shape.others.0.mix.oil=3")["others.0.mix"].written(), parse_yaml("{oil: 3, chalk: 2.0}"));
+  EXPECT_EQ(shape("shape.base._shared_=true").get<bool>("base._shared_"), true);
+  EXPECT_EQ(shape("shape.lid._target_=SquareOptions")["lid"].written(), parse_yaml("_target_: SquareOptions"));
   EXPECT_EQ(ladon({"shape.base.sid=3"}).err,
             "error: override 'shape.base.sid=3': shape.base.sid: there is no such key, and no such argument\n"
             "  shape.base.sid=3\n"
@@ -117,9 +120,11 @@ TEST_F(Plugin, TargetsShowsEachArgument) {
   EXPECT_EQ(run.err, "");
   for (const char* line :
        {"Paint (shapes::Paint)\n  A coat of paint\n", "\n  coats: integer = 1, also called layers\n",
-        "\n  opacity: number = 0.1, above 0, at most 0.1\n",
+        "\n  opacity: number = 0.1, above 0, at most 0.7\n",
         "\n  colour: string = red, only [red, blue]\n      As in ${colour}\n", "\n  finish: matt | gloss = matt\n",
-        "\n  below: list of shapes::Paint = []\n      wet: bool", "\n  brand\n      No effect: all are the same\n"}) {
+        "\n  below: list of shapes::Paint = []\n      wet: bool",
+        "\n  sample: shapes::Square::Options\n      side: number = 5.0",
+        "\n  brand\n      No effect: all are the same\n"}) {
     EXPECT_TRUE(has(run.out, line));
   }
   EXPECT_TRUE(
@@ -178,6 +183,11 @@ TEST_F(Plugin, ALibraryOfAnotherAbiRegistersNothing) {
 TEST_F(Plugin, AMissingDependencyIsNamed) {
   replace_library("libneeds_other.so");
   expect_refusal({library, "libother_abi.so", "LD_LIBRARY_PATH"});
+}
+
+TEST_F(Plugin, ALibraryThatWasCutShortIsNotLoaded) {
+  fs::resize_file(library, fs::file_size(library) / 4);
+  expect_refusal({library, "has been cut short"});
 }
 
 TEST_F(Plugin, AMissingLibraryIsNamed) {

@@ -1,5 +1,6 @@
 #include "registry/checker.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <ladon/formats.h>
@@ -23,7 +24,7 @@ class Check : public testing::Test {
   std::vector<Fault> faults(const std::string& text) {
     const Config config(parse_yaml(text, "c.yaml"));
     Checker checker(Catalog::of(registry));
-    for (const Use& use : uses.all()) checker.check_use(config, use);
+    checker.check_uses(config, uses.all());
     checker.check_rest(config);
     return checker.faults();
   }
@@ -80,19 +81,66 @@ TEST_F(Check, SaysExactlyWhatBuildingWould) {
                             "{_target_: Pair, stack: {_target_: Stack, _partial_: true, _shared_: true}}"}) {
     compare(shape, "");
   }
-  for (const char* paint :
-       {"wet: 1", "coats: 256", "coats: -1", "coats: 1.5", "coats: 1, layers: 2", "opacity: 0", "opacity: 1e39",
-        "colour: blu", "colour: 1.0", "recipe: []", "finish: glos", "batch: 0", "widths: [1, 10]", "widths: 1",
-        "widths: [a]", "mix: {oil: -1}", "mix: []", "below: [{below: [{coats: x}]}]", "lead: true"}) {
+  for (const char* paint : {"wet: 1",
+                            "coats: 256",
+                            "coats: -1",
+                            "coats: 1.5",
+                            "coats: 1, layers: 2",
+                            "opacity: 0",
+                            "opacity: 1e39",
+                            "colour: blu",
+                            "colour: 1.0",
+                            "recipe: []",
+                            "finish: glos",
+                            "batch: 0",
+                            "widths: [1, 10]",
+                            "widths: 1",
+                            "widths: [a]",
+                            "mix: {oil: -1}",
+                            "mix: []",
+                            "below: [{below: [{coats: x}]}]",
+                            "lead: true",
+                            "rooms: [hall, cellar]",
+                            "label: {a: '${absent}'}",
+                            "sample: {_shared_: true}"}) {
     compare("{_target_: Unit}", paint);
   }
 }
 
 TEST_F(Check, PassesWhatBuilds) {
-  EXPECT_EQ(keys("shape: {_target_: Stack, base: '${a}', others: ['${a}', null], lid: {_target_: SquareOptions}}\n"
-                 "a: {_target_: Square, side: {_target_: root, _args_: ['${oc.env:LADON_UNSET,\"4\"}']}}\n"
-                 "paint: {_target_: Paint, opacity: 0.1, batch: null, brand: '${absent}', lead: false}\n"),
-            Lines());
+  uses.builds<Paint>("paint");
+  const auto compare = [&](const std::string& shape, const std::string& paint) {
+    const std::string text = "shape: " + shape + "\npaint: {_target_: Paint, " + paint + "}\nunit: {_target_: Unit}\n";
+    const Config config(parse_yaml(text));
+    EXPECT_NE(registry.instantiate<Shape>(config["shape"]), nullptr);
+    EXPECT_NE(registry.instantiate<Paint>(config["paint"]), nullptr);
+    EXPECT_EQ(keys(text), Lines()) << text;
+  };
+  for (const char* shape :
+       {"${unit}", "{_target_: Stack, base: '${unit}', others: ['${unit}', null], lid: {_target_: SquareOptions}}",
+        R"({_target_: Square, side: {_target_: root, _args_: ['${oc.env:LADON_UNSET,"4"}']}})",
+        "{_target_: Pair, stack: {_target_: Stack, _partial_: true, base: '${unit}', lid: '???'}}",
+        "{_target_: Pair, _recursive_: false, _convert_: all, stack: {_target_: Stack, base: '${unit}'}}"}) {
+    compare(shape, "");
+  }
+  for (const char* paint :
+       {"opacity: 0.7", "batch: null", "batch: 1e3", "brand: '${absent}'", "lead: false", "rooms: [hall]",
+        "notes: {a: {_target_: torch.nn.Linear}}", "label: {_target_: torch.nn.Linear}", "widths: {_target_: digits}",
+        "recipe: 7", "mix: {1: 2}"}) {
+    compare("${unit}", paint);
+  }
+}
+
+TEST_F(Check, ASharedNodeGetsWhatAnyUsePasses) {
+  uses.builds<Shape>("stack").passing({"base"});
+  EXPECT_EQ(keys("{shape: {_target_: Stack, base: '${stack}'}, stack: {_target_: Stack, _shared_: true}}"), Lines());
+  EXPECT_EQ(keys("{shape: {_target_: Stack, base: '${stack}'}, stack: {_target_: Stack}}"), Lines{"!stack"});
+}
+
+TEST_F(Check, AFactoryThatTheAppDeclaresIsCertainToBeCalled) {
+  uses.reads<Factory<Shape>>("later");
+  uses.reads<std::optional<int>>("count");
+  EXPECT_EQ(keys("{shape: {_target_: Unit}, later: {_target_: Stack, lids: 1}}"), Lines{"!later.lids"});
 }
 
 TEST_F(Check, ReportsEveryFaultAndKnowsWhichAreCertain) {
@@ -142,8 +190,7 @@ TEST_F(Check, ACycleIsFoundAndAWideWebOfReferencesEnds) {
   EXPECT_EQ(keys("{shape: {_target_: Stack, base: '${a}'}, a: {_target_: Stack, base: '${shape}'}}"), Lines{"!a.base"});
   std::string web = "shape: ${n0}\nn60: {_target_: Unit}\n";
   for (int i = 0; i < 60; ++i) {
-    const std::string next = "'${n" + std::to_string(i + 1) + "}'";
-    web += "n" + std::to_string(i) + ": {_target_: Stack, base: " + next + ", others: [" + next + "]}\n";
+    web += fmt::format("n{0}: {{_target_: Stack, base: '${{n{1}}}', others: ['${{n{1}}}']}}\n", i, i + 1);
   }
   EXPECT_EQ(keys(web), Lines());
 }

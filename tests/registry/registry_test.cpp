@@ -204,6 +204,26 @@ TEST_F(Instantiate, OptionsBindToEveryKindOfMember) {
   EXPECT_EQ(got.notes["later"].written(), "${absent}");
 }
 
+TEST_F(Instantiate, ANestedStructKeepsTheDefaultsThatItsOwnerGivesIt) {
+  EXPECT_EQ(paint("sample: {}").sample.side, 5);
+  EXPECT_EQ(paint("sample: {_target_: SquareOptions}").sample.side, 1);
+}
+
+TEST_F(Instantiate, LimitsHoldForAFloatAsWrittenAndForEachElement) {
+  EXPECT_EQ(paint("opacity: 0.7").opacity, 0.7F);
+  EXPECT_EQ(paint("rooms: [attic, hall]").rooms.size(), 2);
+  EXPECT_TRUE(test::error_of([&] {
+                paint("rooms: [attic, cellar]");
+              }).starts_with("c.yaml:1: rooms[1]: expected one of hall, attic"));
+}
+
+TEST_F(Instantiate, AFunctionMayGiveNullAndAConstructorMayThrowAnything) {
+  registry.add("nothing", [] { return std::optional<int>(); });
+  EXPECT_EQ(paint("batch: {_target_: nothing}").batch, std::nullopt);
+  EXPECT_EQ(headline("shape: {_target_: Square, side: 14}"),
+            "c.yaml:1: shape: cannot build Square: it threw something that is no std::exception");
+}
+
 TEST_F(Instantiate, TheOperativeConfigHasEveryArgumentThatWasGot) {
   const Config config(
       parse_yaml("size: 3\n"

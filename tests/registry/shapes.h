@@ -25,6 +25,7 @@ struct Square : Shape {
   };
   explicit Square(Options options) : side(options.side) {
     if (side == 13) throw ladon::ArgumentError("side", "that is unlucky");
+    if (side == 14) throw 14;
     if (side == 99) throw std::runtime_error("out of paper");
   }
   double area() const override { return side * side; }
@@ -88,14 +89,17 @@ struct Paint {
   Finish finish = Finish::matt;
   std::optional<int> batch;
   std::vector<int> widths;
-  std::map<std::string, double> mix;
+  std::map<std::string, double> mix = {{"oil", 1}, {"chalk", 2}};
   std::vector<Paint> below;
   ladon::Config notes;
+  std::vector<std::string> rooms;
+  ladon::Value label;
+  Square::Options sample{5};
 };
 inline void describe(ladon::Fields& field, Paint& paint) {
   field("wet", paint.is_wet);
   field("coats", paint.coats).alias("layers");
-  field("opacity", paint.opacity).above(0).max(0.1);
+  field("opacity", paint.opacity).above(0).max(0.7F);
   field("colour", paint.colour).choices({"red", "blue"}).help("As in ${colour}");
   field("recipe", paint.recipe);
   field("finish", paint.finish);
@@ -104,6 +108,9 @@ inline void describe(ladon::Fields& field, Paint& paint) {
   field("mix", paint.mix).min(0);
   field("below", paint.below);
   field("notes", paint.notes);
+  field("rooms", paint.rooms).choices({"hall", "attic"});
+  field("label", paint.label);
+  field("sample", paint.sample);
   field.idle("brand", "all are the same");
   field.only("lead", {false}, "it is poisonous");
 }

@@ -42,9 +42,9 @@ class JobChecker {
   void check_uses() {
     checker_.attempt(true, [this] {
       for (const auto& [name, node] : composition_.whole()["hydra.callbacks"].items()) {
-        const bool is_foreign = is_foreign_callback(node, *runnable_.registry);
-        if (!node.value().is_null() && !(is_foreign && runnable_.is_foreign))
-          checker_.check_object(node, object_use<Callback>(node.key(), !is_foreign));
+        const bool is_unknown = is_unknown_callback(node, *runnable_.registry);
+        if (!node.value().is_null() && !(is_unknown && runnable_.is_foreign))
+          checker_.check_object(node, object_use<Callback>(node.key(), !is_unknown));
       }
     });
     checker_.attempt(true, [this] {
@@ -63,7 +63,7 @@ class JobChecker {
         declared = &signature->uses;
       if (!app && runnable_.declare) runnable_.declare(uses);
     });
-    check_declared(*declared);
+    checker_.check_uses(composition_.job(), *declared);
   }
 
   void check_all() {
@@ -76,19 +76,10 @@ class JobChecker {
     checker_.check_rest(composition_.job());
   }
 
-  void check_use(const Use& use) { checker_.check_use(composition_.whole(), use); }
+  void check_use(const Use& use) { checker_.check_uses(composition_.whole(), {use}); }
   std::vector<Fault> faults() const { return checker_.faults(); }
 
  private:
-  void check_declared(const std::vector<Use>& uses) {
-    const Config job = composition_.job();
-    for (const bool is_certain : {true, false}) {
-      for (const Use& use : uses) {
-        if (use.is_certain == is_certain) checker_.check_use(job, use);
-      }
-    }
-  }
-
   /// A tree from Hydra names no app. If just one app finds a target at every key where it builds one, it is that one's.
   void check_as_likely_app() {
     const Value job = composition_.job().written();
@@ -101,7 +92,7 @@ class JobChecker {
     std::erase_if(apps, [&](const Signature* app) {
       return std::ranges::none_of(app->uses, is_built) || !std::ranges::all_of(app->uses, fits);
     });
-    if (apps.size() == 1) check_declared(apps[0]->uses);
+    if (apps.size() == 1) checker_.check_uses(composition_.job(), apps[0]->uses);
   }
 
   /// Another program has its own targets and resolvers, and may fill in a `???`.

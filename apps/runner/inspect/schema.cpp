@@ -133,7 +133,8 @@ class SchemaWriter {
   }
 
   Value literal(const Type& type, const Parameter& limits) {
-    if (!limits.choices.empty()) return Map{{"enum", limits.choices}};
+    const bool limits_elements = type.element && std::ranges::none_of(limits.choices, &Value::is_container);
+    if (!limits.choices.empty() && !limits_elements) return Map{{"enum", limits.choices}};
     const auto element = [&] { return type.element ? value(*type.element, limits) : Value(Map()); };
     switch (type.kind) {
       case Kind::any: return Map();

@@ -28,8 +28,6 @@ std::string overview(const std::vector<const Signature*>& signatures) {
   return out.empty() ? "There are no targets. LADON_PLUGIN_PATH adds folders of plugins.\n" : out;
 }
 
-const Type& innermost(const Type& type) { return type.element ? innermost(*type.element) : type; }
-
 /// Such as "steps: integer = 100, at least 1".
 std::string headline(const Parameter& parameter) {
   std::string line = parameter.names[0];
@@ -54,11 +52,11 @@ std::string argument_lines(const std::vector<Parameter>& parameters, const std::
   for (const Parameter& parameter : parameters) {
     out += fmt::format("{}{}\n", indent, headline(parameter));
     if (!parameter.help.empty()) out += fmt::format("{}    {}\n", indent, parameter.help);
-    const Type* type = parameter.type ? &innermost(*parameter.type) : nullptr;
+    const Type* type = parameter.type ? &parameter.type->innermost() : nullptr;
     if (type == nullptr || !type->members || std::ranges::find(records, type->name) != records.end()) continue;
     std::vector<std::string> inner = records;
     inner.push_back(type->name);
-    out += argument_lines(type->members(), inner);
+    out += argument_lines(parameter.members(), inner);
   }
   return out;
 }
