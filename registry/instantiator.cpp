@@ -30,7 +30,7 @@ class InProgress {
 /// A fault that has its own place, such as a line of a data file, keeps it. Any other is put at the node.
 Diagnostic in_context(Diagnostic fault, const Config& node, const std::string& target) {
   if (fault.origin.source) {
-    if (!node.key().empty())
+    if (!node.key().empty() && node.origin().source)
       fault.notes.push_back(fmt::format("while building {} ({})", node.key(), node.origin().str()));
     return fault;
   }

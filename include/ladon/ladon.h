@@ -11,9 +11,12 @@
 #include <ladon/formats.h>
 #include <ladon/group.h>
 #include <ladon/job.h>
+#include <ladon/launcher.h>
 #include <ladon/log.h>
 #include <ladon/main.h>
+#include <ladon/metrics_logger.h>
 #include <ladon/plugin.h>
 #include <ladon/progress.h>
 #include <ladon/registry.h>
+#include <ladon/sweeper.h>
 #include <ladon/uses.h>
