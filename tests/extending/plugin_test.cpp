@@ -141,6 +141,8 @@ TEST_F(Plugin, ItsConfigsJoinTheTreeAndItsResolverOpensIt) {
   EXPECT_EQ(run.err, "shapes was opened\n");
   EXPECT_TRUE(has(ladon({"+a=${twise:4}", "--cfg", "job", "--resolve"}).err, "did you mean 'twice'?"));
 
+  EXPECT_TRUE(has(ladon({"+a=${twice:x}", "--cfg", "job", "--resolve"}).err, "cannot take the arguments ['x']"));
+
   folder.write("conf/shape/tower.yaml", "_target_: Unit\n");
   EXPECT_EQ(ladon({}).out, "area: 1\n");
 }

@@ -12,4 +12,5 @@ endforeach()
 if(NOT LADON_FUZZ)
   add_library(fuzz_targets OBJECT ${sources} entry.cpp)
   target_link_libraries(fuzz_targets PRIVATE ladon_sweep)
+  set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD OFF)  # Each defines the same function.
 endif()

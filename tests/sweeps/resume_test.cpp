@@ -10,8 +10,6 @@ namespace {
 namespace fs = std::filesystem;
 using Resume = Sweeps;
 
-const Words two_at_once = {"hydra/launcher=local", "hydra.launcher.n_jobs=2"};
-
 TEST_F(Resume, TwoHundredJobsSurviveTwentyKills) { expect_same_despite_kills(200, 20, two_at_once); }
 
 TEST_F(Resume, CtrlCStopsEveryJobAndTheFolderAloneContinuesThem) {

@@ -7,8 +7,6 @@ namespace {
 
 using Sweep = Sweeps;
 
-const Words two_at_once = {"hydra/launcher=local", "hydra.launcher.n_jobs=2"};
-
 TEST_F(Sweep, EndsWithATableAndACsvThatHaveTheBestFirst) {
   const std::string out = succeed({"-m", "pair=zip(x=[1,3],optim=[sgd,adam])", "name=a,b", "steps=1"});
   EXPECT_TRUE(has(out,

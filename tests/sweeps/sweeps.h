@@ -17,6 +17,8 @@ namespace ladon::test {
 
 using Words = std::vector<std::string>;
 
+inline const Words two_at_once = {"hydra/launcher=local", "hydra.launcher.n_jobs=2"};
+
 Words operator+(Words words, const Words& more);
 testing::AssertionResult has(const std::string& text, const std::string& part);
 std::size_t count(const std::string& text, const std::string& part);

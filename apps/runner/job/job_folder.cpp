@@ -161,7 +161,7 @@ JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrid
   std::optional<JobRecord> record = JobRecord::read(folder);
   if (!record) {
     fail({}, fmt::format("'{}' is not the run folder of a job", folder.string()),
-         {fs::exists(folder / "multirun.yaml") ? "it is a sweep's; resume its jobs one by one"
+         {fs::exists(folder / "multirun.yaml") ? "it is a sweep's, but not one that ladon started"
                                                : "a job's folder has the file .ladon/job.yaml"});
   }
   refuse_sweeps(overrides);

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t most_printed = 100;
+constexpr std::size_t most_report_rows = 100;
 
 void change(Goal& goal, const std::vector<Override>& overrides) {
   for (const Override& override : overrides) {
@@ -62,7 +62,7 @@ void show_report(const fs::path& folder, const std::vector<Override>& overrides,
   const bool is_sweep = SweepRecord::is_in(folder);
   if (!is_sweep && !overrides.empty()) fail(overrides[0].origin, "only the report of a sweep takes overrides");
   const Results results = is_sweep ? read_sweep(folder, overrides) : read_job(folder);
-  std::cout << (as_json ? results.json() : results.table(most_printed));
+  std::cout << (as_json ? results.json() : results.table(most_report_rows));
   write_file(folder / "report.html", report_page(results));
   if (!as_json) std::cout << fmt::format("Report: {}\n", (folder / "report.html").string());
 }

@@ -53,9 +53,9 @@ class Input final : public std::streambuf {
 };
 
 /// nlohmann's SAX interface.
-class Handler {
+class JsonHandler {
  public:
-  Handler(const SourcePtr& source, std::string_view strict, const Input& input)
+  JsonHandler(const SourcePtr& source, std::string_view strict, const Input& input)
       : written_(source->text), strict_(strict), input_(input), locator_(source) {}
 
   Value take_root() { return builder_.take_root(); }
@@ -128,7 +128,7 @@ Value read_json(const SourcePtr& source) {
   if (text::trim(strict).empty()) return nullptr;
   Input input(strict);
   std::istream stream(&input);
-  Handler handler(source, strict, input);
+  JsonHandler handler(source, strict, input);
   nlohmann::json::sax_parse(stream, &handler);
   return handler.take_root();
 }

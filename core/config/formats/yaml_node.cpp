@@ -10,12 +10,11 @@
 namespace ladon {
 namespace {
 
-constexpr const char* quoted_tag = "!";
 constexpr const char* string_tag = "tag:yaml.org,2002:str";
 constexpr const char* binary_tag = "tag:yaml.org,2002:binary";
 
 Value read_scalar(const YAML::Node& node) {
-  if (node.Tag() == quoted_tag || node.Tag() == string_tag) return node.Scalar();
+  if (node.Tag() == yaml_scalar::quoted_tag || node.Tag() == string_tag) return node.Scalar();
   if (node.Tag() == binary_tag) {
     const std::vector<unsigned char> bytes = YAML::DecodeBase64(node.Scalar());
     return Bytes{{bytes.begin(), bytes.end()}};
@@ -57,7 +56,7 @@ YAML::Node to_yaml_node(const Value& value) {
     for (const Value& element : value.list()) node.push_back(to_yaml_node(element));
   } else if (value.is_string()) {
     node = value.string();
-    if (yaml_scalar::read(value.string()) != value) node.SetTag(quoted_tag);
+    if (yaml_scalar::read(value.string()) != value) node.SetTag(yaml_scalar::quoted_tag);
   } else if (value.kind() == Value::Kind::bytes) {
     const std::string& bytes = value.bytes().data;
     node = YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());

@@ -24,10 +24,6 @@ namespace {
 
 constexpr std::string_view standard_prefix = "tag:yaml.org,2002:";
 
-/// yaml-cpp's tags for a node without one.
-constexpr std::string_view plain_tag = "?";
-constexpr std::string_view quoted_tag = "!";
-
 std::string short_tag(std::string_view tag) {
   return tag.starts_with(standard_prefix) ? "!!" + std::string(tag.substr(standard_prefix.size())) : std::string(tag);
 }
@@ -94,9 +90,9 @@ void check_indentation(const Origin& origin, std::size_t offset) {
        {"YAML needs spaces for indentation"});
 }
 
-class Handler final : public YAML::EventHandler {
+class YamlHandler final : public YAML::EventHandler {
  public:
-  Handler(SourcePtr source, Tags tags) : source_(std::move(source)), tags_(tags) {}
+  YamlHandler(SourcePtr source, Tags tags) : source_(std::move(source)), tags_(tags) {}
 
   Value take_document() { return builder_.take_root(); }
   /// Where the last node so far starts.
@@ -127,7 +123,7 @@ class Handler final : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& content) override {
-    if (tag == plain_tag && (content == "<<" || content == "=")) {
+    if (tag == yaml_scalar::plain_tag && (content == "<<" || content == "=")) {
       if (!builder_.expects_key()) fail(origin(mark), fmt::format("YAML reserves '{}'", content), {"put it in quotes"});
       if (content == "<<") return builder_.add(located(content, mark), TreeBuilder::Key::merge);
     }
@@ -164,7 +160,7 @@ class Handler final : public YAML::EventHandler {
   bool declares_type(std::string_view tag) const { return tags_ == Tags::types && tag.size() > 1 && tag[1] != '!'; }
 
   Value scalar(const YAML::Mark& mark, const std::string& tag, const std::string& content) const {
-    if (tag == quoted_tag || tag == "!!str")
+    if (tag == yaml_scalar::quoted_tag || tag == "!!str")
       return repair_escapes(content) + lost_line_breaks(source_->text, static_cast<std::size_t>(mark.pos), content);
     if (tag == "!!null") return nullptr;
     if (tag == "!!binary") {
@@ -173,7 +169,7 @@ class Handler final : public YAML::EventHandler {
     }
 
     std::optional<Value> value;
-    if (tag == plain_tag || declares_type(tag)) {
+    if (tag == yaml_scalar::plain_tag || declares_type(tag)) {
       value = yaml_scalar::read(content);
     } else if (tag == "!!bool") {
       value = yaml_scalar::read_bool(content);
@@ -186,7 +182,7 @@ class Handler final : public YAML::EventHandler {
     }
     if (!value) {
       fail(origin(mark), fmt::format("'{}' is not a valid {}", text::shorten(content, 40),
-                                     tag == plain_tag ? "number; put it in quotes if it is text" : tag));
+                                     tag == yaml_scalar::plain_tag ? "number; put it in quotes if it is text" : tag));
     }
     if (declares_type(tag)) value->set_type(std::make_shared<Type>(declared_type(tag.substr(1))));
     return std::move(*value);
@@ -202,7 +198,7 @@ class Handler final : public YAML::EventHandler {
     const bool is_path = container.is_list() && is_path_tag(tag);
     if (declares_type(tag)) {
       container.set_type(std::make_shared<Type>(declared_type(tag.substr(1))));
-    } else if (tag != plain_tag && tag != quoted_tag && tag != own_tag && !is_path) {
+    } else if (tag != yaml_scalar::plain_tag && tag != yaml_scalar::quoted_tag && tag != own_tag && !is_path) {
       refuse_tag(container.origin(), tag);
     }
     builder_.open(std::move(container));
@@ -332,7 +328,7 @@ std::size_t find_open_quote(std::string_view text, std::size_t from) {
 Value read_yaml(const SourcePtr& source, Tags tags) {
   check_characters(source);
   std::istringstream stream(with_closing_comment(source->text));
-  Handler handler(source, tags);
+  YamlHandler handler(source, tags);
   try {
     YAML::Parser parser(stream);
     parser.HandleNextDocument(handler);

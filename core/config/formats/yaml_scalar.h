@@ -8,6 +8,10 @@
 /// What unquoted YAML text means: YAML 1.1 as PyYAML reads it, with OmegaConf's wider floats (1e3) and no dates.
 namespace ladon::yaml_scalar {
 
+/// yaml-cpp's tags for a scalar without one.
+inline constexpr const char* plain_tag = "?";
+inline constexpr const char* quoted_tag = "!";
+
 /// Null, a bool, a number or the text itself. Empty for text that has a number's shape and no value, such as "0x_".
 std::optional<Value> read(std::string_view text);
 

@@ -271,6 +271,9 @@ PlacePtr Evaluator::call(const Expression& expression, const PlacePtr& at) {
   Value computed;
   try {
     computed = (*resolver)(values);
+  } catch (const std::bad_variant_access&) {
+    fail(at,
+         fmt::format("the resolver '{}' cannot take the arguments {}", name, text::shorten(python::repr(values), 80)));
   } catch (const std::exception& error) {
     fail(at, fmt::format("the resolver '{}' failed: {}", name, error.what()));
   }
