@@ -152,6 +152,10 @@ class Invocation {
   void resume(const fs::path& folder) const {
     if (SweepRecord::is_in(folder) || line_.job)
       return resume_sweep(folder, {overrides_, line_.command, line_.job}, program_options(), runnable_);
+    // Through its sweep, which would otherwise not learn of the result.
+    if (const std::optional<SweptJob> job = find_unfinished_job(folder))
+      return resume_sweep(job->sweep, {overrides_, line_.command, std::to_string(job->number)}, program_options(),
+                          runnable_);
     JobPlan plan =
         plan_resume(folder, overrides_, {.resolvers = program_.extensions.resolvers, .plugins = runnable_.plugins()});
     if (!line_.command.empty()) {

@@ -17,9 +17,10 @@ namespace fs = std::filesystem;
 constexpr std::string_view damaged_folder = "damaged";
 
 // The N of NAME_N.
+// Only the trainers' own names count, so that a user's copy such as `paper_1` is never pruned.
 std::optional<std::uint64_t> number_in(std::string_view name) {
-  const std::size_t mark = name.rfind('_');
-  if (mark == name.npos) return std::nullopt;
+  if (!name.starts_with("step_") && !name.starts_with("iter_")) return std::nullopt;
+  const std::size_t mark = name.find('_');
   std::uint64_t number = 0;
   const auto [end, fault] = std::from_chars(name.data() + mark + 1, name.data() + name.size(), number);
   return fault == std::errc() && end == name.data() + name.size() ? std::optional(number) : std::nullopt;

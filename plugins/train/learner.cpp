@@ -4,6 +4,7 @@
 #include <c10/util/accumulate.h>
 #include <fmt/format.h>
 
+#include <ladon/files.h>
 #include <ladon/log.h>
 #include <ladon/torch/random.h>
 
@@ -91,7 +92,27 @@ void Learner::load_first_weights() {
   engine_->restore({model_->initial_weights(), {}, {}});
 }
 
-void Learner::load_weights(const Checkpoint& checkpoint) { load(checkpoint, {}); }
+void Learner::load_weights(const Checkpoint& checkpoint) {
+  load(checkpoint, {});
+  warn_of_other_origin(checkpoint);
+}
+
+Checkpoint::Files Learner::files() const {
+  Checkpoint::Files files = model_->files();
+  files.insert(info_.files.begin(), info_.files.end());
+  return files;
+}
+
+void Learner::warn_of_other_origin(const Checkpoint& checkpoint) const {
+  if (job_.rank() != 0) return;
+  for (const auto& [name, content] : files()) {
+    const std::filesystem::path stored = checkpoint.folder() / name;
+    if (!std::filesystem::exists(stored) || read_file(stored) == content) continue;
+    log::warn(
+        fmt::format("This job's model or data is not what {} describes, so the weights may mean something else here",
+                    stored.string()));
+  }
+}
 
 void Learner::load_all(const Checkpoint& checkpoint) {
   const auto part = [&](const char* name) { return checkpoint.has(name) ? checkpoint.read(name) : Tensors(); };
@@ -117,8 +138,7 @@ void Learner::load(const Checkpoint& checkpoint, Snapshot rest) {
 void Learner::save(const RunCheckpoints& checkpoints, const Map& state) {
   const Snapshot snapshot = engine_->snapshot();
   checkpoints.write("last", [&] {
-    RunCheckpoints::Contents contents{state, {}, model_->files()};
-    contents.files.insert(info_.files.begin(), info_.files.end());
+    RunCheckpoints::Contents contents{state, {}, files()};
     contents.parts["model"] = model_->to_stored(snapshot.weights);
     contents.parts["optimizer"] = snapshot.optimizer;
     if (!snapshot.engine.empty()) contents.parts["engine"] = snapshot.engine;

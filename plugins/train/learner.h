@@ -35,6 +35,8 @@ class Learner {
   void load_weights(const Checkpoint& checkpoint);
   /// Also takes the optimiser's and the engine's state.
   void load_all(const Checkpoint& checkpoint);
+  /// Weights can have the right shapes and still belong to other classes, another tokenizer or another activation.
+  void warn_of_other_origin(const Checkpoint& checkpoint) const;
   /// Writes checkpoints/last.
   void save(const RunCheckpoints& checkpoints, const Map& state);
 
@@ -43,6 +45,7 @@ class Learner {
 
  private:
   void load(const Checkpoint& checkpoint, Snapshot rest);
+  Checkpoint::Files files() const;
 
   Job& job_;
   const Settings& settings_;

@@ -22,7 +22,8 @@ struct State {
   std::string data;  // Its fingerprint.
   std::optional<std::int64_t> best_step;
   double best_loss = 0;
-  std::int64_t misses = 0;  // Validations since the last that improved by enough.
+  double loss_to_beat = 0;  // Of the last validation that improved by enough.
+  std::int64_t misses = 0;  // Validations since that one.
   Metrics latest;           // Of the last step and the last validation.
 };
 
@@ -34,6 +35,7 @@ void describe(Fields& field, State& state) {
   field("data", state.data);
   field("best_step", state.best_step);
   field("best_loss", state.best_loss);
+  field("loss_to_beat", state.loss_to_beat);
   field("misses", state.misses);
   field("latest", state.latest);
 }
@@ -95,11 +97,14 @@ class Training {
   void start() {
     if (const std::optional<Checkpoint> last = checkpoints_.recover_last()) {
       learner_.load_all(*last);
+      learner_.warn_of_other_origin(*last);
       state_ = last->state().as<State>();
       saved_step_ = state_.step;
       name_last();  // The job may have died before it did.
       say(fmt::format("Continuing after step {}", state_.step));
-      if (state_.data != learner_.data().fingerprint) forget_validations();
+      const bool has_other_data = state_.data != learner_.data().fingerprint;
+      if (has_other_data && job_.rank() == 0) log::warn("The data has changed since the checkpoint");
+      if (state_.best_step && (has_other_data || job_.config_changed())) validate_best_again(*last);
     } else {
       learner_.load_first_weights();
     }
@@ -107,11 +112,21 @@ class Training {
     state_.data = learner_.data().fingerprint;
   }
 
-  void forget_validations() {
-    if (job_.rank() == 0)
-      log::warn("The data has changed since the checkpoint, so earlier validations no longer count");
-    state_.best_step.reset();
-    state_.misses = 0;
+  // Later losses can be compared only with one that was measured as they will be.
+  void validate_best_again(const Checkpoint& last) {
+    const std::int64_t step = load_best();
+    const Metrics metrics = learner_.evaluate(Split::validation);
+    learner_.load_all(last);
+    if (metrics.empty()) {
+      state_.best_step.reset();
+      state_.misses = 0;
+    } else if (const double loss = metrics.at("validation_loss"); loss != state_.best_loss) {
+      say(fmt::format("The best weights, of step {}, now validate at {:.4g}", step, loss));
+      state_.best_step = step;
+      state_.best_loss = state_.loss_to_beat = loss;
+      state_.misses = 0;
+      name_last();
+    }
   }
 
   bool is_out_of_patience() const { return settings_.patience && state_.misses >= *settings_.patience; }
@@ -181,13 +196,12 @@ class Training {
   }
 
   void judge(double loss) {
-    if (state_.best_step && loss >= state_.best_loss - settings_.min_improvement) {
-      ++state_.misses;
-      return;
-    }
+    const bool is_enough = !state_.best_step || loss < state_.loss_to_beat - settings_.min_improvement;
+    state_.misses = is_enough ? 0 : state_.misses + 1;
+    if (is_enough) state_.loss_to_beat = loss;
+    if (state_.best_step && loss >= state_.best_loss) return;
     state_.best_step = state_.step;
     state_.best_loss = loss;
-    state_.misses = 0;
   }
 
   void save() {
@@ -235,7 +249,7 @@ class Training {
       learner_.load_weights(best);
       return best.state().get<std::int64_t>("step");
     } catch (const DamagedCheckpoint& damage) {
-      if (job_.rank() == 0) log::warn(damage.diagnostic().message + "; testing the last weights instead");
+      if (job_.rank() == 0) log::warn(damage.diagnostic().message + "; taking the last weights instead");
       return state_.step;
     }
   }

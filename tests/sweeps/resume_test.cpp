@@ -77,6 +77,32 @@ TEST_F(Resume, WaitsForAJobThatAnotherProcessIsRunning) {
   EXPECT_EQ(ledger(), "#0 starts at 0\n#0 starts at 0\n#0 holds\n");
 }
 
+TEST_F(Resume, ACommandFindsItsCurvesAndItsResultAgain) {
+  const Words once = script(R"(
+      [ -e metrics.json ] && { echo 2,0.5 >>metrics.csv; exit; }
+      printf 'step,loss\n1,1\n' >metrics.csv; echo '{"loss": 0.5}' >metrics.json; exit 1)");
+  EXPECT_EQ(run(Words{"-m", "x=1"} + once).status, 1);
+  EXPECT_TRUE(has(succeed({"--resume", "sweep"}), "0.5"));
+  EXPECT_EQ(work.read("sweep/0/metrics.csv"), "step,loss\n1,1\n2,0.5\n");
+}
+
+TEST_F(Resume, AJobsOwnFolderLeadsToItsSweep) {
+  EXPECT_EQ(run({"-m", "x=1", "fail_at=1", "steps=0"}).status, 1);
+  succeed({"--resume", "sweep/0", "fail_at=-1"});
+  EXPECT_TRUE(has(succeed({"--report", "sweep"}), "1 of 1 jobs done"));
+}
+
+TEST_F(Resume, CannotChangeASweptValueThroughItsMap) {
+  EXPECT_EQ(run(Words{"-m", "+optim.lr=1,2"} + script("exit 1")).status, 1);
+  EXPECT_TRUE(has(run({"--resume", "sweep", "++optim={lr:9}"}).err, "a resumed sweep keeps its jobs"));
+}
+
+TEST_F(Sweeps, ASweptConfigCannotSetWhatHoldsForTheWholeSweep) {
+  for (const char* name : {"a", "b"})
+    work.write(std::string("more/limit/") + name + ".yaml", "# @package ladon.sweep\ntimeout_s: 1\n");
+  EXPECT_TRUE(has(run({"-cd", "more", "-m", "+limit=a,b"}).err, "this holds for the whole sweep"));
+}
+
 TEST_F(Resume, RefusesARecordThatIsNewerOrDamaged) {
   work.write("sweep/.ladon/sweep.json", R"({"format": 2})");
   EXPECT_TRUE(has(run({"--resume", "sweep"}).err, "a newer ladon wrote"));

@@ -77,10 +77,34 @@ TEST_F(Train, StopsEarlyOnEveryRankAndStaysStopped) {
   const Words settings{"ladon.nprocs=2", "max_steps=1000", "patience=2", "min_improvement=10", "keep_checkpoints=0"};
   EXPECT_PRED2(contains, succeed(smoke("a") + settings), "Stopping early: 2 validations in a row did not improve");
   EXPECT_EQ(results("a").at("steps"), 30);
-  EXPECT_EQ(results("a").at("best_step"), 10);
+  EXPECT_EQ(results("a").at("best_validation_loss"), std::ranges::min(column("a", "validation_loss")));
   EXPECT_EQ(checkpoints("a"), (Words{"best", "last", "previous"}));
   succeed({"--resume", "a"});
   EXPECT_EQ(results("a").at("steps"), 30);
+}
+
+TEST_F(Train, ResumingWithChangesKeepsTheBestAndTheUsersCopies) {
+  succeed(smoke("a") + Words{"keep_checkpoints=1"});
+  const std::string best = weights("a", "best");
+  const std::string rows = dir.read("a/metrics.csv");
+  std::filesystem::copy(dir.path() / "a/checkpoints/best", dir.path() / "a/checkpoints/paper_1");
+
+  EXPECT_EQ(run({"--resume", "a", "max_steps=80", "optimizer.lr=1e20"}).status, 1);
+  EXPECT_EQ(dir.read("a/metrics.csv"), rows);
+
+  // With no learning, later weights are no better, however few examples they are judged on.
+  const std::string log = succeed({"--resume", "a", "max_steps=50", "optimizer.lr=0", "eval_examples=4"});
+  EXPECT_PRED2(contains, log, "now validate at");
+  EXPECT_EQ(weights("a", "best"), best);
+  EXPECT_LE(results("a").at("best_step"), 40);
+  EXPECT_EQ(weights("a", "paper_1"), best);
+}
+
+TEST_F(Train, TestingAnotherModelsWeightsWarns) {
+  succeed(smoke("a"));
+  EXPECT_PRED2(contains, succeed(smoke("b") + Words{"mode=test", "from_run=a", "network.activation=tanh"}),
+               "mlp.json describes");
+  EXPECT_FALSE(contains(succeed(smoke("c") + Words{"mode=test", "from_run=a"}), "describes"));
 }
 
 TEST_F(Train, TheScheduleSetsEachStepsRateAndEpochsCanEndTheRun) {

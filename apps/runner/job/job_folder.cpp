@@ -126,10 +126,14 @@ JobFolder::JobFolder(JobPlan& plan)
 void JobFolder::start_afresh(const JobPlan& plan, std::vector<std::string> own_files) {
   if (plan.resumes && !plan.keeps_files)
     notes_.emplace_back("There is no checkpoint to continue from, so the job starts again");
-  own_files.insert(own_files.end(),
-                   {plan.composition.whole().get<std::string>("hydra.job.name") + ".log", "metrics.csv"});
-  aside_ =
-      plan.keeps_files ? folder_.move_description_aside(std::move(own_files)) : folder_.clear(std::move(own_files));
+  own_files.push_back(plan.composition.whole().get<std::string>("hydra.job.name") + ".log");
+  if (plan.keeps_files) {
+    std::erase(own_files, "metrics.json");  // Another program's, as is its metrics.csv.
+    aside_ = folder_.move_description_aside(std::move(own_files));
+  } else {
+    own_files.emplace_back("metrics.csv");
+    aside_ = folder_.clear(std::move(own_files));
+  }
 }
 
 void JobFolder::continue_from_checkpoint(JobPlan& plan, std::vector<std::string> own_files) {
@@ -151,6 +155,8 @@ void JobFolder::continue_from_checkpoint(JobPlan& plan, std::vector<std::string>
   }
   for (const std::string& change : changes) notes_.push_back("Changed " + change);
   aside_ = folder_.move_description_aside(std::move(own_files));
+  // Taking the changes back must also take back their rows.
+  if (aside_ && fs::exists(path() / "metrics.csv")) fs::copy_file(path() / "metrics.csv", *aside_ / "metrics.csv");
 }
 
 void JobFolder::take_back_changes() const {

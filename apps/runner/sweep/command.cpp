@@ -64,7 +64,7 @@ bool flatten(const Value& content, const std::string& prefix, Metrics& metrics) 
     if (value.is_number()) metrics[name] = value.number();
     if (value.is_bool()) metrics[name] = value.boolean() ? 1 : 0;
     if (value.is_null()) metrics[name] = NAN;
-    is_whole = is_whole && (value.is_number() || value.is_null());
+    is_whole = is_whole && (value.is_null() || (value.is_number() && !std::isinf(value.number())));
   }
   return is_whole;
 }

@@ -163,11 +163,20 @@ bool is_below(const std::string& key, std::initializer_list<std::string_view> no
   });
 }
 
+/// By its key, or as a part of a map.
+bool sets_key(const Override& override, const std::string& key) {
+  if (key == override.target()) return true;
+  if (!key.starts_with(override.key + ".") || override.value() == nullptr) return false;
+  return override.action == Override::Action::remove ||
+         find_written(*override.value(), split_path(key.substr(override.key.size() + 1))) != nullptr;
+}
+
 /// The jobs keep their numbers and folders, so what decides those cannot change.
 void amend(SweepRecord& record, const Resumption& resumption) {
   if (!resumption.command.empty()) record.command = resumption.command;
   for (const Override& override : resumption.overrides) {
-    if (override.sweep() != nullptr || std::ranges::count(record.swept, override.target()) > 0 ||
+    const auto is_set = [&](const std::string& key) { return sets_key(override, key); };
+    if (override.sweep() != nullptr || std::ranges::any_of(record.swept, is_set) ||
         is_below(override.key, {"hydra/sweeper", "hydra.sweeper.params", "hydra.sweeper.search_space", "hydra.sweep",
                                 "hydra.searchpath", "hydra.mode"})) {
       fail(override.origin, "a resumed sweep keeps its jobs and their folders", {"start a new sweep to change them"});
@@ -214,6 +223,20 @@ void start_sweep(SweepPlan& sweep) {
   if (aside) std::cerr << fmt::format("Moved the earlier sweep's results to {}\n", aside->string());
   sweep.record().write(folder.path());
   run.go(folder.path());
+}
+
+std::optional<SweptJob> find_unfinished_job(const fs::path& folder) {
+  std::error_code absent;
+  std::optional<SweptJob> found;
+  const fs::path place = fs::canonical(folder, absent);
+  for (fs::path sweep = place.parent_path(); !found && sweep.has_relative_path(); sweep = sweep.parent_path()) {
+    if (!SweepRecord::is_in(sweep)) continue;
+    for_each_job(sweep, [&](const JobEntry& job) {
+      if (job.state != JobEntry::State::done && fs::equivalent(sweep / job.folder, place, absent))
+        found = {sweep, job.number};
+    });
+  }
+  return found;
 }
 
 void resume_sweep(const fs::path& named, const Resumption& resumption, Composer::Options options,

@@ -21,6 +21,13 @@ struct Resumption {
   std::optional<std::string> job;    ///< To run only that one, in this process.
 };
 
+struct SweptJob {
+  std::filesystem::path sweep;
+  JobNumber number;
+};
+/// The job that has this run folder, if a sweep above it is still waiting for that job.
+std::optional<SweptJob> find_unfinished_job(const std::filesystem::path& folder);
+
 /// Runs the jobs that are not done in the `named` folder. `options` has what the program brings to a composer.
 void resume_sweep(const std::filesystem::path& named, const Resumption& resumption, Composer::Options options,
                   const Runnable& runnable);

@@ -79,7 +79,11 @@ double Search::loss_of(const JobEntry& job) {
     fail({}, fmt::format("trial #{} has several metrics, and nothing says which to optimise", job.number),
          {suggest("", names, "add ladon.objective=NAME, with one of")});
   }
-  if (!has_seen_objective_ && !names.empty() && ++misses_ >= most_misses) {
+  if (!has_seen_objective_ && ++misses_ >= most_misses) {
+    if (names.empty()) {
+      fail({}, "the trials give no number to optimise",
+           {"a command returns one in $LADON_OUTPUT_DIR/metrics.json, and an app from run()"});
+    }
     fail({}, fmt::format("no trial has the objective '{}'", objective_),
          {suggest(objective_, names, "their metrics"), "ladon.objective=NAME chooses another"});
   }

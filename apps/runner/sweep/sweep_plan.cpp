@@ -119,6 +119,12 @@ std::vector<Override> SweepPlan::all_overrides(const Lines& own) const {
 Composition SweepPlan::compose_job(JobNumber number, const Lines& overrides) const {
   Composition job = composer_.compose(all_overrides(overrides));
   job.scope.now = base_.scope.now;
+  const Config own = job.whole()["ladon.sweep"];
+  for (const auto& [name, shared] : base_.whole()["ladon.sweep"].items()) {
+    if (own[name].written() == shared.written()) continue;
+    throw own[name].error("this holds for the whole sweep, so a swept config cannot change it",
+                          {fmt::format("set it on the command line, as in ladon.sweep.{}=...", name)});
+  }
   job.set("hydra.job", Map{{"id", std::to_string(number)}, {"num", number}});
   return job;
 }

@@ -13,8 +13,8 @@
 
 namespace ladon {
 
-/// The checkpoints of one run, in its folder `checkpoints`: `last`; `previous`, which was `last` before; numbered ones
-/// such as `step_200`; and any others, such as `best`.
+/// The checkpoints of one run, in its folder `checkpoints`: `last`; `previous`, which was `last` before; numbered ones,
+/// `step_N` or `iter_N`; and any others, such as `best`.
 ///
 /// Every rank makes the same calls, and gets the same results. Only rank 0 writes, and compares files with their
 /// checksums. Its writes wait until no rank still reads.

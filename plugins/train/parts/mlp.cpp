@@ -6,6 +6,7 @@
 #include <ATen/ops/linear.h>
 #include <fmt/format.h>
 
+#include <ladon/formats.h>
 #include <ladon/train/model.h>
 
 #include "plugins/train/targets.h"
@@ -66,6 +67,10 @@ class Mlp final : public Model {
       for (const auto& [name, shape] : layer.weights) weights[name] = at::empty(shape).uniform_(-bound, bound);
     }
     return weights;
+  }
+
+  std::map<std::string, std::string> files() const override {
+    return {{"mlp.json", to_json(Map{{"activation", Codec<Activation>::write(options_.activation)}})}};
   }
 
  private:
