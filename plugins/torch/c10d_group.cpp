@@ -21,7 +21,7 @@ namespace {
 
 using Call = Rendezvous::Call;
 using StorePtr = c10::intrusive_ptr<c10d::Store>;
-using Tensors = std::vector<at::Tensor>;
+using TensorList = std::vector<at::Tensor>;
 using WorkPtr = c10::intrusive_ptr<c10d::Work>;
 
 /// Announces each call, including those that c10d::Reducer makes.
@@ -30,11 +30,12 @@ class AnnouncingGroup final : public c10d::ProcessGroup {
   AnnouncingGroup(const StorePtr& store, const Rendezvous& rendezvous)
       : ProcessGroup(store, rendezvous.rank, rendezvous.size), announce_(rendezvous.announce) {}
 
-  WorkPtr allgather(std::vector<Tensors>& outputs, Tensors& inputs, const c10d::AllgatherOptions& options) override {
+  WorkPtr allgather(std::vector<TensorList>& outputs, TensorList& inputs,
+                    const c10d::AllgatherOptions& options) override {
     announce_("all_gather", Call::collective);
     return ProcessGroup::allgather(outputs, inputs, options);
   }
-  WorkPtr allreduce(Tensors& tensors, const c10d::AllreduceOptions& options) override {
+  WorkPtr allreduce(TensorList& tensors, const c10d::AllreduceOptions& options) override {
     announce_("all_reduce", Call::collective);
     return ProcessGroup::allreduce(tensors, options);
   }
@@ -42,7 +43,7 @@ class AnnouncingGroup final : public c10d::ProcessGroup {
     announce_("barrier", Call::collective);
     return ProcessGroup::barrier(options);
   }
-  WorkPtr broadcast(Tensors& tensors, const c10d::BroadcastOptions& options) override {
+  WorkPtr broadcast(TensorList& tensors, const c10d::BroadcastOptions& options) override {
     announce_("broadcast", Call::collective);
     return ProcessGroup::broadcast(tensors, options);
   }
@@ -88,7 +89,7 @@ c10::Device take_device(const Rendezvous& rendezvous) {
   return device;
 }
 
-// Tensors over the caller's memory, which the collectives fill in place.
+// TensorList over the caller's memory, which the collectives fill in place.
 at::Tensor view(std::string& bytes) {
   return at::from_blob(bytes.data(), {static_cast<std::int64_t>(bytes.size())}, at::kByte);
 }
@@ -146,7 +147,7 @@ class C10dGroup final : public TorchGroup {
 
   void all_reduce(const at::Tensor& tensor, Reduction reduction) override {
     if (size() == 1) return;
-    Tensors tensors{tensor};
+    TensorList tensors{tensor};
     c10d::AllreduceOptions options;
     options.reduceOp = to_c10d(reduction);
     group_->allreduce(tensors, options)->wait();
@@ -155,20 +156,20 @@ class C10dGroup final : public TorchGroup {
 
   void broadcast_from(int root, const at::Tensor& tensor) override {
     if (size() == 1) return;
-    Tensors tensors{tensor};
+    TensorList tensors{tensor};
     c10d::BroadcastOptions options;
     options.rootRank = root;
     group_->broadcast(tensors, options)->wait();
   }
 
   Transfer send(const at::Tensor& tensor, int to, int tag) override {
-    Tensors tensors{is_carried(tensor) ? tensor : tensor.cpu()};
+    TensorList tensors{is_carried(tensor) ? tensor : tensor.cpu()};
     const WorkPtr work = process_group()->send(tensors, require_peer(to), tag);
     return {[this, work, to] { wait_for(work, fmt::format("send to rank {}", to)); }};
   }
 
   Transfer recv(const at::Tensor& tensor, int from, int tag) override {
-    Tensors tensors{is_carried(tensor) ? tensor : at::empty_like(tensor, at::kCPU)};
+    TensorList tensors{is_carried(tensor) ? tensor : at::empty_like(tensor, at::kCPU)};
     const WorkPtr work = process_group()->recv(tensors, require_peer(from), tag);
     return {[this, work, from, tensor, received = tensors[0]] {
       wait_for(work, fmt::format("recv from rank {}", from));
@@ -210,8 +211,8 @@ class C10dGroup final : public TorchGroup {
   std::vector<T> gather_equal_sizes(T mine) {
     std::vector<T> all(static_cast<std::size_t>(size()), mine);
     if (size() == 1) return all;
-    Tensors inputs{view(mine)};
-    std::vector<Tensors> outputs(1);
+    TensorList inputs{view(mine)};
+    std::vector<TensorList> outputs(1);
     for (T& each : all) outputs[0].push_back(view(each));
     group_->allgather(outputs, inputs)->wait();
     return all;

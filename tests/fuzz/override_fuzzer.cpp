@@ -4,6 +4,7 @@
 
 #include "core/config/text.h"
 #include "core/sweep/grid.h"
+#include "core/sweep/params.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace {
@@ -23,7 +24,7 @@ void fuzz(const std::string& input) {
   using namespace ladon;
   const std::vector<Override> overrides = parse_overrides(text::split(input, '\n'));
   static Composer composer = make_composer();
-  const Grid grid(composer.compose_for_sweep(overrides), overrides, composer.repository());
+  const Grid grid(sweep_params(composer.compose_for_sweep(overrides), overrides), composer.repository(), 0);
   if (grid.size() == 0) return;
-  require(!to_yaml(composer.compose(grid.overrides(grid.size() - 1)).job().written()).empty());
+  require(!to_yaml(composer.compose(parse_overrides(grid.job(grid.size() - 1))).job().written()).empty());
 }
