@@ -51,10 +51,11 @@ class Collector {
       for (fs::directory_iterator item(folder, error); item != fs::directory_iterator();
            item.increment(error), ++seen) {
         const std::string name = item->path().filename().string();
+        const std::string own_url = std::string(url).append("/").append(name);
         if (item->is_regular_file(error)) {
-          add(*item, url + "/" + name, takes_any_format);
+          add(*item, own_url, takes_any_format);
         } else if (item->is_directory(error) && !name.starts_with('.') && !is_run_folder(*item)) {
-          folders.emplace_back(*item, url + "/" + name);
+          folders.emplace_back(*item, own_url);
         }
       }
     }

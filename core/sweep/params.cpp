@@ -22,7 +22,7 @@ std::string spell_distribution(const Config& node) {
 
   const auto low = node.get<double>("low");
   const auto high = node.get<double>("high");
-  const double step = node.get<double>("step", 0);
+  const auto step = node.get<double>("step", 0);
   // A range leaves out its end, and `high` is included.
   const double past_high = high + (type == "int" ? 1 : step / 2);
   const std::string numbers = step > 0 ? fmt::format("{}(range({},{},{}))", type, low, past_high, step)

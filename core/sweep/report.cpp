@@ -20,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // A browser stays quick within these.
-constexpr std::size_t most_rows = 5000;
+constexpr std::size_t most_page_rows = 5000;
 constexpr std::size_t most_curves = 500;
 constexpr std::size_t points_in_all = 60'000;  // For each metric.
 constexpr std::size_t most_points = 600;
@@ -159,8 +159,8 @@ std::string summary(const Results& results) {
   std::string html = fmt::format("<p>{} &middot; as of {:%Y-%m-%d %H:%M}</p>", results.tally(), local);
   if (!results.fixed.empty())
     html += fmt::format("<p>All jobs have <code>{}</code></p>", escape(text::join(results.fixed, " ")));
-  if (results.rows.size() > most_rows)
-    html += fmt::format("<p>The page has the best {} jobs, and results.csv has all.</p>", most_rows);
+  if (results.rows.size() > most_page_rows)
+    html += fmt::format("<p>The page has the best {} jobs, and results.csv has all.</p>", most_page_rows);
   const Results::Row* best = results.best();
   if (best == nullptr || results.total == 1) return html;
 
@@ -207,7 +207,7 @@ Value chart_data(const Results& results, std::span<const Results::Row> rows) {
 }  // namespace
 
 std::string report_page(const Results& results) {
-  const auto rows = std::span(results.rows).first(std::min(results.rows.size(), most_rows));
+  const auto rows = std::span(results.rows).first(std::min(results.rows.size(), most_page_rows));
   const fs::path folder = fs::absolute(results.folder).lexically_normal();
   const fs::path nearby = folder.lexically_proximate(fs::current_path());
   return fmt::format(R"(<!DOCTYPE html>

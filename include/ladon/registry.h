@@ -143,7 +143,8 @@ class Registry final : public Builder {
                                                    [function](detail::NoOptions) { return detail::share(function()); });
     } else {
       return add_maker<Offered, std::remove_cvref_t<Options>...>(
-          std::move(name), [function](auto options) { return detail::share(function(std::move(options))); });
+          std::move(name),
+          [function]<class Given>(Given&& options) { return detail::share(function(std::forward<Given>(options))); });
     }
   }
 

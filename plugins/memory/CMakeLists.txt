@@ -12,3 +12,5 @@ ladon_add_shipped_plugin(memory
   USES ladon_lm
   LIBRARIES nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(ladon_memory SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
+# GCC takes the empty payload of an inlined std::optional for one that is read.
+target_compile_options(ladon_memory PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -85,6 +85,7 @@ class GridSampler final : public Sampler {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): the body seeds it.
 Random::Random(std::uint64_t seed, std::uint64_t stream) {
   std::seed_seq words{seed, seed >> 32, stream, stream >> 32};
   engine_.seed(words);

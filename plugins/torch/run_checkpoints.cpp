@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -113,13 +114,13 @@ void RunCheckpoints::replace_damaged_last(const DamagedCheckpoint& damage) const
   log::warn(damage.diagnostic().message);
   std::vector<std::string> candidates = numbered();
   if (fs::exists(folder("previous"))) candidates.emplace_back("previous");
-  for (auto name = candidates.rbegin(); name != candidates.rend(); ++name) {
+  for (const std::string& name : std::views::reverse(candidates)) {
     try {
-      const Checkpoint sound = verified(folder(*name));
+      const Checkpoint sound = verified(folder(name));
       // Copied and not renamed, since a run folder without `last` would start afresh.
       write_folder(folder(damaged_folder), [&](const fs::path& draft) { fs::copy(folder("last"), draft); });
       sound.copy_to(folder("last"));
-      log::warn(fmt::format("Using checkpoints/{} instead; the damaged files are in checkpoints/damaged", *name));
+      log::warn(fmt::format("Using checkpoints/{} instead; the damaged files are in checkpoints/damaged", name));
       return;
     } catch (const DamagedCheckpoint& also) {
       log::warn(also.diagnostic().message);

@@ -10,6 +10,7 @@ set_target_properties(shapes other_abi needs_other PROPERTIES LIBRARY_OUTPUT_DIR
 # The tests build the examples outside the checkout. This only gives the linter their compile commands.
 file(GLOB examples ${PROJECT_SOURCE_DIR}/examples/*/*.cpp)
 add_library(examples OBJECT EXCLUDE_FROM_ALL ${examples})
+set_target_properties(examples PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(examples PRIVATE ladon::ladon $<TARGET_NAME_IF_EXISTS:ladon_memory>)
 
 ladon_add_test(extending_test

@@ -40,8 +40,9 @@ class Installed : public testing::Test {
     return succeed(args);
   }
   void build(const std::string& compiler = BUILD_COMPILER) const {
-    succeed({CMAKE_PROGRAM, "-B", "build", "-G", BUILD_GENERATOR, "-DCMAKE_MAKE_PROGRAM=" BUILD_MAKE_PROGRAM,
-             "-DCMAKE_CXX_COMPILER=" + compiler, "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror " BUILD_FLAGS,
+    succeed({CMAKE_PROGRAM, "-B", "build", "-G", BUILD_GENERATOR,
+             std::string("-DCMAKE_MAKE_PROGRAM=") + BUILD_MAKE_PROGRAM, "-DCMAKE_CXX_COMPILER=" + compiler,
+             std::string("-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror ") + BUILD_FLAGS,
              "-DCMAKE_PREFIX_PATH=" + prefix.string()});
     succeed({CMAKE_PROGRAM, "--build", "build"});
   }

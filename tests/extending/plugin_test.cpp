@@ -221,7 +221,7 @@ TEST_F(Plugin, TwoClaimsToANameStopOnlyWhatNeedsIt) {
 }
 
 TEST_F(Plugin, ADamagedManifestStopsNoOtherPlugin) {
-  folder.write("plugins/cut.ladon.json", "{\"format\": 1, \"lib");
+  folder.write("plugins/cut.ladon.json", R"({"format": 1, "lib)");
   folder.write("plugins/new.ladon.json", "{\"format\": 2}");
   EXPECT_EQ(ladon({}).out, "area: 1\n");
   const std::string error = ladon({"shape._target_=Circle"}).err;

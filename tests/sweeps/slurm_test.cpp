@@ -75,7 +75,7 @@ TEST_F(Slurm, TextStaysTextAndFailuresAreReported) {
   const RunResult result = run(
       slurm +
       Words{"-m", "x=0,1", "name='$(touch pwned) \"b\"\nc'", "hydra.sweep.dir='a b\\'\"$(touch pwned)#%j|'",
-            "hydra.launcher.comment='it\\'s \"a\" #1 \\ $(touch pwned)'", "hydra.launcher.name='two\nlines'",
+            R"(hydra.launcher.comment='it\'s "a" #1 \ $(touch pwned)')", "hydra.launcher.name='two\nlines'",
             "hydra.launcher.setup=['export FROM_SETUP=yes']"} +
       script(
           R"(printf %s "$2|$FROM_SETUP|$SLURM_JOB_NAME|" >seen; squeue -h -j $SLURM_JOB_ID -o %k | head -1 >>seen; echo oh no; exit $1)",

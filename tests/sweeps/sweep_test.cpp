@@ -191,10 +191,11 @@ TEST_F(Sweep, SweepsThatStartTogetherGetTheirOwnFolders) {
 
 TEST_F(Sweep, FoldersThatAreNamedByOverridesStayInside) {
   const std::string tall(300, 'a');
+  const std::string names =
+      "name='x/../../../up','..','" + work.path().string() + "/top','a\nb'," + tall + "1," + tall + "2";
   for (const std::string pattern : {"${hydra.job.override_dirname}", "${name}"}) {
     std::filesystem::remove_all(work.path() / "deep");
-    succeed({"-m", "name='x/../../../up','..','" + work.path().string() + "/top','a\nb'," + tall + "1," + tall + "2",
-             "hydra.sweep.dir=deep/er/sweep", "hydra.sweep.subdir=" + pattern});
+    succeed({"-m", names, "hydra.sweep.dir=deep/er/sweep", "hydra.sweep.subdir=" + pattern});
     std::size_t results = 0;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(work.path())) {
       if (entry.path().filename() != "metrics.json") continue;

@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Words table{"data=csv", "data.train=rows.csv", "data.target=kind", "data.task=classification"};
+const Words csv_rows{"data=csv", "data.train=rows.csv", "data.target=kind", "data.task=classification"};
 const Words language{"network=llama", "network.hidden_size=16", "max_steps=2", "batch_size=2", "data.context_length=8"};
 
 std::string repeated(const std::string& text, int times) {
@@ -29,9 +29,9 @@ TEST_F(Train, LearnsClassesFromACsvFileHoweverItIsSpelt) {
   }
   dir.write("rows.csv", plain);
   dir.write("fancy.csv", fancy);
-  EXPECT_PRED2(contains, succeed(smoke("plain") + table), "90 to train on, 10 to validate on, 0 to test on");
+  EXPECT_PRED2(contains, succeed(smoke("plain") + csv_rows), "90 to train on, 10 to validate on, 0 to test on");
   EXPECT_GE(results("plain").at("validation_accuracy"), 0.9);
-  succeed(smoke("fancy") + table + Words{"data.train=fancy.csv"});
+  succeed(smoke("fancy") + csv_rows + Words{"data.train=fancy.csv"});
   EXPECT_EQ(weights("fancy"), weights("plain"));
 
   const Config columns(load(dir.path() / "fancy/checkpoints/last/columns.json"));
@@ -43,9 +43,9 @@ TEST_F(Train, LearnsClassesFromACsvFileHoweverItIsSpelt) {
 TEST_F(Train, AFaultInACsvFileNamesItsLine) {
   const auto expect_fault = [&](const std::string& content, const std::string& message) {
     dir.write("rows.csv", content);
-    expect_failure(smoke("a") + table, 1, message);
+    expect_failure(smoke("a") + csv_rows, 1, message);
   };
-  expect_failure(smoke("a") + table, 2, "there is no file 'rows.csv'");
+  expect_failure(smoke("a") + csv_rows, 2, "there is no file 'rows.csv'");
   expect_fault("x,kinds\n1,a\n", "rows.csv:1: there is no column 'kind'\n  did you mean 'kinds'?");
   expect_fault("x,kind\n1,\"a\nb\"\n2\n", "rows.csv:4: the row has 1 cells, but the header has 2");
   expect_fault("x,kind\n1,a\nnan,b\n", "rows.csv:3: expected a finite number in the column 'x', found 'nan'");

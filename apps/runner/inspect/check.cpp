@@ -80,7 +80,8 @@ class JobChecker {
   std::vector<Fault> faults() const { return checker_.faults(); }
 
  private:
-  /// A tree from Hydra names no app. If just one app finds a target at every key where it builds one, it is that one's.
+  /// A tree from Hydra names no app. Of the apps that find a target at every key where they build one, it is taken for
+  /// the one that builds most.
   void check_as_likely_app() {
     const Value job = composition_.job().written();
     const auto is_built = [](const Use& use) { return use.is_certain && use.type.kind == Type::Kind::object; };
@@ -92,7 +93,9 @@ class JobChecker {
     std::erase_if(apps, [&](const Signature* app) {
       return std::ranges::none_of(app->uses, is_built) || !std::ranges::all_of(app->uses, fits);
     });
-    if (apps.size() == 1) checker_.check_uses(composition_.job(), apps[0]->uses);
+    if (apps.empty()) return;
+    const auto count_built = [&](const Signature* app) { return std::ranges::count_if(app->uses, is_built); };
+    checker_.check_uses(composition_.job(), std::ranges::max(apps, {}, count_built)->uses);
   }
 
   /// Another program has its own targets and resolvers, and may fill in a `???`.
