@@ -48,8 +48,7 @@ class Minimize final : public App {
  public:
   static void declare(Uses& use) {
     use.reads<Problem>("problem");
-    // Were it certain, --check would take any tree with an algorithm and no app for one of this app.
-    use.builds<Algorithm>("evolution_algorithm").optional();
+    use.builds<Algorithm>("evolution_algorithm");
   }
 
   Metrics run(Job& job) override {
