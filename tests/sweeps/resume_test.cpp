@@ -89,11 +89,11 @@ TEST_F(Resume, ACommandFindsItsCurvesAndItsResultAgain) {
 TEST_F(Resume, AJobsOwnFolderLeadsToItsSweep) {
   EXPECT_EQ(run({"-m", "x=1", "fail_at=1", "steps=0"}).status, 1);
   succeed({"--resume", "sweep/0", "fail_at=-1"});
-  EXPECT_TRUE(has(succeed({"--report", "sweep"}), "1 of 1 jobs done"));
+  EXPECT_TRUE(has(succeed({"--report", "sweep"}), "1 of 1 job done"));
 }
 
 TEST_F(Resume, CannotChangeASweptValueThroughItsMap) {
-  EXPECT_EQ(run(Words{"-m", "+optim.lr=1,2"} + script("exit 1")).status, 1);
+  EXPECT_EQ(run(Words{"-m", "optim.lr=1,2"} + script("exit 1")).status, 1);
   EXPECT_TRUE(has(run({"--resume", "sweep", "++optim={lr:9}"}).err, "a resumed sweep keeps its jobs"));
 }
 

@@ -45,7 +45,7 @@ ladon::Metrics walk(ladon::Job& job) {
     at = at / 2 + std::pow(config.get<double>("x") - 3, 2) + config.get<double>("optim.lr") / (step + 1);
     job.log_metrics(step, {{"loss", at}});
     ladon::write_folder(last, [&](const fs::path& folder) {
-      std::ofstream(folder / "state.json") << ladon::to_json(ladon::Map{{"step", step + 1}, {"at", at}});
+      ladon::write_file(folder / "state.json", ladon::to_json(ladon::Map{{"step", step + 1}, {"at", at}}));
     });
   }
   if (config.get<double>("x") == config.get<double>("fail_at")) throw ladon::Error("x is at a bad place");

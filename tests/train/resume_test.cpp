@@ -173,15 +173,16 @@ TEST_F(Resume, ADamagedCheckpointIsNamedAndAnEarlierOneUsed) {
 }
 
 TEST_F(Resume, ADamagedBestIsNamedAndACrashsLeftoversGo) {
-  succeed(smoke("a") + Words{"min_improvement=10"});
-  EXPECT_EQ(results("a").at("test_step"), 10);
+  succeed(smoke("a"));
+  succeed({"--resume", "a", "max_steps=50", "optimizer.lr=0"});
+  EXPECT_EQ(results("a").at("test_step"), 40);
   const Words before = checkpoints("a");
   flip_a_bit("a/checkpoints/best/model.safetensors");
   dir.write("a/checkpoints/.last.partial/model.safetensors", "half");
-  fs::rename(dir.path() / "a/checkpoints/step_20", dir.path() / "a/checkpoints/.step_20.old");
+  fs::rename(dir.path() / "a/checkpoints/step_30", dir.path() / "a/checkpoints/.step_30.old");
 
   EXPECT_PRED2(contains, succeed({"--resume", "a"}), "best is damaged: model.safetensors does not match its checksum");
-  EXPECT_EQ(results("a").at("test_step"), 40);
+  EXPECT_EQ(results("a").at("test_step"), 50);
   EXPECT_EQ(checkpoints("a"), before);
 }
 

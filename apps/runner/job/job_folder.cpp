@@ -156,7 +156,8 @@ void JobFolder::continue_from_checkpoint(JobPlan& plan, std::vector<std::string>
   for (const std::string& change : changes) notes_.push_back("Changed " + change);
   aside_ = folder_.move_description_aside(std::move(own_files));
   // Taking the changes back must also take back their rows.
-  if (aside_ && fs::exists(path() / "metrics.csv")) fs::copy_file(path() / "metrics.csv", *aside_ / "metrics.csv");
+  if (aside_ && fs::is_regular_file(path() / "metrics.csv"))
+    fs::copy_file(path() / "metrics.csv", *aside_ / "metrics.csv");
 }
 
 void JobFolder::take_back_changes() const {
