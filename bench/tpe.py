@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import optuna
+import optuna  # type: ignore[import-not-found]
 
 
 @dataclass(frozen=True)

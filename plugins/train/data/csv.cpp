@@ -114,8 +114,11 @@ class Tabulator {
   static std::size_t find_column(const CsvReader& reader, const Names& header, const std::string& name) {
     const auto count = std::ranges::count(header, name);
     if (count > 1) throw reader.error(fmt::format("{} columns have the name '{}'", count, name));
-    if (count == 0)
-      throw reader.error(fmt::format("there is no column '{}'", name), {suggest(name, header, "columns")});
+    if (count == 0) {
+      throw reader.error(fmt::format("there is no column '{}'", name),
+                         {header.size() == 1 ? "the header is one cell; data.delimiter sets what separates them"
+                                             : suggest(name, header, "columns")});
+    }
     return static_cast<std::size_t>(std::ranges::find(header, name) - header.begin());
   }
 
