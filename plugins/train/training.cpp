@@ -1,6 +1,7 @@
 #include "plugins/train/training.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -67,7 +68,7 @@ class Training {
       progress_.emplace(name_.label.empty() ? "Training" : name_.label, steps_, Progress::Unit::items, state_.step);
     }
     while (state_.step < steps_ && !is_out_of_patience()) {
-      if (job_.should_stop()) stop();
+      if (is_time_to_ask() && job_.should_stop()) stop();
       advance();
     }
     save();
@@ -130,6 +131,21 @@ class Training {
   }
 
   bool is_out_of_patience() const { return settings_.patience && state_.misses >= *settings_.patience; }
+
+  // Asking whether to stop takes a collective, which costs as much as a small model's step. So the ranks agree on a
+  // number of steps that take about a tenth of a second, and ask again after those.
+  bool is_time_to_ask() {
+    using namespace std::chrono_literals;
+    constexpr double most_steps = 100;
+    if (state_.step < next_question_) return false;
+    const auto now = std::chrono::steady_clock::now();
+    const double steps = last_question_ ? static_cast<double>(state_.step - last_question_->first) *
+                                              (100.0ms / (now - last_question_->second))
+                                        : 1;
+    next_question_ = state_.step - job_.group().largest(-static_cast<int>(std::clamp(steps, 1.0, most_steps)));
+    last_question_ = {state_.step, now};
+    return true;
+  }
 
   [[noreturn]] void stop() {
     save();
@@ -268,7 +284,9 @@ class Training {
   std::int64_t steps_;
   State state_;
   std::optional<std::int64_t> saved_step_;
-  std::optional<Progress> progress_;  // In rank 0.
+  std::int64_t next_question_ = 0;
+  std::optional<std::pair<std::int64_t, std::chrono::steady_clock::time_point>> last_question_;  // Its step and time.
+  std::optional<Progress> progress_;                                                             // In rank 0.
 };
 
 }  // namespace

@@ -106,14 +106,15 @@ TEST_P(Kill, EachKilledRunResumesToTheBytesOfAnUndisturbedOne) {
 
 INSTANTIATE_TEST_SUITE_P(
     , Kill,
-    testing::Values(KillCase{"TrainOnOneRank", "train", busy_run},
-                    KillCase{"TrainOnTwoRanks", "train", busy_run + Words{"ladon.nprocs=2"}},
-                    KillCase{"TrainInAPipeline", "train",
-                             busy_run + Words{"ladon.nprocs=2", "parallel=async_pipeline"}},
-                    KillCase{"NammOnOneRank", "namm", {"evolution_algorithm.pop_size=4", "eval_samples_batch_size=4"}},
-                    KillCase{"NammOnTwoRanks",
-                             "namm",
-                             {"evolution_algorithm.pop_size=4", "eval_samples_batch_size=4", "ladon.nprocs=2"}}),
+    testing::Values(
+        KillCase{"TrainOnOneRank", "train", busy_run},
+        KillCase{"TrainOnTwoRanks", "train", busy_run + Words{"ladon.nprocs=2"}},
+        KillCase{"TrainInAPipeline", "train", busy_run + Words{"ladon.nprocs=2", "parallel=async_pipeline"}},
+        KillCase{
+            "NammOnOneRank", "namm", {"policy=bam", "evolution_algorithm.pop_size=4", "eval_samples_batch_size=4"}},
+        KillCase{"NammOnTwoRanks",
+                 "namm",
+                 {"evolution_algorithm.pop_size=4", "eval_samples_batch_size=4", "ladon.nprocs=2"}}),
     [](const testing::TestParamInfo<KillCase>& each) { return each.param.name; });
 
 // Three ranks add their gradients in an order that depends on the buckets, which two do not.
@@ -130,6 +131,15 @@ TEST_F(Resume, ASignalStopsAllRanksAtOneStepFromWhichTheyContinueExactly) {
   EXPECT_PRED2(contains, succeed({"--resume", "stopped", end}), "Continuing after step " + std::to_string(step) + "\n");
   succeed(smoke("whole") + settings + Words{end});
   expect_same_outcome("whole", "stopped");
+}
+
+// Nothing changes from step to step here, and dividing by three ranks rounds.
+TEST_F(Resume, TheFirstStepOfAProcessRoundsAsItsLaterOnesDo) {
+  succeed(smoke("a") + Words{"ladon.nprocs=3", "data.classes=3", "data.train_size=31", "batch_size=31", "shuffle=false",
+                             "optimizer.lr=0", "max_steps=2", "seed=1"});
+  for (const char* metric : {"loss", "accuracy", "gradient_norm"}) {
+    EXPECT_EQ(column("a", metric).at(0), column("a", metric).at(1)) << metric;
+  }
 }
 
 TEST_F(Resume, NammWritesACheckpointWhenASignalStopsIt) {

@@ -60,6 +60,9 @@ class GradientAverager::Reducer : public c10d::Reducer {
 GradientAverager::GradientAverager(TorchGroup& group, const std::vector<at::Tensor>& weights,
                                    const at::Tensor& totals_like, std::int64_t bucket_bytes)
     : carrier_(totals_like.new_zeros(totals_like.sizes()).requires_grad_()) {
+  // The reducer divides a gradient that it already holds, and multiplies a new one by the reciprocal. Those round
+  // differently, so without this a process's first step would differ from the same step in an undisturbed run.
+  carrier_.mutable_grad() = carrier_.new_zeros(carrier_.sizes());
   std::vector<at::Tensor> all = weights;
   all.push_back(carrier_);
   reducer_ = std::make_unique<Reducer>(group, all, bucket_bytes);
