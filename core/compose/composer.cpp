@@ -170,21 +170,46 @@ DefaultsTree Composer::defaults(const std::vector<Override>& overrides, Unchosen
 
 Composition Composer::compose(const std::vector<Override>& overrides, const Observer& observer) {
   refuse_sweeps(overrides);
-  return merge_all(defaults(overrides), overrides, observer);
+  return compose(overrides, Unchosen::refuse, observer);
 }
 
 Composition Composer::compose_for_sweep(const std::vector<Override>& overrides) {
-  return merge_all(defaults(overrides, Unchosen::skip), overrides, {});
+  return compose(overrides, Unchosen::skip, {});
 }
 
-Composition Composer::merge_all(const DefaultsTree& tree, const std::vector<Override>& overrides,
-                                const Observer& observer) {
+Composition Composer::compose(const std::vector<Override>& overrides, Unchosen unchosen, const Observer& observer) {
+  constexpr std::size_t most_remembered = 256;
+  set_search_path(overrides);
+  std::vector<std::string> deciding;
+  std::vector<const Override*> of_values;
+  for (const Override& override : overrides) {
+    if (override.sweep() != nullptr) continue;
+    const bool is_choice = names_group(repository_, override);
+    if (is_choice || override.key == "hydra.searchpath") deciding.push_back(override.line());
+    if (!is_choice) of_values.push_back(&override);
+  }
+  auto known = merged_.find({unchosen, deciding});
+  if (known == merged_.end() || observer) {
+    if (merged_.size() == most_remembered) merged_.clear();
+    Merged merged =
+        merge_configs(expand_defaults(repository_, options_.config_name, overrides, scope_, unchosen), observer);
+    known = merged_.insert_or_assign({unchosen, std::move(deciding)}, std::move(merged)).first;
+  }
+
+  Composition composition{known->second.root, scope_};
+  for (const Override* override : of_values) {
+    apply_override(composition.root, *override, scope_, [this] { return repository_.groups(); });
+    if (observer) observer(composition.root, override->origin);
+  }
+  fill_runtime(composition, known->second.choices, overrides);
+  if (observer) observer(composition.root, {});
+  return composition;
+}
+
+Composer::Merged Composer::merge_configs(const DefaultsTree& tree, const Observer& observer) {
   Composition composition{Map{{"ladon", repository_.ladon_settings()}}, scope_};
   composition.set("ladon.share_dir", options_.share_dir.string());
-  const auto observe = [&](const Origin& step) {
-    if (observer) observer(composition.root, step);
-  };
-  observe({});
+  if (observer) observer(composition.root, {});
 
   // A file that is included in many packages is stored once, but is printed and resolved each time.
   std::set<const ConfigFile*> merged;
@@ -192,18 +217,12 @@ Composition Composer::merge_all(const DefaultsTree& tree, const std::vector<Over
   for (const MergeStep& step : tree.steps()) {
     if (!merged.insert(step.node->file).second) budget.charge(step.node->file->content, 0, step.node->entry.origin);
     merge_config(composition.root, step, scope_);
-    observe({step.node->file->content.origin().source});
+    if (observer) observer(composition.root, {step.node->file->content.origin().source});
   }
-  for (const Override& override : tree.value_overrides) {
-    apply_override(composition.root, override, scope_, [this] { return repository_.groups(); });
-    observe(override.origin);
-  }
-  fill_runtime(composition, tree, overrides);
-  observe({});
-  return composition;
+  return {std::move(composition.root), tree.choices};
 }
 
-void Composer::fill_runtime(Composition& composition, const DefaultsTree& tree,
+void Composer::fill_runtime(Composition& composition, const Map& choices,
                             const std::vector<Override>& overrides) const {
   const Config job = composition.whole()["hydra.job"];
   Map copied;
@@ -225,7 +244,7 @@ void Composer::fill_runtime(Composition& composition, const DefaultsTree& tree,
                                        {"version_base", hydra_version_base},
                                        {"cwd", fs::current_path().string()},
                                        {"config_sources", std::move(sources)},
-                                       {"choices", tree.choices}});
+                                       {"choices", choices}});
   composition.set("hydra.job", Map{{"override_dirname", override_dirname(job["config.override_dirname"], overrides)},
                                    {"config_name", options_.config_name.empty() ? Value() : options_.config_name},
                                    {"env_set", std::move(copied)}});

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,7 +27,8 @@ struct Composition {
   void record(const std::vector<Override>& overrides);
 };
 
-/// Composes the configs of one tree. It reads each file once, however many jobs it composes.
+/// Composes the configs of one tree. It reads each file once, however many jobs it composes, and jobs that choose the
+/// same configs share their merged tree.
 class Composer {
  public:
   struct Options {
@@ -59,14 +61,23 @@ class Composer {
   Repository& repository() { return repository_; }
 
  private:
+  /// The configs merged, before any value is overridden.
+  struct Merged {
+    Value root;
+    Map choices;
+  };
+
   void set_search_path(const std::vector<Override>& overrides);
-  Composition merge_all(const DefaultsTree& tree, const std::vector<Override>& overrides, const Observer& observer);
-  void fill_runtime(Composition& composition, const DefaultsTree& tree, const std::vector<Override>& overrides) const;
+  Composition compose(const std::vector<Override>& overrides, Unchosen unchosen, const Observer& observer);
+  Merged merge_configs(const DefaultsTree& tree, const Observer& observer);
+  void fill_runtime(Composition& composition, const Map& choices, const std::vector<Override>& overrides) const;
 
   Options options_;
   Repository repository_;
   SearchPath fixed_path_;  // Without hydra.searchpath.
   detail::Scope scope_;
+  // By the overrides that decide which configs are merged. Most jobs of a sweep differ only in others.
+  std::map<std::pair<Unchosen, std::vector<std::string>>, Merged> merged_;
 };
 
 }  // namespace ladon

@@ -274,18 +274,17 @@ std::vector<MergeStep> DefaultsTree::steps() const {
   return steps;
 }
 
+bool names_group(Repository& repository, const Override& override) {
+  const bool sets_map = override.value() != nullptr && override.value()->is_map();
+  return !sets_map && repository.is_group(override.key);
+}
+
 DefaultsTree expand_defaults(Repository& repository, const std::string& name, const std::vector<Override>& overrides,
                              const detail::Scope& scope, Unchosen unchosen) {
   DefaultsTree tree;
   GroupChoices choices;
   for (const Override& override : overrides) {
-    if (override.sweep() != nullptr) continue;
-    const bool sets_map = override.value() != nullptr && override.value()->is_map();
-    if (sets_map || !repository.is_group(override.key)) {
-      tree.value_overrides.push_back(override);
-    } else {
-      choices.request(override);
-    }
+    if (override.sweep() == nullptr && names_group(repository, override)) choices.request(override);
   }
   tree.root = Expander(repository, choices, scope, unchosen).expand_root(name);
   check_no_repeats(tree);

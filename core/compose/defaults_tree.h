@@ -27,7 +27,6 @@ struct MergeStep {
 struct DefaultsTree {
   DefaultsNode root;  ///< Stands for no config. Its children are hydra/config and the primary config.
   Map choices;        ///< The option of each group, for hydra.runtime.choices.
-  std::vector<Override> value_overrides;  ///< Those that name no group.
 
   /// The configs in the order in which they are merged. The steps point into this tree.
   std::vector<MergeStep> steps() const;
@@ -35,6 +34,9 @@ struct DefaultsTree {
 
 /// What to do about a group whose choice is `???`. A sweep may yet make the choice.
 enum class Unchosen : bool { refuse, skip };
+
+/// Whether an override changes the defaults lists, and not a value.
+bool names_group(Repository& repository, const Override& override);
 
 /// Expands the defaults lists of the primary config `name` (empty for none) by Hydra's rules. Sweeps among
 /// `overrides` are left out.

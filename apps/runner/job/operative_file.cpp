@@ -11,6 +11,7 @@ namespace ladon {
 OperativeFile::OperativeFile(const Registry& registry, const std::filesystem::path& folder)
     : registry_(registry), file_(folder / name) {
   Operative& operative = Instantiator::of(registry).operative();
+  written_ = operative.entries().size();  // A job that builds nothing needs no file.
   operative.on_change = [this, &operative] {
     // Past these, it is written each time that it has doubled, which keeps the cost in proportion.
     constexpr std::size_t written_at_once = 64;
@@ -28,7 +29,7 @@ void OperativeFile::write() {
   const Value entries = registry_.operative();
   written_ = entries.map().size();
   try {
-    write_file(file_, to_yaml(entries));
+    replace_file(file_, to_yaml(entries));
   } catch (const Error& error) {
     log::warn(error.what());  // No reason to end a job.
   }

@@ -35,6 +35,10 @@ constexpr const char* config_file = ".ladon/config.json";
 /// What cannot be resolved here stays as written: the program may know the resolver, or never read the key.
 Value resolve_leniently(const Config& node) {
   Value value = node.written();
+  try {
+    if (value.is_container()) return node.resolved();  // In one read, which computes each value once.
+  } catch (const ConfigError&) {  // NOLINT(bugprone-empty-catch): the search for the value at fault follows.
+  }
   if (value.is_list()) {
     std::ranges::transform(node.elements(), value.edit_list().begin(), resolve_leniently);
   } else if (value.is_map()) {

@@ -23,6 +23,8 @@ namespace ladon {
 namespace {
 
 constexpr std::string_view standard_prefix = "tag:yaml.org,2002:";
+/// Stands for a comment's words. YAML does not allow it in a file.
+constexpr char cut_mark = '\x01';
 
 std::string short_tag(std::string_view tag) {
   return tag.starts_with(standard_prefix) ? "!!" + std::string(tag.substr(standard_prefix.size())) : std::string(tag);
@@ -80,8 +82,7 @@ std::string lost_line_breaks(std::string_view text, std::size_t at, const std::s
 }
 
 /// yaml-cpp lets some tabs pass, and blames others on something else.
-void check_indentation(const Origin& origin, std::size_t offset) {
-  const std::string_view text = origin.source->text;
+void check_indentation(const Origin& origin, std::string_view text, std::size_t offset) {
   if (offset > text.size()) return;
   const std::size_t start = offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
   const std::size_t tab = text.find_first_not_of(' ', start);
@@ -92,12 +93,15 @@ void check_indentation(const Origin& origin, std::size_t offset) {
 
 class YamlHandler final : public YAML::EventHandler {
  public:
-  YamlHandler(SourcePtr source, Tags tags) : source_(std::move(source)), tags_(tags) {}
+  /// `text` is what the parser reads, which has the source's nodes at their lines and columns.
+  YamlHandler(SourcePtr source, std::string_view text, Tags tags)
+      : source_(std::move(source)), text_(text), tags_(tags) {}
 
   Value take_document() { return builder_.take_root(); }
   /// Where the last node so far starts.
   std::size_t last_offset() const { return static_cast<std::size_t>(last_.pos); }
   const Origin& document_start() const { return document_start_; }
+  bool has_seen_cut_comment() const { return has_seen_cut_comment_; }
 
   void OnDocumentStart(const YAML::Mark& mark) override { document_start_ = origin(mark); }
   void OnDocumentEnd() override {}
@@ -123,6 +127,7 @@ class YamlHandler final : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& content) override {
+    if (text::is_one_of(cut_mark, content)) has_seen_cut_comment_ = true;
     if (tag == yaml_scalar::plain_tag && (content == "<<" || content == "=")) {
       if (!builder_.expects_key()) fail(origin(mark), fmt::format("YAML reserves '{}'", content), {"put it in quotes"});
       if (content == "<<") return builder_.add(located(content, mark), TreeBuilder::Key::merge);
@@ -151,7 +156,7 @@ class YamlHandler final : public YAML::EventHandler {
   Origin origin(const YAML::Mark& mark) const { return {source_, mark.line + 1, mark.column + 1}; }
 
   Value located(Value value, const YAML::Mark& mark) {
-    if (mark.line != last_.line) check_indentation(origin(mark), static_cast<std::size_t>(mark.pos));
+    if (mark.line != last_.line) check_indentation(origin(mark), text_, static_cast<std::size_t>(mark.pos));
     last_ = mark;
     value.set_origin(origin(mark));
     return value;
@@ -161,7 +166,7 @@ class YamlHandler final : public YAML::EventHandler {
 
   Value scalar(const YAML::Mark& mark, const std::string& tag, const std::string& content) const {
     if (tag == yaml_scalar::quoted_tag || tag == "!!str")
-      return repair_escapes(content) + lost_line_breaks(source_->text, static_cast<std::size_t>(mark.pos), content);
+      return repair_escapes(content) + lost_line_breaks(text_, static_cast<std::size_t>(mark.pos), content);
     if (tag == "!!null") return nullptr;
     if (tag == "!!binary") {
       const std::vector<unsigned char> bytes = YAML::DecodeBase64(content);
@@ -233,10 +238,12 @@ class YamlHandler final : public YAML::EventHandler {
   }
 
   SourcePtr source_;
+  std::string_view text_;
   Tags tags_;
   TreeBuilder builder_;
   Origin document_start_;
   YAML::Mark last_;
+  bool has_seen_cut_comment_ = false;
   std::vector<Open> open_;
   std::vector<std::optional<Value>> anchors_;
   std::set<std::string> anchor_names_;
@@ -292,7 +299,7 @@ std::size_t find_open_quote(std::string_view text, std::size_t from) {
   const std::string_view line = from_line.substr(0, from_line.find('\n'));
   const auto is = [&](std::string_view known) { return error.msg.starts_with(known); };
 
-  check_indentation(origin, offset);
+  check_indentation(origin, text, offset);
   if (const std::size_t at = text.substr(0, offset + 2).find(":\u00A0", std::min(last_node, offset)); at != text.npos) {
     fail(Locator(source).at(at + 1), "a no-break space follows this ':'", {"YAML needs an ordinary space"});
   }
@@ -323,27 +330,59 @@ std::size_t find_open_quote(std::string_view text, std::size_t from) {
   fail(origin, "invalid YAML: " + error.msg);
 }
 
+/// Replaces the words of each line that looks like a comment.
+std::string cut_comments(std::string_view text) {
+  std::string cut;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    const std::size_t first = line.find_first_not_of(' ');
+    const bool is_comment = first != line.npos && line[first] == '#';
+    cut += is_comment ? line.substr(0, first + 1) : line;
+    if (is_comment) cut += cut_mark;
+    if (line.size() < text.size()) cut += '\n';
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  return cut;
+}
+
+Value read_document(YamlHandler& handler, const SourcePtr& source, const std::string& text) {
+  std::istringstream stream(with_closing_comment(text));
+  YAML::Parser parser(stream);
+  parser.HandleNextDocument(handler);
+  Value document = handler.take_document();
+  // One empty document may follow, since some people close a file with "---".
+  for (int extra = 0; parser.HandleNextDocument(handler); ++extra) {
+    if (extra > 0 || !handler.take_document().is_null()) {
+      fail(handler.document_start(), "expected the end of the file, found another YAML document");
+    }
+  }
+  // yaml-cpp takes these for the directives of a document that never comes.
+  if (const std::size_t at = text.find("\n%", handler.last_offset()); at != std::string::npos) {
+    fail(Locator(source).at(at + 1), "a line cannot start with '%'", {"put the key in quotes"});
+  }
+  return document;
+}
+
+/// yaml-cpp spends a third of its time on the comments of a well-documented tree. Empty if one of those lines turns
+/// out to be part of a string, or if there is a fault, which is for the whole text to explain.
+std::optional<Value> read_without_comments(const SourcePtr& source, Tags tags) try {
+  const std::string text = cut_comments(source->text);
+  if (text.size() >= source->text.size()) return std::nullopt;
+  YamlHandler handler(source, text, tags);
+  Value document = read_document(handler, source, text);
+  return handler.has_seen_cut_comment() ? std::nullopt : std::optional(std::move(document));
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 Value read_yaml(const SourcePtr& source, Tags tags) {
   check_characters(source);
-  std::istringstream stream(with_closing_comment(source->text));
-  YamlHandler handler(source, tags);
+  if (std::optional<Value> document = read_without_comments(source, tags)) return std::move(*document);
+  YamlHandler handler(source, source->text, tags);
   try {
-    YAML::Parser parser(stream);
-    parser.HandleNextDocument(handler);
-    Value document = handler.take_document();
-    // One empty document may follow, since some people close a file with "---".
-    for (int extra = 0; parser.HandleNextDocument(handler); ++extra) {
-      if (extra > 0 || !handler.take_document().is_null()) {
-        fail(handler.document_start(), "expected the end of the file, found another YAML document");
-      }
-    }
-    // yaml-cpp takes these for the directives of a document that never comes.
-    if (const std::size_t at = source->text.find("\n%", handler.last_offset()); at != std::string::npos) {
-      fail(Locator(source).at(at + 1), "a line cannot start with '%'", {"put the key in quotes"});
-    }
-    return document;
+    return read_document(handler, source, source->text);
   } catch (const YAML::Exception& error) {
     explain(error, source, handler.last_offset());
   }

@@ -177,6 +177,9 @@ std::optional<Value> read(std::string_view text) {
 }
 
 bool is_ambiguous(std::string_view text) {
+  // Of the special words, only these letters start one: null, nan, no, inf, true, false, yes, on and off.
+  const bool is_name = !text.empty() && (text[0] == '$' || (text::is_word(text[0]) && !text::is_digit(text[0])));
+  if (is_name && (!text::is_one_of(text[0], "nNiItTfFyYoO") || text::is_one_of('_', text))) return false;
   if (is_null(text) || is_bool(text) || is_any(text, {"y", "Y", "n", "N", "<<", "="})) return true;
   if (python::parse_float(std::ranges::all_of(text, text::is_ascii) ? text : as_python_reads_digits(text))) return true;
   return may_be_number(text) &&

@@ -66,8 +66,16 @@ std::string spell_real(double number) {
 
 bool is_block(const Value& value) { return value.is_container() && python::truthy(value); }
 
+/// Most keys and values: ASCII that is no syntax and has no space to fold at. They skip the general rules' decoding.
+bool is_simple(std::string_view text) {
+  const auto is_inner = [](char c) { return c > ' ' && c < 0x7F; };
+  return !text.empty() && (text::is_word(text[0]) || text[0] == '$') && !text.ends_with(':') &&
+         std::ranges::all_of(text, is_inner);
+}
+
 bool fits_inline(const Value& key) {
   if (!key.is_string()) return key.kind() != Value::Kind::bytes && python::str(key).size() <= longest_inline_key;
+  if (is_simple(key.string())) return key.string().size() <= longest_inline_key;
   const std::u32string text = text::code_points(key.string());
   return !text.empty() && text.size() <= longest_inline_key && std::ranges::none_of(text, is_break);
 }
@@ -118,6 +126,7 @@ class Writer {
       case Value::Kind::string: break;
       default: return put(python::str(value));
     }
+    if (is_simple(value.string()) && !yaml_scalar::is_ambiguous(value.string())) return put(value.string());
     const std::u32string text = text::code_points(value.string());
     if (needs_double_quotes(text)) return double_quoted(text, indent, may_fold);
     const bool quoted = yaml_scalar::is_ambiguous(value.string()) || looks_like_syntax(text);

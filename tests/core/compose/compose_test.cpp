@@ -4,6 +4,7 @@
 
 #include <ladon/formats.h>
 
+#include "core/compose/composer.h"
 #include "tests/core/compose/tree.h"
 
 namespace ladon {
@@ -218,6 +219,31 @@ TEST(Store, ASchemaRefusesUnknownKeysInFiles) {
   tree.extensions.store.add("server/web", Server{});
   EXPECT_EQ(tree.error(),
             "conf/server/web.yaml:2: prot: there is no such key\n  2 | prot: 1\n    | ^\n  did you mean 'port'?");
+}
+
+TEST(Composer, AJobIsTheSameWhateverWasComposedBefore) {
+  const Tree tree{{"config.yaml", "defaults: [_self_, db: a]\nn: 0"},
+                  {"db/a.yaml", "port: 1"},
+                  {"db/b.yaml", "port: 2"},
+                  {"x/extra/e.yaml", "from: x"},
+                  {"y/extra/e.yaml", "from: y"}};
+  const Composer::Options options{.config_path = tree.folder.path(), .config_name = "config"};
+  const auto search = [&](const char* folder) {
+    return "hydra.searchpath=[" + (tree.folder.path() / folder).string() + "]";
+  };
+  Composer used(options);
+  for (const std::vector<std::string>& job : std::vector<std::vector<std::string>>{{"n=1", "db.port=5"},
+                                                                                   {},
+                                                                                   {"db=b"},
+                                                                                   {"db={port: 3}"},
+                                                                                   {"~db"},
+                                                                                   {"~n"},
+                                                                                   {"db=b", "n=2"},
+                                                                                   {search("x"), "+extra=e"},
+                                                                                   {search("y"), "+extra=e"},
+                                                                                   {}}) {
+    EXPECT_EQ(used.compose(parse_overrides(job)).root, Composer(options).compose(parse_overrides(job)).root);
+  }
 }
 
 TEST(Plugins, TheOptionsOfHydrasCommonOnesCompose) {

@@ -47,6 +47,17 @@ TEST(Yaml, TypesScalarsAsOmegaConfDoes) {
       (List{true, "y", 1000.0, 15, 31, 90, 1000, "2024-01-15", nullptr, "1", "2", BigInteger{"18446744073709551616"}}));
 }
 
+TEST(Yaml, ALineThatLooksLikeACommentMayBeText) {
+  const std::string comment = "# a comment of some length\n";
+  EXPECT_EQ(parse_yaml(comment + "a: |\n  # one line\n  two\n"), (Map{{"a", "# one line\ntwo\n"}}));
+  EXPECT_EQ(parse_yaml(comment + "a: 'one\n  # two'\nb: 'c'\n"), (Map{{"a", "one # two"}, {"b", "c"}}));
+  EXPECT_EQ(parse_yaml(comment + "a: \"\\x01\"\n"), (Map{{"a", "\x01"}}));
+  EXPECT_EQ(parse_yaml(comment + "a: 'b\n\n\n  '\n"), (Map{{"a", "b\n\n"}}));
+  const Value placed = parse_yaml(comment + "a:\n  " + comment + "  b: 1\n");
+  EXPECT_EQ(Config(placed)["a.b"].origin().line, 4);
+  EXPECT_TRUE(yaml_error(comment + "a:\n\tb: 1\n").starts_with("c.yaml:3: this line is indented with a tab"));
+}
+
 TEST(Yaml, EveryNodeKnowsItsLine) {
   const Config config(parse_yaml("a: 1\nb:\n  empty:\n  list:\n    - x\n    - y\n", "c.yaml"));
   EXPECT_EQ(config["a"].origin().str(), "c.yaml:1");
