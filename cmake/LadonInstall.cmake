@@ -2,8 +2,10 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder lib/cmake/ladon)
+# The build gets the same path. CMake would otherwise reserve room for it with empty entries, which make the loader look
+# for libraries in the working folder.
 set_target_properties(ladon ladon_program ladon-manifest PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON)
+  INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(ladon_program PROPERTIES EXPORT_NAME program)
 set_target_properties(ladon-manifest PROPERTIES EXPORT_NAME manifest)
 install(TARGETS ladon ladon_program ladon-manifest EXPORT ladon-targets

@@ -114,6 +114,13 @@ TEST_F(CommandLine, WarnsOfWhatHydraSilentlyIgnores) {
             "  2 | # @package _global_\n");
 }
 
+TEST_F(CommandLine, NoLibraryIsLoadedFromTheWorkingFolder) {
+  for (const char* library : {"libyaml-cpp.so.0.8", "libstdc++.so.6", "libm.so.6"})
+    work.write(library, "not a library");
+  const RunResult result = test::run_ladon({"--version"}, {work.path(), {{"LD_LIBRARY_PATH", ""}}});
+  EXPECT_EQ(result.status, 0) << result.err;
+}
+
 TEST_F(CommandLine, AFullDiskBehindStandardOutputIsAFailure) {
   const RunResult result = test::run_program(
       {"sh", "-c", "\"$0\" -cp conf -cn config --cfg job >/dev/full", test::ladon_program()}, {work.path()});
