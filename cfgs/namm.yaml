@@ -4,7 +4,7 @@ defaults:
   - _self_
   - model: tiny_llama
   - task: surnames
-  - policy: bam
+  - policy: linear
   - evaluator: generation
   - evolution: cma_es
   - loss: none
@@ -21,7 +21,7 @@ device: cpu
 
 update_every: 32 # tokens between evictions
 cache_size: 32 # the most tokens that a head keeps at an eviction; null: no limit
-hidden_size: 4 # of a neural policy; the paper has 32, which makes a covariance of 139 MB
+hidden_size: 4 # of bam, attention and mlp; the paper has 32, which makes a covariance of 139 MB
 
 memory_model:
   _target_: ladon.memory.MemoryModel
@@ -35,8 +35,10 @@ memory_evaluator:
   max_conditioning_length: ${model.context_length}
 
 # Iterations count from 0. Each is one generation, preceded now and then by a validation.
-max_iters: 30
+max_iters: 20
 samples_batch_size: 16 # prompts per generation; every member gets the same
+contexts_batch_size: null # they come from this many contexts, each read once for all its questions; null: any
+members_together: 8 # that a rank runs at once; fewer keep more ranks busy
 eval_samples_batch_size: null # prompts per validation and in the test; null: all
 eval_interval: 5
 early_stop_patience: 0 # validations in a row that may bring no new best; 0: no limit
@@ -53,6 +55,8 @@ trainer:
     dtype: ${model.dtype}
     max_iters: ${max_iters}
     samples_batch_size: ${samples_batch_size}
+    contexts_batch_size: ${contexts_batch_size}
+    members_together: ${members_together}
     eval_samples_batch_size: ${eval_samples_batch_size}
     eval_interval: ${eval_interval}
     early_stop_patience: ${early_stop_patience}

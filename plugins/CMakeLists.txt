@@ -6,12 +6,14 @@ function(ladon_add_shipped_plugin name)
   ladon_add_plugin(ladon_${name} ${arg_SOURCES})
   target_include_directories(ladon_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(ladon_${name} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_LIBRARIES})
-  set_target_properties(ladon_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ladon/plugins)
+  set_target_properties(ladon_${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ladon/plugins BUILD_WITH_INSTALL_RPATH ON)
   add_dependencies(programs ladon_${name})
   if(TARGET ladon_precompiled_torch)
     # Users' plugins link these, for their interfaces and their helpers.
     add_library(ladon::${name} ALIAS ladon_${name})
     set_target_properties(ladon_${name} PROPERTIES EXPORT_NAME ${name})
+    target_link_libraries(ladon_${name} PRIVATE ladon_kernel_flags)
     ladon_use_precompiled(ladon_${name} torch)
     ladon_install_plugin(ladon_${name} EXPORT ladon-torch-targets)
   else()
@@ -27,7 +29,14 @@ add_subdirectory(logging)
 # Every plugin from here on is built on libtorch.
 if(LADON_WITH_TORCH)
   find_package(Torch REQUIRED GLOBAL)
-  ladon_add_precompiled(torch HEADERS ATen/core/Tensor.h ATen/TensorOperators.h fmt/format.h LIBRARIES fmt::fmt torch)
+  # Without OpenMP at::parallel_for runs on one thread, and with errno a loop over std::sqrt is not vectorised.
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+  add_library(ladon_kernel_flags INTERFACE)
+  target_link_libraries(ladon_kernel_flags INTERFACE OpenMP::OpenMP_CXX)
+  target_compile_options(ladon_kernel_flags INTERFACE -fno-math-errno)
+  ladon_add_precompiled(torch
+    HEADERS ATen/core/Tensor.h ATen/TensorOperators.h fmt/format.h
+    LIBRARIES fmt::fmt torch ladon_kernel_flags)
   add_subdirectory(torch)
   add_subdirectory(lm)
   add_subdirectory(train)

@@ -3,6 +3,7 @@
 defaults:
   - override /model: smollm2
   - override /task: longbench
+  - override /policy: bam
   - override /baselines: paper
 
 update_every: 512

@@ -7,9 +7,9 @@ find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 ladon_add_shipped_plugin(lm
   SOURCES
-    architecture.cpp attention.cpp bpe.cpp cached_model.cpp config_json.cpp download.cpp gpt2.cpp http.cpp hub.cpp
-    kv_cache.cpp llama.cpp llama_config.cpp model_files.cpp new_models.cpp plugin.cpp regex.cpp tokenizer_json.cpp
-    trainable_model.cpp unicode.cpp
+    architecture.cpp attention.cpp bpe.cpp cached_model.cpp config_json.cpp cpu_attention.cpp download.cpp gpt2.cpp
+    http.cpp hub.cpp kv_cache.cpp llama.cpp llama_config.cpp model_files.cpp new_models.cpp plugin.cpp products.cpp
+    regex.cpp tokenizer_json.cpp trainable_model.cpp unicode.cpp
   USES ladon_torch
   LIBRARIES CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY})
 target_include_directories(ladon_lm SYSTEM PRIVATE ${PCRE2_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})

@@ -80,8 +80,8 @@ class Architecture {
   /// The most tokens in a sequence, if there is a limit.
   virtual std::optional<std::int64_t> most_tokens() const = 0;
 
-  /// `options` are those of the hidden states.
-  virtual Positions positions(std::int64_t first, std::int64_t count, const at::TensorOptions& options) const = 0;
+  /// `numbers` [tokens] are the tokens' places in their texts, and `dtype` is that of the hidden states.
+  virtual Positions positions(const at::Tensor& numbers, at::ScalarType dtype) const = 0;
   virtual at::Tensor embed(const at::Tensor& tokens, const Positions& positions, Weights weights,
                            bool training) const = 0;
   // These two give what is added to the hidden states.

@@ -17,6 +17,7 @@ class CachedModel final : public LanguageModel {
   const ModelInfo& info() const override { return info_; }
   void load(at::Device device, at::ScalarType dtype) override;
   at::Tensor forward(std::span<const Token> tokens, KvCache& cache, const Pass& pass) const override;
+  std::vector<at::Tensor> forward_together(std::span<const Reading> readings) const override;
 
  private:
   struct Block {
@@ -25,6 +26,9 @@ class CachedModel final : public LanguageModel {
   };
 
   void check(std::span<const Token> tokens, const KvCache& cache) const;
+  Positions positions_of(std::span<const Reading> readings) const;
+  /// Returns the last hidden state of each reading that wants logits.
+  at::Tensor pass_through_blocks(std::span<const Reading> readings) const;
 
   std::shared_ptr<const Architecture> architecture_;
   ModelInfo info_;

@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include <ATen/ops/arange.h>
 #include <ATen/ops/dropout.h>
 #include <ATen/ops/embedding.h>
 #include <ATen/ops/gelu.h>
@@ -74,9 +73,7 @@ class Gpt2 final : public Architecture {
 
   std::optional<std::int64_t> most_tokens() const override { return most_tokens_; }
 
-  Positions positions(std::int64_t first, std::int64_t count, const at::TensorOptions& options) const override {
-    return {at::arange(first, first + count, options.dtype(at::kLong))};
-  }
+  Positions positions(const at::Tensor& numbers, at::ScalarType) const override { return {numbers}; }
 
   at::Tensor embed(const at::Tensor& tokens, const Positions& positions, Weights weights,
                    bool training) const override {

@@ -1,4 +1,3 @@
-#include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/embedding.h>
 #include <ATen/ops/rms_norm.h>
@@ -35,11 +34,10 @@ class Llama final : public Architecture {
   std::optional<std::int64_t> most_tokens() const override { return std::nullopt; }
 
   // The cosines and the signed sines of the rotation, each [tokens, head size].
-  Positions positions(std::int64_t first, std::int64_t count, const at::TensorOptions& options) const override {
-    const at::TensorOptions exact = options.dtype(at::kFloat);
-    const at::Tensor angles = at::arange(first, first + count, exact).outer(at::tensor(frequencies_, exact));
-    const at::Tensor cos = angles.cos().to(options.dtype());
-    const at::Tensor sin = angles.sin().to(options.dtype());
+  Positions positions(const at::Tensor& numbers, at::ScalarType dtype) const override {
+    const at::Tensor angles = numbers.to(at::kFloat).outer(at::tensor(frequencies_).to(numbers.device()));
+    const at::Tensor cos = angles.cos().to(dtype);
+    const at::Tensor sin = angles.sin().to(dtype);
     return {at::cat({cos, cos}, 1), at::cat({sin.neg(), sin}, 1)};
   }
 

@@ -1,5 +1,6 @@
 #include "plugins/lm/trainable_model.h"
 
+#include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <fmt/format.h>
 
@@ -69,7 +70,7 @@ void TrainableModel::check_fit(const train::DataInfo& data) const {
 
 const Positions& TrainableModel::positions(std::int64_t tokens, const at::Tensor& like) {
   if (const std::tuple wanted(tokens, like.scalar_type()); wanted != positions_for_) {
-    positions_ = architecture_->positions(0, tokens, like.options());
+    positions_ = architecture_->positions(at::arange(tokens, like.options().dtype(at::kLong)), like.scalar_type());
     positions_for_ = wanted;
   }
   return positions_;

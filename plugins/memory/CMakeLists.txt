@@ -2,13 +2,13 @@ find_path(BEAST_INCLUDE_DIR boost/beast/zlib/inflate_stream.hpp REQUIRED)
 
 ladon_add_shipped_plugin(memory
   SOURCES
-    policy/baselines.cpp policy/deep_policy.cpp policy/normalizer.cpp policy/policy_file.cpp
-    policy/recency_embedding.cpp policy/scoring.cpp policy/selection.cpp policy/spectrogram.cpp
+    policy/baselines.cpp policy/cues.cpp policy/deep_policy.cpp policy/fold_frames.cpp policy/normalizer.cpp
+    policy/policy_file.cpp policy/recency_embedding.cpp policy/scoring.cpp policy/selection.cpp policy/spectrogram.cpp
     tasks/folder_sampler.cpp tasks/generated_sampler.cpp tasks/longbench.cpp tasks/metrics.cpp tasks/records.cpp
     tasks/task.cpp tasks/task_pool.cpp tasks/zip.cpp
     training/auxiliary_losses.cpp training/comparison.cpp training/fitness.cpp training/settings.cpp
     training/trainer.cpp training/training_state.cpp training/trials.cpp
-    evaluators.cpp generator.cpp memory_model.cpp plugin.cpp
+    decoding.cpp evaluators.cpp generator.cpp memory_model.cpp plugin.cpp
   USES ladon_lm
   LIBRARIES nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(ladon_memory SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})

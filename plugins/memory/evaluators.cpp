@@ -27,6 +27,7 @@ class PromptEvaluator : public Evaluator {
     bool add_bos = true;
     std::int64_t max_length = 32768;
     std::int64_t max_new_tokens = 512;
+    std::int64_t tokens_together = 32768;
     std::optional<at::Device> device;
   };
 
@@ -51,6 +52,11 @@ class PromptEvaluator : public Evaluator {
   const lm::Tokenizer& tokenizer() const { return *options_.tokenizer; }
   const lm::Tokens& eos() const { return marks_.eos; }
   std::int64_t limit_of(const Task& task) const { return std::min(task.max_new_tokens, options_.max_new_tokens); }
+
+  Continuations texts(Policy& policy, const at::Tensor& members, std::span<const lm::Tokens> prompts,
+                      std::int64_t most_new_tokens) const {
+    return {model(), policy, members, prompts, most_new_tokens, options_.tokens_together};
+  }
 
   // A prompt that is too long loses its middle, since instructions and questions stand at its ends.
   lm::Tokens prompt_tokens(const std::string& prompt, std::int64_t answer_limit) {
@@ -79,15 +85,20 @@ class GenerationEvaluator final : public PromptEvaluator {
  public:
   using PromptEvaluator::PromptEvaluator;
 
-  Outcome evaluate(const Task& task, const Record& record, Policy& policy, const at::Tensor& parameters) override {
+  std::vector<Outcome> evaluate(const TaskBatch& batch, Policy& policy, const at::Tensor& members) override {
+    const Task& task = *batch.task;
+    std::vector<lm::Tokens> prompts;
+    for (const Record* record : batch.records) prompts.push_back(prompt_tokens(task.prompt(*record), limit_of(task)));
     const auto rest_would_not_count = [&](const lm::Tokens& answer) {
       return task.first_line && ends_first_line(tokenizer().decode(answer));
     };
-    const std::int64_t limit = limit_of(task);
-    Sequence sequence(model(), policy, parameters);
-    const lm::Tokens answer =
-        decode_greedily(sequence, prompt_tokens(task.prompt(record), limit), eos(), limit, rest_would_not_count);
-    return {task.score(tokenizer().decode(answer), record), sequence.usage()};
+    std::vector<Outcome> outcomes;
+    for (const auto& [answer, cache] :
+         decode_greedily(texts(policy, members, prompts, limit_of(task)), eos(), rest_would_not_count)) {
+      const Record& record = *batch.records[outcomes.size() % prompts.size()];
+      outcomes.push_back({task.score(tokenizer().decode(answer), record), cache});
+    }
+    return outcomes;
   }
 };
 
@@ -97,31 +108,58 @@ class LikelihoodEvaluator final : public PromptEvaluator {
  public:
   using PromptEvaluator::PromptEvaluator;
 
-  Outcome evaluate(const Task& task, const Record& record, Policy& policy, const at::Tensor& parameters) override {
-    const std::int64_t limit = limit_of(task);
-    const std::string text = task.prompt(record);
-    const lm::Tokens prompt = prompt_tokens(text, limit);
-    const bool needs_space = !text.empty() && std::isspace(static_cast<unsigned char>(text.back())) == 0;
+  std::vector<Outcome> evaluate(const TaskBatch& batch, Policy& policy, const at::Tensor& members) override {
+    const Answers answers = answers_of(batch);
+    const Continuations all = texts(policy, members, answers.prompts, answers.longest);
+    std::vector<std::size_t> counts(all.size());
+    std::vector<double> sums(all.size());
+    const std::vector<CacheUsage> usage = continue_texts(all, [&](std::size_t text, const at::Tensor& logits) {
+      const lm::Tokens& answer = answers.tokens[text % answers.tokens.size()];
+      const lm::Token token = answer[counts[text]++];
+      sums[text] += logits.log_softmax(0)[token].item<double>();
+      return counts[text] < answer.size() ? std::optional(token) : std::nullopt;
+    });
 
-    std::optional<Outcome> best;
-    for (const std::string& answer : record.answers) {
-      lm::Tokens tokens = tokenizer().encode(needs_space && !answer.starts_with(' ') ? " " + answer : answer);
-      if (std::ssize(tokens) > limit) tokens.resize(static_cast<std::size_t>(limit));
-      Sequence sequence(model(), policy, parameters);
-      const double score = tokens.empty() ? 0 : std::exp(mean_log_likelihood(sequence, prompt, tokens));
-      if (!best || score > best->score) best = {score, sequence.usage()};
+    std::vector<Outcome> outcomes(static_cast<std::size_t>(members.size(0)) * batch.records.size());
+    for (std::size_t text = 0; text < all.size(); ++text) {
+      const std::size_t member = text / answers.tokens.size();
+      Outcome& best = outcomes[member * batch.records.size() + answers.records[text % answers.tokens.size()]];
+      const double score = std::exp(sums[text] / static_cast<double>(counts[text]));
+      if (best.cache.tokens == 0 || score > best.score) best = {score, usage[text]};
     }
-    return best.value_or(Outcome());
+    return outcomes;
   }
 
  private:
-  static double mean_log_likelihood(Sequence& sequence, std::span<const lm::Token> unread, const lm::Tokens& answer) {
-    double sum = 0;
-    for (const lm::Token& token : answer) {
-      sum += sequence.read(unread).log_softmax(0)[token].item<double>();
-      unread = {&token, 1};
+  // Every answer that has tokens, each with its prompt and the index of its record.
+  struct Answers {
+    std::vector<lm::Tokens> tokens;
+    std::vector<lm::Tokens> prompts;
+    std::vector<std::size_t> records;
+    std::int64_t longest = 1;
+  };
+
+  Answers answers_of(const TaskBatch& batch) {
+    const std::int64_t limit = limit_of(*batch.task);
+    Answers answers;
+    for (std::size_t record = 0; record < batch.records.size(); ++record) {
+      const std::string prompt = batch.task->prompt(*batch.records[record]);
+      const bool needs_space = !prompt.empty() && std::isspace(static_cast<unsigned char>(prompt.back())) == 0;
+      for (const std::string& answer : batch.records[record]->answers) {
+        if (answer.empty()) continue;
+        lm::Tokens tokens = tokenizer().encode(needs_space && !answer.starts_with(' ') ? " " + answer : answer);
+        if (tokens.empty()) continue;
+        if (std::ssize(tokens) > limit) tokens.resize(static_cast<std::size_t>(limit));
+        answers.longest = std::max(answers.longest, std::ssize(tokens));
+        answers.tokens.push_back(std::move(tokens));
+        answers.prompts.push_back(prompt_tokens(prompt, limit));
+        answers.records.push_back(record);
+      }
+      if (!answers.records.empty() && answers.records.back() == record) continue;
+      throw Error(fmt::format("record {} of '{}' has only empty answers, which have no likelihood",
+                              batch.records[record]->row + 1, batch.task->name));
     }
-    return sum / static_cast<double>(answer.size());
+    return answers;
   }
 };
 
@@ -131,15 +169,18 @@ void describe(Fields& field, PromptEvaluator::Options& options) {
   field("add_bos_token", options.add_bos).help("Prompts begin with the BOS token");
   field("max_conditioning_length", options.max_length).help("Tokens for prompt and answer together").min(3);
   field("max_gen_tokens", options.max_new_tokens).help("Caps each task's own limit on the answer").min(1);
+  field("tokens_together", options.tokens_together)
+      .help("Sequences share passes while they have no more tokens in all; it bounds the memory")
+      .min(1);
   field("device", options.device).help("If given, it must be the trainer's");
   field.only("full_context_gen", {true}, "the model always reads the whole prompt");
   for (const char* name : {"batch_size", "eval_max_batch_size", "memory_batch_size"}) {
-    field.idle(name, "sequences run one at a time");
+    field.idle(name, "tokens_together decides how many sequences run at once");
   }
   for (const char* name : {"evaluation_ctx_steps", "max_memory_length", "per_timestep_loglikelihood"}) {
     field.idle(name, "the task and the model's update_every decide how a prompt is read");
   }
-  field.idle("force_clear_cache", "every sequence starts with an empty cache");
+  field.idle("force_clear_cache", "no sequence inherits another's cache");
   field.idle("log_misc", "the cache sizes are always reported");
 }
 

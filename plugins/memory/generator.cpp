@@ -1,8 +1,5 @@
 #include <dlfcn.h>
 
-#include <algorithm>
-#include <utility>
-
 #include <ladon/memory/generator.h>
 #include <ladon/memory/policy_file.h>
 #include <ladon/registry.h>
@@ -51,27 +48,10 @@ Generator::Generator(const Options& options) : parts_(std::make_shared<Parts>(op
 Generator::Result Generator::generate(std::string_view prompt, std::int64_t max_new_tokens) const {
   lm::Tokens tokens = parts_->tokenizer->encode(prompt);
   if (parts_->marks.bos) tokens.insert(tokens.begin(), *parts_->marks.bos);
-  Sequence sequence(parts_->model, parts_->policy->initial_parameters());
-  const lm::Tokens written = decode_greedily(sequence, tokens, parts_->marks.eos, max_new_tokens);
-  return {parts_->tokenizer->decode(written), sequence.usage()};
-}
-
-TextMarks::TextMarks(const lm::Tokenizer& tokenizer, const lm::ModelInfo& model)
-    : bos(tokenizer.bos() ? tokenizer.bos() : model.bos), eos(model.eos) {
-  if (const auto own = tokenizer.eos()) eos.push_back(*own);
-}
-
-lm::Tokens decode_greedily(Sequence& sequence, const lm::Tokens& prompt, const lm::Tokens& eos, std::int64_t limit,
-                           const std::function<bool(const lm::Tokens&)>& enough) {
-  lm::Tokens written;
-  while (std::ssize(written) < limit) {
-    const std::span<const lm::Token> unread = written.empty() ? prompt : std::span(std::as_const(written)).last(1);
-    const auto token = sequence.read(unread).argmax().item<lm::Token>();
-    if (std::ranges::count(eos, token) > 0) break;
-    written.push_back(token);
-    if (enough && enough(written)) break;
-  }
-  return written;
+  const Continuations text{
+      parts_->model, *parts_->policy, parts_->policy->initial_parameters().unsqueeze(0), {&tokens, 1}, max_new_tokens};
+  const Decoded written = decode_greedily(text, parts_->marks.eos).front();
+  return {parts_->tokenizer->decode(written.tokens), written.cache};
 }
 
 }  // namespace ladon::memory

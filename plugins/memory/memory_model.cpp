@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <c10/core/InferenceMode.h>
 #include <fmt/format.h>
@@ -66,41 +67,109 @@ void MemoryModel::load(at::Device device, at::ScalarType dtype) {
 }
 
 Sequence::Sequence(const MemoryModel& model, Policy& policy, const at::Tensor& parameters)
-    : options_(model.options_), reads_attention_(policy.reads_attention()), cache_(model.info().layers) {
-  const at::Tensor placed = parameters.to(model.device_, at::kFloat);
-  for (int layer = 0; layer < model.info().layers; ++layer) layers_.push_back(policy.start(layer, placed));
+    : model_(&model),
+      reads_attention_(policy.reads_attention()),
+      parameters_(parameters.to(model.device_, at::kFloat)),
+      cache_(model.info().layers) {
+  for (int layer = 0; layer < model.info().layers; ++layer) layers_.push_back(policy.start(layer, parameters_));
+}
+
+Sequence::Sequence(const Sequence& other, at::Tensor parameters, std::vector<std::unique_ptr<LayerPolicy>> layers)
+    : model_(other.model_),
+      reads_attention_(other.reads_attention_),
+      parameters_(std::move(parameters)),
+      cache_(other.cache_),
+      layers_(std::move(layers)),
+      usage_(other.usage_),
+      is_update_due_(other.is_update_due_),
+      most_tokens_(other.most_tokens_) {}
+
+std::optional<Sequence> Sequence::fork(const at::Tensor& parameters) const {
+  const at::Tensor placed = parameters.to(model_->device_, at::kFloat);
+  if (usage_.updates > 0 && !placed.equal(parameters_)) {
+    throw Error("a sequence cannot take other parameters after its first update");
+  }
+  std::vector<std::unique_ptr<LayerPolicy>> layers;
+  for (const auto& layer : layers_) {
+    if (!layers.emplace_back(layer->fork(placed))) return std::nullopt;
+  }
+  return Sequence(*this, placed, std::move(layers));
 }
 
 at::Tensor Sequence::read(std::span<const lm::Token> tokens) {
+  const Reading reading{this, tokens};
+  return read_together({&reading, 1}).front();
+}
+
+std::vector<at::Tensor> Sequence::read_together(std::span<const Reading> readings) {
   const c10::InferenceMode no_autograd;
-  lm::Pass pass{.full_precision_attention = options_.full_precision_attention};
-  if (reads_attention_) {
-    pass.on_attention = [this](int layer, const at::Tensor& attention) {
+  std::vector<Reading> left(readings.begin(), readings.end());
+  for (const auto& [sequence, tokens, wants_logits] : left) {
+    if (tokens.empty() && wants_logits) throw Error("the model was given no token to read");
+    if (sequence->model_ != left[0].sequence->model_ || std::ranges::count(left, sequence, &Reading::sequence) > 1) {
+      throw Error("sequences that are read together must be different ones, of one model");
+    }
+    sequence->update_if_due();
+  }
+  std::vector<at::Tensor> logits(readings.size());
+  while (true) {
+    std::vector<std::size_t> busy;
+    std::vector<lm::Reading> passes;
+    for (std::size_t i = 0; i < left.size(); ++i) {
+      if (left[i].tokens.empty()) continue;
+      busy.push_back(i);
+      passes.push_back(left[i].sequence->begin_pass(left[i].tokens, left[i].wants_logits));
+    }
+    if (busy.empty()) return logits;
+    const std::vector<at::Tensor> results = left[0].sequence->model_->options_.model->forward_together(passes);
+    for (std::size_t i = 0; i < busy.size(); ++i) {
+      logits[busy[i]] = results[i];
+      left[busy[i]].sequence->end_pass();
+      left[busy[i]].sequence->update_if_due();
+    }
+  }
+}
+
+std::span<const lm::Token> Sequence::read_opening(std::span<const lm::Token> tokens) {
+  const c10::InferenceMode no_autograd;
+  while (!tokens.empty() && !is_update_due_ && usage_.updates == 0) {
+    const lm::Reading reading = begin_pass(tokens, /*wants_logits=*/false);
+    model_->options_.model->forward(reading.tokens, cache_, reading.pass);
+    end_pass();
+  }
+  return tokens;
+}
+
+lm::Reading Sequence::begin_pass(std::span<const lm::Token>& unread, bool wants_logits) {
+  const MemoryModel::Options& options = model_->options_;
+  const std::int64_t seen = cache_.tokens_seen;
+  const auto until_multiple = [seen](std::int64_t step) { return step - seen % step; };
+  std::int64_t count = std::ssize(unread);
+  if (options.chunk_size) count = std::min(count, until_multiple(*options.chunk_size));
+  if (count > most_tokens_ - seen) throw Error(fmt::format("the text was to end within {} tokens", most_tokens_));
+
+  lm::Reading reading{unread.first(static_cast<std::size_t>(count)), &cache_};
+  unread = unread.subspan(reading.tokens.size());
+  reading.pass.logits = wants_logits && unread.empty();
+  reading.pass.full_precision_attention = options.full_precision_attention;
+  if (reads_attention_ && until_multiple(options.update_every.value_or(1)) <= most_tokens_ - seen) {
+    reading.pass.on_attention = [this](int layer, const at::Tensor& attention) {
       layers_[static_cast<std::size_t>(layer)]->observe(attention);
     };
   }
-
-  at::Tensor logits;
-  do {
-    std::size_t count = tokens.size();
-    if (const std::optional<std::int64_t> chunk = options_.chunk_size) {
-      count = std::min(count, static_cast<std::size_t>(*chunk - cache_.tokens_seen % *chunk));
-    }
-    pass.logits = count == tokens.size();
-    for (const auto& layer : layers_) layer->read(tokens.first(count));
-    logits = options_.model->forward(tokens.first(count), cache_, pass);
-    tokens = tokens.subspan(count);
-
-    usage_.peak = std::max(usage_.peak, mean_length());
-    if (cache_.tokens_seen % options_.update_every.value_or(1) == 0) update();
-  } while (!tokens.empty());
-
-  usage_.tokens = cache_.tokens_seen;
-  usage_.length = mean_length();
-  return logits;
+  for (const auto& layer : layers_) layer->read(reading.tokens);
+  return reading;
 }
 
-void Sequence::update() {
+void Sequence::end_pass() {
+  usage_.tokens = cache_.tokens_seen;
+  usage_.length = mean_length();
+  usage_.peak = std::max(usage_.peak, usage_.length);
+  is_update_due_ = cache_.tokens_seen % model_->update_every().value_or(1) == 0;
+}
+
+void Sequence::update_if_due() {
+  if (!std::exchange(is_update_due_, false)) return;
   double passing = 0;
   for (std::size_t i = 0; i < layers_.size(); ++i) {
     lm::LayerCache& cache = cache_.layers[i];
@@ -113,7 +182,7 @@ void Sequence::update() {
   }
   usage_.passing_sum += passing / static_cast<double>(layers_.size());
   ++usage_.updates;
-  usage_.kept_last = mean_length();
+  usage_.length = usage_.kept_last = mean_length();
   usage_.kept_sum += usage_.kept_last;
 }
 

@@ -71,6 +71,7 @@ LADON_PLUGIN(registry) {
   using namespace ladon::memory;
   registry.add<ladon::App, Namm>("namm").help("Evolves a policy that evicts tokens from a language model's KV cache");
   add_spectrogram(registry);
+  add_cues(registry);
   add_recency_embedding(registry);
   add_scoring(registry);
   add_selections(registry);

@@ -6,6 +6,7 @@
 namespace ladon::memory {
 
 void add_spectrogram(Registry& registry);
+void add_cues(Registry& registry);
 void add_recency_embedding(Registry& registry);
 void add_scoring(Registry& registry);
 void add_selections(Registry& registry);

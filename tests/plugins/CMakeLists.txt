@@ -6,16 +6,25 @@ ladon_add_test(torch_test
   SOURCES torch/gloo_test.cpp torch/job_settings_test.cpp torch/storage_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(lm_test
-  SOURCES lm/hub_test.cpp lm/mock_server.cpp lm/model_test.cpp lm/tokenizer_test.cpp
+  SOURCES lm/hub_test.cpp lm/kernels_test.cpp lm/mock_server.cpp lm/model_test.cpp lm/tokenizer_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(evolution_test
   SOURCES evolution/algorithm_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(memory_test
-  SOURCES lm/mock_server.cpp memory/app_test.cpp memory/evaluator_test.cpp memory/policy_test.cpp memory/tasks_test.cpp
+  SOURCES
+    lm/mock_server.cpp memory/app_test.cpp memory/decoding_test.cpp memory/evaluator_test.cpp memory/policy_test.cpp
+    memory/tasks_test.cpp
   LIBRARIES ladon_plugin_test_support)
 target_compile_definitions(memory_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}")
 ladon_add_test(vectors_test
   SOURCES vectors/policy_test.cpp vectors/training_test.cpp
   LIBRARIES ladon_plugin_test_support
   LABELS vectors)
+
+foreach(instructions avx2 default)
+  add_test(NAME Kernels.WithInstructions/${instructions} COMMAND lm_test --gtest_filter=Kernels.*)
+  add_test(NAME Spectrogram.WithInstructions/${instructions} COMMAND memory_test --gtest_filter=Spectrogram.*)
+  set_tests_properties(Kernels.WithInstructions/${instructions} Spectrogram.WithInstructions/${instructions}
+    PROPERTIES ENVIRONMENT ATEN_CPU_CAPABILITY=${instructions})
+endforeach()

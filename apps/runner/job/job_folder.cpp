@@ -109,7 +109,7 @@ JobFolder::JobFolder(JobPlan& plan)
   const Config hydra = composition.whole()["hydra"];
   const auto subfolder = hydra.get<std::optional<fs::path>>("output_subdir");
 
-  std::vector<std::string> own_files = {"metrics.json", OperativeFile::name};
+  std::vector<std::string> own_files = {"metrics.json", summary_file, OperativeFile::name};
   for (const char* name : {"config.yaml", "hydra.yaml", "overrides.yaml"}) {
     if (subfolder && subfolder->is_relative()) own_files.push_back((*subfolder / name).string());
   }

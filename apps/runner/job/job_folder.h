@@ -11,6 +11,9 @@
 
 namespace ladon {
 
+/// What a job writes into this file of its folder is the last that it prints.
+constexpr const char* summary_file = "summary.md";
+
 /// A composed job and what started it.
 struct JobPlan {
   Composition composition;

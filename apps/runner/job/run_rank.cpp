@@ -8,9 +8,11 @@
 
 #include <fmt/format.h>
 
+#include <ladon/files.h>
 #include <ladon/log.h>
 
 #include "apps/runner/job/devices.h"
+#include "apps/runner/job/job_folder.h"
 #include "apps/runner/job/operative_file.h"
 #include "apps/runner/job/questions.h"
 #include "core/config/python.h"
@@ -185,6 +187,8 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
   write_metrics(start.folder / "metrics.json", metrics);
   outlets->finish(Outcome::finished, metrics);
   for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
+  if (const auto summary = start.folder / summary_file; std::filesystem::is_regular_file(summary))
+    std::cout << '\n' << read_file(summary);
 }
 
 }  // namespace ladon

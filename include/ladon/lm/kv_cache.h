@@ -9,8 +9,15 @@ namespace ladon::lm {
 
 /// One layer's keys and values for one sequence, oldest slot first. Each head holds its own tokens, but all hold the
 /// same number, so the cache is dense and needs no mask. Keys are stored with their position applied.
+/// A copy is cheap: the two share the slots so far, which never change, and each goes on by itself.
 class LayerCache {
  public:
+  LayerCache() = default;
+  LayerCache(const LayerCache& other);
+  LayerCache& operator=(const LayerCache& other) { return *this = LayerCache(other); }
+  LayerCache(LayerCache&&) noexcept = default;
+  LayerCache& operator=(LayerCache&&) noexcept = default;
+  ~LayerCache() = default;
   /// Slots per head.
   std::int64_t length() const { return length_; }
 
@@ -19,7 +26,7 @@ class LayerCache {
   at::Tensor values() const { return values_.narrow(1, 0, length_); }        ///< [heads, length, head size]
   at::Tensor positions() const { return positions_.narrow(1, 0, length_); }  ///< [heads, length]: each slot's token
 
-  /// Adds consecutive tokens, each tensor [heads, tokens, head size]. Older slots move only when the room doubles.
+  /// Adds consecutive tokens, each tensor [heads, tokens, head size]. Older slots move only when the room runs out.
   void append(const at::Tensor& keys, const at::Tensor& values, std::int64_t first_position);
   /// Evicts all but `slots` [heads, kept], which ascend within each head.
   void keep(const at::Tensor& slots);
@@ -29,6 +36,7 @@ class LayerCache {
   at::Tensor values_;
   at::Tensor positions_;
   std::int64_t length_ = 0;
+  std::int64_t room_ = 0;  // The slots that this object may fill.
 };
 
 /// All that a model remembers of one sequence.

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include <ladon/lm/kv_cache.h>
 #include <ladon/lm/tokenizer.h>
@@ -22,14 +23,22 @@ struct Pass {
   /// False spares the work that only the logits need.
   bool logits = true;
   /// Receives each layer's attention, averaged over the query heads of each KV head: float32 [KV heads, new tokens,
-  /// slots], the new tokens' slots last. Without a receiver the attention is fused and never stored.
+  /// slots], the new tokens' slots last. A long pass may come in consecutive pieces, each with the slots up to its own.
+  /// Without a receiver the attention is fused and never stored.
   std::function<void(int layer, const at::Tensor& attention)> on_attention;
   /// False rounds the attention to the model's dtype before it is averaged.
   bool full_precision_attention = true;
 };
 
-/// A causal language model that reads one sequence at a time. Constructing one is cheap, so that a job can check all
-/// of its settings before `load` fetches gigabytes.
+/// One sequence's part in a pass over several.
+struct Reading {
+  std::span<const Token> tokens;
+  KvCache* cache = nullptr;
+  Pass pass;
+};
+
+/// A causal language model. Constructing one is cheap, so that a job can check all of its settings before `load`
+/// fetches gigabytes.
 class LanguageModel {
  public:
   virtual ~LanguageModel() = default;
@@ -40,6 +49,12 @@ class LanguageModel {
   /// Reads at least one more token into `cache`. Returns the float32 logits [vocabulary] that follow the last of them,
   /// or an undefined tensor if `pass` wants none.
   virtual at::Tensor forward(std::span<const Token> tokens, KvCache& cache, const Pass& pass) const = 0;
+  /// `forward` for each, with caches that all differ. A model may pass their tokens through its weights together.
+  virtual std::vector<at::Tensor> forward_together(std::span<const Reading> readings) const {
+    std::vector<at::Tensor> logits;
+    for (const auto& [tokens, cache, pass] : readings) logits.push_back(forward(tokens, *cache, pass));
+    return logits;
+  }
 };
 
 }  // namespace ladon::lm

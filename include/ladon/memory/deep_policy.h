@@ -17,6 +17,13 @@ struct Sharing {
   bool shared = false;  ///< One copy serves all, whatever the other two and the policy say.
 };
 
+/// What one layer's cache holds, as in lm::LayerCache.
+struct Slots {
+  at::Tensor positions;
+  at::Tensor keys;
+  at::Tensor values;
+};
+
 /// What an embedding remembers about the slots of one layer of one sequence.
 class TokenHistory {
  public:
@@ -24,10 +31,12 @@ class TokenHistory {
 
   /// As LayerPolicy::observe.
   virtual void observe(const at::Tensor& attention) = 0;
-  /// Float32 [heads, slots, features], given the slots' `positions` [heads, slots]. Called once per update.
-  virtual at::Tensor features(const at::Tensor& positions) = 0;
-  /// Forgets all but `slots` [heads, kept].
+  /// Float32 [heads, slots, features]. Called once per update.
+  virtual at::Tensor features(const Slots& slots) = 0;
+  /// Forgets all but `slots` [heads, kept]. It is not called when all stay.
   virtual void keep(const at::Tensor& slots) = 0;
+  /// As LayerPolicy::fork.
+  virtual std::unique_ptr<TokenHistory> fork() const { return nullptr; }
 };
 
 class TokenEmbedding {
@@ -40,6 +49,7 @@ class TokenEmbedding {
   virtual std::unique_ptr<TokenHistory> start() = 0;
 
   // As in Policy.
+  virtual bool reads_attention() const { return true; }
   virtual std::int64_t stride() const { return 1; }
   virtual Normalizer* normalizer() { return nullptr; }
 };

@@ -19,8 +19,9 @@ class Evaluator {
   virtual const MemoryModel& model() const = 0;
   /// Loads the model. It must precede `evaluate`.
   virtual void load(at::Device device, at::ScalarType dtype) = 0;
-  /// `policy` is the model's own or one that it has admitted. The outcome depends on nothing but the arguments.
-  virtual Outcome evaluate(const Task& task, const Record& record, Policy& policy, const at::Tensor& parameters) = 0;
+  /// The outcome of each row of `members` on each record, by member and then by record. The records share their
+  /// context. `policy` is the model's own or one that it has admitted. The result depends on nothing but the arguments.
+  virtual std::vector<Outcome> evaluate(const TaskBatch& records, Policy& policy, const at::Tensor& members) = 0;
 };
 
 }  // namespace ladon::memory

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -67,17 +69,40 @@ class Sequence {
   /// update that the last token triggers.
   at::Tensor read(std::span<const lm::Token> tokens);
 
+  struct Reading {
+    Sequence* sequence = nullptr;
+    std::span<const lm::Token> tokens;
+    bool wants_logits = true;  ///< If not, there may be no tokens.
+  };
+  /// `read` for several sequences of one model. A pass over many tokens costs much less than one for each.
+  static std::vector<at::Tensor> read_together(std::span<const Reading> readings);
+
+  /// Of a new sequence: reads as many of `tokens` as no parameters can influence, and returns the rest.
+  std::span<const lm::Token> read_opening(std::span<const lm::Token> tokens);
+  /// A copy that goes on by itself, if the policy allows one. It may take other parameters until the first update.
+  std::optional<Sequence> fork(const at::Tensor& parameters) const;
+  /// Promises that the text has at most this many tokens, which spares the attention that no update would use.
+  void end_within(std::int64_t tokens) { most_tokens_ = std::min(most_tokens_, tokens); }
+
   const CacheUsage& usage() const { return usage_; }
 
  private:
-  void update();
+  Sequence(const Sequence& other, at::Tensor parameters, std::vector<std::unique_ptr<LayerPolicy>> layers);
+
+  /// Takes the next pass's tokens off the front of `unread`.
+  lm::Reading begin_pass(std::span<const lm::Token>& unread, bool wants_logits);
+  void end_pass();
+  void update_if_due();
   double mean_length() const;
 
-  const MemoryModel::Options& options_;
+  const MemoryModel* model_;
   bool reads_attention_;
+  at::Tensor parameters_;
   lm::KvCache cache_;
   std::vector<std::unique_ptr<LayerPolicy>> layers_;
   CacheUsage usage_;
+  bool is_update_due_ = false;
+  std::int64_t most_tokens_ = std::numeric_limits<std::int64_t>::max();
 };
 
 }  // namespace ladon::memory

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include <ladon/group.h>
 #include <ladon/torch/safetensors.h>
@@ -37,7 +38,9 @@ class Normalizer {
   void collect_in(std::optional<Phase> phase);
   /// `rows` is [..., features]. Without any statistics they are returned as they are.
   at::Tensor normalize(const at::Tensor& rows);
-  /// Merges every rank's pending set into the committed one. All ranks must call it.
+  /// Sets the pending rows aside, so that what follows does not depend on what this rank happened to run before.
+  void end_trial();
+  /// Merges every rank's trials, in order, into the committed set. All ranks must call it.
   void commit(Group& group);
   const Moments& pending() const { return pending_; }
   const Moments& committed() const { return committed_; }
@@ -52,6 +55,7 @@ class Normalizer {
   bool collecting_ = false;
   Moments committed_;
   Moments pending_;
+  std::vector<Moments> trials_;
 };
 
 }  // namespace ladon::memory

@@ -16,12 +16,16 @@ class LayerPolicy {
 
   /// Called before each pass, with its tokens.
   virtual void read(std::span<const lm::Token> /*tokens*/) {}
-  /// Called after each pass if the policy reads attention: float32 [heads, the pass's tokens, slots].
+  /// If the policy reads attention, it gets that of each run of tokens in turn, until no update can follow: float32
+  /// [heads, those tokens, slots].
   virtual void observe(const at::Tensor& /*attention*/) {}
   /// Called at each update. Returns the slots that stay, [heads, kept], ascending within each head.
   virtual at::Tensor select(const lm::LayerCache& cache) = 0;
   /// How many slots the last `select` kept on merit and not to match other heads, as the heads' mean. Empty for all.
   virtual std::optional<double> passing() const { return std::nullopt; }
+  /// A copy that goes on by itself, so that what several sequences begin with is read once. `parameters` differ from
+  /// this one's only before the first `select`. Without a copy, every sequence is read from its start.
+  virtual std::unique_ptr<LayerPolicy> fork(const at::Tensor& /*parameters*/) const { return nullptr; }
 };
 
 /// Decides which tokens stay in the KV cache. It is handed its parameters anew for each sequence, so one object serves

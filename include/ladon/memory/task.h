@@ -51,6 +51,7 @@ class TaskSampler {
     std::optional<std::size_t> tasks;
     std::optional<std::size_t> records_per_task;
     std::uint64_t seed = 0;
+    std::optional<std::size_t> contexts_per_task;  ///< The records are drawn from so many.
   };
 
   virtual ~TaskSampler() = default;

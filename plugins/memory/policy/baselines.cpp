@@ -61,6 +61,13 @@ class Rule : public LayerPolicy {
   virtual void keep(const at::Tensor& /*slots*/) {}
 };
 
+// No rule changes a tensor that it keeps, so a copy may share them.
+template <class Layer>
+struct Forkable final : Layer {
+  using Layer::Layer;
+  std::unique_ptr<LayerPolicy> fork(const at::Tensor&) const override { return std::make_unique<Forkable>(*this); }
+};
+
 template <class Layer>
 class Baseline final : public Policy {
  public:
@@ -80,9 +87,9 @@ class Baseline final : public Policy {
   std::unique_ptr<LayerPolicy> start(int layer, const at::Tensor&) override {
     std::unique_ptr<Rule> rule;
     if constexpr (std::is_default_constructible_v<Layer>) {
-      rule = std::make_unique<Layer>();
+      rule = std::make_unique<Forkable<Layer>>();
     } else {
-      rule = std::make_unique<Layer>(options_, layer);
+      rule = std::make_unique<Forkable<Layer>>(options_, layer);
     }
     if (std::ranges::count(options_.skip_layers, layer) == 0) rule->budget = options_.cache_size;
     return rule;
@@ -92,13 +99,13 @@ class Baseline final : public Policy {
   Options options_;
 };
 
-class Recency final : public Rule {
+class Recency : public Rule {
   at::Tensor score(const lm::LayerCache& cache) override { return cache.positions(); }
 };
 
 // A token draws its score once, so the cache is an even sample of the text. New draws at each update would favour the
 // tokens that have met the fewest.
-class Random final : public Rule {
+class Random : public Rule {
  public:
   struct Options : Budget {
     std::uint64_t seed = 0;
@@ -132,7 +139,7 @@ void describe(Fields& field, Random::Options& options) {
   field("seed", options.seed).help("Decides the sample, together with the text");
 }
 
-class StreamingLlm final : public Rule {
+class StreamingLlm : public Rule {
  public:
   struct Options : Budget {
     std::int64_t sinks = 4;
@@ -156,7 +163,7 @@ void describe(Fields& field, StreamingLlm::Options& options) {
 }
 
 // Zhang et al., arXiv 2306.14048.
-class H2o final : public Rule {
+class H2o : public Rule {
  public:
   static constexpr bool reads_attention = true;
 
@@ -173,11 +180,11 @@ class H2o final : public Rule {
 };
 
 // Devoto et al., arXiv 2406.11430.
-class L2 final : public Rule {
-  at::Tensor score(const lm::LayerCache& cache) override { return cache.keys().to(at::kFloat).square().sum(2).neg_(); }
+class L2 : public Rule {
+  at::Tensor score(const lm::LayerCache& cache) override { return lengths(cache.keys()).neg_(); }
 };
 
-class SnapKv final : public Rule {
+class SnapKv : public Rule {
  public:
   struct Options : Budget {
     std::int64_t window = 64;
@@ -221,12 +228,8 @@ void describe(Fields& field, SnapKv::Options& options) {
   });
 }
 
-class KeyDiff final : public Rule {
-  at::Tensor score(const lm::LayerCache& cache) override {
-    const at::Tensor keys = cache.keys().to(at::kFloat);
-    const at::Tensor units = keys.div(keys.square().sum(2, /*keepdim=*/true).sqrt_().clamp_min_(1e-12));
-    return units.mul(units.mean(1, /*keepdim=*/true)).sum(2).neg_();  // The mean's length changes no order.
-  }
+class KeyDiff : public Rule {
+  at::Tensor score(const lm::LayerCache& cache) override { return likeness_to_mean(cache.keys()).neg_(); }
 };
 
 }  // namespace

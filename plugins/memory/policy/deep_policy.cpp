@@ -78,29 +78,32 @@ class DeepPolicy final : public Policy {
 
   at::Tensor initial_parameters() const override { return at::cat({scoring_.initial(), selection_.initial()}); }
   at::Tensor scoring_parameters(const at::Tensor& all) const override { return all.narrow(0, 0, scoring_.size()); }
-  bool reads_attention() const override { return true; }
+  bool reads_attention() const override { return parts_.embedding->reads_attention(); }
   std::int64_t stride() const override { return parts_.embedding->stride(); }
   Normalizer* normalizer() override { return parts_.embedding->normalizer(); }
 
   std::unique_ptr<LayerPolicy> start(int layer, const at::Tensor& parameters) override {
-    return std::make_unique<Layer>(parts_, scoring_.of_layer(scoring_parameters(parameters), layer),
-                                   selection_.of_layer(parameters.slice(0, scoring_.size()), layer));
+    return std::make_unique<Layer>(*this, layer, parts_.embedding->start(), parameters);
   }
 
  private:
   class Layer final : public LayerPolicy {
    public:
-    Layer(const Options& parts, at::Tensor scoring_parameters, at::Tensor selection_parameters)
-        : parts_(parts),
-          history_(parts.embedding->start()),
-          scoring_parameters_(std::move(scoring_parameters)),
-          selection_parameters_(std::move(selection_parameters)) {}
+    Layer(const DeepPolicy& owner, int layer, std::unique_ptr<TokenHistory> history, at::Tensor parameters)
+        : owner_(owner), layer_(layer), history_(std::move(history)), parameters_(std::move(parameters)) {}
+
+    std::unique_ptr<LayerPolicy> fork(const at::Tensor& parameters) const override {
+      std::unique_ptr<TokenHistory> history = history_->fork();
+      return history ? std::make_unique<Layer>(owner_, layer_, std::move(history), parameters) : nullptr;
+    }
 
     void observe(const at::Tensor& attention) override { history_->observe(attention); }
 
     at::Tensor select(const lm::LayerCache& cache) override {
-      selected_ = parts_.selection->select(score(history_->features(cache.positions())), selection_parameters_);
-      history_->keep(selected_.kept);
+      const at::Tensor scores = score(history_->features({cache.positions(), cache.keys(), cache.values()}));
+      selected_ = owner_.parts_.selection->select(
+          scores, owner_.selection_.of_layer(parameters_.slice(0, owner_.scoring_.size()), layer_));
+      if (selected_.kept.size(-1) != cache.length()) history_->keep(selected_.kept);
       return selected_.kept;
     }
 
@@ -110,18 +113,20 @@ class DeepPolicy final : public Policy {
 
    private:
     at::Tensor score(const at::Tensor& features) const {
-      if (scoring_parameters_.dim() == 1) return parts_.scoring->score(features, scoring_parameters_);
+      const ScoringNetwork& network = *owner_.parts_.scoring;
+      const at::Tensor own = owner_.scoring_.of_layer(owner_.scoring_parameters(parameters_), layer_);
+      if (own.dim() == 1) return network.score(features, own);
       std::vector<at::Tensor> heads;
       for (std::int64_t head = 0; head < features.size(0); ++head) {
-        heads.push_back(parts_.scoring->score(features.narrow(0, head, 1), scoring_parameters_[head]));
+        heads.push_back(network.score(features.narrow(0, head, 1), own[head]));
       }
       return at::cat(heads);
     }
 
-    const Options& parts_;
+    const DeepPolicy& owner_;
+    int layer_;
     std::unique_ptr<TokenHistory> history_;
-    at::Tensor scoring_parameters_;
-    at::Tensor selection_parameters_;
+    at::Tensor parameters_;
     Selection::Result selected_;
   };
 

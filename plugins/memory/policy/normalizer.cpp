@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/scalar_tensor.h>
 
@@ -8,18 +10,18 @@ namespace {
 
 constexpr double least_deviation = 1e-7;
 
-Tensors to_tensors(const Moments& moments) {
+Tensors to_tensors(const Moments& moments, const std::string& name) {
   if (moments.count == 0) return {};
-  return {{"normalizer.mean", moments.mean},
-          {"normalizer.variance", moments.variance},
-          {"normalizer.count", at::scalar_tensor(moments.count, at::kLong)}};
+  return {{name + ".mean", moments.mean},
+          {name + ".variance", moments.variance},
+          {name + ".count", at::scalar_tensor(moments.count, at::kLong)}};
 }
 
-Moments from_tensors(const Tensors& tensors, std::int64_t features) {
-  if (!tensors.contains("normalizer.count")) return {};
-  return {require_tensor(tensors, "normalizer.mean", {features}).to(at::kDouble),
-          require_tensor(tensors, "normalizer.variance", {features}).to(at::kDouble),
-          require_tensor(tensors, "normalizer.count", {}).item<std::int64_t>()};
+Moments from_tensors(const Tensors& tensors, const std::string& name, std::int64_t features) {
+  if (!tensors.contains(name + ".count")) return {};
+  return {require_tensor(tensors, name + ".mean", {features}).to(at::kDouble),
+          require_tensor(tensors, name + ".variance", {features}).to(at::kDouble),
+          require_tensor(tensors, name + ".count", {}).item<std::int64_t>()};
 }
 
 }  // namespace
@@ -55,18 +57,30 @@ at::Tensor Normalizer::normalize(const at::Tensor& rows) {
   return (rows - known.mean.to(rows.options())) / deviation.to(rows.options());
 }
 
-void Normalizer::commit(Group& group) {
-  for (std::string& bytes : group.all_gather(pack_tensors(to_tensors(pending_)))) {
-    committed_.merge(from_tensors(unpack_tensors(std::move(bytes)), features_));
-  }
-  pending_ = {};
+void Normalizer::end_trial() {
+  if (pending_.count > 0) trials_.push_back(std::exchange(pending_, {}));
 }
 
-Tensors Normalizer::state() const { return to_tensors(committed_); }
+void Normalizer::commit(Group& group) {
+  end_trial();
+  Tensors own;
+  for (std::size_t trial = 0; trial < trials_.size(); ++trial)
+    own.merge(to_tensors(trials_[trial], std::to_string(trial)));
+  trials_.clear();
+  for (std::string& bytes : group.all_gather(pack_tensors(own))) {
+    const Tensors theirs = unpack_tensors(std::move(bytes));
+    for (int trial = 0; theirs.contains(std::to_string(trial) + ".count"); ++trial) {
+      committed_.merge(from_tensors(theirs, std::to_string(trial), features_));
+    }
+  }
+}
+
+Tensors Normalizer::state() const { return to_tensors(committed_, "normalizer"); }
 
 void Normalizer::restore(const Tensors& state) {
-  committed_ = from_tensors(state, features_);
+  committed_ = from_tensors(state, "normalizer", features_);
   pending_ = {};
+  trials_.clear();
 }
 
 }  // namespace ladon::memory

@@ -46,9 +46,12 @@ namespace ladon::memory {
 
 void save_policy(const std::filesystem::path& file, const Value& config, const MemoryModel& model,
                  const at::Tensor& parameters) {
-  const std::string description = to_json(Map{{"format", SavedPolicy::format_version},
-                                              {"update_every", Codec<Interval>::write(model.update_every())},
-                                              {"policy", config}});
+  // Testing a saved policy at another interval does not change the one that it was made with.
+  const auto* saved = dynamic_cast<const SavedPolicy*>(&model.policy());
+  const bool is_unchanged = saved != nullptr && saved->initial_parameters().equal(parameters.to(at::kFloat));
+  const Interval interval = is_unchanged ? saved->update_every() : model.update_every();
+  const std::string description = to_json(Map{
+      {"format", SavedPolicy::format_version}, {"update_every", Codec<Interval>::write(interval)}, {"policy", config}});
   const at::Tensor bytes = at::empty({std::ssize(description)}, at::kByte);
   std::memcpy(bytes.data_ptr(), description.data(), description.size());
 

@@ -43,22 +43,28 @@ class WithRecency final : public TokenEmbedding {
   }
 
   std::int64_t size() const override { return options_.waves.size + options_.inner->size(); }
+  bool reads_attention() const override { return options_.inner->reads_attention(); }
   std::int64_t stride() const override { return options_.inner->stride(); }
   Normalizer* normalizer() override { return options_.inner->normalizer(); }
-  std::unique_ptr<TokenHistory> start() override { return std::make_unique<History>(*this); }
+  std::unique_ptr<TokenHistory> start() override { return std::make_unique<History>(*this, options_.inner->start()); }
 
  private:
   class History final : public TokenHistory {
    public:
-    explicit History(const WithRecency& owner) : owner_(owner), inner_(owner.options_.inner->start()) {}
+    History(const WithRecency& owner, std::unique_ptr<TokenHistory> inner) : owner_(owner), inner_(std::move(inner)) {}
+
+    std::unique_ptr<TokenHistory> fork() const override {
+      std::unique_ptr<TokenHistory> inner = inner_->fork();
+      return inner ? std::make_unique<History>(owner_, std::move(inner)) : nullptr;
+    }
 
     void observe(const at::Tensor& attention) override { inner_->observe(attention); }
     void keep(const at::Tensor& slots) override { inner_->keep(slots); }
 
-    at::Tensor features(const at::Tensor& positions) override {
-      const at::Tensor ages = positions.narrow(1, -1, 1).sub(positions).add_(owner_.options_.newest_age);
+    at::Tensor features(const Slots& slots) override {
+      const at::Tensor ages = slots.positions.narrow(1, -1, 1).sub(slots.positions).add_(owner_.options_.newest_age);
       const at::Tensor angles = ages.unsqueeze(2).mul(owner_.frequencies_.to(ages.device()));
-      return at::cat({angles.sin().to(at::kFloat), angles.cos().to(at::kFloat), inner_->features(positions)}, 2);
+      return at::cat({angles.sin().to(at::kFloat), angles.cos().to(at::kFloat), inner_->features(slots)}, 2);
     }
 
    private:

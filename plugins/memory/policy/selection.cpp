@@ -5,6 +5,7 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
 
+#include <ladon/log.h>
 #include <ladon/memory/deep_policy.h>
 
 #include "plugins/memory/policy/shared_options.h"
@@ -90,7 +91,9 @@ class TopKSelection final : public Selection {
     Limit cache_size;
   };
 
-  explicit TopKSelection(Options options) : options_(options) {}
+  explicit TopKSelection(Options options) : options_(options) {
+    if (!options.cache_size) log::warn("Without a cache_size, top-k selection keeps every token, whatever the scores");
+  }
 
   Result select(const at::Tensor& scores, const at::Tensor&) const override {
     const std::int64_t count = std::min(scores.size(1), options_.cache_size.value_or(scores.size(1)));

@@ -3,14 +3,26 @@
 #include <cstdint>
 
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/constant_pad_nd.h>
 
 namespace ladon::memory {
 
 /// Each head's `count` best slots, ascending. Of equal scores the newer wins, hence the stable sort from the back.
 inline at::Tensor best_slots(const at::Tensor& scores, std::int64_t count) {
+  if (count == scores.size(1)) return at::arange(count, scores.options().dtype(at::kLong)).expand({scores.size(0), -1});
   const at::Tensor from_back = scores.flip(1).argsort(/*stable=*/true, 1, /*descending=*/true).narrow(1, 0, count);
   return std::get<0>(from_back.neg().add_(scores.size(1) - 1).sort(1));
+}
+
+/// Float32 [heads, slots], of keys or values.
+inline at::Tensor lengths(const at::Tensor& vectors) { return vectors.to(at::kFloat).norm(2, 2); }
+
+/// Float32 [heads, slots]: the product of each unit-length vector with its head's mean of those. It ranks the slots as
+/// the cosine would.
+inline at::Tensor likeness_to_mean(const at::Tensor& vectors) {
+  const at::Tensor units = vectors.div(lengths(vectors).clamp_min_(1e-12).unsqueeze(2));
+  return units.mul(units.mean(1, /*keepdim=*/true)).sum(2);
 }
 
 /// Widens the last dimension to `slots`. A slot that did not exist yet has received no attention.

@@ -1,14 +1,13 @@
 #include <cmath>
 #include <numbers>
 
-#include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 
 #include <ladon/memory/deep_policy.h>
 
+#include "plugins/memory/policy/fold_frames.h"
 #include "plugins/memory/policy/shared_options.h"
-#include "plugins/memory/policy/slots.h"
 #include "plugins/memory/targets.h"
 
 namespace ladon::memory {
@@ -51,7 +50,7 @@ void describe(Fields& field, StftParams& params) {
   });
 }
 
-// [2 * bins, n_fft]: its product with a frame is the real parts of the windowed transform, then the imaginary parts.
+// As Framing has it, with the window multiplied in.
 at::Tensor fourier_matrix(const StftParams& stft) {
   std::vector<float> entries;
   for (const double shift : {0.0, std::numbers::pi / 2}) {
@@ -75,8 +74,7 @@ class Spectrogram final : public TokenEmbedding {
 
   explicit Spectrogram(const Options& options)
       : stft_(options.stft),
-        frame_decay_(std::pow(options.output.ema.coeff, static_cast<double>(stft_.hop))),
-        fourier_(fourier_matrix(stft_)) {
+        framing_{fourier_matrix(stft_), stft_.hop, std::pow(options.output.ema.coeff, static_cast<double>(stft_.hop))} {
     const OutputParams& output = options.output;
     if (!output.reduction) throw ArgumentError("output_params.reduction_mode", "a spectrogram needs ema");
     if (output.normalize) {
@@ -93,8 +91,7 @@ class Spectrogram final : public TokenEmbedding {
   class History;
 
   StftParams stft_;
-  double frame_decay_;
-  at::Tensor fourier_;
+  Framing framing_;
   std::optional<Normalizer> normalizer_;
 };
 
@@ -102,6 +99,9 @@ class Spectrogram final : public TokenEmbedding {
 class Spectrogram::History final : public TokenHistory {
  public:
   explicit History(Spectrogram& owner) : owner_(owner) {}
+
+  // No tensor here is ever changed, so the copy may share them.
+  std::unique_ptr<TokenHistory> fork() const override { return std::make_unique<History>(*this); }
 
   void observe(const at::Tensor& attention) override {
     if (rows_.empty()) {
@@ -113,7 +113,7 @@ class Spectrogram::History final : public TokenHistory {
     if (unfolded_ >= owner_.stft_.hop) fold();
   }
 
-  at::Tensor features(const at::Tensor&) override {
+  at::Tensor features(const Slots&) override {
     if (unfolded_ != 0 || rows_.empty()) throw Error("a spectrogram can only be read after a whole number of hops");
     const at::Tensor features = average_.transpose(1, 2);
     return owner_.normalizer_ ? owner_.normalizer_->normalize(features) : features;
@@ -127,20 +127,10 @@ class Spectrogram::History final : public TokenHistory {
 
  private:
   void fold() {
-    const StftParams& stft = owner_.stft_;
-    const std::int64_t slots = rows_.back().size(2);
-    for (at::Tensor& rows : rows_) rows = pad_slots(rows, slots);
-    const at::Tensor signal = at::cat(rows_, 1);
-
-    const at::Tensor frames = signal.unfold(1, stft.n_fft, stft.hop).transpose(2, 3);  // [heads, frames, n_fft, slots]
-    const auto parts = owner_.fourier_.to(signal.device()).matmul(frames).square_().chunk(2, 2);
-    const at::Tensor magnitudes = parts[0].add(parts[1]).sqrt_();
-    average_ = pad_slots(average_, slots);
-    for (const at::Tensor& frame : magnitudes.unbind(1)) average_.lerp_(frame, 1 - owner_.frame_decay_);
-
-    const std::int64_t folded = frames.size(1) * stft.hop;
-    rows_ = {signal.slice(1, folded).clone()};
-    unfolded_ -= folded;
+    Folded folded = fold_frames(owner_.framing_, rows_, average_);
+    average_ = std::move(folded.average);
+    rows_ = {std::move(folded.rest)};
+    unfolded_ %= owner_.stft_.hop;
   }
 
   Spectrogram& owner_;

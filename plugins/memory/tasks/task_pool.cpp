@@ -27,6 +27,23 @@ std::vector<T> sample(const std::vector<T>& items, std::optional<std::size_t> co
   return chosen;
 }
 
+std::vector<std::string_view> sorted_contexts(const TaskBatch& part) {
+  std::set<std::string_view> distinct;
+  for (const Record* record : part.records) distinct.insert(record->context);
+  return {distinct.begin(), distinct.end()};
+}
+
+// The second side has the records of `count` random contexts, and the first the rest.
+std::pair<TaskBatch, TaskBatch> split_by_context(const TaskBatch& all, std::size_t count, std::mt19937_64& random) {
+  const std::vector<std::string_view> chosen = sample(sorted_contexts(all), count, random);
+  std::pair<TaskBatch, TaskBatch> sides{{all.task}, {all.task}};
+  for (const Record* record : all.records) {
+    const bool is_chosen = std::ranges::binary_search(chosen, std::string_view(record->context));
+    (is_chosen ? sides.second : sides.first).records.push_back(record);
+  }
+  return sides;
+}
+
 // Under these two metrics, a record of another form would silently score 0 whatever the model says.
 void check_scorable(const Task& task, const Record& record, const std::string& source) {
   const bool lacks_classes = task.metric == Metric::classification && record.all_classes.empty();
@@ -59,7 +76,8 @@ class Mixture final : public TaskSampler {
   Batch draw(Split split, const Draw& draw) const override {
     Batch all;
     for (const auto& [name, sampler] : samplers_) {
-      const Batch own = sampler->draw(split, {std::nullopt, draw.records_per_task, derive_seed(draw.seed, name)});
+      const Batch own = sampler->draw(
+          split, {std::nullopt, draw.records_per_task, derive_seed(draw.seed, name), draw.contexts_per_task});
       all.insert(all.end(), own.begin(), own.end());
     }
     std::mt19937_64 random(draw.seed);
@@ -83,7 +101,10 @@ Batch TaskPool::draw(Split split, const Draw& draw) const {
   }
   std::mt19937_64 random(draw.seed);
   Batch batch = sample(all, draw.tasks, random);
-  for (TaskBatch& part : batch) part.records = sample(part.records, draw.records_per_task, random);
+  for (TaskBatch& part : batch) {
+    if (draw.contexts_per_task) part = split_by_context(part, *draw.contexts_per_task, random).second;
+    part.records = sample(part.records, draw.records_per_task, random);
+  }
   return batch;
 }
 
@@ -100,21 +121,11 @@ void TaskPool::add(Split split, TaskBatch part) { parts_.emplace_back(split, std
 
 std::pair<TaskBatch, TaskBatch> TaskPool::hold_out(const TaskBatch& all, double share, std::uint64_t seed,
                                                    const std::string& source) {
-  std::set<std::string_view> distinct;
-  for (const Record* record : all.records) distinct.insert(record->context);
-  if (distinct.size() < 2)
-    throw Error(fmt::format("{}: all records share one context, so none can be held out", source));
-  const auto wanted = static_cast<std::size_t>(std::llround(share * static_cast<double>(distinct.size())));
+  const std::size_t contexts = sorted_contexts(all).size();
+  if (contexts < 2) throw Error(fmt::format("{}: all records share one context, so none can be held out", source));
+  const auto wanted = static_cast<std::size_t>(std::llround(share * static_cast<double>(contexts)));
   std::mt19937_64 random(seed);
-  const auto held = sample(std::vector<std::string_view>(distinct.begin(), distinct.end()),
-                           std::clamp<std::size_t>(wanted, 1, distinct.size() - 1), random);
-
-  std::pair<TaskBatch, TaskBatch> sides{{all.task}, {all.task}};
-  for (const Record* record : all.records) {
-    const bool is_held = std::ranges::binary_search(held, std::string_view(record->context));
-    (is_held ? sides.second : sides.first).records.push_back(record);
-  }
-  return sides;
+  return split_by_context(all, std::clamp<std::size_t>(wanted, 1, contexts - 1), random);
 }
 
 void add_mixture(Registry& registry) {

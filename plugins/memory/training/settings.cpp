@@ -13,7 +13,7 @@ void describe_fixed_behaviour(Fields& field) {
   field.only("eval_candidate_temp", {nullptr}, "only the evolution's solution is evaluated");
   field.only("use_amp", {false}, "dtype alone sets the model's precision");
   field.idle("allow_distributed_eval", "the ranks always share an evaluation");
-  field.idle("pop_accumulation_steps", "members run one at a time");
+  field.idle("pop_accumulation_steps", "members_together decides how many members run at once");
   field.idle("prefetch_task_tensors", "each prompt is tokenized once");
   field.idle("override_prefetched_tensors", "each prompt is tokenized once");
   field.idle("record_advanced_eval_stats", "the cache sizes are always reported");
@@ -27,6 +27,12 @@ void describe(Fields& field, TrainerSettings& settings) {
   field("task_batch_size", settings.task_batch_size).help("The most tasks per generation; null: all").min(1);
   field("samples_batch_size", settings.samples_batch_size)
       .help("The most prompts per task and generation; null: all")
+      .min(1);
+  field("contexts_batch_size", settings.contexts_batch_size)
+      .help("Those prompts are drawn from this many contexts, each of which a member reads once; null: from all")
+      .min(1);
+  field("members_together", settings.members_together)
+      .help("Members that one rank runs on a context at once; fewer keep more ranks busy")
       .min(1);
   field("eval_samples_batch_size", settings.eval_samples_batch_size)
       .help("The most prompts per task in a validation or the test; null: all")

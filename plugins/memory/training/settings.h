@@ -15,6 +15,8 @@ struct TrainerSettings {
   std::int64_t max_iters = 1000;
   std::optional<std::size_t> task_batch_size;
   std::optional<std::size_t> samples_batch_size = 64;
+  std::optional<std::size_t> contexts_batch_size;
+  std::int64_t members_together = 8;
   std::optional<std::size_t> eval_samples_batch_size;
   std::optional<std::filesystem::path> reference_scores;
   bool normalize_scores = true;

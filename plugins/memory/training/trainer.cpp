@@ -245,8 +245,15 @@ class Run {
 
   const Metrics& run_generation() {
     const std::uint64_t seed = derive_seed(seed_, "prompts", static_cast<std::uint64_t>(state_.iteration));
-    const Batch batch = sampler_.draw(Split::training, {settings_.task_batch_size, settings_.samples_batch_size, seed});
+    const Batch batch = sampler_.draw(Split::training, {settings_.task_batch_size, settings_.samples_batch_size, seed,
+                                                        settings_.contexts_batch_size});
     const at::Tensor candidates = state_.ask();
+    if (const std::size_t busy = count_trials({candidates, settings_.members_together}, batch);
+        state_.last_generation.empty() && std::cmp_less(busy, job_.group().size())) {
+      warn(
+          fmt::format("A generation has work for only {} of the {} ranks; lower members_together, or draw more prompts",
+                      busy, job_.group().size()));
+    }
     const std::vector<Outcomes> members =
         trials(candidates, batch, Phase::training, fmt::format("Iteration {}", state_.iteration));
 
@@ -299,9 +306,8 @@ class Run {
 
     const Comparison comparison = compare(job_.group(), evaluator_, parts_.baselines, batch, outcomes);
     if (!comparison.table.empty() && job_.rank() == 0) {
-      write_file(job_.output_dir() / "comparison.md", comparison.table);
+      write_file(job_.output_dir() / "summary.md", comparison.table);
       write_file(job_.output_dir() / "comparison.json", to_json(comparison.rows));
-      log::info(fmt::format("Against the baselines, on the same prompts:\n{}", comparison.table));
     }
     Metrics result = prefixed("test", metrics);
     result.insert(comparison.metrics.begin(), comparison.metrics.end());
@@ -315,7 +321,8 @@ class Run {
     if (freeze_after && state_.iteration >= *freeze_after) phase.reset();
     Normalizer* normalizer = policy_.normalizer();
     if (normalizer != nullptr) normalizer->collect_in(phase);
-    std::vector<Outcomes> outcomes = run_trials(job_.group(), evaluator_, policy_, members, batch, label);
+    std::vector<Outcomes> outcomes =
+        run_trials(job_.group(), evaluator_, policy_, {members, settings_.members_together}, batch, label);
     if (normalizer != nullptr && phase) {
       normalizer->commit(job_.group());
       if (phase == Phase::evaluation && normalizer->committed().count == 0) {

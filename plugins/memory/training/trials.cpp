@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <map>
 #include <optional>
 #include <type_traits>
+
+#include <fmt/format.h>
 
 #include <ladon/progress.h>
 
@@ -16,27 +19,54 @@ static_assert(std::is_trivially_copyable_v<Outcome>, "outcomes travel between ra
 // Quick trials have their log line, and a bar for each would only double the output.
 constexpr std::chrono::seconds quiet_time{3};
 
+// What one call of the evaluator gets: some members, and all of a task's records that have one context.
 struct Trial {
-  std::int64_t member;
+  std::int64_t first_member;
+  std::int64_t members;
   std::size_t task;
-  const Record* record;
+  std::vector<std::size_t> records;  // Their places in the batch.
 };
 
-std::vector<Trial> list_trials(std::int64_t members, const Batch& batch) {
+std::vector<std::vector<std::size_t>> group_by_context(const TaskBatch& part) {
+  std::vector<std::vector<std::size_t>> groups;
+  std::map<std::string_view, std::size_t> places;
+  for (std::size_t i = 0; i < part.records.size(); ++i) {
+    const auto [place, is_new] = places.try_emplace(part.records[i]->context, groups.size());
+    if (is_new) groups.emplace_back();
+    groups[place->second].push_back(i);
+  }
+  return groups;
+}
+
+std::vector<Trial> list_trials(std::int64_t members, std::int64_t together, const Batch& batch) {
   std::vector<Trial> trials;
-  for (std::int64_t member = 0; member < members; ++member) {
+  for (std::int64_t first = 0; first < members; first += together) {
     for (std::size_t task = 0; task < batch.size(); ++task) {
-      for (const Record* record : batch[task].records) trials.push_back({member, task, record});
+      for (std::vector<std::size_t>& records : group_by_context(batch[task])) {
+        trials.push_back({first, std::min(together, members - first), task, std::move(records)});
+      }
     }
   }
   return trials;
 }
 
+std::vector<Outcome> run_trial(const Trial& trial, Evaluator& evaluator, Policy& policy, const at::Tensor& members,
+                               const Batch& batch) {
+  TaskBatch part{batch[trial.task].task};
+  for (const std::size_t record : trial.records) part.records.push_back(batch[trial.task].records[record]);
+  std::vector<Outcome> outcomes =
+      evaluator.evaluate(part, policy, members.narrow(0, trial.first_member, trial.members));
+  if (Normalizer* normalizer = policy.normalizer()) normalizer->end_trial();
+  if (std::ssize(outcomes) == trial.members * std::ssize(trial.records)) return outcomes;
+  throw Error(fmt::format("the evaluator gave {} outcomes for {} members and {} records", outcomes.size(),
+                          trial.members, trial.records.size()));
+}
+
 }  // namespace
 
-std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& policy, const at::Tensor& members,
+std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& policy, const Members& members,
                                  const Batch& batch, const std::string& label) {
-  const std::vector<Trial> trials = list_trials(members.size(0), batch);
+  const std::vector<Trial> trials = list_trials(members.parameters.size(0), members.together, batch);
   const auto first_of = [&](int rank) { return static_cast<std::size_t>(std::ssize(trials) * rank / group.size()); };
   const std::size_t first = first_of(group.rank());
   const std::size_t count = first_of(group.rank() + 1) - first;
@@ -46,26 +76,35 @@ std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& pol
   if (group.rank() == 0) progress.emplace(label, count);
   const auto quiet_until = std::chrono::steady_clock::now() + quiet_time;
   for (std::size_t i = 0; i < count; ++i) {
-    const Trial& trial = trials[first + i];
-    const Outcome outcome = evaluator.evaluate(*batch[trial.task].task, *trial.record, policy, members[trial.member]);
-    mine.append(reinterpret_cast<const char*>(&outcome), sizeof outcome);
+    const std::vector<Outcome> outcomes = run_trial(trials[first + i], evaluator, policy, members.parameters, batch);
+    mine.append(reinterpret_cast<const char*>(outcomes.data()), outcomes.size() * sizeof(Outcome));
     if (progress && std::chrono::steady_clock::now() > quiet_until) progress->update(i + 1);
   }
+  std::string all;
+  for (const std::string& bytes : group.all_gather(std::move(mine))) all += bytes;
 
-  std::vector<Outcomes> results(static_cast<std::size_t>(members.size(0)), Outcomes(batch.size()));
-  auto trial = trials.begin();
-  for (const std::string& bytes : group.all_gather(std::move(mine))) {
-    for (std::size_t at = 0; at < bytes.size(); at += sizeof(Outcome), ++trial) {
-      Outcome& outcome = results[static_cast<std::size_t>(trial->member)][trial->task].emplace_back();
-      std::memcpy(&outcome, bytes.data() + at, sizeof outcome);
+  Outcomes blank;
+  for (const TaskBatch& part : batch) blank.emplace_back(part.records.size());
+  std::vector<Outcomes> results(static_cast<std::size_t>(members.parameters.size(0)), blank);
+  const char* next = all.data();
+  for (const Trial& trial : trials) {
+    for (std::int64_t member = trial.first_member; member < trial.first_member + trial.members; ++member) {
+      for (const std::size_t record : trial.records) {
+        std::memcpy(&results[static_cast<std::size_t>(member)][trial.task][record], next, sizeof(Outcome));
+        next += sizeof(Outcome);
+      }
     }
   }
   return results;
 }
 
+std::size_t count_trials(const Members& members, const Batch& batch) {
+  return list_trials(members.parameters.size(0), members.together, batch).size();
+}
+
 Outcomes run_untrained(Group& group, Evaluator& evaluator, Policy& policy, const Batch& batch,
                        const std::string& label) {
-  return run_trials(group, evaluator, policy, policy.initial_parameters().unsqueeze(0), batch, label).front();
+  return run_trials(group, evaluator, policy, {policy.initial_parameters().unsqueeze(0)}, batch, label).front();
 }
 
 Map scores_by_row(const Batch& batch, const Outcomes& outcomes) {

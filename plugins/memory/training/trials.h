@@ -11,12 +11,21 @@ namespace ladon::memory {
 /// One member's outcomes, by task and record as in the batch.
 using Outcomes = std::vector<std::vector<Outcome>>;
 
-/// Runs each row of `members` on the whole batch. The ranks take equal shares of the (member, record) pairs, and all
-/// get every outcome, so the result does not depend on their number. `label` names the progress bar.
-std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& policy, const at::Tensor& members,
+struct Members {
+  at::Tensor parameters;      ///< A row for each.
+  std::int64_t together = 1;  ///< How many read a context at once.
+};
+
+/// Runs each member on the whole batch. The work is cut into trials, of some members on one context, before the ranks
+/// take equal shares. All get every outcome, so the result does not depend on their number. `label` names the
+/// progress bar.
+std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& policy, const Members& members,
                                  const Batch& batch, const std::string& label);
 
-/// The same for a policy's initial parameters alone.
+/// The most ranks that run_trials can keep busy.
+std::size_t count_trials(const Members& members, const Batch& batch);
+
+/// run_trials for a policy's initial parameters alone.
 Outcomes run_untrained(Group& group, Evaluator& evaluator, Policy& policy, const Batch& batch,
                        const std::string& label);
 

@@ -29,7 +29,10 @@ class Namm : public testing::Test {
   Words shipped(const std::string& run) const {
     return {"-cp", source_dir() / "cfgs", "-cn", "namm", "hydra.run.dir=" + (dir.path() / run).string()};
   }
-  Words smoke(const std::string& run) const { return shipped(run) + Words{"experiment=smoke", "baselines=none"}; }
+  // With the paper's policy, which has statistics to keep and picks its own cache size.
+  Words smoke(const std::string& run) const {
+    return shipped(run) + Words{"experiment=smoke", "policy=bam", "baselines=none"};
+  }
 
   // Records that suit every LongBench metric, under the name of each task.
   void write_longbench() const {
@@ -127,11 +130,17 @@ TEST_F(Namm, TheSmokeRunLogsEachGenerationAndLeavesItsCheckpoints) {
   EXPECT_LE(metric("a", "test_cache_size"), 32);
 }
 
-// How far evolution gets depends on the seed and on the CPU's rounding, so only its starting point is pinned.
+TEST_F(Namm, TheDemoLearnsToMatchTheFullCacheWithLessThanHalfOfIt) {
+  const auto result = run(shipped("a") + Words{"max_iters=10", "normalize_scores=false"});
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_PRED2(contains, dir.read("a/summary.md"), "| recency | 0.");
+  EXPECT_TRUE(result.out.ends_with(dir.read("a/summary.md"))) << result.out;
+  EXPECT_GT(metric("a", "test_score"), 0.85 * metric("a", "versus_full_score"));
+  EXPECT_LT(metric("a", "test_cache_peak"), metric("a", "test_tokens") / 2);
+}
+
 TEST_F(Namm, TheDemoStartsFromRecencyAndHasSomethingToLearn) {
-  const std::string log = succeed(shipped("start") + Words{"max_iters=0", "eval_samples_batch_size=100"});
-  for (const std::string& table : {log, dir.read("start/comparison.md")})
-    EXPECT_PRED2(contains, table, "| recency | 0.");
+  succeed(shipped("start") + Words{"max_iters=0", "eval_samples_batch_size=100"});
   EXPECT_GT(metric("start", "versus_full_score"), 0.95);
   EXPECT_LT(metric("start", "versus_recency_score"), 0.6);
   EXPECT_LT(metric("start", "versus_random_score"), 0.6);
@@ -143,14 +152,18 @@ TEST_F(Namm, TheDemoStartsFromRecencyAndHasSomethingToLearn) {
 }
 
 TEST_F(Namm, AnyNumberOfRanksGivesTheSameFitness) {
-  const Words small{"baselines=simple", "loss=sparsity", "max_iters=2", "evolution_algorithm.pop_size=2",
-                    "samples_batch_size=8"};
+  // These first parameters evict tokens, and so depend on the statistics while those are collected.
+  const Words small{"baselines=simple",     "loss=sparsity",
+                    "max_iters=2",          "evolution_algorithm.pop_size=2",
+                    "samples_batch_size=8", "+memory_policy.scoring_network.initializer=0.1"};
   succeed(smoke("1") + small);
   EXPECT_GT(metric("1", "top_fitness"), 0);
   for (const std::string ranks : {"2", "3"}) {  // Three are more than the members, and divide nothing.
     succeed(smoke(ranks) + small + Words{"ladon.nprocs=" + ranks});
-    expect_same_files("1", ranks, {"metrics.csv", "metrics.json", "test.json"});
+    expect_same_files("1", ranks, all_results);
   }
+  EXPECT_PRED2(contains, succeed(smoke("idle") + Words{"ladon.nprocs=2", "max_iters=0", "samples_batch_size=1"}),
+               "work for only 1 of the 2 ranks");
   EXPECT_FALSE(any_rank_is_running());
 }
 
@@ -271,15 +284,16 @@ TEST_F(Namm, AnAuxiliaryLossIsSubtractedAndItsCoefficientAdapts) {
 
 TEST_F(Namm, EveryShippedOptionIsSoundAndEveryPolicyRunsInOneSweep) {
   const Words tree{"-cp", source_dir() / "cfgs", "-cn", "namm", "-m"};
-  for (const std::string group : {"task", "selection", "evaluator", "evolution", "loss", "baselines"}) {
+  for (const std::string group : {"task", "features", "selection", "evaluator", "evolution", "loss", "baselines"}) {
     succeed(tree + Words{group + "=glob(*,exclude=folder)", "--check"});
   }
   succeed(tree + Words{"experiment=paper,compare", "--check"});
+  succeed(tree + Words{"experiment=questions", "task_sampler.tasks=[folder]", "--check"});
 
   succeed(tree + Words{"experiment=compare", "policy=glob(*)", "hydra.sweep.dir=all", "ladon.nprocs=1", "max_iters=0",
                        "normalize_scores=false", "samples_batch_size=1", "eval_samples_batch_size=2"});
   const std::string results = dir.read("all/results.csv");
-  EXPECT_EQ(std::ranges::count(results, '\n'), 1 + 11);
+  EXPECT_EQ(std::ranges::count(results, '\n'), 1 + 12);
   EXPECT_PRED2(contains, results, "test_cache_size");
 }
 
@@ -301,6 +315,7 @@ TEST_F(Namm, ASavedPolicyScoresTheSameFitsAnotherModelAndGenerates) {
   EXPECT_PRED2(contains,
                succeed(saved("other", "a/policy.safetensors") + Words{"model.name=" + one_layer, "update_every=64"}),
                "was made with update_every=32");
+  expect_same_files("a", "other", {"policy.safetensors"});
   succeed(smoke("layers") + Words{"eval_only=true", "memory_policy.per_layer=true"});
   expect_failure(saved("unfit", "layers/policy.safetensors") + Words{"model.name=" + one_layer}, 2,
                  "has 1176 parameters, but on a model of 1 layers and 2 KV heads its policy needs 588");

@@ -60,8 +60,9 @@ class Generation : public testing::Test {
     const auto evaluator = build<Evaluator>("{_target_: ladon.memory." + kind + "Evaluator, " + settings + "}",
                                             {{"model", model}, {"tokenizer", std::make_shared<Bytes>()}});
     evaluator->load(at::kCPU, at::kFloat);
-    return evaluator->evaluate(task, {.context = context, .answers = answers}, model->policy(),
-                               model->policy().initial_parameters());
+    const Record record{.context = context, .answers = answers};
+    return evaluator->evaluate({&task, {&record}}, model->policy(), model->policy().initial_parameters().unsqueeze(0))
+        .at(0);
   }
 
   using Passes = std::vector<std::string>;
@@ -116,8 +117,10 @@ TEST_F(Generation, TheLikelihoodIsTheBestAnswersProbabilityPerToken) {
   const double total = std::numbers::e + 127;
   EXPECT_NEAR(answer(" yxs", "q").score, std::exp(0.75) / total, 1e-7);
   EXPECT_EQ(parrot->passes, (Passes{"^q", " ", "y", "e"}));
-  answers = {"no", "yes", "x"};
-  EXPECT_NEAR(answer("--yes-", "q\n").score, std::numbers::e / total, 1e-7);
+  answers = {"no", "yes", "", "x"};
+  EXPECT_NEAR(answer("-y--es", "q\n").score, std::numbers::e / total, 1e-7);  // The answers take turns.
+  answers = {""};
+  EXPECT_EQ(error_of([&] { answer("", "q"); }), "record 1 of '' has only empty answers, which have no likelihood");
 }
 
 TEST(Comparison, ErrorsCountContextsAndNotQuestions) {

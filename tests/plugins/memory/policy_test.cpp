@@ -1,23 +1,26 @@
 // The policies that have no test vectors, on cases small enough to work out by hand.
 
 #include <ATen/ops/arange.h>
+#include <ATen/ops/rand.h>
+#include <ATen/ops/randn.h>
 #include <ATen/ops/tensor.h>
 #include <gtest/gtest.h>
 
 #include <ladon/memory/auxiliary_loss.h>
 #include <ladon/memory/deep_policy.h>
 
+#include "plugins/memory/policy/fold_frames.h"
 #include "tests/plugins/support.h"
 
 namespace ladon::test {
 namespace {
 
 using namespace memory;
-using Slots = std::vector<std::int64_t>;
+using Indices = std::vector<std::int64_t>;
 
 at::Tensor floats(const std::vector<float>& values, at::IntArrayRef shape) { return at::tensor(values).view(shape); }
 
-Slots listed(const at::Tensor& slots) {
+Indices listed(const at::Tensor& slots) {
   const at::Tensor flat = slots.flatten().contiguous();
   return {flat.const_data_ptr<std::int64_t>(), flat.const_data_ptr<std::int64_t>() + flat.numel()};
 }
@@ -28,13 +31,13 @@ struct Layer {
       : policy(build<Policy>("{_target_: ladon.memory." + target + "}")), at_work(policy->start(0, {})) {}
 
   // Adds tokens with these keys, updates, and returns the positions that remain.
-  Slots add(const at::Tensor& keys) {
+  Indices add(const at::Tensor& keys) {
     cache.append(keys, keys, std::exchange(seen, seen + keys.size(1)));
     cache.keep(at_work->select(cache));
     return listed(cache.positions());
   }
-  Slots add(std::int64_t count) { return add(at::arange(count, at::kFloat).view({1, -1, 1})); }
-  Slots attend(const at::Tensor& attention) {
+  Indices add(std::int64_t count) { return add(at::arange(count, at::kFloat).view({1, -1, 1})); }
+  Indices attend(const at::Tensor& attention) {
     at_work->observe(attention);
     return add(attention.size(1));
   }
@@ -47,23 +50,23 @@ struct Layer {
 
 TEST(Baselines, StreamingLlmKeepsItsSinksAndTheNewest) {
   Layer layer("StreamingLlm, cache_size: 6");
-  EXPECT_EQ(layer.add(10), (Slots{0, 1, 2, 3, 8, 9}));
-  EXPECT_EQ(layer.add(1), (Slots{0, 1, 2, 3, 9, 10}));
-  EXPECT_EQ(Layer("StreamingLlm, cache_size: 2").add(10), (Slots{0, 9}));
+  EXPECT_EQ(layer.add(10), (Indices{0, 1, 2, 3, 8, 9}));
+  EXPECT_EQ(layer.add(1), (Indices{0, 1, 2, 3, 9, 10}));
+  EXPECT_EQ(Layer("StreamingLlm, cache_size: 2").add(10), (Indices{0, 9}));
 }
 
 TEST(Baselines, H2oAddsUpAttentionAcrossUpdates) {
   Layer layer("H2o, cache_size: 2");
-  EXPECT_EQ(layer.attend(floats({1, 0, 0, 0, 1, 0, 0, 1, 0}, {1, 3, 3})), (Slots{1, 2}));
-  EXPECT_EQ(layer.attend(floats({0, 1, 0}, {1, 1, 3})), (Slots{1, 3}));
+  EXPECT_EQ(layer.attend(floats({1, 0, 0, 0, 1, 0, 0, 1, 0}, {1, 3, 3})), (Indices{1, 2}));
+  EXPECT_EQ(layer.attend(floats({0, 1, 0}, {1, 1, 3})), (Indices{1, 3}));
   EXPECT_EQ(layer.attend(floats({0, 1, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0}, {1, 4, 6})),
-            (Slots{4, 7}));
+            (Indices{4, 7}));
 }
 
 TEST(Baselines, L2AndKeyDiffJudgeEachHeadsKeys) {
   const at::Tensor keys = floats({1, 0, 9, 1, 0, 5, 2, 0, /* second head */ -3, 0, 1, 0, 4, 0, 2, 1}, {2, 4, 2});
-  EXPECT_EQ(Layer("L2, cache_size: 2").add(keys), (Slots{0, 3, 1, 3}));
-  EXPECT_EQ(Layer("KeyDiff, cache_size: 1").add(keys), (Slots{2, 0}));
+  EXPECT_EQ(Layer("L2, cache_size: 2").add(keys), (Indices{0, 3, 1, 3}));
+  EXPECT_EQ(Layer("KeyDiff, cache_size: 1").add(keys), (Indices{2, 0}));
   EXPECT_EQ(Layer("L2, cache_size: 2, skip_layers: [0]").add(keys).size(), 8U);
   EXPECT_EQ(error_of([] { Layer("L2, skip_layers: [2]").policy->fit({.layers = 2}); }),
             "skip_layers names layer 2, but the model's last is 1");
@@ -74,9 +77,9 @@ TEST(Baselines, SnapKvKeepsItsWindowAndTheNeighboursOfWhatThatAttendsTo) {
   attention[0].slice(0, 0, 8).select(1, 0).fill_(1);  // Only the queries before the window look here.
   attention[0].slice(0, 8).select(1, 4).fill_(1);
   Layer layer("SnapKv, cache_size: 5, window: 2, kernel: 3");
-  EXPECT_EQ(layer.attend(attention), (Slots{3, 4, 5, 8, 9}));
-  EXPECT_EQ(layer.attend(floats({0, 0, 0, 0, 0, 1}, {1, 1, 6})), (Slots{3, 4, 5, 9, 10}));
-  EXPECT_EQ(Layer("SnapKv, cache_size: 4, kernel: 1").attend(attention), (Slots{4, 7, 8, 9}));
+  EXPECT_EQ(layer.attend(attention), (Indices{3, 4, 5, 8, 9}));
+  EXPECT_EQ(layer.attend(floats({0, 0, 0, 0, 0, 1}, {1, 1, 6})), (Indices{3, 4, 5, 9, 10}));
+  EXPECT_EQ(Layer("SnapKv, cache_size: 4, kernel: 1").attend(attention), (Indices{4, 7, 8, 9}));
 }
 
 TEST(Baselines, RandomFavoursNoAgeAndDependsOnTheText) {
@@ -99,9 +102,9 @@ TEST(Scorers, AnMlpAppliesItsActivationAndItsResiduals) {
     EXPECT_EQ(mlp->initial_parameters(1).numel(), 6);
     return listed(mlp->score(floats({-1, 2}, {1, 2, 1}), floats({2, 1, 3, 0, 10, 1}, {6})).to(at::kLong));
   };
-  EXPECT_EQ(score("residual: false"), (Slots{1, 151}));
-  EXPECT_EQ(score(""), (Slots{1, 201}));
-  EXPECT_EQ(score("residual_first: true"), (Slots{-9, 281}));
+  EXPECT_EQ(score("residual: false"), (Indices{1, 151}));
+  EXPECT_EQ(score(""), (Indices{1, 201}));
+  EXPECT_EQ(score("residual_first: true"), (Indices{-9, 281}));
 }
 
 // Queries and keys are 0, so a slot's score is the mean feature of the slots that it sees, times its heads' weights.
@@ -114,9 +117,48 @@ TEST(Scorers, AttentionSeesWhatItsMaskAllowsWithEachHead) {
     const at::Tensor scores = attention->score(floats({2, 4, 12}, {1, 3, 1}), floats({0, 0, 0, 0, 1, 2, 1, 5}, {8}));
     return listed(scores.round().to(at::kLong));
   };
-  EXPECT_EQ(score("backward"), (Slots{66, 88, 132}));
-  EXPECT_EQ(score("forward"), (Slots{22, 33, 66}));
-  EXPECT_EQ(score("null"), (Slots{66, 66, 66}));
+  EXPECT_EQ(score("backward"), (Indices{66, 88, 132}));
+  EXPECT_EQ(score("forward"), (Indices{22, 33, 66}));
+  EXPECT_EQ(score("null"), (Indices{66, 66, 66}));
+}
+
+TEST(Cues, AreStandardisedWithinTheHeadAndFollowTheirSlots) {
+  const auto cues = build<TokenEmbedding>(
+      "{_target_: ladon.memory.Cues, cues: [age, attention, recent_attention, key_length, key_likeness, "
+      "value_length]}");
+  const std::unique_ptr<TokenHistory> history = cues->start();
+  const auto ranks = [&](const Indices& positions, const std::vector<float>& keys) {
+    const at::Tensor vectors = floats(keys, {1, 3, 1});
+    const at::Tensor features =
+        history->features({at::tensor(positions).view({1, 3}), vectors, vectors.reciprocal()})[0];
+    EXPECT_LT(features.mean(0).abs().max().item<double>(), 1e-5);
+    EXPECT_LT(features.square().mean(0).sub(1).abs().max().item<double>(), 1e-5);
+    return listed(features.t().argsort(/*stable=*/true, 1));
+  };
+  // Per query that has seen them, the slots get 0.42, 0.7 and 0.35.
+  history->observe(floats({1, 0, 0, 0.1F, 0.9F, 0, 0.15F, 0.5F, 0.35F}, {1, 3, 3}));
+  EXPECT_EQ(ranks({0, 1, 2}, {3, -1, 2}), (Indices{2, 1, 0, 2, 0, 1, 2, 0, 1, 1, 2, 0, 1, 0, 2, 0, 2, 1}));
+
+  history->keep(at::tensor(Indices{0, 1}).view({1, 2}));
+  history->observe(floats({0.5F, 0.1F, 0.4F}, {1, 1, 3}));
+  const Indices later = ranks({0, 1, 3}, {3, -1, 2});
+  EXPECT_EQ(Indices(later.begin() + 3, later.begin() + 9), (Indices{2, 0, 1, 1, 2, 0}));
+
+  EXPECT_TRUE(cues->reads_attention());
+  EXPECT_FALSE(build<TokenEmbedding>("{_target_: ladon.memory.Cues, cues: [age, key_length]}")->reads_attention());
+}
+
+TEST(Spectrogram, TheCpuKernelAgreesWithLibtorchsOperations) {
+  for (const auto& [length, hop, slots] : {std::array<std::int64_t, 3>{32, 16, 131}, {5, 2, 3}, {4, 4, 64}}) {
+    const Framing framing{at::randn({length / 2 * 2 + 2, length}), hop, 0.8};
+    const std::vector runs{at::rand({3, length - hop, 1}), at::rand({3, 3, slots - 1}),
+                           at::rand({3, slots, 50}).transpose(1, 2)};
+    const at::Tensor average = at::rand({3, length / 2 + 1, slots - 2});
+    const Folded found = fold_frames(framing, runs, average);
+    const Folded expected = fold_frames_with_aten(framing, runs, average);
+    EXPECT_TRUE(found.average.allclose(expected.average, 1e-5, 1e-5)) << length;
+    EXPECT_TRUE(found.rest.equal(expected.rest)) << length;
+  }
 }
 
 // The tiny Llama, with 2 layers of 2 KV heads, reads 16 tokens and is updated once.
@@ -177,7 +219,7 @@ TEST(Sequence, NamesWhatIsWrongWithASelection) {
     const std::string text = error_of([&] { usage_under(std::make_shared<Fixed>(slots), {}); });
     return text.substr(text.find("returned"));
   };
-  const auto rows = [](const Slots& slots) { return at::tensor(slots).view({2, -1}); };
+  const auto rows = [](const Indices& slots) { return at::tensor(slots).view({2, -1}); };
   EXPECT_EQ(fault(rows({1, 2, 4, 3})), "returned slot 3 after 4; each head's slots must ascend");
   EXPECT_EQ(fault(rows({1, 16, 3, 4})), "returned slot 16, but the cache has 0 to 15");
   EXPECT_EQ(fault(rows({1, 2}).flatten()), "returned the shape [2]; expected [2 heads, kept]");

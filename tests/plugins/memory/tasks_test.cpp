@@ -126,6 +126,20 @@ TEST_F(Tasks, ADrawDependsOnItsSeedAloneAndRepeatsNoRecord) {
   EXPECT_EQ(seen.size(), 48U);
 }
 
+TEST_F(Tasks, ADrawCanTakeWholeContexts) {
+  const auto tasks = sampler(write_task("a"));
+  std::set<std::string> seen;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    const TaskBatch part = tasks->draw(Split::training, {.seed = seed, .contexts_per_task = 2}).at(0);
+    std::set<std::string> drawn;
+    for (const Record* record : part.records) drawn.insert(record->context);
+    EXPECT_EQ(drawn.size(), 2U);
+    EXPECT_EQ(part.records.size(), 2 * 24U / contexts(*tasks, Split::training).size());
+    seen.merge(drawn);
+  }
+  EXPECT_EQ(seen, contexts(*tasks, Split::training));
+}
+
 TEST_F(Tasks, SubsetsNameTasksByFolderOrPath) {
   const std::string a = write_task("a");
   const auto tasks =

@@ -98,7 +98,7 @@ TEST(Vectors, Recency) {
                                                   {"start_recency_from", each["start_recency_from"].value()}});
     const auto history = embedding->start();
     history->observe(positions.new_zeros({positions.size(0), embedding->stride(), positions.size(1)}, at::kFloat));
-    EXPECT_TRUE(close_to(history->features(positions).narrow(2, 0, file.get<int>("dim")), each["embedding"]));
+    EXPECT_TRUE(close_to(history->features({positions}).narrow(2, 0, file.get<int>("dim")), each["embedding"]));
   }
 }
 

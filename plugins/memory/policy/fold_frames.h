@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include <ATen/core/Tensor.h>
+
+namespace ladon::memory {
+
+/// How a signal is cut into frames, and those are averaged.
+struct Framing {
+  /// [2 * bins, frame length]: its product with a frame is the real parts of the transform, then the imaginary parts.
+  at::Tensor fourier;
+  std::int64_t hop = 1;
+  double decay = 0;  ///< The share of the average that outlives a frame.
+};
+
+struct Folded {
+  at::Tensor average;  ///< [heads, bins, slots]
+  at::Tensor rest;     ///< [heads, tokens, slots]: the signal from where the next frame starts.
+};
+
+/// Moves `average` towards the magnitudes of each whole frame of the signal, which is `runs` one after the other, each
+/// [heads, tokens, slots]. The last run has the most slots, and what the other tensors lack counts as 0.
+Folded fold_frames(const Framing& framing, std::span<const at::Tensor> runs, const at::Tensor& average);
+
+/// The same in libtorch's operations, which is how it runs off the CPU.
+Folded fold_frames_with_aten(const Framing& framing, std::span<const at::Tensor> runs, const at::Tensor& average);
+
+}  // namespace ladon::memory

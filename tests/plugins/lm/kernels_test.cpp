@@ -1,0 +1,73 @@
+// CTest runs these once more for each older set of instructions.
+
+#include <ATen/ops/linear.h>
+#include <ATen/ops/randn.h>
+#include <gtest/gtest.h>
+
+#include <ladon/lm/kv_cache.h>
+
+#include "plugins/lm/cpu_attention.h"
+#include "plugins/lm/products.h"
+
+namespace ladon::test {
+namespace {
+
+TEST(Kernels, PanelsMultiplyAsTheMatrixDoesWhateverTheOtherRows) {
+  const at::Tensor exact = at::randn({192, 37});
+  const at::Tensor bias = at::randn({192});
+  for (const at::Tensor& weight : {exact, exact.to(at::kBFloat16).to(at::kFloat)}) {
+    const at::Tensor prepared = lm::prepare_projection(weight);
+    EXPECT_EQ(prepared.nbytes(), weight.nbytes() / (weight.is_same(exact) ? 1 : 2));
+    for (const std::int64_t count : {1, 5, 7, 71, 133}) {
+      const at::Tensor rows = at::randn({count, 37});
+      const at::Tensor product = lm::project(rows, prepared, bias);
+      EXPECT_TRUE(product.allclose(at::linear(rows, weight, bias), 1e-5, 1e-5)) << count;
+      EXPECT_TRUE(product[-1].equal(lm::project(rows[-1], prepared, bias))) << count;
+    }
+  }
+}
+
+TEST(Kernels, AttentionAgreesWithItsDefinition) {
+  using Sizes = std::array<std::int64_t, 3>;
+  for (const auto& [tokens, slots, group] :
+       {Sizes{1, 1, 1}, {1, 90, 3}, {1, 9, 40}, {2, 2, 2}, {31, 45, 1}, {130, 133, 3}}) {
+    const at::Tensor queries = at::randn({tokens, 2 * group, 11}).transpose(0, 1).mul(6);
+    const at::Tensor keys = at::randn({2, slots + 5, 11}).narrow(1, 0, slots);
+    const at::Tensor values = at::randn({2, slots, 11});
+    const auto by_query_head = [repeats = group](const at::Tensor& each) {
+      return each.to(at::kDouble).repeat_interleave(repeats, 0);
+    };
+    const at::Tensor scores = queries.to(at::kDouble).bmm(by_query_head(keys).transpose(1, 2)).div(std::sqrt(11));
+    const at::Tensor weights = scores.add(scores.new_full({tokens, slots}, -1e9).triu(slots - tokens + 1)).softmax(2);
+
+    const lm::Attended found = lm::attend_on_cpu(queries, keys, values, /*wants_weights=*/true);
+    EXPECT_TRUE(found.mixed.to(at::kDouble).allclose(weights.bmm(by_query_head(values)), 1e-4, 1e-4)) << tokens;
+    EXPECT_TRUE(found.weights.to(at::kDouble).allclose(weights.unflatten(0, {2, group}).mean(1), 1e-4, 1e-30))
+        << tokens;
+    EXPECT_TRUE(found.mixed.equal(lm::attend_on_cpu(queries, keys, values, /*wants_weights=*/false).mixed));
+  }
+}
+
+TEST(LayerCache, ACopyAndItsOriginalGoOnByThemselves) {
+  const at::Tensor tokens = at::randn({2, 5, 3});
+  const auto add = [&](lm::LayerCache& cache, std::int64_t token) {
+    cache.append(tokens.narrow(1, token, 1), tokens.narrow(1, token, 1), token);
+  };
+  const auto holds = [&](const lm::LayerCache& cache) {
+    return cache.keys().equal(tokens.index_select(1, cache.positions()[0]));
+  };
+  lm::LayerCache original;
+  for (const std::int64_t token : {0, 1, 2}) add(original, token);
+  lm::LayerCache copy = original;
+  const lm::LayerCache untouched = original;
+  add(original, 3);
+  add(copy, 4);
+  EXPECT_EQ(original.positions().max().item<int>(), 3);
+  original.keep(original.positions().narrow(1, 2, 2).clone());
+  EXPECT_TRUE(holds(original) && holds(copy) && holds(untouched));
+  EXPECT_EQ(copy.positions()[0].sum().item<int>(), 0 + 1 + 2 + 4);
+  EXPECT_EQ(untouched.positions()[0].sum().item<int>(), 0 + 1 + 2);
+}
+
+}  // namespace
+}  // namespace ladon::test
