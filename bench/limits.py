@@ -1,4 +1,4 @@
-"""Time and memory of `ladon --cfg job --resolve` on large input, and on input past each limit.
+"""Time and memory of `ladon --cfg job --resolve` on input past each limit.
 
 Usage: python3 bench/limits.py [LADON]    (default: build/bin/ladon)
 """
@@ -9,46 +9,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 Files = dict[str, str]
 REPEATS = 3
 
 
-def keys(count: int) -> Files:
-    return {"c.yaml": "".join(f"k{i}: {i}\n" for i in range(count))}
-
-
-def references(count: int) -> Files:
-    return {"c.yaml": "n: 1\n" + "".join(f"k{i}: ${{n}}\n" for i in range(count))}
-
-
-def groups(count: int) -> Files:
-    options = {f"g{i}/a.yaml": "k: 1\n" for i in range(count)}
-    return options | {"c.yaml": "defaults:\n" + "".join(f"- g{i}: a\n" for i in range(count))}
-
-
-def files(count: int) -> Files:
-    included = {f"f{i}.yaml": f"k{i}: 1\n" for i in range(count)}
-    return included | {"c.yaml": "defaults:\n" + "".join(f"- f{i}\n" for i in range(count))}
-
-
-def xml_elements(count: int) -> Files:
-    return {"c.xml": "<c>\n" + "<k>1</k>\n" * count + "</c>\n"}
-
-
 def doubling(first: str, line: str) -> Files:
     return {"c.yaml": first + "".join(line.replace("NEW", f"a{i + 1}").replace("OLD", f"a{i}") for i in range(60))}
 
-
-GROWTH: list[tuple[Callable[[int], Files], int]] = [
-    (keys, 20_000),
-    (references, 20_000),
-    (xml_elements, 20_000),
-    (files, 500),
-    (groups, 500),
-]
 
 PAST_A_LIMIT: dict[str, Callable[[], Files]] = {
     "aliases": lambda: doubling("a0: &a0 [x]\n", "NEW: &NEW [*OLD, *OLD]\n"),
@@ -81,7 +50,7 @@ def write_tree(folder: Path, make: Callable[[], Files]) -> None:
     os.waitpid(child, 0)
 
 
-def measure(ladon: str, label: str, make: Callable[[], Files], status: int) -> None:
+def measure(ladon: str, label: str, make: Callable[[], Files]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_tree(Path(folder), make)
         runs = []
@@ -91,8 +60,8 @@ def measure(ladon: str, label: str, make: Callable[[], Files], status: int) -> N
             process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             _, result, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(result)
-            if process.returncode != status:
-                sys.exit(f"{label}: expected the exit status {status}, found {process.returncode}")
+            if process.returncode != 2:
+                sys.exit(f"{label}: expected the exit status 2, found {process.returncode}")
             runs.append((time.perf_counter() - start, usage.ru_maxrss / 1000))
     seconds, megabytes = min(runs)
     print(f"{label:32} {seconds:7.3f} s {megabytes:6.0f} MB", flush=True)
@@ -100,11 +69,8 @@ def measure(ladon: str, label: str, make: Callable[[], Files], status: int) -> N
 
 def main() -> None:
     ladon = sys.argv[1] if len(sys.argv) > 1 else "build/bin/ladon"
-    for grow, small in GROWTH:
-        for count in (small, 10 * small):
-            measure(ladon, f"{count} {grow.__name__}", partial(grow, count), 0)
     for label, make in PAST_A_LIMIT.items():
-        measure(ladon, f"refused: {label}", make, 2)
+        measure(ladon, f"refused: {label}", make)
 
 
 if __name__ == "__main__":

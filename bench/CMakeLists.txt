@@ -1,0 +1,13 @@
+# ladon's side of the rows of compare.py that the `ladon` program cannot time by itself.
+add_custom_target(bench DEPENDS programs)
+
+function(ladon_add_benchmark name)
+  add_executable(bench_${name} EXCLUDE_FROM_ALL ${name}.cpp)
+  target_link_libraries(bench_${name} PRIVATE ${ARGN})
+  add_dependencies(bench bench_${name})
+endfunction()
+
+ladon_add_benchmark(instantiate ladon::ladon)
+if(LADON_WITH_TORCH)
+  ladon_add_benchmark(generate ladon::memory)
+endif()

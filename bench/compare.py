@@ -1,0 +1,56 @@
+"""Runs ladon and its peers in turn on the same work, checks that their results agree, and prints a Markdown table.
+
+scripts/bench installs the peers and calls this.
+"""
+
+import argparse
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import config_rows
+import growth
+import model_rows
+import training_rows
+from measure import ROOT, Row, Setting
+
+PARTS: dict[str, Callable[[Setting], Iterator[Row]]] = {
+    "print": config_rows.print_config,
+    "compose": config_rows.compose,
+    "job": config_rows.empty_job,
+    "instantiate": config_rows.instantiate,
+    "ddp": training_rows.ddp_step,
+    "generate": model_rows.generate,
+    "demo-generation": model_rows.demo_generation,
+    "generation": model_rows.generation,
+    "ranks": model_rows.ranks,
+    "growth": growth.growth,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
+    parser.add_argument("--rounds", type=int, default=5, help="turns that each side takes")
+    parser.add_argument(
+        "--trees", type=Path, default=ROOT.parent / "shared/conformance/trees", help="holds the trees namm and verl"
+    )
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {', '.join(sorted(unknown))}")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+
+    cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{len(os.sched_getaffinity(0))} cores of {cpu[0] if cpu else 'an unknown CPU'}\n")
+    print("| work | peer | ladon | peer / ladon | range | |\n|---|---|---|---|---|---|", flush=True)
+    for name in options.parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            for row in PARTS[name](Setting(Path(folder), options.trees.resolve(), options.rounds)):
+                print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
