@@ -9,7 +9,7 @@ defaults:
 
 update_every: 128
 cache_size: 256
-max_iters: 30
+max_iters: 40
 contexts_batch_size: 2
 samples_batch_size: null
 

@@ -25,9 +25,7 @@ struct Cpu {
 
 // Flattening inlines all that the body calls, which so gets the target too.
 #ifdef __x86_64__
-[[gnu::target("avx512f,prefer-vector-width=512"), gnu::flatten]] void with_avx512(const auto& body) {
-  body(Cpu<16, 4>());
-}
+[[gnu::target("avx512f"), gnu::flatten]] void with_avx512(const auto& body) { body(Cpu<16, 4>()); }
 [[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(const auto& body) { body(Cpu<8, 2>()); }
 #endif
 

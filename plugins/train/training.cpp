@@ -135,13 +135,15 @@ class Training {
   // Asking whether to stop takes a collective, which costs as much as a small model's step. So the ranks agree on a
   // number of steps that take about a tenth of a second, and ask again after those.
   bool is_time_to_ask() {
-    using namespace std::chrono_literals;
+    constexpr std::chrono::duration<double> pause(0.1);
     constexpr double most_steps = 100;
     if (state_.step < next_question_) return false;
     const auto now = std::chrono::steady_clock::now();
-    const double steps = last_question_ ? static_cast<double>(state_.step - last_question_->first) *
-                                              (100.0ms / (now - last_question_->second))
-                                        : 1;
+    double steps = 1;
+    if (last_question_) {
+      const auto [step, time] = *last_question_;
+      steps = static_cast<double>(state_.step - step) * (pause / (now - time));
+    }
     next_question_ = state_.step - job_.group().largest(-static_cast<int>(std::clamp(steps, 1.0, most_steps)));
     last_question_ = {state_.step, now};
     return true;

@@ -134,7 +134,7 @@ TEST_F(Tasks, ADrawCanTakeWholeContexts) {
     std::set<std::string> drawn;
     for (const Record* record : part.records) drawn.insert(record->context);
     EXPECT_EQ(drawn.size(), 2U);
-    EXPECT_EQ(part.records.size(), 2 * 24U / contexts(*tasks, Split::training).size());
+    EXPECT_EQ(part.records.size(), 2 * 24UL / contexts(*tasks, Split::training).size());
     seen.merge(drawn);
   }
   EXPECT_EQ(seen, contexts(*tasks, Split::training));
