@@ -41,7 +41,7 @@ class Row:
     def __str__(self) -> str:
         peer, own = (spell(statistics.median(side)) for side in zip(*self.pairs, strict=True))
         ratios = [theirs / ours for theirs, ours in self.pairs]
-        low, middle, high = (f"{pick(ratios):.3g}" for pick in (min, statistics.median, max))
+        low, middle, high = (f"{float(f'{pick(ratios):.3g}'):,g}" for pick in (min, statistics.median, max))
         spread = f"{low} to {high}" if len(ratios) > 1 else "one round"
         return f"| {self.work} | {peer} | {own} | {middle} | {spread} | {self.note} |"
 

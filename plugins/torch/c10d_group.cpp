@@ -1,5 +1,7 @@
 #include "plugins/torch/c10d_group.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <string>
@@ -64,7 +66,26 @@ StorePtr open_store(const Rendezvous& rendezvous) {
   return c10::make_intrusive<c10d::TCPStore>(rendezvous.host, options);
 }
 
+/// Threads that start while this lives do not preempt others when they wake. Gloo's would, and then spin on a lock that
+/// the preempted thread holds. Where the ranks fill the cores, that doubles the time of a small step.
+class YieldingThreads {
+ public:
+  YieldingThreads() : was_usual_(sched_getscheduler(0) == SCHED_OTHER) { set(SCHED_BATCH); }
+  YieldingThreads(const YieldingThreads&) = delete;
+  YieldingThreads& operator=(const YieldingThreads&) = delete;
+  ~YieldingThreads() { set(SCHED_OTHER); }
+
+ private:
+  void set(int policy) const {
+    const sched_param none{};
+    if (was_usual_) sched_setscheduler(0, policy, &none);  // A refusal costs only time.
+  }
+
+  bool was_usual_;
+};
+
 c10::intrusive_ptr<c10d::Backend> connect_gloo(const StorePtr& store, const Rendezvous& rendezvous) {
+  const YieldingThreads yielding;
   using Gloo = c10d::ProcessGroupGloo;
   c10::intrusive_ptr<Gloo::Options> options;
   if (spans_machines(rendezvous) && std::getenv("GLOO_SOCKET_IFNAME") != nullptr) {
