@@ -8,6 +8,15 @@ if(TARGET torch_cuda)
   target_sources(ladon_torch PRIVATE nccl.cpp)
 else()
   target_sources(ladon_torch PRIVATE no_nccl.cpp)
+  # Never built. It gives the linter a command for the file, which parses with CUDA's headers and libtorch's for the CPU.
+  find_path(LADON_NCCL_INCLUDE_DIR nccl.h PATHS /usr/local/cuda/include)
+  if(LADON_NCCL_INCLUDE_DIR)
+    add_library(ladon_nccl_for_lint OBJECT EXCLUDE_FROM_ALL nccl.cpp)
+    target_link_libraries(ladon_nccl_for_lint PRIVATE ladon::ladon torch)
+    target_include_directories(ladon_nccl_for_lint PRIVATE ${PROJECT_SOURCE_DIR})
+    target_include_directories(ladon_nccl_for_lint SYSTEM PRIVATE ${LADON_NCCL_INCLUDE_DIR})
+    target_compile_definitions(ladon_nccl_for_lint PRIVATE USE_C10D_NCCL C10_CUDA_NO_CMAKE_CONFIGURE_FILE)
+  endif()
 endif()
 
 # libtorch holds Gloo's code but ships none of the Gloo headers that ProcessGroupGloo.hpp includes.
