@@ -133,11 +133,13 @@ class Training {
   bool is_out_of_patience() const { return settings_.patience && state_.misses >= *settings_.patience; }
 
   // Asking whether to stop takes a collective, which costs as much as a small model's step. So the ranks agree on a
-  // number of steps that take about a tenth of a second, and ask again after those.
+  // number of steps that take about a tenth of a second, and ask again after those, or after a validation or
+  // a checkpoint, which may take any time.
   bool is_time_to_ask() {
     constexpr std::chrono::duration<double> pause(0.1);
     constexpr double most_steps = 100;
-    if (state_.step < next_question_) return false;
+    const bool had_pause = state_.step % settings_.validate_every == 0 || state_.step % settings_.checkpoint_every == 0;
+    if (state_.step < next_question_ && !had_pause) return false;
     const auto now = std::chrono::steady_clock::now();
     double steps = 1;
     if (last_question_) {

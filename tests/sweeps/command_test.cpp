@@ -24,6 +24,14 @@ TEST_F(Command, GetsItsArgumentsItsFolderAndTheResolvedConfig) {
   EXPECT_EQ(Config(load(work.path() / "out/metrics.json")).get<double>("loss"), 2);
 }
 
+TEST_F(Command, ItsSummaryIsPrintedLastAndAUsersOwnIsLeftAlone) {
+  EXPECT_TRUE(succeed(Words{"id=0"} + script(R"(echo '{"loss": 2}' >metrics.json; echo Done. >summary.md)"))
+                  .ends_with("loss: 2\n\nDone.\n"));
+  work.write("notes/summary.md", "Mine.");
+  EXPECT_FALSE(has(succeed({"id=0", "hydra.run.dir=notes", "--", "true"}), "Mine."));
+  EXPECT_EQ(work.read("notes/summary.md"), "Mine.");
+}
+
 TEST_F(Command, AwkwardValuesStayTextInArgumentsCmdShAndTheCsv) {
   const Words values = {"a b", "it's \"so\"", "$(touch pwned)`touch pwned`", "<b>&", "=1+1", "two\nlines"};
   succeed(Words{"-m", "name='a b','it\\'s \"so\"','$(touch pwned)`touch pwned`','<b>&','=1+1','two\nlines'"} +

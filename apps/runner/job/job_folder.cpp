@@ -109,7 +109,10 @@ JobFolder::JobFolder(JobPlan& plan)
   const Config hydra = composition.whole()["hydra"];
   const auto subfolder = hydra.get<std::optional<fs::path>>("output_subdir");
 
-  std::vector<std::string> own_files = {"metrics.json", summary_file, OperativeFile::name};
+  std::vector<std::string> own_files = {"metrics.json", OperativeFile::name};
+  // A file of so common a name is an earlier job's only if there was one.
+  if (!plan.keeps_files && fs::exists(path() / summary_file) && JobRecord::read(path()))
+    own_files.emplace_back(summary_file);
   for (const char* name : {"config.yaml", "hydra.yaml", "overrides.yaml"}) {
     if (subfolder && subfolder->is_relative()) own_files.push_back((*subfolder / name).string());
   }

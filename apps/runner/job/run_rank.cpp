@@ -107,6 +107,10 @@ void add_loggers(const JobSettings& settings, Job& job, MetricsOutlets& outlets)
   }
 }
 
+std::optional<std::filesystem::file_time_type> written_at(const std::filesystem::path& file) {
+  return std::filesystem::is_regular_file(file) ? std::optional(std::filesystem::last_write_time(file)) : std::nullopt;
+}
+
 /// Lends a job to the registry.
 class CurrentJob {
  public:
@@ -170,6 +174,8 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
            .should_stop = [&] { return agreement.should_stop(); },
            .stop = [&] { agreement.stop_if_agreed(); }});
 
+  const std::filesystem::path summary = start.folder / summary_file;
+  const auto earlier_summary = written_at(summary);
   Metrics metrics;
   try {
     metrics = run_app(settings, runnable, job, outlets ? &*outlets : nullptr);
@@ -187,8 +193,7 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
   write_metrics(start.folder / "metrics.json", metrics);
   outlets->finish(Outcome::finished, metrics);
   for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
-  if (const auto summary = start.folder / summary_file; std::filesystem::is_regular_file(summary))
-    std::cout << '\n' << read_file(summary);
+  if (const auto time = written_at(summary); time && time != earlier_summary) std::cout << '\n' << read_file(summary);
 }
 
 }  // namespace ladon
