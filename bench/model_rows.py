@@ -23,7 +23,9 @@ def texts(count: int) -> list[str]:
 
 def ask(transformers: Server, text: str, length: int | None, new: int, exactly: bool = False) -> tuple[float, Any]:
     seconds, result = transformers.ask(json.dumps({"text": text, "length": length, "new": new, "exactly": exactly}))
-    return seconds, json.loads(result)
+    answer = json.loads(result)
+    require(length in (None, len(answer["prompt"])), f"a prompt has {len(answer['prompt'])} tokens, not {length}")
+    return seconds, answer
 
 
 def generate(setting: Setting) -> Iterator[Row]:
