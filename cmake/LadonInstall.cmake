@@ -1,29 +1,45 @@
-# cmake --install: the same shape as the build folder, with the headers and the CMake package. Each plugin installs itself.
+# cmake --install: the same shape as the build folder, with the headers and the CMake package. Each plugin installs
+# itself. The component `torch` is what needs libtorch, and `core` is the rest.
 include(CMakePackageConfigHelpers)
+include(${CMAKE_CURRENT_LIST_DIR}/LadonBundle.cmake)
 
 set(package_folder lib/cmake/ladon)
+set(core_targets ladon ladon_program ladon-manifest)
 # The build gets the same path. CMake would otherwise reserve room for it with empty entries, which make the loader look
 # for libraries in the working folder.
-set_target_properties(ladon ladon_program ladon-manifest PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+set_target_properties(${core_targets} PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../${runtime_folder}" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(ladon_program PROPERTIES EXPORT_NAME program)
 set_target_properties(ladon-manifest PROPERTIES EXPORT_NAME manifest)
-install(TARGETS ladon ladon_program ladon-manifest EXPORT ladon-targets
-  RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)
-install(DIRECTORY include/ladon DESTINATION include)
-install(DIRECTORY cfgs data DESTINATION share/ladon PATTERN __pycache__ EXCLUDE)
+install(TARGETS ${core_targets} EXPORT ladon-targets RUNTIME_DEPENDENCY_SET ladon_core_libraries
+  RUNTIME DESTINATION bin COMPONENT core LIBRARY DESTINATION lib COMPONENT core INCLUDES DESTINATION include)
+install(DIRECTORY include/ladon DESTINATION include COMPONENT core)
+install(DIRECTORY cfgs data DESTINATION share/ladon COMPONENT core PATTERN __pycache__ EXCLUDE PATTERN *.py EXCLUDE)
+install(DIRECTORY docs examples DESTINATION share/doc/ladon COMPONENT core)
+install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/ladon COMPONENT core)
 
-install(EXPORT ladon-targets NAMESPACE ladon:: DESTINATION ${package_folder})
+# Each shell loads these at the first Tab after `ladon`. Debian's zsh looks in vendor-completions, and others in
+# site-functions.
+install(FILES apps/ladon/completions/ladon.bash DESTINATION share/bash-completion/completions RENAME ladon COMPONENT core)
+install(FILES apps/ladon/completions/ladon.fish DESTINATION share/fish/vendor_completions.d COMPONENT core)
+foreach(folder site-functions vendor-completions)
+  install(FILES apps/ladon/completions/ladon.zsh DESTINATION share/zsh/${folder} RENAME _ladon COMPONENT core)
+endforeach()
+
+install(EXPORT ladon-targets NAMESPACE ladon:: DESTINATION ${package_folder} COMPONENT core)
+ladon_bundle_libraries(core)
+
 if(LADON_WITH_TORCH)
-  install(EXPORT ladon-torch-targets NAMESPACE ladon:: DESTINATION ${package_folder})
+  install(EXPORT ladon-torch-targets NAMESPACE ladon:: DESTINATION ${package_folder} COMPONENT torch)
+  ladon_bundle_libraries(torch)
+  ladon_bundle_libtorch(installed_libtorch_headers installed_libtorch_libraries)
 endif()
 
-# Found among the dependencies only when ladon is built with a newer compiler than the system's.
-find_file(LADON_CXX_RUNTIME libstdc++.so.6 PATHS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES lib NO_DEFAULT_PATH)
 configure_file(cmake/ladon-config.cmake.in package/ladon-config.cmake @ONLY)
 write_basic_package_version_file(package/ladon-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES
+  cmake/LadonImportLibtorch.cmake
   cmake/LadonPlugin.cmake
   ${PROJECT_BINARY_DIR}/package/ladon-config.cmake
   ${PROJECT_BINARY_DIR}/package/ladon-config-version.cmake
-  DESTINATION ${package_folder})
+  DESTINATION ${package_folder} COMPONENT core)

@@ -6,7 +6,7 @@ function(ladon_add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
   add_library(ladon_${name} OBJECT ${arg_SOURCES})
   target_include_directories(ladon_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
-  target_link_libraries(ladon_${name} PUBLIC fmt::fmt PRIVATE ${arg_LIBRARIES})
+  target_link_libraries(ladon_${name} PUBLIC fmt::fmt ladon_boost PRIVATE ${arg_LIBRARIES})
   ladon_use_precompiled(ladon_${name} core)
 
   list(TRANSFORM arg_USES REPLACE ".+" "ladon_\\0_closure")

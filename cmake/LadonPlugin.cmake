@@ -21,13 +21,19 @@ function(ladon_add_plugin name)
   endif()
 endfunction()
 
-# ladon_install_plugin(NAME [EXPORT set])
+# ladon_install_plugin(NAME [COMPONENT component] [EXPORT set] [RUNTIME_DEPENDENCY_SET set])
 #
-# Installs a plugin with its manifest and its configs, to where a ladon under the same prefix finds it.
+# Installs a plugin with its manifest and its configs, to where a ladon under the same prefix finds it. The options are
+# those of install(TARGETS).
 function(ladon_install_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "COMPONENT" "")
   set(folder lib/ladon/plugins)
-  set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../.." INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${name} ${ARGN} LIBRARY DESTINATION ${folder})
+  if(arg_COMPONENT)
+    set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME ${arg_COMPONENT})
+  endif()
+  set_target_properties(${name} PROPERTIES
+    INSTALL_RPATH "$ORIGIN;$ORIGIN/../..;$ORIGIN/../runtime" INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${name} ${arg_UNPARSED_ARGUMENTS} LIBRARY DESTINATION ${folder})
   install(FILES $<TARGET_FILE_DIR:${name}>/${name}.ladon.json DESTINATION ${folder})
   get_target_property(configs ${name} LADON_CONFIGS)
   if(configs)

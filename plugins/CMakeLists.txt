@@ -8,17 +8,17 @@ function(ladon_add_shipped_plugin name)
   target_link_libraries(ladon_${name} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_LIBRARIES})
   set_target_properties(ladon_${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ladon/plugins BUILD_WITH_INSTALL_RPATH ON)
-  add_dependencies(programs ladon_${name})
+  add_dependencies(ladon_programs ladon_${name})
   if(TARGET ladon_precompiled_torch)
     # Users' plugins link these, for their interfaces and their helpers.
     add_library(ladon::${name} ALIAS ladon_${name})
     set_target_properties(ladon_${name} PROPERTIES EXPORT_NAME ${name})
     target_link_libraries(ladon_${name} PRIVATE ladon_kernel_flags)
     ladon_use_precompiled(ladon_${name} torch)
-    ladon_install_plugin(ladon_${name} EXPORT ladon-torch-targets)
+    ladon_install_plugin(ladon_${name} COMPONENT torch EXPORT ladon-torch-targets RUNTIME_DEPENDENCY_SET ladon_torch_libraries)
   else()
     ladon_use_precompiled(ladon_${name} core)
-    ladon_install_plugin(ladon_${name})
+    ladon_install_plugin(ladon_${name} COMPONENT core RUNTIME_DEPENDENCY_SET ladon_core_libraries)
   endif()
 endfunction()
 
@@ -28,7 +28,6 @@ add_subdirectory(logging)
 
 # Every plugin from here on is built on libtorch.
 if(LADON_WITH_TORCH)
-  find_package(Torch REQUIRED GLOBAL)
   # Without OpenMP at::parallel_for runs on one thread, and with errno a loop over std::sqrt is not vectorised.
   find_package(OpenMP REQUIRED COMPONENTS CXX)
   add_library(ladon_kernel_flags INTERFACE)
@@ -36,7 +35,7 @@ if(LADON_WITH_TORCH)
   target_compile_options(ladon_kernel_flags INTERFACE -fno-math-errno)
   ladon_add_precompiled(torch
     HEADERS ATen/core/Tensor.h ATen/TensorOperators.h fmt/format.h
-    LIBRARIES fmt::fmt torch ladon_kernel_flags)
+    LIBRARIES fmt::fmt ladon::libtorch ladon_kernel_flags)
   add_subdirectory(torch)
   add_subdirectory(lm)
   add_subdirectory(train)

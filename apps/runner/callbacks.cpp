@@ -1,8 +1,8 @@
 #include "apps/runner/callbacks.h"
 
 #include <iostream>
-#include <ranges>
 
+#include <boost/range/adaptor/reversed.hpp>
 #include <fmt/format.h>
 
 #include "core/config/arguments.h"
@@ -32,7 +32,7 @@ void Callbacks::start(const char* name, void (Callback::*event)(const Config&)) 
 }
 
 void Callbacks::end(const char* name, const Event& event) const {
-  for (const Entry& entry : std::views::reverse(entries_)) notify(entry, name, event);
+  for (const Entry& entry : boost::adaptors::reverse(entries_)) notify(entry, name, event);
 }
 
 void Callbacks::notify(const Entry& entry, const char* name, const Event& event) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 
+#include <boost/range/adaptor/reversed.hpp>
 #include <fmt/format.h>
 
 #include "core/compose/group_choices.h"
@@ -66,11 +66,11 @@ class Expander {
     note_overrides(entries, deferred);
 
     std::vector<std::size_t> waiting;
-    for (DefaultsEntry& entry : std::views::reverse(entries)) {
+    for (DefaultsEntry& entry : boost::adaptors::reverse(entries)) {
       if (entry.overrides && !entry.is_self()) continue;
       if (entry.is_group && !entry.is_self()) choices_.apply(entry);
       if (entry.choice.is_list()) {
-        for (const Value& option : std::views::reverse(entry.choice.list()))
+        for (const Value& option : boost::adaptors::reverse(entry.choice.list()))
           node.children.push_back(expand(as_config(entry, option), deferred));
       } else if (entry.is_self() || is_interpolated(entry)) {
         if (!entry.is_self()) waiting.push_back(node.children.size());

@@ -9,9 +9,6 @@ ladon_add_layer(config
     interpolation/evaluator.cpp interpolation/resolvers.cpp interpolation/syntax.cpp
   LIBRARIES nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
 
-# Only Boost's headers are needed, and they come without a CMake package.
-find_path(LADON_BOOST_INCLUDE_DIR boost/property_tree/ptree.hpp REQUIRED)
-target_include_directories(ladon_config SYSTEM PUBLIC ${LADON_BOOST_INCLUDE_DIR})
 # GCC misjudges the length of a copy inside Boost's cpp_int.
 set_source_files_properties(integer.cpp PROPERTIES COMPILE_OPTIONS
   "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow;-Wno-array-bounds>")

@@ -1,8 +1,8 @@
 #include "core/config/edit.h"
 
 #include <algorithm>
-#include <ranges>
 
+#include <boost/range/adaptor/reversed.hpp>
 #include <fmt/format.h>
 
 #include "core/config/conform.h"
@@ -254,7 +254,7 @@ void erase_child(Value& container, const Value& key) {
 }
 
 Value nest(const Path& path, Value value) {
-  for (const std::string& step : std::views::reverse(path)) {
+  for (const std::string& step : boost::adaptors::reverse(path)) {
     const Origin origin = value.origin();
     Value key = step;
     key.set_origin(origin);

@@ -44,7 +44,7 @@ void MetricsOutlets::warn(const std::string& name, std::string_view why) {
 }
 
 void MetricsOutlets::add(std::string name, std::shared_ptr<MetricsLogger> logger) {
-  use(outlets_.emplace_back(std::move(name), std::move(logger)),
+  use(outlets_.emplace_back(Outlet{std::move(name), std::move(logger)}),
       [&](MetricsLogger& added) { added.start(describe_run_()); });
 }
 

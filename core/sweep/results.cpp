@@ -63,7 +63,8 @@ void rank(Results& results, const Goal& goal) {
   results.maximizes =
       goal.direction.empty() ? sounds_better_when_high(results.objective) : goal.direction == "maximize";
   results.metrics.assign(names.begin(), names.end());
-  std::ranges::stable_partition(results.metrics, [&](const std::string& name) { return name == results.objective; });
+  std::stable_partition(results.metrics.begin(), results.metrics.end(),
+                        [&](const std::string& name) { return name == results.objective; });
 
   std::ranges::sort(results.rows, {}, [&](const Results::Row& row) {
     const double value = metric_of(row.job, results.objective);

@@ -1,5 +1,3 @@
-find_path(BEAST_INCLUDE_DIR boost/beast/zlib/inflate_stream.hpp REQUIRED)
-
 ladon_add_shipped_plugin(memory
   SOURCES
     policy/baselines.cpp policy/cues.cpp policy/deep_policy.cpp policy/fold_frames.cpp policy/normalizer.cpp
@@ -10,7 +8,6 @@ ladon_add_shipped_plugin(memory
     training/trainer.cpp training/training_state.cpp training/trials.cpp
     decoding.cpp evaluators.cpp generator.cpp memory_model.cpp plugin.cpp
   USES ladon_lm
-  LIBRARIES nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-target_include_directories(ladon_memory SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
+  LIBRARIES ladon_boost nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # GCC takes the empty payload of an inlined std::optional for one that is read.
 target_compile_options(ladon_memory PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

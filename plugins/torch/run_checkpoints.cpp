@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <charconv>
-#include <ranges>
 
+#include <boost/range/adaptor/reversed.hpp>
 #include <fmt/format.h>
 
 #include <ladon/codec.h>
@@ -114,7 +114,7 @@ void RunCheckpoints::replace_damaged_last(const DamagedCheckpoint& damage) const
   log::warn(damage.diagnostic().message);
   std::vector<std::string> candidates = numbered();
   if (fs::exists(folder("previous"))) candidates.emplace_back("previous");
-  for (const std::string& name : std::views::reverse(candidates)) {
+  for (const std::string& name : boost::adaptors::reverse(candidates)) {
     try {
       const Checkpoint sound = verified(folder(name));
       // Copied and not renamed, since a run folder without `last` would start afresh.

@@ -1,7 +1,6 @@
 #include "tests/ranks/counting.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include <ladon/formats.h>
 
@@ -56,8 +55,10 @@ bool Counting::await_file(const std::string& name) const {
 }
 
 bool Counting::await_ranks(int count) const {
-  return std::ranges::all_of(std::views::iota(0, count),
-                             [&](int rank) { return await_file("out/rank-" + std::to_string(rank) + ".json"); });
+  for (int rank = 0; rank < count; ++rank) {
+    if (!await_file("out/rank-" + std::to_string(rank) + ".json")) return false;
+  }
+  return true;
 }
 
 std::string Counting::table(int steps) {

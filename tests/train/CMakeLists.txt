@@ -1,5 +1,5 @@
 ladon_add_plugin(own_parts own_parts.cpp)
-target_link_libraries(own_parts PRIVATE torch)
+target_link_libraries(own_parts PRIVATE ladon::libtorch)
 set_target_properties(own_parts PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/own_parts)
 
 ladon_add_test(train_test

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <istream>
-#include <ranges>
 #include <streambuf>
 
+#include <boost/range/adaptor/reversed.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/config/fail.h"
@@ -65,7 +65,7 @@ class JsonHandler {
   bool number_integer(std::int64_t number) { return add(number); }
   bool number_unsigned(std::uint64_t number) {
     // The zero stands where such a word ends.
-    for (const std::string_view word : std::views::reverse(non_finite)) {
+    for (const std::string_view word : boost::adaptors::reverse(non_finite)) {
       if (written_.substr(0, token_start() + 1).ends_with(word)) return add(*python::parse_float(word));
     }
     return add(number);

@@ -1,7 +1,6 @@
 #include "core/config/formats/tree_builder.h"
 
-#include <ranges>
-
+#include <boost/range/adaptor/reversed.hpp>
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
@@ -24,7 +23,7 @@ void check_key(const Map& map, const Value& key) {
 /// In a list of maps, the earlier ones win.
 void merge_into(Map& merged, const Value& source) {
   const List single = {source};
-  for (const Value& map : std::views::reverse(source.is_list() ? source.list() : single)) {
+  for (const Value& map : boost::adaptors::reverse(source.is_list() ? source.list() : single)) {
     if (!map.is_map()) fail(source.origin(), "expected a map or a list of maps after '<<', found " + found(map));
     for (const auto& [key, value] : map.map()) merged.set(key, value);
   }

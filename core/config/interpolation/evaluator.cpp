@@ -1,8 +1,8 @@
 #include "core/config/interpolation/evaluator.h"
 
 #include <algorithm>
-#include <ranges>
 
+#include <boost/range/adaptor/reversed.hpp>
 #include <fmt/format.h>
 
 #include "core/config/conform.h"
@@ -289,7 +289,7 @@ PlacePtr Evaluator::result(const PlacePtr& at, Value value, bool is_final) {
 Diagnostic Evaluator::diagnose(const PlacePtr& at, std::string message, std::vector<std::string> notes) const {
   constexpr std::size_t most_shown = 3;
   std::size_t shown = 0;
-  for (const PlacePtr& reader : std::views::reverse(waiting_)) {
+  for (const PlacePtr& reader : boost::adaptors::reverse(waiting_)) {
     if (reader == at || reader->value.is_container() || ++shown > most_shown) continue;
     notes.push_back(fmt::format("needed by {} ({})", reader->full_key(), reader->value.origin().str()));
   }

@@ -153,7 +153,8 @@ class Reception {
       while (std::optional<Link> caller = listener.accept())
         callers_.emplace_back(std::move(*caller)).send(greeting(key_));
       // A guest has nothing to say yet. If it has left, another process may take its rank.
-      std::erase_if(guests_, [](auto& entry) { return entry.first != 0 && has_left(entry.second.link); });
+      for (auto guest = guests_.begin(); guest != guests_.end();)
+        guest = guest->first != 0 && has_left(guest->second.link) ? guests_.erase(guest) : std::next(guest);
       for (Link& caller : callers_) {
         if (const std::optional<Message> hello = caller.receive()) admit(std::exchange(caller, {}), *hello);
       }

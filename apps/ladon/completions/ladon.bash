@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# The program prints the completion function, so the two always agree.
+eval "$(ladon --shell-completion install=bash)"

@@ -1,0 +1,2 @@
+# The program prints the completion function, so the two always agree.
+ladon --shell-completion install=fish | source
