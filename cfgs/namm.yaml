@@ -7,7 +7,7 @@ defaults:
   - policy: linear
   - evaluator: generation
   - evolution: cma_es
-  - loss: none
+  - auxiliary_loss: none
   - baselines: simple
   - experiment: null
   - app: namm # last, so that an experiment can read it

@@ -13,6 +13,7 @@ function(ladon_bundle_libraries component)
   if(NOT LADON_BUNDLE)
     return()
   endif()
+  install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()" COMPONENT ${component})
   # libcuda comes with the GPU's driver.
   install(RUNTIME_DEPENDENCY_SET ladon_${component}_libraries DESTINATION ${runtime_folder} COMPONENT ${component}
     PRE_EXCLUDE_REGEXES "^libcuda\\.so" POST_INCLUDE_REGEXES "${bundle_pattern}" POST_EXCLUDE_REGEXES ".*")

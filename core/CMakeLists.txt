@@ -1,3 +1,4 @@
+add_subdirectory(text)
 add_subdirectory(config)
 add_subdirectory(compose)
 add_subdirectory(sweep)

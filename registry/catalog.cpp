@@ -194,15 +194,33 @@ Catalog& Catalog::open(const Manifest& manifest) {
   opened_[&manifest] = of(registry);
   std::ranges::copy(plugin.preparations_, std::back_inserter(preparations_));
 
-  // A plugin that this one links may have preparations too. If it is broken, that shows when it is needed itself.
-  for (const Manifest& other : manifests_) {
+  open_loaded_plugins();  // One that this one links may have preparations too.
+  return plugin;
+}
+
+void Catalog::open_loaded_plugins() {
+  for (const Manifest& manifest : manifests()) {
     try {
-      if (!opened_.contains(&other) && is_loaded(other.library)) open(other);
+      if (!opened_.contains(&manifest) && is_loaded(manifest.library)) open(manifest);
     } catch (const ConfigError&) {
-      continue;
+      continue;  // That shows when it is needed itself.
     }
   }
-  return plugin;
+}
+
+void Catalog::open_linked_plugins() {
+  if (is_any_plugin_linked()) open_loaded_plugins();
+}
+
+void Catalog::check_target(const Config& node, const std::type_info& interface) {
+  const std::string wanted = type_name(interface);
+  signature(read_directives(node, wanted, {}, Timing::now), wanted);
+}
+
+Value Catalog::listing() {
+  Map listing;
+  for (const Signature* each : signatures()) listing.set(each->names[0], each->write());
+  return listing;
 }
 
 const Signature* Catalog::find(const std::string& name) {

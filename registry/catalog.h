@@ -36,14 +36,20 @@ class Catalog final : public detail::Plugins {
   const Signature& signature(const Directives& directives, const std::string& interface);
   /// The same with its code, for which it opens the plugin.
   const Target& target(const Directives& directives, const std::string& interface);
+  /// Throws the ConfigError that building would if `node` names no target of this kind.
+  void check_target(const Config& node, const std::type_info& interface);
   /// By a name or an alias; null when there is none.
   const Signature* find(const std::string& name);
   /// Sorted by name.
   std::vector<const Signature*> signatures();
+  /// A map from each target's name to its signature, as in a manifest.
+  Value listing();
   /// Each fault of a plugin that its files show, for listings.
   std::vector<std::string> faults();
   const std::deque<Manifest>& manifests();
 
+  /// Opens the plugins that the program itself links.
+  void open_linked_plugins();
   /// Of the program and of the plugins that are open. It only grows.
   const std::deque<Preparation>& preparations() const { return preparations_; }
 
@@ -69,6 +75,7 @@ class Catalog final : public detail::Plugins {
   const Manifest* resolver_source(const std::string& name);
   std::vector<std::string> names(const std::string& interface, bool with_aliases);
   Catalog& open(const Manifest& manifest);
+  void open_loaded_plugins();
 
   std::vector<std::filesystem::path> folders_;
   std::deque<Target> targets_;  // Deques, since references to their elements are handed out.

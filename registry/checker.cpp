@@ -7,7 +7,7 @@
 #include "core/config/arguments.h"
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/limits.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "registry/directives.h"
 
 namespace ladon {

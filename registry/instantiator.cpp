@@ -99,6 +99,12 @@ void Instantiator::set_job(const Job* job) {
   job_ = job;
   prepared_ = 0;
   shared_.clear();
+  if (job != nullptr) catalog_.open_linked_plugins();
+  prepare();
+}
+
+void Instantiator::prepare() {
+  while (job_ != nullptr && prepared_ < catalog_.preparations().size()) catalog_.preparations()[prepared_++](*job_);
 }
 
 Object Instantiator::build(const Config& use, const std::type_info& interface, const Arguments& arguments) {
@@ -143,8 +149,7 @@ Object Instantiator::build(const Request& request) {
 
 Object Instantiator::construct(const Request& request, const Config& node, const Target& target,
                                const std::string& name, bool is_recursive, Operative::Place place) {
-  while (job_ != nullptr && prepared_ < catalog_.preparations().size()) catalog_.preparations()[prepared_++](*job_);
-
+  prepare();
   const Target::Draft draft = target.draft_();
   ArgumentBuilder builder(*this, is_recursive, request.nested);
   draft.fields.read(node, &builder, request.arguments, name);

@@ -20,6 +20,8 @@ class Instantiator {
 
   Object build(const Config& use, const std::type_info& interface, const Arguments& arguments);
   Builder::Deferred defer(const Config& use, const std::type_info& interface);
+  /// The job that the preparations receive. It must outlive every later build. `_shared_` objects last until the next
+  /// call.
   void set_job(const Job* job);
   Operative& operative() { return operative_; }
 
@@ -45,6 +47,7 @@ class Instantiator {
     KeptObjects* nested = nullptr;  ///< Where a partial keeps the objects that are nested in it.
   };
 
+  void prepare();
   Object build(const Request& request);
   Object construct(const Request& request, const Config& node, const Target& target, const std::string& name,
                    bool is_recursive, Operative::Place place);

@@ -56,7 +56,7 @@ std::string make_manifest(const fs::path& library) {
                      {"abi", plugin_abi},
                      {"library", library.filename().string()},
                      {"resolvers", List(resolvers.begin(), resolvers.end())},
-                     {"targets", registry.catalog()}});
+                     {"targets", Catalog::of(registry)->listing()}});
 }
 
 }  // namespace ladon

@@ -62,4 +62,6 @@ void check_abi(std::string_view abi, const fs::path& library) {
        {"build the plugin again"});
 }
 
+bool is_any_plugin_linked() { return dlsym(RTLD_DEFAULT, "ladon_plugin_register") != nullptr; }
+
 }  // namespace ladon

@@ -18,4 +18,7 @@ bool is_loaded(const std::filesystem::path& library);
 /// Throws ConfigError, naming `library`, unless `abi` is this ladon's.
 void check_abi(std::string_view abi, const std::filesystem::path& library);
 
+/// Whether the program links any plugin. Asking reads no manifest.
+bool is_any_plugin_linked();
+
 }  // namespace ladon

@@ -1,7 +1,6 @@
 #include <ladon/registry.h>
 
 #include "registry/catalog.h"
-#include "registry/directives.h"
 #include "registry/instantiator.h"
 
 namespace ladon {
@@ -34,21 +33,6 @@ void Registry::add_resolver(std::string name, Resolver resolver) {
 }
 
 void Registry::on_job(std::function<void(const Job&)> prepare) { catalog_->add(std::move(prepare)); }
-
-void Registry::set_job(const Job* job) { instantiator_->set_job(job); }
-
-void Registry::check_target(const Config& node, const std::type_info& interface) {
-  const std::string wanted = type_name(interface);
-  catalog_->signature(read_directives(node, wanted, {}, Timing::now), wanted);
-}
-
-Value Registry::catalog() {
-  Map catalog;
-  for (const Signature* signature : catalog_->signatures()) catalog.set(signature->names[0], signature->write());
-  return catalog;
-}
-
-Value Registry::operative() const { return instantiator_->operative().entries(); }
 
 Object Registry::build(const Config& node, const std::type_info& interface, const Arguments& arguments) {
   return instantiator_->build(node, interface, arguments);

@@ -16,14 +16,17 @@ binary_folder() { if [[ $1 == default ]]; then echo "$root/build"; else echo "$r
 
 # Usage: configure PRESET. Installs and configures what is missing or out of date.
 configure() {
-  local rules input
+  local rules input options
   rules=$(binary_folder "$1")/build.ninja
   set_up "$1"
   for input in "$root/CMakePresets.json" "$deps/build/ladon-packages.txt" "$own_libtorch"; do
     [[ $input -nt $rules ]] || continue
     say "Configuring $(dirname "$rules")"
+    options=(-DLADON_LIBTORCH="$(<"$own_libtorch")")
+    # A compiler or a libtorch that is not the pinned one may have warnings of its own.
+    if [[ -s $own_libtorch || $(setup_kind) == debian ]]; then options+=(-DCMAKE_COMPILE_WARNING_AS_ERROR=OFF); fi
     # Afresh, since the cache may name libraries that are gone.
-    "$deps/build/bin/cmake" -S "$root" --preset "$1" --fresh --log-level=NOTICE -DLADON_LIBTORCH="$(<"$own_libtorch")" >&2
+    "$deps/build/bin/cmake" -S "$root" --preset "$1" --fresh --log-level=NOTICE "${options[@]}" >&2
     touch "$rules"
   done
 }

@@ -53,6 +53,7 @@ add_dependencies(apps_test own_program probe)
 target_compile_definitions(apps_test PRIVATE
   OWN_PROGRAM="$<TARGET_FILE:own_program>" PROBE_FOLDER="$<TARGET_FILE_DIR:probe>")
 
+add_subdirectory(compatibility)
 add_subdirectory(extending)
 add_subdirectory(sweeps)
 add_subdirectory(ranks)

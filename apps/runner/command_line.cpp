@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "registry/manifest.h"
 
 namespace ladon {

@@ -7,16 +7,18 @@
 
 #include <ladon/main.h>
 
+#include "apps/runner/command/command.h"
 #include "apps/runner/command_line.h"
-#include "apps/runner/inspect/check.h"
-#include "apps/runner/inspect/reports.h"
+#include "apps/runner/inspect/inspect.h"
 #include "apps/runner/installation.h"
+#include "apps/runner/job/check.h"
 #include "apps/runner/job/run_job.h"
-#include "apps/runner/sweep/command.h"
+#include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/run_sweep.h"
+#include "apps/runner/sweep/show_report.h"
 #include "core/config/fail.h"
-#include "core/config/text.h"
 #include "core/job/ranks.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -34,12 +36,6 @@ fs::path default_config_path(const std::string& config_name) {
     if (fallback.empty()) fallback = folder;
   }
   return fallback;
-}
-
-/// How to name a config file that the user gave as a path.
-std::string naming_advice(const fs::path& file) {
-  return fmt::format("write --config-path {} --config-name {}",
-                     file.has_parent_path() ? file.parent_path().string() : ".", file.filename().string());
 }
 
 bool is_file(const fs::path& path) {
@@ -83,9 +79,7 @@ class Invocation {
   }
 
   void print_warnings() {
-    if (!composer_) return;
-    for (const std::string& warning : composer_->repository().take_warnings())
-      std::cerr << "warning: " + warning + '\n';
+    if (composer_) composer_->print_warnings();
   }
 
  private:
@@ -183,14 +177,21 @@ class Invocation {
     }
     print_warnings();
     if (line_.check) {
-      refuse_any(find_faults(composition, with_command(runnable_, line_.command)));
+      const Runnable runnable = with_command(runnable_, line_.command);
+      const std::vector<Fault> faults = find_faults(composition, runnable);
+      if (!faults.empty() && !runnable.task && composition.whole()["ladon.app"].written().is_null()) {
+        composer_->repository().warn(
+            {.message = "the config names no ladon.app",
+             .notes = {"if it is another program's, add -- COMMAND, which leaves its targets to that"}});
+      }
+      refuse_any(faults);
       check_command(line_.command, composition);
       return print("No faults.\n");
     }
     if (!line_.dry_run) return run_alone({std::move(composition), command()});
     std::vector<std::string> lines;
     for (const Override& override : overrides_) {
-      if (!override.is_for_hydra() && !override.is_for_ladon()) lines.push_back(override.line());
+      if (!override.is_setting()) lines.push_back(override.line());
     }
     print(job_line(0, lines, line_.wants_json()) + '\n');
   }

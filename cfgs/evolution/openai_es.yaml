@@ -3,5 +3,5 @@
 _target_: ladon.evolution.OpenAiEs
 pop_size: 16
 init_sigma: 0.065
-learning_rate: 0.02
+lr: 0.02
 decay: 0.995 # of those two, per generation

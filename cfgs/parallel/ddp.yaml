@@ -1,3 +1,3 @@
 # Each rank holds the whole model, and takes a share of each batch.
 _target_: ladon.train.DataParallel
-bucket_megabytes: 25
+bucket_mb: 25

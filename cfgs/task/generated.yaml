@@ -1,6 +1,6 @@
 # @package task_sampler
 # Texts like those of `surnames`, in any number and length. {a|b} stands for one of a and b.
-_target_: ladon.memory.RetrievalSampler
+_target_: ladon.memory.GeneratedSampler
 name: generated
 key: "{Ada|Ben|Cleo|Dan|Eva|Finn|Gus|Hana|Ivo|Jo|Kai|Lena|Max|Nia|Omar}"
 value: "{Abe|Berg|Cruz|Diaz|Eze|Ford|Gill|Holt|Ito|Kaya|Lund|Moss|Nagy|Rao|Shah|Tran|Voss|Webb|Yang|Zorn}"

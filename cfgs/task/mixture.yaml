@@ -4,4 +4,4 @@ defaults:
   - surnames@samplers.files
   - generated@samplers.generated
 
-_target_: ladon.memory.Mixture
+_target_: ladon.memory.MixtureSampler

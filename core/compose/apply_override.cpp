@@ -1,7 +1,5 @@
 #include "core/compose/apply_override.h"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include <ladon/type.h>
@@ -11,7 +9,7 @@
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -108,6 +106,13 @@ void apply(Value& root, const Override& override, const detail::Scope& scope) {
   set(root, override, scope);
 }
 
+/// `ladon.app: NAME` is short for a map with that `_target_`, which it becomes when it gets an argument.
+void spell_out_app(Value& root) {
+  const Value* app = find_written(root, {"ladon", "app"});
+  if (app != nullptr && app->is_string() && !app->is_interpolation() && !app->is_missing())
+    edit(root, {"ladon", "app"}) = nest({"_target_"}, *app);
+}
+
 /// The arguments that a target declares for the map which lacks the key at `absent`.
 std::vector<Parameter> declared_beside(const Value& root, Path absent, const detail::Scope& scope) {
   if (!scope.plugins) return {};
@@ -175,6 +180,7 @@ void apply_override(Value& root, const Override& override, const detail::Scope& 
     fail(override.origin, fmt::format("there is no config group '{}'", override.key),
          {suggest(override.key, groups(), "groups")});
   }
+  if (override.key.starts_with("ladon.app.")) spell_out_app(root);
   // Each turn adds a key that the override names, so there are only as many.
   for (std::set<std::string> admitted;;) {
     try {

@@ -1,8 +1,8 @@
 #include "core/compose/composer.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
+#include <iostream>
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include "core/config/edit.h"
 #include "core/config/fail.h"
 #include "core/config/limits.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -32,11 +32,10 @@ void require_folder(const fs::path& folder) {
   std::error_code ignored;
   if (fs::is_directory(folder, ignored)) return;
   if (fs::exists(folder, ignored)) {
-    fail({}, fmt::format("the config path '{}' is a file, not a folder", folder.string()),
-         {fmt::format("write --config-path {} --config-name {}",
-                      folder.has_parent_path() ? folder.parent_path().string() : ".", folder.filename().string())});
+    fail({}, fmt::format("the config path '{}' is a file, not a folder", folder.string()), {naming_advice(folder)});
   }
-  fail({}, fmt::format("there is no config folder '{}'", folder.string()));
+  fail({}, fmt::format("there is no config folder '{}'", folder.string()),
+       {folder.is_relative() ? "the path is relative to the working folder; --config-path names another" : ""});
 }
 
 /// An element of hydra.searchpath. A Python package is looked for below the working folder.
@@ -57,8 +56,8 @@ std::string override_dirname(const Config& settings, const std::vector<Override>
   const auto excluded = settings.get<std::vector<std::string>>("exclude_keys");
   std::vector<std::string> lines;
   for (const Override& override : overrides) {
-    const bool is_setting = override.is_for_hydra() || override.is_for_ladon();
-    if (!is_setting && std::ranges::find(excluded, override.key) == excluded.end()) lines.push_back(override.line());
+    if (!override.is_setting() && std::ranges::find(excluded, override.key) == excluded.end())
+      lines.push_back(override.line());
   }
   std::ranges::sort(lines);
   return text::replace_all(text::join(lines, settings.get<std::string>("item_sep")), "=",
@@ -89,6 +88,11 @@ void merge_config(Value& root, const MergeStep& step, const detail::Scope& scope
 
 }  // namespace
 
+std::string naming_advice(const fs::path& file) {
+  return fmt::format("write --config-path {} --config-name {}",
+                     file.has_parent_path() ? file.parent_path().string() : ".", file.filename().string());
+}
+
 Config Composition::whole() const { return Place::config(Place::root(root, scope)); }
 
 Config Composition::job() const {
@@ -111,7 +115,7 @@ void Composition::record(const std::vector<Override>& overrides) {
     List lines;
     for (const Config& line : whole()[key].elements()) lines.push_back(line.written());
     for (const Override& override : overrides) {
-      if ((override.is_for_hydra() || override.is_for_ladon()) == settings) lines.emplace_back(override.line());
+      if (override.is_setting() == settings) lines.emplace_back(override.line());
     }
     set(key, std::move(lines));
   }
@@ -251,12 +255,15 @@ void Composer::fill_runtime(Composition& composition, const Map& choices,
   if (job["name"].written().is_missing()) composition.set("hydra.job.name", options_.job_name);
 }
 
+void Composer::print_warnings() {
+  for (const std::string& warning : repository_.take_warnings()) std::cerr << "warning: " + warning + '\n';
+}
+
 Config compose(const fs::path& folder, const std::string& name, const std::vector<std::string>& overrides,
                const Extensions& extensions) {
   Composer composer({.config_path = folder, .config_name = name, .extensions = extensions});
   const Composition composition = composer.compose(parse_overrides(overrides));
-  for (const std::string& warning : composer.repository().take_warnings())
-    std::fputs(("warning: " + warning + "\n").c_str(), stderr);
+  composer.print_warnings();
   return composition.job();
 }
 

@@ -56,6 +56,9 @@ class Composer {
   /// The first half of compose(). The tree points into this composer.
   DefaultsTree defaults(const std::vector<Override>& overrides, Unchosen unchosen = Unchosen::refuse);
 
+  /// Prints those that have come since the last call, on standard error.
+  void print_warnings();
+
   const Options& options() const { return options_; }
   /// With the search path of the last composition.
   Repository& repository() { return repository_; }
@@ -79,5 +82,8 @@ class Composer {
   // By the overrides that decide which configs are merged. Most jobs of a sweep differ only in others.
   std::map<std::pair<Unchosen, std::vector<std::string>>, Merged> merged_;
 };
+
+/// How to name a config file that the user gave as a path.
+std::string naming_advice(const std::filesystem::path& file);
 
 }  // namespace ladon

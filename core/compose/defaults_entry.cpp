@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
-#include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/compose/group_choices.h"
 #include "core/config/fail.h"
 #include "core/config/limits.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

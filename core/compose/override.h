@@ -85,6 +85,7 @@ struct Override {
   const Value* value() const;
   bool is_for_hydra() const { return key.starts_with("hydra.") || key.starts_with("hydra/"); }
   bool is_for_ladon() const { return key.starts_with("ladon."); }
+  bool is_setting() const { return is_for_hydra() || is_for_ladon(); }
 };
 
 /// Hydra's override grammar. Beyond it: `=` and non-ASCII text in unquoted values, keys that start with a digit,

@@ -1,12 +1,13 @@
 ladon_add_layer(config
   SOURCES
     arguments.cpp codec.cpp config.cpp conform.cpp edit.cpp error.cpp fail.cpp fields.cpp integer.cpp limits.cpp
-    path.cpp place.cpp python.cpp text.cpp type.cpp value.cpp
+    path.cpp place.cpp python.cpp type.cpp value.cpp
     eval/eval.cpp eval/functions.cpp eval/operators.cpp eval/syntax.cpp
     formats/json_reader.cpp formats/json_writer.cpp formats/load.cpp formats/property_tree.cpp formats/source.cpp
     formats/tree_builder.cpp formats/yaml_node.cpp formats/yaml_reader.cpp formats/yaml_scalar.cpp
     formats/yaml_writer.cpp
     interpolation/evaluator.cpp interpolation/resolvers.cpp interpolation/syntax.cpp
+  USES text
   LIBRARIES nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
 
 # GCC misjudges the length of a copy inside Boost's cpp_int.

@@ -15,7 +15,7 @@
 #include "core/config/formats/source.h"
 #include "core/config/place.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 

@@ -5,7 +5,7 @@
 
 #include <ladon/error.h>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/config/limits.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon::integer {
 namespace {

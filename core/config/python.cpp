@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 
 #include "core/config/limits.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon::python {
 namespace {

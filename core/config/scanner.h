@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 

@@ -1,6 +1,6 @@
 #include <ladon/type.h>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 

@@ -1,7 +1,7 @@
 ladon_add_layer(job
   SOURCES
-    debugger.cpp descriptor.cpp files.cpp group.cpp job_log.cpp launcher.cpp metrics_outlets.cpp metrics_table.cpp
-    progress.cpp ranks.cpp ranks/ending.cpp ranks/meeting.cpp ranks/network.cpp ranks/rank_processes.cpp run_folder.cpp
-    signals.cpp
+    debugger.cpp descriptor.cpp files.cpp group.cpp job_log.cpp metrics_files.cpp metrics_outlets.cpp progress.cpp
+    ranks.cpp run_folder.cpp signals.cpp
+    ranks/ending.cpp ranks/meeting.cpp ranks/network.cpp ranks/outside_launcher.cpp ranks/rank_processes.cpp
   USES config
   LIBRARIES spdlog::spdlog)

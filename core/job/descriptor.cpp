@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
+#include <iostream>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -48,6 +50,11 @@ void Descriptor::write_all(std::string_view content) const {
 void Descriptor::sync() const {
   // Some file systems cannot sync a folder.
   if (fsync(number_) != 0 && errno != EINVAL) fail_with_errno("write", name_);
+}
+
+void flush_output() {
+  std::cout.flush();
+  std::fflush(nullptr);
 }
 
 }  // namespace ladon

@@ -47,4 +47,7 @@ class Descriptor {
 /// but a power cut may.
 void replace_file(const std::filesystem::path& file, std::string_view content);
 
+/// Call it before a fork, which would double what is buffered, and before _exit, which would drop it.
+void flush_output();
+
 }  // namespace ladon

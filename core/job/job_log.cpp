@@ -15,8 +15,8 @@
 #include <ladon/codec.h>
 #include <ladon/log.h>
 
-#include "core/config/text.h"
 #include "core/job/descriptor.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <ladon/log.h>
 
-#include "core/job/metrics_table.h"
+#include "core/job/metrics_files.h"
 
 namespace ladon {
 namespace {

@@ -11,8 +11,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include <ladon/error.h>
 
 #include "core/job/ranks/rank_processes.h"
@@ -28,6 +26,8 @@ using network::Message;
 
 /// How long one supervisor waits for another to do what takes it no time.
 constexpr auto reply_time = 2s;
+/// How long it may take to end a rank that holds much memory or a GPU.
+constexpr auto halt_time = 30s;
 
 constexpr const char* lost_contact = "its process is gone, or its machine cannot be reached";
 
@@ -141,8 +141,8 @@ void Supervisor::lead(const Briefing& briefing, std::chrono::milliseconds timeou
   const bool has_finished = std::ranges::count(tally.endings(), Ending::Kind::finished, &Ending::kind) == crew_.size;
   if (has_finished) return;
   for (const Link& link : crew_.links) link.send({"halt"});
-  deadline = Clock::now() + reply_time;
   tally.add(processes.halt());
+  deadline = Clock::now() + (may_restart_ && signal() == 0 ? halt_time : reply_time);
   for (tally.hear_from_others(); !tally.is_complete() && Clock::now() < deadline; tally.hear_from_others()) {
     wait();
     signal();
@@ -203,11 +203,6 @@ void dismiss(const Crew& crew, const std::exception_ptr& failure) {
     verdict = {"verdict", "1", error.what()};
   }
   for (const Link& link : crew.links) link.send(verdict);
-}
-
-void run_ranks(int count, const std::function<void(Rendezvous)>& body) {
-  Crew crew = Crew::local(count);
-  Supervisor(crew).lead({}, 30min, [&](const Seat&, Rendezvous rendezvous) { body(std::move(rendezvous)); });
 }
 
 }  // namespace ladon

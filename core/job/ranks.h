@@ -25,7 +25,8 @@ class Supervisor {
   /// What the other processes need to know to run their ranks.
   using Briefing = std::vector<std::string>;
 
-  explicit Supervisor(Crew& crew) : crew_(crew) {}
+  /// A leader that `may_restart` the ranks waits longer for the other processes to end theirs.
+  explicit Supervisor(Crew& crew, bool may_restart = false) : crew_(crew), may_restart_(may_restart) {}
 
   /// In the leader: runs all ranks once, and returns when all have finished. Otherwise it ends the rest, and throws
   /// RankFailure or Interrupted.
@@ -45,13 +46,11 @@ class Supervisor {
   void wait() const;
 
   Crew& crew_;
+  bool may_restart_;
   HeldSignals signals_;
 };
 
 /// In the leader, when the job is over: tells the other processes how it ended. `failure` is null for a success.
 void dismiss(const Crew& crew, const std::exception_ptr& failure);
-
-/// Runs `body` once in each of `count` ranks on this machine.
-void run_ranks(int count, const std::function<void(Rendezvous)>& body);
 
 }  // namespace ladon

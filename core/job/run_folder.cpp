@@ -1,6 +1,6 @@
 #include "core/job/run_folder.h"
 
-#include <algorithm>
+#include <cstdlib>
 #include <thread>
 
 #include <fmt/format.h>
@@ -9,8 +9,8 @@
 #include <ladon/formats.h>
 
 #include "core/config/fail.h"
-#include "core/config/text.h"
 #include "core/job/descriptor.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -24,6 +24,7 @@ constexpr const char* record_file = ".ladon/job.yaml";
 /// Marks a folder that was empty when ladon took it, and was not the working folder.
 constexpr const char* own_folder_mark = ".ladon/own-folder";
 constexpr const char* script_file = "cmd.sh";
+constexpr const char* job_lock = ".ladon/job.lock";
 
 /// Says whether this call made it, which only one of several that race can do.
 bool create(const fs::path& folder) {
@@ -49,7 +50,7 @@ fs::path create_run_folder(const fs::path& wanted, RunFolder::Naming naming) {
 
 /// The ranks of a run that was killed hold the lock until they are gone too, which takes a moment.
 FileLock lock(const fs::path& folder, RunFolder::Holder holder) {
-  const char* lock_file = holder == RunFolder::Holder::job ? ".ladon/job.lock" : ".ladon/sweep.lock";
+  const char* lock_file = holder == RunFolder::Holder::job ? job_lock : ".ladon/sweep.lock";
   constexpr auto patience = 2s;
   constexpr auto pause = 20ms;
   for (auto waited = 0ms; waited < patience; waited += pause) {
@@ -89,19 +90,23 @@ void JobRecord::write(const fs::path& folder, const fs::path& working_folder) co
                                                {"command", List(command.begin(), command.end())},
                                                {"config", root}}));
 
-  std::vector<std::string> words(command.size());
-  std::ranges::transform(command, words.begin(), shell_quote);
-  replace_file(folder / script_file, fmt::format("#!/bin/sh\ncd {} &&\n  exec {} \"$@\"\n",
-                                                 shell_quote(working_folder.string()), text::join(words, " ")));
+  std::string script = "#!/bin/sh\n";
+  if (const char* plugins = std::getenv("LADON_PLUGIN_PATH"); plugins != nullptr && *plugins != '\0')
+    script += fmt::format("export LADON_PLUGIN_PATH={}\n", text::shell_quote(plugins));
+  script += fmt::format("cd {} &&\n  exec {} \"$@\"\n", text::shell_quote(working_folder.string()),
+                        text::shell_words(command));
+  replace_file(folder / script_file, script);
   std::error_code ignored;  // Not every file system has permissions.
   fs::permissions(folder / script_file, fs::perms::owner_exec, fs::perm_options::add, ignored);
 }
+
+bool RunFolder::is_taken(const fs::path& folder) { return !FileLock::try_lock(folder / job_lock); }
 
 RunFolder::RunFolder(const fs::path& wanted, Naming naming, Holder holder)
     : path_(create_run_folder(wanted, naming)), lock_(lock(path_, holder)) {}
 
 std::optional<fs::file_time_type> RunFolder::checkpoint_time() const {
-  const fs::path last = path_ / "checkpoints/last";
+  const fs::path last = path_ / checkpoint;
   return recover_folder(last) ? std::optional(fs::last_write_time(last)) : std::nullopt;
 }
 
@@ -155,13 +160,6 @@ void RunFolder::move_back(const fs::path& aside) const {
   fs::remove_all(aside);
   std::error_code not_empty;
   fs::remove(aside.parent_path(), not_empty);
-}
-
-std::string shell_quote(const std::string& word) {
-  const bool is_plain = !word.empty() && std::ranges::all_of(word, [](char c) {
-    return text::is_word(c) || text::is_one_of(c, "@%+=:,./-");
-  });
-  return is_plain ? word : "'" + text::replace_all(word, "'", "'\\''") + "'";
 }
 
 }  // namespace ladon

@@ -34,6 +34,10 @@ class RunFolder {
   /// A sweep and one of its jobs may share a folder.
   enum class Holder : bool { job, sweep };
 
+  static constexpr const char* checkpoint = "checkpoints/last";
+  /// Whether a live job has this folder.
+  static bool is_taken(const std::filesystem::path& folder);
+
   /// Creates the folder if need be. Throws ConfigError if a live run has it.
   RunFolder(const std::filesystem::path& wanted, Naming naming, Holder holder = Holder::job);
 
@@ -56,8 +60,5 @@ class RunFolder {
   std::filesystem::path path_;
   FileLock lock_;
 };
-
-/// One word of a POSIX shell.
-std::string shell_quote(const std::string& word);
 
 }  // namespace ladon

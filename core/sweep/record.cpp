@@ -4,7 +4,6 @@
 #include <sys/file.h>
 
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -13,7 +12,7 @@
 #include <ladon/files.h>
 
 #include "core/config/fail.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -34,6 +33,7 @@ void fields(auto& record, auto visit)
   visit("config_path", record.config_path);
   visit("config_name", record.config_name);
   visit("config_dir", record.config_dir);
+  visit("plugin_configs", record.plugin_configs);
   visit("started_us", record.started_us);
   visit("seed", record.seed);
   visit("overrides", record.overrides);
@@ -58,8 +58,11 @@ void fields(auto& entry, auto visit)
   visit("error", entry.error);
 }
 
+/// A field that is absent keeps its default, so that a later release can add one.
 auto from(const Json& json) {
-  return [&json](const char* name, auto& member) { json.at(name).get_to(member); };
+  return [&json](const char* name, auto& member) {
+    if (json.contains(name)) json[name].get_to(member);
+  };
 }
 
 auto into(Json& json) {
@@ -81,6 +84,11 @@ std::optional<JobEntry> parse_entry(const std::string& line, JobNumber number) {
   }
 }
 
+void refuse_newer_format(const Json& json, const fs::path& file) {
+  if (json.at("format").get<int>() > SweepRecord::format)
+    fail({}, fmt::format("a newer ladon wrote '{}'; this one reads format {}", file.string(), SweepRecord::format));
+}
+
 JobEntry read_entry(const Descriptor& file, JobNumber number) {
   lseek(file.number(), 0, SEEK_SET);
   JobEntry last{number};
@@ -98,14 +106,19 @@ bool SweepRecord::is_in(const fs::path& folder) {
   return fs::exists(folder / file, ignored);
 }
 
+void SweepRecord::refuse_newer(const fs::path& folder) try {
+  refuse_newer_format(Json::parse(read_file(folder / file)), folder / file);
+} catch (const Json::exception&) {
+  return;
+}
+
 SweepRecord SweepRecord::read(const fs::path& folder) {
   if (!is_in(folder))
     fail({}, fmt::format("'{}' is not the folder of a sweep", folder.string()), {fmt::format("it has no {}", file)});
   try {
     const Json json = Json::parse(read_file(folder / file));
-    if (json.at("format").get<int>() > format)
-      fail({}, fmt::format("a newer ladon wrote '{}'; this one reads format {}", (folder / file).string(), format));
-    SweepRecord record;
+    refuse_newer_format(json, folder / file);
+    SweepRecord record{json.at("program")};
     fields(record, from(json));
     for (const auto& [identity, source] : json.at("tree").items())
       record.tree[identity] = decode_source(source.at("text"), source.at("name"));
@@ -163,15 +176,13 @@ void JobFile::lock() const {
 void for_each_job(const fs::path& sweep, const std::function<void(JobEntry)>& visit) {
   std::error_code none_yet;
   for (const fs::directory_entry& item : fs::directory_iterator(sweep / SweepRecord::jobs_folder, none_yet)) {
-    const std::string name = item.path().filename().string();
-    JobNumber number = 0;
-    const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
-    if (error != std::errc() || std::string_view(end) != ".jsonl") continue;
+    const std::optional<JobNumber> number = text::parse<JobNumber>(item.path().stem().string());
+    if (!number || item.path().extension() != ".jsonl") continue;
 
     const Descriptor file = Descriptor::open(item, O_RDONLY);
-    JobEntry entry = read_entry(file, number);
+    JobEntry entry = read_entry(file, *number);
     if (entry.state == State::running && flock(file.number(), LOCK_SH | LOCK_NB) == 0) {
-      entry = read_entry(file, number);  // It may just have ended.
+      entry = read_entry(file, *number);  // It may just have ended.
       if (entry.state == State::running) entry.state = State::stopped;
     }
     if (entry.state != State::unstarted) visit(std::move(entry));

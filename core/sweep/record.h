@@ -40,6 +40,7 @@ struct SweepRecord {
   std::vector<std::string> program;  ///< With its --config-* flags, for each job's cmd.sh.
   std::vector<std::string> command;  ///< What follows `--`.
   std::string cwd, config_path, config_name, config_dir;
+  std::vector<std::string> plugin_configs;  ///< Like the two folders above, they lead to the files of `tree`.
   std::int64_t started_us = 0;
   std::uint64_t seed = 0;
   std::vector<std::string> overrides;  ///< Of the command line.
@@ -53,6 +54,8 @@ struct SweepRecord {
   Goal goal;
 
   static bool is_in(const std::filesystem::path& folder);
+  /// Throws ConfigError if the record is of a newer format. A damaged one passes.
+  static void refuse_newer(const std::filesystem::path& folder);
   /// Throws ConfigError for none, a damaged one, or one of a newer format.
   static SweepRecord read(const std::filesystem::path& folder);
   void write(const std::filesystem::path& folder) const;
@@ -66,7 +69,7 @@ struct JobEntry {
   State state = State::unstarted;
   std::vector<std::string> overrides;
   Point point;         ///< Of a trial.
-  std::string folder;  ///< Relative to the sweep's, if it is inside.
+  std::string folder;  ///< Relative to the sweep's.
   int attempts = 0;
   double started = 0;  ///< Of the last attempt, in seconds since 1970.
   double timeout_s = 0;

@@ -11,7 +11,7 @@
 #include <ladon/formats.h>
 
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "page_assets.h"
 
 namespace ladon {

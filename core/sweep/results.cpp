@@ -1,7 +1,6 @@
 #include "core/sweep/results.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 
@@ -11,7 +10,7 @@
 
 #include "core/compose/override.h"
 #include "core/config/fail.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -30,7 +29,7 @@ bool sounds_better_when_high(const std::string& metric) {
   const auto has_any = [&](std::initializer_list<std::string_view> of) {
     return std::ranges::find_first_of(words, of) != words.end();
   };
-  return !has_any({"loss", "error"}) &&
+  return !has_any({"loss", "error", "stderr"}) &&
          has_any({"acc", "accuracy", "auc", "auroc", "bleu", "f1", "fitness", "iou", "miou", "precision", "psnr", "r2",
                   "recall", "return", "reward", "rouge", "score", "success", "throughput"});
 }
@@ -214,17 +213,6 @@ std::string Results::json() const {
 std::string spell_value(const Value& value) {
   if (value.is_bool()) return value.boolean() ? "true" : "false";
   return value.is_string() ? value.string() : Element::exactly(value).text;
-}
-
-Metrics read_metrics(const fs::path& folder) {
-  Metrics metrics;
-  if (!fs::exists(folder / "metrics.json")) return metrics;
-  const Value content = read_json(read_source(folder / "metrics.json"));
-  if (!content.is_map()) fail(content.origin(), "expected an object of metrics, found " + found(content));
-  for (const auto& [name, value] : content.map()) {
-    if (value.is_number() || value.is_null()) metrics[name.string()] = value.is_null() ? NAN : value.number();
-  }
-  return metrics;
 }
 
 }  // namespace ladon

@@ -48,7 +48,4 @@ struct Results {
 /// A swept value as text: a string as it is, and anything else as in an override.
 std::string spell_value(const Value& value);
 
-/// The numbers in a job's metrics.json, where null is NaN. Empty if there is no such file.
-Metrics read_metrics(const std::filesystem::path& folder);
-
 }  // namespace ladon

@@ -6,8 +6,8 @@
 
 #include "core/config/fail.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
 #include "core/sweep/grid.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

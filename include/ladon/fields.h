@@ -81,6 +81,13 @@ class Fields {
   /// Sets the members from a map and from call-site arguments. Unknown and absent arguments are reported before any
   /// nested target is built. `owner` names the struct or the target in messages.
   void read(const Config& node, Builder* builder, const Arguments& arguments, std::string_view owner) const;
+
+ private:
+  friend class Catalog;
+  friend class Instantiator;
+  template <class T>
+  friend struct Codec;
+
   /// Rethrows `error` as a ConfigError that points into `node`, at the argument it blames.
   [[noreturn]] void blame(const Config& node, const ArgumentError& error) const;
   /// The members' present values and their types, as a map. A required one is `???`.
@@ -90,7 +97,6 @@ class Fields {
   /// Each field, with its member's present value as the default.
   std::vector<Parameter> parameters() const;
 
- private:
   Field& add(std::string name);
   const Field* find(std::string_view name) const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// All of ladon that needs no other library's headers.
+// All of ladon that needs no other library's headers. Whatever a header here declares outside `detail` keeps working in
+// later releases.
 
 #include <ladon/callback.h>
 #include <ladon/compose.h>

@@ -108,7 +108,7 @@ class Builder {
     return Codec<T>::read(node, this);
   }
 
-  // What the codecs stand on.
+  // What the codecs stand on. They are ladon's own, like the namespace `detail`.
 
   using Deferred = std::function<Object(const Arguments&)>;
   virtual Object build(const Config& node, const std::type_info& interface, const Arguments& arguments) = 0;

@@ -102,31 +102,17 @@ class Registry final : public Builder {
   /// Lets configs write `${name:...}`. A plugin's library is opened when one of its resolvers is first called.
   void add_resolver(std::string name, Resolver resolver);
 
-  /// Has `prepare` called in each rank, before the first target is built after this call. It is how a plugin applies
-  /// the job's seed and settings to a library. A plugin's calls count as soon as anything has loaded its library.
+  /// Has `prepare` called once in each rank: before the job starts, or if the plugin is loaded later, before its first
+  /// target is built. It is how a plugin applies the job's seed and settings to a library.
   void on_job(std::function<void(const Job&)> prepare);
-  /// The job that on_job's functions receive. It must outlive every later build. `_shared_` objects last until the
-  /// next call.
-  void set_job(const Job* job);
-
-  /// Throws the ConfigError that instantiate would if `node` names no target of this kind. It opens no library.
-  template <class Interface>
-  void check_target(const Config& node) {
-    check_target(node, typeid(Interface));
-  }
-
-  /// A map from each target's name to its aliases, interface, help and arguments. It opens no library.
-  Value catalog();
-  /// A map from the key of each object that was built to its target and every argument that it got.
-  Value operative() const;
-
-  Object build(const Config& node, const std::type_info& interface, const Arguments& arguments) override;
-  Deferred defer(const Config& node, const std::type_info& interface) override;
-  Value recipe(const std::shared_ptr<const void>& object) const override;
 
  private:
   friend class Catalog;
   friend class Instantiator;
+
+  Object build(const Config& node, const std::type_info& interface, const Arguments& arguments) override;
+  Deferred defer(const Config& node, const std::type_info& interface) override;
+  Value recipe(const std::shared_ptr<const void>& object) const override;
 
   template <class Class, class Options>
   static std::shared_ptr<Class> make(Options&& options) {
@@ -161,7 +147,6 @@ class Registry final : public Builder {
   }
 
   Target& add_target(std::string name, const std::type_info& interface, std::function<Target::Draft()> draft);
-  void check_target(const Config& node, const std::type_info& interface);
 
   std::shared_ptr<Catalog> catalog_;
   std::unique_ptr<Instantiator> instantiator_;

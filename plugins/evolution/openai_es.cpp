@@ -36,7 +36,7 @@ class OpenAiEs final : public Algorithm {
   struct Options {
     std::int64_t pop_size = 32;
     double init_sigma = 0.065;
-    double learning_rate = 0.02;
+    double lr = 0.02;
     double decay = 1;
     double weight_decay = 0;
   };
@@ -62,7 +62,7 @@ class OpenAiEs final : public Algorithm {
         at::tensor(centred_ranks(ranking(openai_es, options_.pop_size, candidates, fitness), fitness));
     const at::Tensor noise = (candidates.to(at::kDouble) - mean_) / std::max(options_.init_sigma * shrinkage(), 1e-300);
     const at::Tensor gradient = ranks.matmul(noise) / options_.pop_size;
-    const double rate = options_.learning_rate * shrinkage();
+    const double rate = options_.lr * shrinkage();
 
     const auto steps = static_cast<double>(++generation_);
     first_moment_ = first_moment_.lerp(gradient, 1 - beta_1);
@@ -104,7 +104,7 @@ class OpenAiEs final : public Algorithm {
 void describe(Fields& field, OpenAiEs::Options& options) {
   field("pop_size", options.pop_size).help("Candidates per generation, in mirrored pairs").min(2);
   field("init_sigma", options.init_sigma).help("The noise's first standard deviation").above(0);
-  field("learning_rate", options.learning_rate).help("Adam's first step size").above(0);
+  field("lr", options.lr).help("Adam's first step size").above(0);
   field("decay", options.decay).help("Each generation multiplies those two by this").above(0).max(1);
   field("weight_decay", options.weight_decay).help("Pulls the parameters towards 0, as in AdamW").min(0);
   field.check([&options] {

@@ -1,13 +1,12 @@
 #include "plugins/launch/batch_script.h"
 
-#include <algorithm>
 #include <csignal>
 
 #include <fmt/format.h>
 
-#include "core/config/python.h"
-#include "core/config/text.h"
-#include "core/job/run_folder.h"
+#include <ladon/formats.h>
+
+#include "core/text/text.h"
 
 namespace ladon::launch {
 namespace {
@@ -52,12 +51,6 @@ std::string sbatch_quote(const std::string& value) {
   return '"' + text::replace_all(text::replace_all(value, "\\", "\\\\"), "\"", "\\\"") + '"';
 }
 
-std::string shell_words(std::span<const std::string> words) {
-  std::vector<std::string> quoted(words.size());
-  std::ranges::transform(words, quoted.begin(), shell_quote);
-  return text::join(quoted, " ");
-}
-
 }  // namespace
 
 BatchScript batch_script(const SlurmOptions& options, const std::vector<std::vector<std::string>>& commands,
@@ -66,32 +59,35 @@ BatchScript batch_script(const SlurmOptions& options, const std::vector<std::vec
   const std::string array = fmt::format("0-{}%{}", commands.size() - 1, parallel);
   for (const auto& [name, value] : sbatch_options(options, array, logs)) {
     if (value.is_null() || value == false) continue;
-    const std::string spelled = python::str(value);
-    if (value == true) {
-      script.text += fmt::format("#SBATCH --{}\n", name.string());
-    } else if (spelled.find_first_of("\n\r") == std::string::npos) {
-      script.text += fmt::format("#SBATCH --{}={}\n", name.string(), sbatch_quote(spelled));
-    } else {
-      script.arguments.push_back(fmt::format("--{}={}", name.string(), spelled));
-    }
+    const std::string flag = "--" + name.string();
+    const std::string spelled = value.is_string() ? value.string() : to_inline_yaml(value);
+    script.arguments.push_back(value == true ? flag : fmt::format("{}={}", flag, spelled));
+    if (spelled.find_first_of("\n\r") == std::string::npos)
+      script.text += fmt::format("#SBATCH {}{}\n", flag, value == true ? "" : "=" + sbatch_quote(spelled));
   }
 
   // This comes first, since sbatch would read a line of the setup that looks like one of its own.
   script.text += "\ncase $SLURM_ARRAY_TASK_ID in\n";
   for (std::size_t task = 0; task < commands.size(); ++task)
-    script.text += fmt::format("  {}) ladon_job=({}) ;;\n", task, shell_words(commands[task]));
+    script.text += fmt::format("  {}) ladon_job=({}) ;;\n", task, text::shell_words(commands[task]));
   script.text += "esac\n\n";
   if (options.setup) script.text += text::join(*options.setup, "\n") + "\n\n";
 
-  // Some releases of srun do not inherit --cpus-per-task.
+  // Some releases of srun do not inherit --cpus-per-task, and all inherit an --export that would hide the setup's
+  // variables. Without --wait, the other ranks would wait for one that never started.
   script.text += fmt::format(R"(# When SLURM ends the job, the script waits while the tasks write their checkpoint.
 trap : TERM
 status=0
-srun --unbuffered ${{SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"}} "${{ladon_job[@]}}" || status=$?
+srun --unbuffered --export=ALL --wait=60 ${{SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"}} \
+  "${{ladon_job[@]}}" || status=$?
 
-# The job has stopped on SIGUSR1 or SIGUSR2, which warn of the time limit or of preemption.
-if (((status == {} || status == {}) && ${{SLURM_RESTART_COUNT:-0}} < {})); then
-  scontrol requeue "${{SLURM_ARRAY_JOB_ID}}_$SLURM_ARRAY_TASK_ID"
+id=${{SLURM_ARRAY_JOB_ID}}_$SLURM_ARRAY_TASK_ID
+if ((status > 128)) && [[ $(squeue --noheader --jobs="$id" --states=RUNNING --Format=PreemptTime) == [0-9]* ]]; then
+  # The job has stopped within the grace time of a preemption, and SLURM would take that for a failure.
+  scontrol requeue "$id"
+elif (((status == {} || status == {}) && ${{SLURM_RESTART_COUNT:-0}} < {})); then
+  # It has stopped on SIGUSR1 or SIGUSR2, which warn of the time limit or of preemption.
+  scontrol requeue "$id"
 fi
 exit "$status"
 )",

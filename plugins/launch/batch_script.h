@@ -10,7 +10,8 @@ namespace ladon::launch {
 
 struct BatchScript {
   std::string text;
-  /// Options with a line break, which no #SBATCH line can hold.
+  /// The options again, for sbatch's command line. Only there do they outweigh the user's SBATCH_* variables, and can
+  /// they hold a line break.
   std::vector<std::string> arguments;
 };
 

@@ -15,8 +15,7 @@
 
 #include <ladon/error.h>
 
-#include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon::launch {
 namespace {
@@ -74,12 +73,12 @@ std::vector<std::string> device_names(std::vector<std::string> devices) {
   const std::optional<std::vector<std::string>> visible = visible_devices();
   for (std::string& device : devices) {
     if (device.starts_with("cuda:")) device.erase(0, device.find(':') + 1);
-    const std::optional<Value> index = python::parse_int(device);
+    const std::optional<int> index = text::parse<int>(device);
     if (!index || !visible) continue;
-    if (index->number() < 0 || index->number() >= static_cast<double>(visible->size()))
+    if (*index < 0 || *index >= std::ssize(*visible))
       throw ArgumentError("devices", fmt::format("there is no device {} among the {} of CUDA_VISIBLE_DEVICES", device,
                                                  visible->size()));
-    device = (*visible)[static_cast<std::size_t>(index->integer())];
+    device = (*visible)[static_cast<std::size_t>(*index)];
   }
   return devices;
 }

@@ -4,7 +4,7 @@
 
 #include <ladon/plugin.h>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "plugins/launch/local.h"
 #include "plugins/launch/slurm.h"
 
@@ -50,7 +50,7 @@ void check_additional(const std::string& name, const Value& value) {
   if (name.empty() || !std::ranges::all_of(name, [](char c) { return text::is_word(c) || c == '-'; }) || name[0] == '-')
     throw ArgumentError("additional_parameters",
                         fmt::format("'{}' is not the name of an option of sbatch", text::printable(name)));
-  if (name == "array" || name == "wrap" || name == "wait" || name == "clusters")
+  if (name == "array" || name == "wrap" || name == "wait" || name == "cluster" || name == "clusters")
     throw ArgumentError(argument, "ladon could not follow jobs that are submitted with this option");
   if (value.is_container()) throw ArgumentError(argument, "expected a string, a number or a bool");
 }

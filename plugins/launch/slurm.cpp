@@ -1,9 +1,10 @@
 #include "plugins/launch/slurm.h"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -13,9 +14,9 @@
 #include <ladon/formats.h>
 #include <ladon/log.h>
 
-#include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "plugins/launch/batch_script.h"
+#include "plugins/launch/slurm_state.h"
 #include "plugins/launch/tool.h"
 
 namespace ladon::launch {
@@ -24,60 +25,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-/// One task of an array, as squeue shows it.
-struct Task {
-  std::string array;
-  std::string index;
-  std::string state;
-  int restarts = 0;
-  std::string script;
-
-  std::string id() const { return array + "_" + index; }
-  bool has_ended() const {
-    return is_among(state, {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "PREEMPTED", "NODE_FAIL", "OUT_OF_MEMORY",
-                            "BOOT_FAIL", "DEADLINE", "REVOKED"});
-  }
-  bool was_cut_off() const { return is_among(state, {"TIMEOUT", "PREEMPTED", "NODE_FAIL"}); }
-};
-
-/// The user's tasks by their ids, also those that have just ended. Throws Error.
-std::map<std::string, Task> list_tasks() {
-  constexpr std::size_t fields = 5;
-  const ToolResult listed =
-      run_tool({"squeue", "--noheader", "--array", "--all", "--states=all", fmt::format("--user={}", getuid()),
-                "--Format=ArrayJobID:0|,ArrayTaskID:0|,State:0|,RestartCnt:0|,Command:0"});
-  if (!listed.succeeded) throw Error("cannot ask SLURM for its jobs: " + listed.complaint);
-  std::map<std::string, Task> tasks;
-  Task* last = nullptr;
-  for (const std::string& line : text::split(listed.out, '\n')) {
-    const std::vector<std::string> cells = text::split(line, '|');
-    const std::optional<Value> restarts = cells.size() >= fields ? python::parse_int(cells[3]) : std::nullopt;
-    if (restarts) {
-      const Task task{cells[0], cells[1], cells[2], static_cast<int>(restarts->number()),
-                      text::join(std::span(cells).subspan(fields - 1), "|")};
-      last = &(tasks[task.id()] = task);
-    } else if (last != nullptr && !line.empty()) {
-      last->script += '\n' + line;  // A folder's name may hold a line break.
-    }
-  }
-  return tasks;
-}
-
-/// At most a thousand, which SLURM takes by default.
-std::size_t largest_array() {
-  std::size_t largest = 1000;
-  for (const std::string& line : text::split(run_tool({"scontrol", "show", "config"}).out, '\n')) {
-    const std::optional<Value> size =
-        line.starts_with("MaxArraySize") ? python::parse_int(line.substr(line.find('=') + 1)) : std::nullopt;
-    if (size && size->integer() > 0) largest = std::min(largest, static_cast<std::size_t>(size->integer()));
-  }
-  return largest;
-}
 
 /// SLURM does not create the folders of its logs, so the part of submitit's pattern that depends on the job is dropped.
 fs::path log_folder(const std::string& pattern) {
@@ -104,6 +51,10 @@ class Session {
           Diagnostic{.message = fmt::format("SLURM cannot log to '{}', a path with a backslash", logs_.string()),
                      .notes = {"choose another with hydra.launcher.submitit_folder"}});
     }
+    if (const char* clusters = std::getenv("SBATCH_CLUSTERS"); clusters != nullptr && *clusters != '\0') {
+      throw ConfigError(Diagnostic{.message = "SBATCH_CLUSTERS would send the jobs where squeue does not look",
+                                   .notes = {"set SLURM_CLUSTERS instead, which all of SLURM's programs read"}});
+    }
     fs::create_directories(logs_);
     fs::create_directories(queue.state_folder());
     while (fs::exists(script_file(scripts_))) ++scripts_;
@@ -128,15 +79,16 @@ class Session {
   static fs::path jobs_file(fs::path script) { return script.replace_extension(".json"); }
 
   void reattach() {
-    std::map<std::string, Value> jobs_of;
+    // One folder may have several paths, as /home and /lustre/home.
+    std::map<fs::path, Value> jobs_of;
     for (int number = 0; number < scripts_; ++number)
-      jobs_of[script_file(number)] = load(jobs_file(script_file(number)));
+      jobs_of[fs::canonical(script_file(number))] = load(jobs_file(script_file(number)));
     for (const auto& [id, task] : list_tasks()) {
-      const auto jobs = jobs_of.find(task.script);
-      const std::optional<Value> index = python::parse_int(task.index);
+      std::error_code gone;
+      const auto jobs = jobs_of.find(fs::canonical(task.script, gone));
+      const std::optional<std::size_t> index = text::parse<std::size_t>(task.index);
       if (task.has_ended() || jobs == jobs_of.end() || !index) continue;
-      const auto job =
-          static_cast<JobNumber>(jobs->second.list().at(static_cast<std::size_t>(index->integer())).integer());
+      const auto job = static_cast<JobNumber>(jobs->second.list().at(*index).integer());
       if (std::ranges::any_of(out_, [&](const auto& known) { return known.second == job; })) continue;
       out_[id] = job;
       queue_.adopt(job);
@@ -168,7 +120,7 @@ class Session {
     // A site's wrapper may print lines of its own first, and a federation adds ";CLUSTER".
     const std::string answer = text::split(text::trim(submitted.out), '\n').back();
     const std::string array = answer.substr(0, answer.find(';'));
-    if (!submitted.succeeded || !python::parse_int(array)) {
+    if (!submitted.succeeded || !text::parse<std::uint64_t>(array)) {
       std::vector<std::string> notes = text::split(submitted.complaint + '\n' + submitted.out, '\n');
       notes.push_back("the script is " + file.string());
       throw Error(Diagnostic{.message = "the jobs could not be submitted to SLURM", .notes = std::move(notes)});
@@ -205,8 +157,11 @@ class Session {
         finish(id, "SLURM no longer lists it");
       } else if (task->second.has_ended() && !requeue(task->second)) {
         finish(id, "SLURM says " + task->second.state);
-      } else if (task->second.state == "PENDING") {
+      } else if (task->second.is_waiting()) {
         ++waiting_;
+        if (task->second.is_stuck() && told_reasons_.insert(task->second.reason).second)
+          queue_.tell(fmt::format("warning: SLURM will not start job #{} ({}) as things stand: {}", job, id,
+                                  task->second.reason));
       }
     }
     queue_.set_waiting(waiting_);
@@ -254,6 +209,7 @@ class Session {
   std::map<std::string, JobNumber> out_;  // By the id of the task.
   std::size_t waiting_ = 0;
   bool is_unreachable_ = false;
+  std::set<std::string> told_reasons_;
 };
 
 class SlurmLauncher final : public Launcher {

@@ -4,7 +4,10 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -12,27 +15,44 @@
 
 #include <fmt/format.h>
 
-#include "core/config/text.h"
-#include "core/job/descriptor.h"
+#include <ladon/error.h>
+#include <ladon/files.h>
+
+#include "core/text/text.h"
 
 namespace ladon::launch {
 namespace {
 
-std::string content_of(const Descriptor& file) {
-  lseek(file.number(), 0, SEEK_SET);
-  return file.read_all();
-}
+/// A file in memory for one of a tool's streams. Unlike a pipe, it never makes the tool wait.
+class Capture {
+ public:
+  Capture() {
+    if (number_ < 0) throw Error("cannot create a buffer: " + std::generic_category().message(errno));
+  }
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+  ~Capture() { close(number_); }
 
-/// Without the user's filters for squeue, which would hide jobs, and without the variables of an allocation that ladon
-/// itself runs in, which the new jobs would take for their own.
+  int number() const { return number_; }
+  std::string content() const { return read_file(fmt::format("/proc/self/fd/{}", number_)); }
+
+ private:
+  int number_ = memfd_create("output", MFD_CLOEXEC);
+};
+
+/// Without the user's filters, which would hide jobs, and without the variables of an allocation that ladon itself
+/// runs in, which the new jobs would take for their own.
 std::vector<char*> tool_environment() {
+  constexpr std::array for_the_user = {"SQUEUE_", "SCANCEL_", "SBATCH_WAIT="};
   const bool is_in_job = std::getenv("SLURM_JOB_ID") != nullptr;
   std::vector<char*> kept;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     const bool is_the_jobs = is_in_job && variable.starts_with("SLURM_") && !variable.starts_with("SLURM_CONF") &&
                              !variable.starts_with("SLURM_JWT=");
-    if (!is_the_jobs && !variable.starts_with("SQUEUE_")) kept.push_back(*entry);
+    if (!is_the_jobs &&
+        std::ranges::none_of(for_the_user, [&](const char* start) { return variable.starts_with(start); }))
+      kept.push_back(*entry);
   }
   kept.push_back(nullptr);
   return kept;
@@ -41,8 +61,8 @@ std::vector<char*> tool_environment() {
 }  // namespace
 
 ToolResult run_tool(const std::vector<std::string>& words) {
-  const Descriptor out(memfd_create("out", MFD_CLOEXEC), "a buffer");
-  const Descriptor err(memfd_create("err", MFD_CLOEXEC), "a buffer");
+  const Capture out;
+  const Capture err;
   std::vector<char*> argv;
   for (const std::string& word : words) argv.push_back(const_cast<char*>(word.c_str()));
   argv.push_back(nullptr);
@@ -68,7 +88,7 @@ ToolResult run_tool(const std::vector<std::string>& words) {
   int status = 0;
   while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
   }
-  return {status == 0, content_of(out), std::string(text::trim(content_of(err)))};
+  return {status == 0, out.content(), std::string(text::trim(err.content()))};
 }
 
 }  // namespace ladon::launch

@@ -8,7 +8,7 @@ find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 ladon_add_shipped_plugin(lm
   SOURCES
     architecture.cpp attention.cpp bpe.cpp cached_model.cpp config_json.cpp cpu_attention.cpp download.cpp gpt2.cpp
-    http.cpp hub.cpp kv_cache.cpp llama.cpp llama_config.cpp model_files.cpp new_models.cpp plugin.cpp products.cpp
+    http.cpp hub.cpp hub_settings.cpp kv_cache.cpp llama.cpp llama_config.cpp model_files.cpp new_models.cpp plugin.cpp projection.cpp
     regex.cpp tokenizer_json.cpp trainable_model.cpp unicode.cpp
   USES ladon_torch
   LIBRARIES CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY})

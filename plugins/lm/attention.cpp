@@ -7,7 +7,7 @@
 #include <ATen/ops/scaled_dot_product_attention.h>
 
 #include "plugins/lm/cpu_attention.h"
-#include "plugins/lm/products.h"
+#include "plugins/lm/projection.h"
 
 namespace ladon::lm {
 namespace {

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "plugins/lm/attention.h"
-#include "plugins/lm/products.h"
+#include "plugins/lm/projection.h"
 
 namespace ladon::lm {
 namespace {

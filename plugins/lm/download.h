@@ -17,7 +17,9 @@ struct Announced {
 };
 
 /// Downloads to `file`, with a progress bar. The file appears only once its size and checksum are the announced ones.
-/// The caller must keep other processes from downloading to the same place.
-void download(const http::Request& request, const Announced& announced, const std::filesystem::path& file);
+/// A transfer that breaks goes on where it broke. The caller must keep other processes from downloading to the same
+/// place.
+void download(const http::Request& request, const Announced& announced, const std::filesystem::path& file,
+              http::Retries retries);
 
 }  // namespace ladon::lm

@@ -8,7 +8,7 @@
 
 #include "plugins/lm/architecture.h"
 #include "plugins/lm/config_json.h"
-#include "plugins/lm/products.h"
+#include "plugins/lm/projection.h"
 
 namespace ladon::lm {
 namespace {

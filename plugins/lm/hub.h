@@ -7,20 +7,9 @@
 #include <string>
 
 #include "plugins/lm/http.h"
+#include "plugins/lm/hub_settings.h"
 
 namespace ladon::lm {
-
-struct HubSettings {
-  std::string endpoint = "https://huggingface.co";
-  std::filesystem::path cache;
-  std::string token;
-  bool offline = false;
-  std::chrono::seconds metadata_patience{10};
-  std::chrono::seconds download_patience{10};
-
-  /// From the variables and the token file that huggingface_hub reads.
-  static HubSettings from_environment();
-};
 
 enum class HubKind : std::uint8_t { model, dataset };
 
@@ -29,24 +18,32 @@ enum class HubKind : std::uint8_t { model, dataset };
 ///     models--OWNER--NAME/blobs/ETAG              a file's content
 ///     models--OWNER--NAME/snapshots/COMMIT/FILE   a link to its blob
 ///     models--OWNER--NAME/refs/REVISION           the commit that a branch or tag was last seen at
+///     models--OWNER--NAME/.no_exist/COMMIT/FILE   an empty mark for a file that the commit lacks
 ///
 /// All files come from one commit. When the hub gives no usable answer, the cache stands in for it. A data set is read
 /// in the same way, from datasets--OWNER--NAME.
-class HubModel {
+class HubRepository {
  public:
   /// Whether `name` is of the form NAME or OWNER/NAME.
   static bool is_valid_name(std::string_view name);
 
-  HubModel(HubSettings settings, std::string name, std::string revision, HubKind kind = HubKind::model);
+  HubRepository(HubSettings settings, std::string name, std::string revision, HubKind kind = HubKind::model);
 
   /// The file's place in the cache, after downloading it if need be. Empty if it is not to be had.
+  /// Throws http::PassingFailure if the hub stays busy.
   std::optional<std::filesystem::path> find(const std::string& file);
+  /// Whether the cache has the file, or knows that the repository lacks it.
+  bool is_known(const std::string& file) const;
+  bool is_offline() const { return !why_offline_.empty(); }
   /// Why `find` did not find `file`, as a sentence.
   std::string explain_absence(const std::string& file) const;
 
  private:
   http::Request request(const std::string& file, std::chrono::seconds patience) const;
   std::filesystem::path snapshot_file(const std::string& file) const;
+  std::filesystem::path absence_mark(const std::string& commit, const std::string& file) const;
+  std::string cached_commit() const;
+  http::Response head(const std::string& file) const;
   std::optional<http::Response> ask_about(const std::string& file);
   void go_offline(std::string why);
   void pin(const std::string& commit);

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "plugins/lm/architecture.h"
-#include "plugins/lm/products.h"
+#include "plugins/lm/projection.h"
 
 namespace ladon::lm {
 namespace {

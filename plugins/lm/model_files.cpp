@@ -6,6 +6,7 @@
 
 #include <ladon/codec.h>
 #include <ladon/formats.h>
+#include <ladon/log.h>
 
 namespace ladon::lm {
 
@@ -16,7 +17,7 @@ ModelFiles::ModelFiles(std::string name, const std::optional<std::string>& revis
     if (revision) throw Error(fmt::format("'{}' is a folder, which has no revision '{}'", name_, *revision));
   } else if (fs::exists(name_)) {
     throw Error(fmt::format("'{}' is a file; expected the model's folder", name_));
-  } else if (HubModel::is_valid_name(name_)) {
+  } else if (HubRepository::is_valid_name(name_)) {
     hub_.emplace(HubSettings::from_environment(), name_, revision.value_or("main"));
   } else {
     throw Error(fmt::format("no model '{}': there is no such folder, and it is not a name on the hub", name_));
@@ -24,6 +25,13 @@ ModelFiles::ModelFiles(std::string name, const std::optional<std::string>& revis
 }
 
 std::optional<fs::path> ModelFiles::find(const std::string& file) {
+  std::optional<fs::path> path = look_up(file);
+  if (!path && hub_ && hub_->is_offline() && !hub_->is_known(file))
+    log::warn(fmt::format("Going on without a file that the model may have: {}", hub_->explain_absence(file)));
+  return path;
+}
+
+std::optional<fs::path> ModelFiles::look_up(const std::string& file) {
   std::optional<fs::path> path = hub_ ? hub_->find(file) : fs::path(name_) / file;
   if (!path || !fs::is_regular_file(*path)) return std::nullopt;
   found_any_ = true;
@@ -31,14 +39,14 @@ std::optional<fs::path> ModelFiles::find(const std::string& file) {
 }
 
 fs::path ModelFiles::get(const std::string& file) {
-  const std::optional<fs::path> path = find(file);
+  const std::optional<fs::path> path = look_up(file);
   if (!path) report_absent(file);
   return *path;
 }
 
 std::vector<fs::path> ModelFiles::weights() {
-  if (const auto whole = find("model.safetensors")) return {*whole};
-  const auto index = find("model.safetensors.index.json");
+  if (const auto whole = look_up("model.safetensors")) return {*whole};
+  const auto index = look_up("model.safetensors.index.json");
   if (!index) report_absent("model.safetensors");
 
   std::set<std::string> names;

@@ -16,16 +16,18 @@ class ModelFiles {
   ModelFiles(std::string name, const std::optional<std::string>& revision);
 
   bool is_local() const { return !hub_; }
+  /// For a file that a model need not have.
   std::optional<std::filesystem::path> find(const std::string& file);
   std::filesystem::path get(const std::string& file);
   /// model.safetensors, or the shards that model.safetensors.index.json lists.
   std::vector<std::filesystem::path> weights();
 
  private:
+  std::optional<std::filesystem::path> look_up(const std::string& file);
   [[noreturn]] void report_absent(const std::string& file) const;
 
   std::string name_;
-  std::optional<HubModel> hub_;
+  std::optional<HubRepository> hub_;
   bool found_any_ = false;
 };
 

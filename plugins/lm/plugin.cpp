@@ -44,6 +44,8 @@ auto blaming_name(const SourceOptions& source, const Open& open) {
     return open(std::make_shared<ModelFiles>(source.name, source.revision));
   } catch (const ConfigError&) {
     throw;  // It already points into one of those files.
+  } catch (const http::PassingFailure&) {
+    throw;  // A restart may get through.
   } catch (const Error& error) {
     throw ArgumentError("name", error.diagnostic().message, error.diagnostic().notes);
   }
@@ -51,7 +53,12 @@ auto blaming_name(const SourceOptions& source, const Open& open) {
 
 Tensors read_weights(ModelFiles& files, const Layout& layout) {
   Tensors stored;
-  for (const std::filesystem::path& shard : files.weights()) stored.merge(read_safetensors(shard));
+  for (const std::filesystem::path& shard : files.weights()) {
+    Tensors part = read_safetensors(shard);
+    stored.merge(part);
+    if (!part.empty())
+      throw Error(fmt::format("'{}' is in {} and in another shard", part.begin()->first, shard.string()));
+  }
   try {
     return from_stored(layout, std::move(stored));
   } catch (const Error& error) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstdlib>
 #include <random>
 
 #include <fmt/chrono.h>
@@ -13,6 +14,7 @@
 #include <ladon/log.h>
 #include <ladon/metrics_logger.h>
 
+#include "core/text/text.h"
 #include "plugins/logging/loggers.h"
 #include "plugins/logging/protobuf.h"
 #include "plugins/logging/wandb_file.h"
@@ -25,7 +27,7 @@ using Clock = std::chrono::system_clock;
 
 // The numbers of the fields in wandb_internal.proto.
 namespace record {
-constexpr int history = 2, summary = 3, run = 17, exit = 18;
+constexpr int history = 2, summary = 3, run = 17, exit = 18, final = 20;
 }
 namespace run {
 constexpr int id = 1, entity = 2, project = 3, config = 4, group = 6, name = 8, tags = 10, start_time = 17;
@@ -37,7 +39,7 @@ constexpr int step = 2, step_number = 1;
 namespace item {
 constexpr int list = 1, key = 1, json = 16;
 }
-constexpr int timestamp_seconds = 1, exit_code = 1;
+constexpr int timestamp_seconds = 1, exit_code = 1, exit_runtime = 2;
 
 /// As Python writes and reads it.
 std::string json_number(double number) {
@@ -48,6 +50,18 @@ std::string json_number(double number) {
 
 void add_item(Proto& owner, const std::string& key, const std::string& json) {
   owner.message(item::list, Proto().text(item::key, key).text(item::json, json));
+}
+
+/// A record that sets these values of the summary, and leaves the others.
+std::string summary_update(const Metrics& metrics) {
+  Proto summary;
+  for (const auto& [name, value] : metrics) add_item(summary, name, json_number(value));
+  return Proto().message(record::summary, summary).bytes();
+}
+
+std::optional<std::string> wandb_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
 }
 
 /// Empty for a record that is no row. It relies on the order in which this file writes fields.
@@ -95,14 +109,31 @@ struct Identity {
 class Wandb final : public MetricsLogger {
  public:
   struct Options {
-    std::string project = "ladon";
+    std::optional<std::string> project;
     std::optional<std::string> group;
     std::optional<std::string> name;
     std::optional<std::string> entity;
     std::vector<std::string> tags;
   };
 
-  explicit Wandb(Options options) : options_(std::move(options)) {}
+  /// What the config leaves open comes from the wandb client's variables.
+  explicit Wandb(Options options) : options_(std::move(options)) {
+    if (!options_.project) options_.project = wandb_variable("WANDB_PROJECT").value_or("ladon");
+    if (!options_.group) options_.group = wandb_variable("WANDB_RUN_GROUP");
+    if (!options_.name) options_.name = wandb_variable("WANDB_NAME");
+    if (!options_.entity) options_.entity = wandb_variable("WANDB_ENTITY");
+    if (const auto tags = wandb_variable("WANDB_TAGS"); tags && options_.tags.empty())
+      options_.tags = text::split(*tags, ',');
+
+    const auto has_up_to = [](const std::string& name, std::size_t longest) {
+      return !name.empty() && text::code_points(name).size() <= longest;
+    };
+    if (!has_up_to(*options_.project, 128) || options_.project->find_first_of("/\\#?%:") != std::string::npos)
+      throw ArgumentError("project", "W&B takes a name of 1 to 128 characters, with none of / \\ # ? % :");
+    if (!std::ranges::all_of(options_.tags, [&](const std::string& tag) { return has_up_to(tag, 64); }))
+      throw ArgumentError("tags", "W&B takes tags of 1 to 64 characters");
+    if (wandb_variable("WANDB_MODE") == "disabled") throw Error("WANDB_MODE is disabled");
+  }
 
   void start(const Run& run) override {
     const bool continues = run.is_resumed && fs::exists(run.folder / Identity::file_name);
@@ -112,8 +143,9 @@ class Wandb final : public MetricsLogger {
 
     std::vector<std::string> records{describe_run(run)};
     if (continues && fs::exists(file))
-      std::ranges::copy_if(WandbFile::read(file), std::back_inserter(records),
-                           [](const std::string& stored) { return step_of(stored).has_value(); });
+      std::ranges::copy_if(WandbFile::read(file), std::back_inserter(records), [](const std::string& stored) {
+        return step_of(stored) || first_message(stored, record::summary);
+      });
     file_.emplace(file, records);
     identity_.write(run.folder);
     fs::remove(file.string() + ".synced");  // wandb's mark that there is nothing more to upload.
@@ -135,21 +167,20 @@ class Wandb final : public MetricsLogger {
 
     Proto row;
     row.message(history::step, Proto().integer(history::step_number, step));
-    for (const auto& [name, value] : row_) {
-      add_item(row, name, json_number(value));
-      latest_[name] = value;
-    }
-    file_->add(Proto().message(record::history, row).bytes());
+    for (const auto& [name, value] : row_) add_item(row, name, json_number(value));
+    // With each row, so that a job that is killed has a summary too.
+    file_->add({Proto().message(record::history, row).bytes(), summary_update(row_)});
   }
 
   /// A job that was stopped has no exit, so wandb does not count its upload as the last.
   void finish(Outcome outcome, const Metrics& results) override {
-    for (const auto& [name, value] : results) latest_[name] = value;
-    Proto summary;
-    for (const auto& [name, value] : latest_) add_item(summary, name, json_number(value));
-    file_->add(Proto().message(record::summary, summary).bytes());
-    if (outcome != Outcome::stopped)
-      file_->add(Proto().message(record::exit, Proto().integer(exit_code, outcome == Outcome::failed ? 1 : 0)).bytes());
+    file_->add({summary_update(results)});
+    if (outcome == Outcome::stopped) return;
+    Proto exit;
+    exit.integer(exit_code, outcome == Outcome::failed ? 1 : 0)
+        .integer(exit_runtime, std::chrono::floor<std::chrono::seconds>(Clock::now() - identity_.started).count());
+    // `wandb sync` holds the exit back until it sees the final record.
+    file_->add({Proto().message(record::exit, exit).bytes(), Proto().message(record::final, Proto()).bytes()});
   }
 
  private:
@@ -159,7 +190,7 @@ class Wandb final : public MetricsLogger {
     Proto description;
     description.text(run::id, identity_.id)
         .text(run::entity, options_.entity.value_or(""))
-        .text(run::project, options_.project)
+        .text(run::project, *options_.project)
         .text(run::group, options_.group.value_or(""))
         .text(run::name, options_.name.value_or(job.name))
         .message(run::config, config)
@@ -170,9 +201,10 @@ class Wandb final : public MetricsLogger {
 
   void drop_rows_from(std::int64_t step) {
     const fs::path file = file_->path();
-    std::vector<std::string> records = WandbFile::read(file);
-    if (std::erase_if(records, [&](const std::string& stored) { return step_of(stored) >= step; }) > 0)
-      file_.emplace(file, records);
+    const std::vector<std::string> records = WandbFile::read(file);
+    const auto first =
+        std::ranges::find_if(records, [&](const std::string& stored) { return step_of(stored) >= step; });
+    if (first != records.end()) file_.emplace(file, std::vector(records.begin(), first));
   }
 
   Options options_;
@@ -180,22 +212,14 @@ class Wandb final : public MetricsLogger {
   std::optional<WandbFile> file_;
   std::optional<std::int64_t> step_;
   Metrics row_;
-  Metrics latest_;
 };
 
 void describe(Fields& field, Wandb::Options& options) {
-  field("project", options.project).help("The project that the run belongs to");
-  field("group", options.group).help("Runs of one group are shown together");
-  field("name", options.name).help("The run's name; by default the config's name, or else the run folder's");
-  field("entity", options.entity).help("The user or team; by default the one who uploads");
-  field("tags", options.tags).help("Labels to filter runs by");
-  field.check([&options] {
-    constexpr std::size_t longest = 128;
-    if (options.project.empty() || options.project.size() > longest ||
-        options.project.find_first_of("/\\#?%:") != std::string::npos) {
-      throw ArgumentError("project", "W&B takes a name of 1 to 128 characters, with none of / \\ # ? % :");
-    }
-  });
+  field("project", options.project).help("The run's project; null: WANDB_PROJECT, or ladon");
+  field("group", options.group).help("Runs of one group are shown together; null: WANDB_RUN_GROUP");
+  field("name", options.name).help("The run's name; null: WANDB_NAME, the config's name, or the run folder's");
+  field("entity", options.entity).help("The user or team; null: WANDB_ENTITY, or the one who uploads");
+  field("tags", options.tags).help("Labels to filter runs by; none: WANDB_TAGS");
 }
 
 }  // namespace

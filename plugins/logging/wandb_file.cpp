@@ -74,8 +74,9 @@ WandbFile::WandbFile(std::filesystem::path file, const std::vector<std::string>&
   size_ = size_before_last_ = content.size();
 }
 
-void WandbFile::add(std::string_view record) {
-  const std::string bytes = encode(record, size_);
+void WandbFile::add(const std::vector<std::string>& records) {
+  std::string bytes;
+  for (const std::string& record : records) bytes += encode(record, size_ + bytes.size());
   append(file_, bytes);
   size_before_last_ = std::exchange(size_, size_ + bytes.size());
 }

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace ladon::logging {
@@ -17,7 +16,7 @@ class WandbFile {
   WandbFile(std::filesystem::path file, const std::vector<std::string>& records);
 
   const std::filesystem::path& path() const { return file_; }
-  void add(std::string_view record);
+  void add(const std::vector<std::string>& records);
   /// Takes back the last add().
   void remove_last();
 

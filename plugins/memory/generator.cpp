@@ -1,10 +1,10 @@
 #include <dlfcn.h>
 
 #include <ladon/memory/generator.h>
-#include <ladon/memory/policy_file.h>
 #include <ladon/registry.h>
 
 #include "plugins/memory/decoding.h"
+#include "plugins/memory/policy/policy_file.h"
 
 namespace ladon::memory {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <ladon/formats.h>
 #include <ladon/log.h>
-#include <ladon/memory/policy_file.h>
 #include <ladon/plugin.h>
 
+#include "plugins/memory/policy/policy_file.h"
 #include "plugins/memory/targets.h"
 #include "plugins/memory/training/trainer.h"
 

@@ -7,7 +7,8 @@
 #include <ladon/files.h>
 #include <ladon/formats.h>
 #include <ladon/torch/checkpoint.h>
-#include <ladon/torch/sha256.h>
+
+#include "plugins/torch/sha256.h"
 
 namespace ladon {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using Checksums = std::map<std::string, std::string>;
 
+constexpr int format_version = 1;
 constexpr const char* state_file = "state.json";
 constexpr const char* checksum_file = "SHA256SUMS";
 
@@ -56,13 +58,13 @@ Checksums read_checksums(const fs::path& folder) {
 void refuse_newer_format(const fs::path& folder) {
   int version = 0;
   try {
-    version = Config(load(folder / state_file)).get<int>("format_version");
+    version = Config(load(folder / state_file)).get<int>("format");
   } catch (const Error&) {
     return;  // The checksums will say what is wrong.
   }
-  if (version <= Checkpoint::format_version) return;
+  if (version <= format_version) return;
   throw Error(Diagnostic{.message = fmt::format("the checkpoint {} has format {}, and this ladon reads up to {}",
-                                                folder.string(), version, Checkpoint::format_version),
+                                                folder.string(), version, format_version),
                          .notes = {"a newer ladon wrote it; use that one"}});
 }
 
@@ -90,7 +92,7 @@ void Checkpoint::write(const fs::path& folder, const Map& state, const Parts& pa
     }
     for (auto& [name, digest] : hashing) checksums[name] = digest.get();
 
-    const std::string text = to_json(Map{{"format_version", format_version}, {"state", state}});
+    const std::string text = to_json(Map{{"format", format_version}, {"state", state}});
     write_file(draft / state_file, text);
     write_checksums(draft, checksums, text);
   });

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 
 #include <boost/range/adaptor/reversed.hpp>
 #include <fmt/format.h>
@@ -9,6 +8,8 @@
 #include <ladon/formats.h>
 #include <ladon/log.h>
 #include <ladon/torch/run_checkpoints.h>
+
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -21,10 +22,7 @@ constexpr std::string_view damaged_folder = "damaged";
 // Only the trainers' own names count, so that a user's copy such as `paper_1` is never pruned.
 std::optional<std::uint64_t> number_in(std::string_view name) {
   if (!name.starts_with("step_") && !name.starts_with("iter_")) return std::nullopt;
-  const std::size_t mark = name.find('_');
-  std::uint64_t number = 0;
-  const auto [end, fault] = std::from_chars(name.data() + mark + 1, name.data() + name.size(), number);
-  return fault == std::errc() && end == name.data() + name.size() ? std::optional(number) : std::nullopt;
+  return text::parse<std::uint64_t>(name.substr(name.find('_') + 1));
 }
 
 std::vector<std::string> list_checkpoints(const fs::path& root) {

@@ -33,16 +33,24 @@ struct Dtype {
   at::ScalarType type;
 };
 
-constexpr std::array<Dtype, 10> dtypes{{{"F64", at::kDouble},
-                                        {"F32", at::kFloat},
-                                        {"F16", at::kHalf},
-                                        {"BF16", at::kBFloat16},
-                                        {"I64", at::kLong},
-                                        {"I32", at::kInt},
-                                        {"I16", at::kShort},
-                                        {"I8", at::kChar},
-                                        {"U8", at::kByte},
-                                        {"BOOL", at::kBool}}};
+constexpr auto dtypes = std::to_array<Dtype>({
+    {"F64", at::kDouble},
+    {"F32", at::kFloat},
+    {"F16", at::kHalf},
+    {"BF16", at::kBFloat16},
+    {"F8_E4M3", at::kFloat8_e4m3fn},
+    {"F8_E5M2", at::kFloat8_e5m2},
+    {"C64", at::kComplexFloat},
+    {"I64", at::kLong},
+    {"I32", at::kInt},
+    {"I16", at::kShort},
+    {"I8", at::kChar},
+    {"U64", at::kUInt64},
+    {"U32", at::kUInt32},
+    {"U16", at::kUInt16},
+    {"U8", at::kByte},
+    {"BOOL", at::kBool},
+});
 
 struct Entry {
   std::string name;

@@ -1,3 +1,5 @@
+#include "plugins/torch/sha256.h"
+
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -9,7 +11,6 @@
 #include <openssl/evp.h>
 
 #include <ladon/error.h>
-#include <ladon/torch/sha256.h>
 
 namespace ladon {
 namespace {

@@ -1,8 +1,8 @@
 #include "plugins/train/settings.h"
 
-#include <charconv>
-
 #include <fmt/format.h>
+
+#include "core/text/text.h"
 
 namespace ladon::train {
 
@@ -63,9 +63,8 @@ RunName::RunName(const std::optional<std::string>& name) : label(name.value_or("
   is_quiet = std::erase(label, '!') > 0;
   const std::size_t mark = label.rfind('@');
   if (mark == label.npos) return;
-  const char* end = label.data() + label.size();
-  const auto [stop, fault] = std::from_chars(label.data() + mark + 1, end, seed.emplace());
-  if (fault != std::errc() || stop != end) {
+  seed = text::parse<std::uint64_t>(label.substr(mark + 1));
+  if (!seed) {
     throw ArgumentError("name",
                         fmt::format("expected a seed after the @, as in base@7, found '{}'", label.substr(mark + 1)));
   }

@@ -7,7 +7,7 @@
 #include <ladon/codec.h>
 #include <ladon/formats.h>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "tests/support/support.h"
 
 namespace ladon {

@@ -24,10 +24,16 @@ std::vector<std::string> code_blocks(const fs::path& page, const std::string& la
 class Installed : public testing::Test {
  protected:
   void SetUp() override {
-    // It is moved afterwards, so that no path to where it was put can be what makes it work.
-    succeed({CMAKE_PROGRAM, "--install", BUILD_FOLDER, "--prefix", (folder.path() / "first").string()});
-    fs::rename(folder.path() / "first", prefix);
+    install("core");
     fs::create_directory(project);
+  }
+
+  /// It is moved afterwards, so that no path to where it was put can be what makes it work.
+  void install(const std::string& component) const {
+    const fs::path first = folder.path() / "first";
+    if (fs::exists(prefix)) fs::rename(prefix, first);
+    succeed({CMAKE_PROGRAM, "--install", BUILD_FOLDER, "--prefix", first.string(), "--component", component});
+    fs::rename(first, prefix);
   }
 
   std::string succeed(const std::vector<std::string>& command) const {
@@ -103,8 +109,28 @@ TEST_F(Installed, TheProgramExampleSweepsWithTheSystemsCompiler) {
   EXPECT_TRUE(has(run_program({"build/fit", "optim.lr=0", "--check"}, {project}).err, "expected more than 0, found 0"));
 }
 
+TEST_F(Installed, TheLibtorchExampleIsSeededAndResumesExactly) {
+  if (WITH_TORCH == 0) GTEST_SKIP() << "this needs libtorch";
+  install("torch");
+  copy_example("torch_program");
+  build();
+  const auto weights = [&](const std::string& run) {
+    return read_file(project / run / "checkpoints/last/model.safetensors");
+  };
+  for (const std::string ranks : {"1", "2"}) {
+    const std::string parts = "parts" + ranks;
+    succeed({"build/regress", "optimizer=adam", "ladon.nprocs=" + ranks, "steps=10", "hydra.run.dir=" + parts});
+    succeed({"build/regress", "--resume", parts, "steps=20"});
+    succeed({"build/regress", "optimizer=adam", "ladon.nprocs=" + ranks, "steps=20", "hydra.run.dir=whole" + ranks});
+    EXPECT_TRUE(weights(parts) == weights("whole" + ranks)) << ranks;
+  }
+  succeed({"build/regress", "hydra.run.dir=long"});
+  EXPECT_LT(Config(load(project / "long/metrics.json")).get<double>("loss"), 1e-6);
+}
+
 TEST_F(Installed, TheManualsMemoryPolicyRunsInNamm) {
   if (WITH_TORCH == 0) GTEST_SKIP() << "this needs libtorch";
+  install("torch");
   const fs::path page = source_dir() / "docs/plugins.md";
   for (const auto& [name, language] : {std::pair("landmarks.cpp", "cpp"), std::pair("CMakeLists.txt", "cmake"),
                                        std::pair("conf/policy/landmarks.yaml", "yaml")}) {

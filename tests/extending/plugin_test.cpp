@@ -240,5 +240,28 @@ TEST(Namm, TheAuthorsRunsPassTheCheck) {
   }
 }
 
+TEST_F(Plugin, ASweepKeepsAPluginsConfigsWhenThePluginMoves) {
+  configure("defaults: [shape: tower]\nx: 0\n");
+  ASSERT_EQ(ladon({"-m", "x=1", "hydra.sweep.dir=sweep", "--", "false"}).status, 1);
+  std::filesystem::rename(plugins, folder.path() / "moved");
+  options.env["LADON_PLUGIN_PATH"] = folder.path() / "moved";
+  const RunResult resumed = run_ladon({"--resume", "sweep", "--", "true"}, options);
+  EXPECT_EQ(resumed.status, 0) << resumed.err;
+}
+
+TEST_F(Plugin, CmdShFindsThePluginsInANewShell) {
+  ASSERT_EQ(ladon({}).status, 0);
+  const RunResult again = run_program({"out/cmd.sh"}, {folder.path()});
+  EXPECT_EQ(again.status, 0) << again.err;
+}
+
+TEST_F(Plugin, ExplainKnowsATargetsDefaults) {
+  EXPECT_EQ(ladon({"--explain", "shape.side"}).out, "shape.side is not set\n  its target's default is 1.0\n");
+}
+
+TEST_F(Plugin, AnAppThatIsGivenByNameTakesArguments) {
+  EXPECT_TRUE(has(ladon({"+ladon.app.size=2", "--cfg", "ladon"}).out, "  app:\n    _target_: Measure\n    size: 2\n"));
+}
+
 }  // namespace
 }  // namespace ladon::test

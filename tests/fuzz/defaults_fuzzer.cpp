@@ -5,7 +5,7 @@
 #include <ladon/compose.h>
 #include <ladon/formats.h>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(const std::string& input) {

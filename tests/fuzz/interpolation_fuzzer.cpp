@@ -3,7 +3,7 @@
 #include <ladon/config.h>
 
 #include "core/config/interpolation/evaluator.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(const std::string& input) {

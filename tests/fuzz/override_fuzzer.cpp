@@ -2,9 +2,9 @@
 
 #include <ladon/formats.h>
 
-#include "core/config/text.h"
 #include "core/sweep/grid.h"
 #include "core/sweep/params.h"
+#include "core/text/text.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace {

@@ -33,7 +33,7 @@ note: none
 adds_logger: false
 backend: sockets
 mishap: {kind: throw, rank: -1, step: 7, times: 1}
-ladon: {app: counter.App, timeout_s: 60}
+ladon: {app: counter.App, rank_timeout_s: 60}
 hydra: {run: {dir: out}, sweep: {dir: sweep}}
 )");
 }

@@ -116,9 +116,9 @@ TEST_F(Launchers, AFileOfTheUsersIsNotTakenForAStaleOne) {
 }
 
 TEST_F(Launchers, ARankThatNeverComesIsNamed) {
-  start_here(0, 4, {"ladon.timeout_s=0.3"});
+  start_here(0, 4, {"ladon.rank_timeout_s=0.3"});
   EXPECT_TRUE(has(wait_for_all()[0].err, "error: timed out after 0.3 s waiting for ranks 1, 2, 3 to join through '"));
-  start_here(3, 4, {"ladon.timeout_s=0.3"});
+  start_here(3, 4, {"ladon.rank_timeout_s=0.3"});
   EXPECT_TRUE(has(wait_for_all()[0].err, "error: timed out after 0.3 s waiting for rank 0 to write its address to '"));
 }
 
@@ -220,7 +220,7 @@ TEST_F(Launchers, TwoHostsMeetByAddressOrByFileAndRestartTogether) {
 TEST_F(Launchers, ARunFolderThatIsNotSharedIsAnError) {
   if (run_program({"unshare", "--mount", "true"}).status != 0) GTEST_SKIP() << "mount namespaces take root";
   fs::create_directory(work.path() / "out");
-  const Words args = {"ladon.timeout_s=3", "ladon.rendezvous=meet"};
+  const Words args = {"ladon.rank_timeout_s=3", "ladon.rendezvous=meet"};
   const Words hide_out = {"unshare", "--mount", "sh", "-c", R"(mount -t tmpfs none out && exec "$@")", "sh"};
   start(0, 2, ladon(args), {{"LOCAL_WORLD_SIZE", "2"}});
   start(1, 2, hide_out + ladon(args), {{"LOCAL_WORLD_SIZE", "2"}});

@@ -93,5 +93,34 @@ TEST_F(Loggers, AFreshJobInTheSameFolderIsAnotherWandbRun) {
   EXPECT_NE(work.read("out/wandb-run.yaml"), work.read("out/previous/1/wandb-run.yaml"));
 }
 
+TEST_F(Loggers, AKilledRunHasASummaryAndTakesTheVariablesOfWandb) {
+  const fs::path python = source_dir() / ".deps/readers/bin/python";
+  if (!fs::exists(python)) GTEST_SKIP() << "run scripts/test --reference";
+  const Words args = {"steps=9", "mishap={kind:die,rank:0,step:4,times:1}",
+                      "ladon.loggers=[tensorboard,{_target_:wandb,name:own}]"};
+  ASSERT_NE(
+      run_program(
+          ladon(args),
+          options({{"WANDB_PROJECT", "p"}, {"WANDB_ENTITY", "team"}, {"WANDB_NAME", "other"}, {"WANDB_TAGS", "a,b"}}))
+          .status,
+      0);
+  const RunResult read = run_program({python, source_dir() / "tests/ranks/read_logs.py", work.path() / "out"});
+  const Config run = Config(parse_json(read.out))["wandb.0"];
+  EXPECT_EQ(run.get<std::string>("project") + run.get<std::string>("entity") + run.get<std::string>("name"),
+            "pteamown");
+  EXPECT_EQ(run["tags"].written(), Value(List{"a", "b"}));
+  EXPECT_EQ(run.get<double>("summary.square"), run["rows.square"].elements().back().get<double>("1"));
+  EXPECT_EQ(run["exits"].written(), Value(List{}));
+}
+
+TEST_F(Loggers, WandbCanBeSwitchedOffAndChecksItsTags) {
+  const RunResult off = run_program(ladon({"ladon.loggers=[wandb]"}), options({{"WANDB_MODE", "disabled"}}));
+  EXPECT_EQ(off.status, 0);
+  EXPECT_TRUE(has(off.out, "WANDB_MODE is disabled"));
+  EXPECT_FALSE(work.has("out/wandb"));
+  EXPECT_TRUE(
+      has(run({"ladon.loggers=[{_target_:wandb,tags:['']}]"}).err, "tags: W&B takes tags of 1 to 64 characters"));
+}
+
 }  // namespace
 }  // namespace ladon::test

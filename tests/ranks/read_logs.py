@@ -32,6 +32,7 @@ def read_wandb(file):
         if kind == "run":
             assert file.name == f"run-{record.run.run_id}.wandb"
             run |= {"project": record.run.project, "group": record.run.run_group, "name": record.run.display_name}
+            run["entity"] = record.run.entity
             run |= {"tags": list(record.run.tags), "config": items(record.run.config.update)}
         elif kind == "history":
             row = items(record.history.item)
@@ -39,9 +40,11 @@ def read_wandb(file):
             for name in (name for name in row if not name.startswith("_")):
                 run["rows"].setdefault(name, []).append([row["_step"], float(row[name])])
         elif kind == "summary":
-            run["summary"] = items(record.summary.update)
+            run["summary"] = run.get("summary", {}) | items(record.summary.update)
         elif kind == "exit":
-            run["exits"].append(record.exit.exit_code)
+            held_back = record.exit.exit_code  # As `wandb sync` does.
+        elif kind == "final":
+            run["exits"].append(held_back)
     return run
 
 

@@ -8,7 +8,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "tests/ranks/counting.h"
 
 namespace ladon::test {
@@ -31,7 +31,7 @@ TEST_F(Settings, MistakesAreRefusedBeforeTheJobHasAFolder) {
       {{"device=[cpu,cpu]", "ladon.nprocs=3"}, "ladon.nprocs: expected 2 ranks, one for each device, found 3"},
       {{"ladon.threads=0"}, "ladon.threads: expected from 1 to 4096 threads, found 0"},
       {{"ladon.max_restarts=-1"}, "ladon.max_restarts: expected 0 or more restarts, found -1"},
-      {{"ladon.timeout_s=0"}, "ladon.timeout_s: expected a positive number of seconds"},
+      {{"ladon.rank_timeout_s=0"}, "ladon.rank_timeout_s: expected a positive number of seconds"},
       {{"ladon.wait_for_debugger=[1]"}, "there is no rank 1 in a job of 1"},
       {{"ladon.loggers=[tensorbord]"}, "did you mean 'tensorboard'?"},
       {{"ladon.loggers=[counter.App]"}, "ladon::MetricsLogger"}};

@@ -92,18 +92,18 @@ TEST_F(Stopping, RestartsRunOutAndAreNotSpentOnAMistakeInTheConfig) {
 }
 
 TEST_F(Stopping, ATimeOutSaysWhoWaitedForWhomInWhichCall) {
-  const RunResult result = run({"ladon.nprocs=2", "mishap.rank=1", "mishap.kind=hang", "ladon.timeout_s=3"});
+  const RunResult result = run({"ladon.nprocs=2", "mishap.rank=1", "mishap.kind=hang", "ladon.rank_timeout_s=3"});
   EXPECT_EQ(result.status, 1);
   EXPECT_EQ(result.err,
             "error: rank 1 failed: timed out: rank 0 waited 3 s for rank 1 in all_gather (collective 9)\n"
             "  rank 1 had last begun all_gather (collective 8)\n"
-            "  ladon.timeout_s sets how long a rank waits\n");
+            "  ladon.rank_timeout_s sets how long a rank waits\n");
   EXPECT_FALSE(is_running(pid_of(1)));
 }
 
 TEST_F(Stopping, ASuspendedRankIsNamedAndEnded) {
   const RunResult result =
-      run({"ladon.nprocs=3", real_backend, "mishap.rank=1", "mishap.kind=suspend", "ladon.timeout_s=6"});
+      run({"ladon.nprocs=3", real_backend, "mishap.rank=1", "mishap.kind=suspend", "ladon.rank_timeout_s=6"});
   EXPECT_TRUE(has(result.err, "error: rank 1 failed: timed out: rank "));
   EXPECT_TRUE(has(result.err, "  rank 1 was suspended\n"));
   EXPECT_FALSE(is_running(pid_of(1)));

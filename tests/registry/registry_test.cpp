@@ -3,6 +3,7 @@
 #include <ladon/formats.h>
 #include <ladon/registry.h>
 
+#include "registry/instantiator.h"
 #include "tests/registry/shapes.h"
 #include "tests/support/support.h"
 
@@ -179,7 +180,7 @@ TEST_F(Instantiate, ASharedNodeIsOneObjectUntilTheNextJob) {
   EXPECT_EQ(registry.instantiate<Shape>(config["u"], {{"side", 2}}), own);
   EXPECT_THROW(registry.instantiate<Shape>(config["u"], {{"side", 3}}), ConfigError);
   EXPECT_THROW(registry.instantiate<Paint>(config["u"]), ConfigError);
-  registry.set_job(nullptr);
+  Instantiator::of(registry).set_job(nullptr);
   EXPECT_NE(registry.instantiate<Shape>(config["u"]), own);
 }
 
@@ -233,7 +234,7 @@ TEST_F(Instantiate, TheOperativeConfigHasEveryArgumentThatWasGot) {
   registry.instantiate<Shape>(config["shape"], {{"named", Map{{"x", Map{{"_target_", "Unit"}}}}}});
   registry.instantiate<Shape>(config["shape"], {{"base", std::make_shared<Unit>()}, {"others", List()}});
   registry.instantiate<Shape>(config["pair"]);
-  EXPECT_EQ(registry.operative(), parse_yaml(R"(
+  EXPECT_EQ(Value(Instantiator::of(registry).operative().entries()), parse_yaml(R"(
     square: {_target_: Square, side: 3.0}
     shape:
       _target_: Stack
@@ -253,7 +254,7 @@ TEST_F(Instantiate, ANameCanBeRegisteredOnlyOnce) {
 }
 
 TEST_F(Instantiate, TheCatalogDescribesEachArgument) {
-  EXPECT_EQ(Config(registry.catalog())["Square"].written(),
+  EXPECT_EQ(Config(Catalog::of(registry)->listing())["Square"].written(),
             parse_yaml("{aliases: [geometry.Square], interface: 'shapes::Shape', help: '',"
                        " arguments: [{name: side, type: {kind: number}, default: 1.0, min: 0.0, help: Length}]}"));
 }

@@ -52,6 +52,7 @@ class Process {
   ~Process();
 
   pid_t pid() const { return pid_; }
+  std::string errors_so_far() const { return output_.has("err") ? output_.read("err") : ""; }
   RunResult wait();
 
  private:

@@ -124,5 +124,17 @@ TEST_F(Command, RunsInEachRankWithTheVariablesOfTorchrun) {
   EXPECT_EQ(work.read("out/rank1"), "1 1" + first.substr(3));
 }
 
+TEST_F(Command, AStopIsNoFailureWhenAnotherRankHasAlreadyFinished) {
+  if (!has(succeed({"--targets"}), "ladon.backend.gloo")) GTEST_SKIP() << "this build has no libtorch to join ranks";
+  const auto ladon = start(
+      Words{"id=0", "ladon.nprocs=2"} +
+      script(
+          R"(echo $TORCHELASTIC_USE_AGENT_STORE >>"$MARKS/ledger"; [ $RANK = 1 ] || { sleep 1; echo alone >>"$MARKS/ledger"; sleep 600; })"));
+  ASSERT_TRUE(await("alone"));
+  kill(ladon->pid(), SIGUSR2);
+  EXPECT_EQ(ladon->wait().status, 128 + SIGUSR2);
+  EXPECT_EQ(ledger(), "False\nFalse\nalone\n");
+}
+
 }  // namespace
 }  // namespace ladon::test

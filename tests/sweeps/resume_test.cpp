@@ -113,5 +113,13 @@ TEST_F(Resume, RefusesARecordThatIsNewerOrDamaged) {
   EXPECT_TRUE(has(run({"--resume", "absent", "--job", "0"}).err, "is not the folder of a sweep"));
 }
 
+TEST_F(Sweeps, ACopyWhoseJobsLieOutsideItsFolderLeavesTheOriginalAlone) {
+  EXPECT_EQ(run({"-m", "x=1,2", "fail_at=2", "hydra.sweep.dir=first/${x}"}).status, 1);
+  std::filesystem::copy(work.path() / "first", work.path() / "second", std::filesystem::copy_options::recursive);
+  succeed({"--resume", "second/0", "fail_at=-1"});
+  EXPECT_TRUE(work.has("second/2/1/metrics.json"));
+  EXPECT_FALSE(work.has("first/2/1/metrics.json"));
+}
+
 }  // namespace
 }  // namespace ladon::test

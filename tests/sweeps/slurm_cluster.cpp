@@ -53,6 +53,7 @@ KillWait=10
 ReturnToService=2
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=8 RealMemory=8192
 PartitionName=debug Nodes=localhost Default=YES State=UP PriorityTier=1
+PartitionName=graceful Nodes=localhost State=UP PriorityTier=1 GraceTime=60 MaxTime=100
 PartitionName=urgent Nodes=localhost State=UP PriorityTier=2
 )";
 

@@ -49,6 +49,31 @@ TEST_F(Slurm, RequeuesAJobThatIsWarnedOrPreemptedUpToItsLimit) {
   EXPECT_EQ(count(ledger(), "starts at 1"), 2);
 }
 
+TEST_F(Slurm, RequeuesAJobThatStopsWithinAPreemptionsGraceTime) {
+  const auto ladon = start(slurm + Words{"-m", "x=3", "hold=1", "hydra.launcher.partition=graceful"});
+  ASSERT_TRUE(await("holds"));
+  EXPECT_EQ(cluster->run({"srun", "--partition=urgent", "--cpus-per-task=8", "true"}).status, 0);
+  ASSERT_TRUE(hurry_until("holds", 2)) << ledger();
+  let_go();
+  EXPECT_EQ(ladon->wait().status, 0);
+}
+
+TEST_F(Slurm, TheConfigOutweighsTheUsersVariablesAndTheSetupReachesTheJob) {
+  options.env.insert({{"SBATCH_PARTITION", "urgent"}, {"SBATCH_EXPORT", "NONE"}, {"SBATCH_WAIT", "1"}});
+  succeed(slurm +
+          Words{"-m", "x=0", "marks=.", "hydra.launcher.partition=debug", "hydra.launcher.setup=['export OWN=yes']"} +
+          script("echo $SLURM_JOB_PARTITION $OWN >seen"));
+  EXPECT_EQ(work.read("sweep/0/seen"), "debug yes\n");
+}
+
+TEST_F(Slurm, SaysWhyAJobCanNeverStart) {
+  const auto ladon =
+      start(slurm + Words{"-m", "x=0", "hydra.launcher.partition=graceful", "hydra.launcher.timeout_min=101"});
+  EXPECT_TRUE(eventually([&] {
+    return count(ladon->errors_so_far(), "will not start job #0 (1_0) as things stand: PartitionTimeLimit") == 1;
+  }));
+}
+
 TEST_F(Slurm, CtrlCLeavesTheJobsAndResumeReattaches) {
   // As in another job's allocation, and with a filter that would hide the jobs.
   options.env.insert({{"SLURM_JOB_ID", "99"}, {"SLURM_CPUS_PER_TASK", "64"}, {"SQUEUE_PARTITION", "urgent"}});
@@ -62,7 +87,8 @@ TEST_F(Slurm, CtrlCLeavesTheJobsAndResumeReattaches) {
   EXPECT_EQ(count(queued(), "\n"), 3);
   EXPECT_EQ(count(ledger(), "holds"), 2);
 
-  const auto second = start({"--resume", "sweep"});
+  std::filesystem::create_directory_symlink("sweep", work.path() / "other-name");
+  const auto second = start({"--resume", "other-name"});
   let_go();
   const RunResult result = second->wait();
   EXPECT_EQ(result.status, 0) << result.err;

@@ -15,7 +15,7 @@ TEST_F(Train, AnyRanksAndStagesGiveTheLossesAndGradientsOfOneProcess) {
   const Words settings = small_gpt2 + Words{"max_steps=10"};
   succeed(smoke("alone") + settings);
   const std::map<std::string, Words> variants{
-      {"2", {"ladon.nprocs=2", "parallel.bucket_megabytes=0.002"}},
+      {"2", {"ladon.nprocs=2", "parallel.bucket_mb=0.002"}},
       {"4", {"ladon.nprocs=4"}},
       {"2-stages", {"ladon.nprocs=2", "parallel=pipeline", "parallel.stage_layers=[3,1]"}},
       {"4-stages", {"ladon.nprocs=4", "parallel=pipeline", "parallel.recompute=true"}}};

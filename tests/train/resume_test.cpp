@@ -119,7 +119,7 @@ INSTANTIATE_TEST_SUITE_P(
 
 // Three ranks add their gradients in an order that depends on the buckets, which two do not.
 TEST_F(Resume, ASignalStopsAllRanksAtOneStepFromWhichTheyContinueExactly) {
-  const Words settings = small_gpt2 + Words{"ladon.nprocs=3", "schedule=constant", "parallel.bucket_megabytes=0.01",
+  const Words settings = small_gpt2 + Words{"ladon.nprocs=3", "schedule=constant", "parallel.bucket_mb=0.01",
                                             "validate_every=100000", "checkpoint_every=100000"};
   Process process(Words{ladon_program()} + smoke("stopped") + settings + Words{"max_steps=100000"}, options());
   await("stopped", [&] { return count_rows("stopped") >= 3; });

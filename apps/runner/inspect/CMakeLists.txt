@@ -1,3 +1,2 @@
 target_sources(ladon_runner PRIVATE
-  check.cpp completion.cpp completion_scripts.cpp explain.cpp help.cpp info.cpp schema.cpp show_config.cpp
-  show_targets.cpp)
+  completion.cpp completion_scripts.cpp explain.cpp help.cpp info.cpp schema.cpp show_config.cpp show_targets.cpp)

@@ -10,10 +10,10 @@
 #include <ladon/job.h>
 
 #include "apps/runner/inspect/completion_scripts.h"
-#include "apps/runner/inspect/reports.h"
+#include "apps/runner/inspect/inspect.h"
 #include "core/config/fail.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "registry/catalog.h"
 
 namespace ladon {

@@ -6,8 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
-#include "core/config/text.h"
-#include "core/job/run_folder.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -62,7 +61,7 @@ std::string script(const std::string& shell, std::string_view Shell::* part, con
   const auto known = std::ranges::find(shells, shell, &Shell::name);
   if (known == shells.end())
     fail({}, fmt::format("expected the shell bash, zsh or fish, found '{}'", text::printable(shell)));
-  return text::replace_all((*known).*part, "PROGRAM", shell_quote(program));
+  return text::replace_all((*known).*part, "PROGRAM", text::shell_quote(program));
 }
 
 }  // namespace

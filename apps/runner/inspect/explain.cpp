@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <ladon/formats.h>
+#include <ladon/type.h>
 
-#include "apps/runner/inspect/reports.h"
+#include "apps/runner/inspect/inspect.h"
 #include "core/config/interpolation/evaluator.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -97,6 +98,7 @@ class Explainer {
     const bool is_setting = !path.empty() && (path[0] == "hydra" || path[0] == "ladon");
     const Config tree = is_setting ? composition.whole() : composition.job();
     if (history.events().empty()) {
+      if (!path.empty() && !tree.contains(key) && explain_default(composition, path)) return;
       // The key lies behind an interpolation, or is a mistake, which the lookup reports.
       const Config node = tree[key];
       out_ += fmt::format("{}{} = {}\n  through an interpolation, from {}\n", out_.empty() ? "" : "\n", key,
@@ -117,6 +119,20 @@ class Explainer {
       if (node && node->written().is_interpolation())
         enqueue_references(interpolation::parse(node->written().string(), {}), *node);
     }
+  }
+
+  /// Says whether the key is an argument that a target declares.
+  bool explain_default(const Composition& composition, const Path& path) {
+    if (!composition.scope.plugins) return false;
+    for (const Parameter& parameter :
+         composition.scope.plugins->parameters(composition.whole(), {path.begin(), path.end() - 1})) {
+      if (!parameter.answers_to(path.back())) continue;
+      out_ += fmt::format(
+          "{}{} is not set\n  {}\n", out_.empty() ? "" : "\n", text::join(path, "."),
+          parameter.is_required ? "its target requires it" : "its target's default is " + spell(parameter.fallback));
+      return true;
+    }
+    return false;
   }
 
   static std::string value_of(const Config& node) {

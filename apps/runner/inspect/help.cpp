@@ -4,8 +4,8 @@
 
 #include <ladon/formats.h>
 
-#include "apps/runner/inspect/reports.h"
-#include "core/config/text.h"
+#include "apps/runner/inspect/inspect.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

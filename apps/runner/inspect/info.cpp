@@ -6,9 +6,9 @@
 
 #include <ladon/formats.h>
 
-#include "apps/runner/inspect/reports.h"
+#include "apps/runner/inspect/inspect.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "registry/catalog.h"
 
 namespace ladon {

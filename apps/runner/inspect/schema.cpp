@@ -9,7 +9,7 @@
 #include <ladon/formats.h>
 #include <ladon/job.h>
 
-#include "apps/runner/inspect/reports.h"
+#include "apps/runner/inspect/inspect.h"
 #include "registry/catalog.h"
 
 namespace ladon {

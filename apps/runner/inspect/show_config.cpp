@@ -2,7 +2,7 @@
 
 #include <ladon/formats.h>
 
-#include "apps/runner/inspect/reports.h"
+#include "apps/runner/inspect/inspect.h"
 #include "core/config/edit.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"

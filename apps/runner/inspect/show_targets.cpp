@@ -5,9 +5,8 @@
 
 #include <ladon/formats.h>
 
-#include "apps/runner/inspect/reports.h"
-#include "core/config/fail.h"
-#include "core/config/text.h"
+#include "apps/runner/inspect/inspect.h"
+#include "core/text/text.h"
 #include "registry/catalog.h"
 
 namespace ladon {
@@ -82,7 +81,7 @@ std::string show_targets(Registry& registry, const std::string& name, bool as_js
   Catalog& catalog = *Catalog::of(registry);
   if (name.empty()) {
     for (const std::string& fault : catalog.faults()) std::cerr << "warning: " << fault << '\n';
-    return as_json ? to_json(registry.catalog()) : overview(catalog.signatures());
+    return as_json ? to_json(catalog.listing()) : overview(catalog.signatures());
   }
   const Signature& target = catalog.signature({as_data(name)}, "");
   if (!as_json) return details(target);

@@ -6,14 +6,13 @@
 
 #include <ladon/formats.h>
 
-#include "apps/runner/installation.h"
+#include "apps/runner/job/folder_name.h"
 #include "apps/runner/job/operative_file.h"
-#include "core/compose/apply_override.h"
+#include "core/config/edit.h"
 #include "core/config/fail.h"
-#include "core/config/python.h"
-#include "core/config/text.h"
 #include "core/job/descriptor.h"
-#include "core/sweep/folder_name.h"
+#include "core/job/metrics_files.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -68,12 +67,6 @@ void keep_answers(Value& now, const Value& earlier) {
 
 }  // namespace
 
-void JobPlan::apply(const Override& override) {
-  apply_override(composition.root, override, composition.scope, [] { return std::vector<std::string>(); });
-  composition.record({override});
-  command.insert(std::ranges::find(command, "--"), override.line());
-}
-
 void describe_job(const JobPlan& plan, const fs::path& folder) {
   const Composition& composition = plan.composition;
   const Config hydra = composition.whole()["hydra"];
@@ -109,7 +102,7 @@ JobFolder::JobFolder(JobPlan& plan)
   const Config hydra = composition.whole()["hydra"];
   const auto subfolder = hydra.get<std::optional<fs::path>>("output_subdir");
 
-  std::vector<std::string> own_files = {"metrics.json", OperativeFile::name};
+  std::vector<std::string> own_files = {results_file, OperativeFile::name};
   // A file of so common a name is an earlier job's only if there was one.
   if (!plan.keeps_files && fs::exists(path() / summary_file) && JobRecord::read(path()))
     own_files.emplace_back(summary_file);
@@ -128,10 +121,10 @@ JobFolder::JobFolder(JobPlan& plan)
 
 void JobFolder::start_afresh(const JobPlan& plan, std::vector<std::string> own_files) {
   if (plan.resumes && !plan.keeps_files)
-    notes_.emplace_back("There is no checkpoint to continue from, so the job starts again");
+    notes_.emplace_back("There is no checkpoints/last to continue from, so the job starts again");
   own_files.push_back(plan.composition.whole().get<std::string>("hydra.job.name") + ".log");
   if (plan.keeps_files) {
-    std::erase(own_files, "metrics.json");  // Another program's, as is its metrics.csv.
+    std::erase(own_files, results_file);  // Another program's, as is its metrics.csv.
     aside_ = folder_.move_description_aside(std::move(own_files));
   } else {
     own_files.emplace_back("metrics.csv");
@@ -151,7 +144,8 @@ void JobFolder::continue_from_checkpoint(JobPlan& plan, std::vector<std::string>
   if (changes.empty()) return;
   if (!plan.resumes) {
     changes.push_back(fmt::format("to continue it with changes: {} --resume {} KEY=VALUE",
-                                  shell_quote(fs::path(plan.command[0]).filename()), shell_quote(path().string())));
+                                  text::shell_quote(fs::path(plan.command[0]).filename()),
+                                  text::shell_quote(path().string())));
     changes.emplace_back(elsewhere);
     fail({}, fmt::format("'{}' holds the checkpoint of a job with another config", path().string()),
          std::move(changes));
@@ -165,31 +159,6 @@ void JobFolder::continue_from_checkpoint(JobPlan& plan, std::vector<std::string>
 
 void JobFolder::take_back_changes() const {
   if (config_changed()) folder_.move_back(*aside_);
-}
-
-JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrides, detail::Scope scope) {
-  std::optional<JobRecord> record = JobRecord::read(folder);
-  if (!record) {
-    fail({}, fmt::format("'{}' is not the run folder of a job", folder.string()),
-         {fs::exists(folder / "multirun.yaml") ? "it is a sweep's, but not one that ladon started"
-                                               : "a job's folder has the file .ladon/job.yaml"});
-  }
-  refuse_sweeps(overrides);
-  scope.now = record->started;
-  JobPlan plan{{std::move(record->root), std::move(scope)}, std::move(record->command), fs::absolute(folder), true};
-  plan.composition.set("ladon.share_dir", share_folder().string());
-  const Value* choices = find_written(plan.composition.root, {"hydra", "runtime", "choices"});
-  const Map groups = choices != nullptr && choices->is_map() ? choices->map() : Map();
-  for (const Override& override : overrides) {
-    if (groups.contains(override.target()) && (override.value() == nullptr || !override.value()->is_map())) {
-      fail(override.origin,
-           fmt::format("'{}' is a config group, and a run folder keeps only the composed config", override.key),
-           {"override single values instead"});
-    }
-    if (override.key == "hydra.run.dir") fail(override.origin, "a job is resumed in the folder that --resume names");
-    plan.apply(override);
-  }
-  return plan;
 }
 
 }  // namespace ladon

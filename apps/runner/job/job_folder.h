@@ -1,36 +1,17 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/compose/composer.h"
+#include "apps/runner/job/job_plan.h"
 #include "core/job/run_folder.h"
 
 namespace ladon {
 
 /// What a job writes into this file of its folder is the last that it prints.
 constexpr const char* summary_file = "summary.md";
-
-/// A composed job and what started it.
-struct JobPlan {
-  Composition composition;
-  std::vector<std::string> command;  ///< For cmd.sh.
-  /// Empty to take hydra.run.dir.
-  std::filesystem::path folder;
-  /// Whether the user asked to continue, and so accepts that the config has changed.
-  bool resumes = false;
-  /// Whether an earlier run's own files stay even without a checkpoints/last, for a program that keeps its
-  /// checkpoints elsewhere.
-  bool keeps_files = false;
-  /// Called once the folder is taken and before any rank is forked, in the process that took it. It may be empty.
-  std::function<void(const std::filesystem::path&)> on_folder;
-
-  /// Applies an override of a value, as if it had been on the command line.
-  void apply(const Override& override);
-};
 
 /// Writes what describes a job into its folder: the record, cmd.sh and Hydra's files.
 void describe_job(const JobPlan& plan, const std::filesystem::path& folder);
@@ -65,8 +46,5 @@ class JobFolder {
   std::optional<std::filesystem::path> aside_;
   std::vector<std::string> notes_;
 };
-
-/// The plan of the job that was started in `folder`, with overrides of its values.
-JobPlan plan_resume(const std::filesystem::path& folder, const std::vector<Override>& overrides, detail::Scope scope);
 
 }  // namespace ladon

@@ -10,7 +10,8 @@
 #include "core/config/edit.h"
 #include "core/config/fail.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
+#include "registry/catalog.h"
 
 namespace ladon {
 namespace {
@@ -75,9 +76,9 @@ int read_own_ranks(const Config& nprocs, const std::vector<Config>& devices) {
 }
 
 std::vector<std::string> known_backends(Registry& registry) {
-  const Value catalog = registry.catalog();
   std::vector<std::string> known;
-  for (const std::string& target : key_names(catalog.map())) {
+  for (const Signature* signature : Catalog::of(registry)->signatures()) {
+    const std::string& target = signature->names[0];
     if (target.starts_with(backend_prefix)) known.push_back(target.substr(backend_prefix.size()));
   }
   return known;
@@ -106,23 +107,24 @@ Config read_backend(const JobSettings& settings, Registry& registry) {
 }
 
 [[noreturn]] void refuse_no_app(const Composition& composition, Registry& registry) {
-  const Value catalog = registry.catalog();
   std::vector<std::string> apps;
-  for (const auto& [name, target] : catalog.map()) {
-    if (*target.map().find("interface") == type_name(typeid(App))) apps.push_back(name.string());
+  for (const Signature* signature : Catalog::of(registry)->signatures()) {
+    if (signature->interface == type_name(typeid(App))) apps.push_back(signature->names[0]);
   }
+  const auto name = composition.whole().get<std::string>("hydra.job.name");
   const bool has_config = !composition.whole()["hydra.job.config_name"].value().is_null();
   fail({}, "there is nothing to run, since ladon.app names no app",
        {has_config ? "choose one with ladon.app=NAME, or print the config with --cfg job"
                    : "choose a config with --config-name NAME; --help shows more",
-        suggest("", apps, "apps")});
+        suggest("", apps, "apps"),
+        name != "ladon" ? fmt::format("if this job is the program {}'s, run that in place of ladon", name) : ""});
 }
 
 }  // namespace
 
 std::chrono::milliseconds read_timeout(const Composition& composition, const Runnable& runnable) {
   std::chrono::duration<double> limit = 30min;
-  if (const std::optional<Config> own = given(composition.whole(), "ladon.timeout_s")) {
+  if (const std::optional<Config> own = given(composition.whole(), "ladon.rank_timeout_s")) {
     limit = std::chrono::duration<double>(own->as<double>());
     if (!(limit >= 1ms)) throw own->error("expected a positive number of seconds, found " + found(own->value()));
   } else if (const std::optional<Config> trees = given(heeded_config(composition, runnable), "ddp_timeout_limit")) {
@@ -152,22 +154,22 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
 
   if (!runnable.is_foreign) app = app_node(composition);
   if (app) {
-    runnable.registry->check_target<App>(*app);
+    Catalog::of(*runnable.registry)->check_target(*app, typeid(App));
   } else if (!runnable.task) {
     refuse_no_app(composition, *runnable.registry);
   }
   for (const Config& node : own["loggers"].elements()) {
-    loggers.push_back(node.value().is_map() ? node : target_node(node.as<std::string>(), node));
-    runnable.registry->check_target<MetricsLogger>(loggers.back());
+    loggers.push_back(target_node(node));
+    Catalog::of(*runnable.registry)->check_target(loggers.back(), typeid(MetricsLogger));
   }
 
   // A tree's own keys may mean something else to a program of one process.
-  if (ranks > 1 || given(own, "timeout_s")) timeout = read_timeout(composition, runnable);
+  if (ranks > 1 || given(own, "rank_timeout_s")) timeout = read_timeout(composition, runnable);
   if (ranks == 1) return;
   backend = read_backend(*this, *runnable.registry);
   needs_mpirun = config.get<std::string>("backend", "") == "mpi";
-  // A rank that stands at a breakpoint is not lost.
-  if (!debugged_ranks.empty()) timeout = longest_timeout;
+  // A rank that stands at a breakpoint is not lost, nor is one whose command outlasts the others'.
+  if (!debugged_ranks.empty() || (runnable.is_foreign && !given(own, "rank_timeout_s"))) timeout = longest_timeout;
 }
 
 std::size_t JobSettings::device_index(const Seat& seat) const {

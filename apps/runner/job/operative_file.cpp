@@ -1,9 +1,9 @@
 #include "apps/runner/job/operative_file.h"
 
-#include <ladon/files.h>
 #include <ladon/formats.h>
 #include <ladon/log.h>
 
+#include "core/job/descriptor.h"
 #include "registry/instantiator.h"
 
 namespace ladon {
@@ -26,7 +26,7 @@ OperativeFile::~OperativeFile() {
 }
 
 void OperativeFile::write() {
-  const Value entries = registry_.operative();
+  const Value entries = Instantiator::of(registry_).operative().entries();
   written_ = entries.map().size();
   try {
     replace_file(file_, to_yaml(entries));

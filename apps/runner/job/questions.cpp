@@ -9,11 +9,11 @@
 
 #include <ladon/files.h>
 
-#include "apps/runner/inspect/check.h"
+#include "apps/runner/job/check.h"
 #include "apps/runner/job/devices.h"
 #include "core/compose/apply_override.h"
 #include "core/config/interpolation/evaluator.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -1,23 +1,22 @@
 #include "apps/runner/job/run_job.h"
 
 #include <algorithm>
-#include <limits>
 #include <thread>
 
 #include <fmt/format.h>
 
-#include <ladon/formats.h>
 #include <ladon/log.h>
 
 #include "apps/runner/callbacks.h"
-#include "apps/runner/inspect/check.h"
-#include "apps/runner/job/devices.h"
+#include "apps/runner/job/check.h"
 #include "apps/runner/job/job_environment.h"
 #include "apps/runner/job/questions.h"
 #include "apps/runner/job/run_rank.h"
 #include "apps/runner/job/start_log.h"
 #include "core/config/fail.h"
+#include "core/job/metrics_files.h"
 #include "core/job/ranks.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -108,8 +107,8 @@ class LedJob {
     const Callbacks callbacks(composition_, *runnable_.registry);
     const bool is_alone = settings_.hydra["job.num"].written().is_missing();
     const auto finish = [&](JobOutcome::Status status, std::string error) {
-      callbacks.job_end(
-          {status, folder_.path(), status == JobOutcome::Status::completed ? results() : Metrics(), std::move(error)});
+      Metrics metrics = status == JobOutcome::Status::completed ? read_metrics(folder_.path()) : Metrics();
+      callbacks.job_end({status, folder_.path(), std::move(metrics), std::move(error)});
       if (is_alone) callbacks.run_end();
     };
     if (is_alone) callbacks.run_start();
@@ -119,7 +118,8 @@ class LedJob {
     } catch (const Interrupted& stop) {
       if (is_alone && folder_.has_checkpoint()) {
         const JobLog log = settings_.open_log(0, crew_);
-        log::info(fmt::format("To continue: {} --resume {}", shell_quote(program), shell_quote(folder_.path())));
+        log::info(
+            fmt::format("To continue: {} --resume {}", text::shell_quote(program), text::shell_quote(folder_.path())));
       }
       finish(JobOutcome::Status::interrupted, stop.what());
       throw;
@@ -134,14 +134,6 @@ class LedJob {
  private:
   RankStart rank_start(int restarts) const {
     return {folder_.path(), restarts > 0 || folder_.has_checkpoint(), folder_.config_changed()};
-  }
-
-  Metrics results() const {
-    const Value stored = load(folder_.path() / "metrics.json");
-    Metrics metrics;
-    for (const auto& [name, value] : stored.map())
-      metrics[name.string()] = value.is_null() ? std::numeric_limits<double>::quiet_NaN() : value.number();
-    return metrics;
   }
 
   void run_and_record(Isolation isolation) try {
@@ -165,7 +157,7 @@ class LedJob {
   }
 
   void supervise() {
-    Supervisor supervisor(crew_);
+    Supervisor supervisor(crew_, settings_.max_restarts > 0);
     for (int restarts = 0;; ++restarts) {
       const RankStart start = rank_start(restarts);
       try {
@@ -199,7 +191,7 @@ class LedJob {
 void lead(JobPlan plan, const Runnable& runnable, Isolation isolation, const std::optional<Launch>& launch,
           std::optional<Crew>& crew) {
   ask_before_start(plan, runnable);
-  require_sound(with_device(plan.composition, 0), runnable);
+  require_sound(plan.composition, runnable);
   const JobSettings settings(plan.composition, runnable, launch ? std::optional(launch->size) : std::nullopt);
   if (settings.needs_mpirun && (!launch || launch->name != "mpirun")) {
     throw settings.config["backend"].error(
@@ -218,10 +210,6 @@ void lead(JobPlan plan, const Runnable& runnable, Isolation isolation, const std
 }
 
 }  // namespace
-
-void check_job(const Composition& composition, const Runnable& runnable) {
-  std::ignore = JobSettings(composition, runnable);
-}
 
 void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
   const std::optional<Launch> launch = find_launcher();

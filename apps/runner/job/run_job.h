@@ -8,9 +8,6 @@ namespace ladon {
 /// Whether a job of one rank gets a process of its own, so that it cannot affect the next.
 enum class Isolation : bool { none, own_process };
 
-/// Throws the ConfigError that would stop this job before it starts. It writes nothing and opens no plugin.
-void check_job(const Composition& composition, const Runnable& runnable);
-
 /// Runs the job on its ranks, in its folder, and prints its metrics. Throws if it fails, and Interrupted if a signal
 /// stops it; with a process of its own, also if the signal came too late for that.
 ///

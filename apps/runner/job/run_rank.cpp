@@ -17,9 +17,10 @@
 #include "apps/runner/job/questions.h"
 #include "core/config/python.h"
 #include "core/job/debugger.h"
+#include "core/job/metrics_files.h"
 #include "core/job/metrics_outlets.h"
-#include "core/job/metrics_table.h"
 #include "core/job/signals.h"
+#include "registry/instantiator.h"
 
 namespace ladon {
 namespace {
@@ -114,13 +115,15 @@ std::optional<std::filesystem::file_time_type> written_at(const std::filesystem:
 /// Lends a job to the registry.
 class CurrentJob {
  public:
-  CurrentJob(Registry& registry, const Job& job) : registry_(registry) { registry.set_job(&job); }
+  CurrentJob(const Registry& registry, const Job& job) : instantiator_(Instantiator::of(registry)) {
+    instantiator_.set_job(&job);
+  }
   CurrentJob(const CurrentJob&) = delete;
   CurrentJob& operator=(const CurrentJob&) = delete;
-  ~CurrentJob() { registry_.set_job(nullptr); }
+  ~CurrentJob() { instantiator_.set_job(nullptr); }
 
  private:
-  Registry& registry_;
+  Instantiator& instantiator_;
 };
 
 Metrics run_app(const JobSettings& settings, const Runnable& runnable, Job& job, MetricsOutlets* outlets) {
@@ -190,7 +193,7 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
     throw;
   }
   if (!outlets) return;
-  write_metrics(start.folder / "metrics.json", metrics);
+  write_metrics(start.folder, metrics);
   outlets->finish(Outcome::finished, metrics);
   for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
   if (const auto time = written_at(summary); time && time != earlier_summary) std::cout << '\n' << read_file(summary);

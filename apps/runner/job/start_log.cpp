@@ -10,7 +10,7 @@
 #include <ladon/log.h>
 
 #include "apps/runner/job/devices.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

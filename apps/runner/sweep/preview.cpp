@@ -1,4 +1,4 @@
-// Looking at a sweep without running it.
+#include "apps/runner/sweep/preview.h"
 
 #include <algorithm>
 #include <iostream>
@@ -6,11 +6,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "apps/runner/inspect/check.h"
-#include "apps/runner/sweep/command.h"
-#include "apps/runner/sweep/run_sweep.h"
+#include "apps/runner/command/command.h"
+#include "apps/runner/job/check.h"
 #include "apps/runner/sweep/search.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -11,10 +11,11 @@
 
 #include <ladon/log.h>
 
-#include "apps/runner/sweep/child.h"
-#include "apps/runner/sweep/descendants.h"
+#include "apps/runner/command/child.h"
+#include "apps/runner/command/descendants.h"
 #include "apps/runner/sweep/worker.h"
-#include "core/config/text.h"
+#include "core/job/descriptor.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -47,11 +48,6 @@ std::vector<std::string> tail(const fs::path& file) {
   }
   lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most_lines)));
   return lines;
-}
-
-void flush_output() {
-  std::cout.flush();
-  std::fflush(nullptr);
 }
 
 /// It exits without running destructors: the parent owns what was there before the fork.

@@ -7,17 +7,17 @@
 #include <fmt/format.h>
 
 #include <ladon/formats.h>
-#include <ladon/log.h>
 
 #include "apps/runner/callbacks.h"
+#include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/queue.h"
 #include "apps/runner/sweep/worker.h"
 #include "core/config/fail.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
 #include "core/job/job_log.h"
-#include "core/job/launcher.h"
+#include "core/job/ranks/outside_launcher.h"
 #include "core/sweep/params.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -29,7 +29,8 @@ constexpr std::uint64_t most_checked = 64;
 constexpr std::size_t most_printed = 25;
 
 std::string resume_command(const SweepPlan& sweep) {
-  return fmt::format("{} --resume {}", shell_quote(sweep.record().program[0]), shell_quote(sweep.folder().string()));
+  return fmt::format("{} --resume {}", text::shell_quote(sweep.record().program[0]),
+                     text::shell_quote(sweep.folder().string()));
 }
 
 /// What it takes to run a sweep, once all that can be checked beforehand has been.
@@ -141,7 +142,7 @@ void refuse_others_checkpoints(SweepPlan sweep, const fs::path& folder) {
   sweep.move_to(folder);
   for_each_job(folder, [&](const JobEntry& earlier) {
     const fs::path place = (folder / earlier.folder).lexically_normal();
-    if (earlier.number >= sweep.record().jobs || !fs::exists(place / "checkpoints/last")) return;
+    if (earlier.number >= sweep.record().jobs || !fs::exists(place / RunFolder::checkpoint)) return;
     std::string difference;
     if (sweep.grid()) {
       const Composition job = sweep.compose_job(earlier.number, sweep.grid()->job(earlier.number));
@@ -216,7 +217,10 @@ void start_sweep(SweepPlan& sweep) {
   Run run(sweep);
   sweep.freeze();
   const RunFolder folder = claim_folder(sweep.base(), RunFolder::Holder::sweep);
-  if (SweepRecord::is_in(folder.path())) refuse_others_checkpoints(sweep, folder.path());
+  if (SweepRecord::is_in(folder.path())) {
+    SweepRecord::refuse_newer(folder.path());
+    refuse_others_checkpoints(sweep, folder.path());
+  }
   const std::optional<fs::path> aside =
       folder.move_aside({SweepRecord::file, SweepRecord::jobs_folder, SweepQueue::launcher_folder, "multirun.yaml",
                          "results.csv", "optimization_results.yaml", "report.html"});
@@ -253,6 +257,7 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   options.config_path = record.config_path;
   options.config_name = record.config_name;
   options.config_dir = record.config_dir;
+  options.plugin_configs.assign(record.plugin_configs.begin(), record.plugin_configs.end());
   options.job_name = fs::path(record.program.at(0)).filename().string();
   options.frozen = record.tree;
   Composer composer(std::move(options));

@@ -32,14 +32,4 @@ std::optional<SweptJob> find_unfinished_job(const std::filesystem::path& folder)
 void resume_sweep(const std::filesystem::path& named, const Resumption& resumption, Composer::Options options,
                   const Runnable& runnable);
 
-/// --dry-run: composes each job, and prints its line as it goes.
-void list_sweep(const SweepPlan& sweep, bool as_json);
-/// --check: throws one ConfigError with each fault and the jobs that have it. Returns how many jobs it has checked.
-std::uint64_t check_sweep(const SweepPlan& sweep);
-/// Adds which job it is to a ConfigError from `action`.
-void in_job(const SweepPlan::Sample& job, const std::function<void()>& action);
-
-/// --report: prints the results of a sweep or a job, and writes report.html. `overrides` may choose another goal.
-void show_report(const std::filesystem::path& folder, const std::vector<Override>& overrides, bool as_json);
-
 }  // namespace ladon

@@ -77,7 +77,7 @@ double Search::loss_of(const JobEntry& job) {
   for (const auto& [name, value] : job.metrics) names.push_back(name);
   if (objective_.empty() && !names.empty()) {
     fail({}, fmt::format("trial #{} has several metrics, and nothing says which to optimise", job.number),
-         {suggest("", names, "add ladon.objective=NAME, with one of")});
+         {suggest("", names, "add ladon.objective=NAME to that command, with one of")});
   }
   if (!has_seen_objective_ && ++misses_ >= most_misses) {
     if (names.empty()) {

@@ -1,10 +1,13 @@
+#include "apps/runner/sweep/show_report.h"
+
 #include <iostream>
 
 #include <fmt/format.h>
 
-#include "apps/runner/sweep/run_sweep.h"
+#include "apps/runner/sweep/sweep_plan.h"
 #include "core/config/fail.h"
 #include "core/config/python.h"
+#include "core/job/metrics_files.h"
 #include "core/sweep/report.h"
 
 namespace ladon {
@@ -35,8 +38,8 @@ Results read_job(const fs::path& folder) {
          {fmt::format("it has neither {} nor .ladon/job.yaml", SweepRecord::file)});
   }
   JobEntry job{.state = JobEntry::State::done, .folder = ".", .attempts = 1, .metrics = read_metrics(folder)};
-  if (!fs::exists(folder / "metrics.json"))
-    job.state = FileLock::try_lock(folder / ".ladon/job.lock") ? JobEntry::State::stopped : JobEntry::State::running;
+  if (!fs::exists(folder / results_file))
+    job.state = RunFolder::is_taken(folder) ? JobEntry::State::running : JobEntry::State::stopped;
   const Composition composition{record->root};
   job.number = composition.whole().get<JobNumber>("hydra.job.num", 0);
   for (const Config& line : composition.whole()["hydra.overrides.task"].elements())

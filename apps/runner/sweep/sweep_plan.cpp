@@ -1,17 +1,15 @@
 #include "apps/runner/sweep/sweep_plan.h"
 
-#include <iostream>
-
 #include <fmt/format.h>
 
 #include <ladon/formats.h>
 
-#include "apps/runner/inspect/check.h"
-#include "apps/runner/sweep/command.h"
-#include "core/config/text.h"
-#include "core/sweep/folder_name.h"
+#include "apps/runner/command/command.h"
+#include "apps/runner/job/check.h"
+#include "apps/runner/job/folder_name.h"
 #include "core/sweep/frozen_tree.h"
 #include "core/sweep/params.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -61,6 +59,7 @@ SweepRecord SweepPlan::draft(Composer& composer, const std::vector<Override>& ov
           .config_path = absolute_or_empty(composer.options().config_path),
           .config_name = composer.options().config_name,
           .config_dir = absolute_or_empty(composer.options().config_dir),
+          .plugin_configs = {composer.options().plugin_configs.begin(), composer.options().plugin_configs.end()},
           .started_us = std::chrono::floor<std::chrono::microseconds>(base.scope.now.time_since_epoch()).count(),
           .seed = std::uniform_int_distribution<std::uint64_t>()(entropy),
           .overrides = lines_to_keep(overrides),
@@ -131,7 +130,7 @@ Composition SweepPlan::compose_job(JobNumber number, const Lines& overrides) con
 
 void SweepPlan::check_job(const Composition& job) const {
   require_sound(job, runnable_);
-  ladon::check_job(job, runnable_);
+  check_settings(job, runnable_);
   check_command(record_.command, job);
 }
 
@@ -144,11 +143,8 @@ fs::path SweepPlan::folder_of(const Composition& job) const {
 
 JobPlan SweepPlan::plan_job(JobEntry& entry) const {
   JobPlan plan{compose_job(entry.number, entry.overrides), record_.program};
-  if (entry.attempts == 0) {
-    const fs::path folder = folder_of(plan.composition);
-    const fs::path inside = folder.lexically_relative(folder_);
-    entry.folder = (inside.empty() || *inside.begin() == ".." ? folder : inside).string();
-  }
+  // Relative even if it lies outside, so that a copy of the sweep never writes into the original.
+  if (entry.attempts == 0) entry.folder = folder_of(plan.composition).lexically_relative(folder_).string();
   plan.folder = (folder_ / entry.folder).lexically_normal();
   plan.resumes = entry.attempts > 0 && !changes_.empty();
   plan.keeps_files = entry.attempts > 0 && runnable_.is_foreign;
@@ -165,10 +161,6 @@ JobPlan SweepPlan::plan_job(JobEntry& entry) const {
   if (!record_.command.empty()) plan.command.emplace_back("--");
   plan.command.insert(plan.command.end(), record_.command.begin(), record_.command.end());
   return plan;
-}
-
-void SweepPlan::print_warnings() const {
-  for (const std::string& warning : composer_.repository().take_warnings()) std::cerr << "warning: " << warning << '\n';
 }
 
 Goal read_goal(const Composition& composition) {

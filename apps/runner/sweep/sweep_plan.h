@@ -59,7 +59,7 @@ class SweepPlan {
   /// Sets the folder of a job that has not run before.
   JobPlan plan_job(JobEntry& entry) const;
 
-  void print_warnings() const;
+  void print_warnings() const { composer_.print_warnings(); }
 
  private:
   std::vector<Override> all_overrides(const std::vector<std::string>& own) const;

@@ -5,13 +5,13 @@
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
-#include <iostream>
 
 #include <fmt/format.h>
 
-#include "apps/runner/sweep/child.h"
+#include "apps/runner/command/child.h"
 #include "core/config/fail.h"
-#include "core/job/launcher.h"
+#include "core/job/metrics_files.h"
+#include "core/job/ranks/outside_launcher.h"
 #include "core/job/signals.h"
 #include "core/sweep/results.h"
 
@@ -92,7 +92,7 @@ void work(const SweepPlan& sweep, WorkOrder order) {
     entry.metrics = read_metrics(folder);
   } catch (const Interrupted& stop) {
     // An app's result is written only once it has finished. A command may write one at any time.
-    if (sweep.runnable().is_foreign || !fs::exists(folder / "metrics.json")) {
+    if (sweep.runnable().is_foreign || !fs::exists(folder / results_file)) {
       entry.is_overdue() ? record(State::failed, past_time_limit(entry)) : record(State::stopped, stop.what());
       throw;
     }

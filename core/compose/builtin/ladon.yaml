@@ -4,7 +4,7 @@ app: null
 nprocs: !int 1
 threads: !int? null
 tf32: !bool false
-timeout_s: !float? null
+rank_timeout_s: !float? null
 max_restarts: !int 0
 rendezvous: !str? null
 wait_for_debugger: !list:int []

@@ -11,7 +11,7 @@
 #include "core/config/eval/operators.h"
 #include "core/config/fail.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon::eval {
 namespace {

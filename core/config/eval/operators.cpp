@@ -9,7 +9,7 @@
 #include "core/config/fail.h"
 #include "core/config/integer.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon::eval {
 namespace {

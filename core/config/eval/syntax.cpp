@@ -12,7 +12,7 @@
 #include "core/config/limits.h"
 #include "core/config/python.h"
 #include "core/config/scanner.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon::eval {
 namespace {

@@ -10,7 +10,7 @@
 #include "core/config/formats/source.h"
 #include "core/config/formats/tree_builder.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

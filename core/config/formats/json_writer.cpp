@@ -8,7 +8,7 @@
 #include <ladon/formats.h>
 
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
 #include "core/config/limits.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -1,7 +1,6 @@
 // INI and XML, which Boost.PropertyTree parses, and the conversions to and from its tree. A ptree keeps no line
 // numbers, so each reader finds them by walking the text in step with the tree.
 
-#include <algorithm>
 #include <sstream>
 
 #include <boost/property_tree/ini_parser.hpp>
@@ -15,7 +14,7 @@
 #include "core/config/formats/source.h"
 #include "core/config/limits.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "core/config/fail.h"
 #include "core/config/limits.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -17,7 +17,7 @@
 #include "core/config/formats/tree_builder.h"
 #include "core/config/formats/yaml_scalar.h"
 #include "core/config/limits.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/config/integer.h"
 #include "core/config/python.h"
 #include "core/config/scanner.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon::yaml_scalar {
 namespace {

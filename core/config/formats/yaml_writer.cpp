@@ -12,7 +12,7 @@
 
 #include "core/config/formats/yaml_scalar.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/config/conform.h"
 #include "core/config/fail.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon::interpolation {
 

@@ -14,7 +14,7 @@
 #include "core/config/formats/source.h"
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon::interpolation {
 namespace {

@@ -9,8 +9,8 @@
 
 #include <ladon/error.h>
 
-#include "core/config/text.h"
 #include "core/job/signals.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -41,6 +41,17 @@ bool is_time_out(const Ending& thrower, const Endings& endings, std::chrono::mil
   return (says("connection closed") || says("connection reset")) && std::ranges::any_of(endings, has_waited);
 }
 
+/// A rank that has done its work waits at a last barrier, which breaks when another stops.
+bool is_echo_of_stop(const Ending& ending) {
+  return ending.kind == Kind::threw && ending.last_call == "barrier" &&
+         text::lower(ending.message).find("connection") != std::string::npos;
+}
+
+bool is_fault(const Ending& ending) {
+  return ending.kind == Kind::crashed || ending.kind == Kind::misconfigured ||
+         (ending.kind == Kind::threw && !is_echo_of_stop(ending));
+}
+
 std::string last_call(const Ending& ending) {
   return ending.last_call + (ending.last_call_is_collective ? fmt::format(" (collective {})", ending.collectives) : "");
 }
@@ -67,7 +78,7 @@ RankFailure explain_time_out(const Ending& waiter, Endings endings, std::chrono:
                                                                  : "had last begun " + last_call(each)));
   }
   if (silent.empty()) why.notes.push_back("its error: " + waiter.message.substr(0, waiter.message.find('\n')));
-  why.notes.emplace_back("ladon.timeout_s sets how long a rank waits");
+  why.notes.emplace_back("ladon.rank_timeout_s sets how long a rank waits");
   return {silent.empty() ? waiter.rank : silent.front(), false, why.str()};
 }
 
@@ -109,11 +120,13 @@ void throw_cause(const Endings& endings, std::chrono::milliseconds timeout) {
   // A launcher that sees one of its processes die signals the others.
   if (cut_short != nullptr && first_of(endings, {Kind::crashed}) == nullptr) throw Interrupted(cut_short->signal);
 
+  const Ending* stopped = first_of(endings, {Kind::stopped});
+  if (stopped != nullptr && std::ranges::none_of(endings, is_fault)) throw Interrupted(stopped->signal);
+
   if (std::optional<RankFailure> failure = find_failure(endings, timeout)) {
     failure->signal = std::ranges::max(endings, {}, &Ending::signal).signal;
     throw std::move(*failure);
   }
-  if (const Ending* stopped = first_of(endings, {Kind::stopped})) throw Interrupted(stopped->signal);
   if (const Ending* silent = first_of(endings, {Kind::suspended, Kind::halted})) {
     throw RankFailure(silent->rank, false,
                       fmt::format("timed out: it did not end within {} of the others", in_seconds(timeout)));

@@ -24,8 +24,8 @@
 #include <ladon/formats.h>
 
 #include "core/config/fail.h"
-#include "core/config/text.h"
 #include "core/job/ranks/ending.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -41,7 +41,7 @@ constexpr int version = 1;  // Of the messages and of the file.
 /// The leader takes the first free one of so many ports from MASTER_PORT on.
 constexpr int ports_to_try = 8;
 
-std::string digest(const std::string& text) { return fmt::format("{:016x}", std::hash<std::string>()(text)); }
+std::string digest(const std::string& content) { return fmt::format("{:016x}", text::stable_hash(content)); }
 Message greeting(const std::string& key) { return {"greeting", std::to_string(version), digest(key)}; }
 
 std::string own_cores() {
@@ -114,7 +114,7 @@ class Patience {
     if (waited > timeout_) {
       Diagnostic what = awaited();
       what.message = fmt::format("timed out after {} waiting for {}", in_seconds(timeout_), what.message);
-      what.notes.emplace_back("ladon.timeout_s sets how long a rank waits");
+      what.notes.emplace_back("ladon.rank_timeout_s sets how long a rank waits");
       throw Error(std::move(what));
     }
     if (waited > 15s && !std::exchange(has_spoken_, true)) std::cerr << "Waiting for " + awaited().str() + '\n';

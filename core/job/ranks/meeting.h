@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/job/launcher.h"
 #include "core/job/ranks/network.h"
+#include "core/job/ranks/outside_launcher.h"
 
 namespace ladon {
 
@@ -26,8 +26,6 @@ struct Crew {
   static Crew local(int size);
 
   bool leads() const { return own.front().rank == 0; }
-  /// Whether there are other processes, with ranks of their own.
-  bool is_linked() const { return !links.empty(); }
 
   int size = 1;
   std::string leader_address = network::loopback;

@@ -18,7 +18,7 @@
 
 #include <ladon/error.h>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon::network {
 namespace {
@@ -97,13 +97,18 @@ std::vector<std::string> own_addresses() {
   if (getifaddrs(&first) != 0) fail_with_errno("list this machine's addresses");
   const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(first, freeifaddrs);
   const char* chosen = std::getenv("GLOO_SOCKET_IFNAME");
-  const std::vector<std::string> names = text::split(chosen != nullptr ? chosen : "", ',');
+  std::vector<std::string> names = text::split(chosen != nullptr ? chosen : "", ',');
+  std::erase(names, "");
+  for (const std::string& name : names) {
+    if (if_nametoindex(name.c_str()) == 0)
+      throw ConfigError(fmt::format("GLOO_SOCKET_IFNAME: this machine has no interface '{}'", text::printable(name)));
+  }
 
   std::vector<std::string> version_4;
   std::vector<std::string> version_6;
   for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
     if (each->ifa_addr == nullptr || (each->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP) continue;
-    if (chosen != nullptr && std::ranges::find(names, each->ifa_name) == names.end()) continue;
+    if (!names.empty() && std::ranges::find(names, each->ifa_name) == names.end()) continue;
     if (each->ifa_addr->sa_family == AF_INET) version_4.push_back(spell(each->ifa_addr).address);
     if (each->ifa_addr->sa_family == AF_INET6 && !spell(each->ifa_addr).address.starts_with("fe80:"))
       version_6.push_back(spell(each->ifa_addr).address);

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
-#include <cstring>
 #include <fstream>
 #include <iostream>
 #include <iterator>
@@ -15,6 +14,8 @@
 #include <fmt/format.h>
 
 #include <ladon/error.h>
+
+#include "core/job/descriptor.h"
 
 namespace ladon {
 namespace {
@@ -25,11 +26,6 @@ using Kind = Ending::Kind;
 
 /// It ends a process as SIGKILL would. But nothing else sends it, so a rank that was already dying shows as such.
 int halt_signal() { return SIGRTMAX - 1; }
-
-void flush_output() {
-  std::cout.flush();
-  std::fflush(nullptr);
-}
 
 /// Orphans go to the first thread. The list is empty where the kernel keeps none.
 std::vector<pid_t> children() {

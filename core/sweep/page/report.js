@@ -119,12 +119,13 @@ function numberScale(values, isLog) {
   return { ticks, place: (value) => (to(value) - low) / (high - low) };
 }
 
-// A few values stand side by side. Numbers get a log scale if they lie more evenly on it.
+// A few round values stand side by side. Other numbers get a log scale if they lie more evenly on it.
 function parameterScale(values) {
   const distinct = [...new Set(values)];
   const isNumeric = distinct.every((value) => typeof value === "number");
   distinct.sort(isNumeric ? (a, b) => a - b : (a, b) => String(a).localeCompare(String(b), undefined, { numeric: true }));
-  if (isNumeric && distinct.length > 6) {
+  const isDrawn = (value) => !Number.isInteger(value) && Number(value.toPrecision(6)) !== value;
+  if (isNumeric && (distinct.length > 6 || distinct.some(isDrawn))) {
     const [low, middle, high] = [0, distinct.length >> 1, -1].map((i) => distinct.at(i));
     return numberScale(distinct, low > 0 && high / low >= 30 && middle < (low + high) / 5);
   }

@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include <ladon/memory/normalizer.h>
+#include <ladon/memory/policy.h>
 
 namespace ladon::memory {
 

@@ -1,13 +1,18 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 
+#include <ATen/core/Tensor.h>
+
 #include <ladon/lm/language_model.h>
-#include <ladon/memory/normalizer.h>
 
 namespace ladon::memory {
+
+/// The running statistics of ladon's own features. A policy that is made of those passes the pointer on.
+class Normalizer;
 
 /// A policy at work on one layer of one sequence.
 class LayerPolicy {

@@ -41,8 +41,8 @@ struct TaskBatch {
 };
 using Batch = std::vector<TaskBatch>;
 
-/// Evolution sees `training`, the best checkpoint is chosen on `validation`, and `test` is only reported.
-enum class Split : std::uint8_t { training, validation, test };
+/// Evolution sees `train`, the best checkpoint is chosen on `validation`, and `test` is only reported.
+enum class Split : std::uint8_t { train, validation, test };
 
 class TaskSampler {
  public:

@@ -27,8 +27,6 @@ class Checkpoint {
   /// Further files by name, such as a model's config.json.
   using Files = std::map<std::string, std::string>;
 
-  static constexpr int format_version = 1;
-
   /// Replaces `folder` in one step, so that a crash leaves the old checkpoint or the new one.
   static void write(const std::filesystem::path& folder, const Map& state, const Parts& parts, const Files& files = {});
 

@@ -4,6 +4,7 @@
 #include <ladon/memory/deep_policy.h>
 #include <ladon/memory/policy.h>
 
+#include "plugins/memory/policy/normalizer.h"
 #include "plugins/memory/targets.h"
 
 namespace ladon::memory {

@@ -1,9 +1,9 @@
+#include "plugins/memory/policy/normalizer.h"
+
 #include <utility>
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/scalar_tensor.h>
-
-#include <ladon/memory/normalizer.h>
 
 namespace ladon::memory {
 namespace {

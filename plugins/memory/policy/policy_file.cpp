@@ -1,3 +1,5 @@
+#include "plugins/memory/policy/policy_file.h"
+
 #include <cstring>
 
 #include <ATen/ops/empty.h>
@@ -5,8 +7,8 @@
 
 #include <ladon/files.h>
 #include <ladon/formats.h>
-#include <ladon/memory/policy_file.h>
 
+#include "plugins/memory/policy/normalizer.h"
 #include "plugins/memory/targets.h"
 
 namespace ladon::memory {

@@ -7,6 +7,7 @@
 #include <ladon/memory/deep_policy.h>
 
 #include "plugins/memory/policy/fold_frames.h"
+#include "plugins/memory/policy/normalizer.h"
 #include "plugins/memory/policy/shared_options.h"
 #include "plugins/memory/targets.h"
 

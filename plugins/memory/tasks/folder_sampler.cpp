@@ -172,7 +172,7 @@ class FolderSampler final : public TaskPool {
 
   void add_for_evolution(const TaskBatch& all, const std::string& source) {
     const auto [training, validation] = hold_out(all, options_.validation_fraction, options_.split_seed, source);
-    add(Split::training, training);
+    add(Split::train, training);
     add(Split::validation, validation);
   }
 

@@ -56,7 +56,7 @@ std::string unused(std::set<std::string>& used, const char* argument, std::strin
 
 // Hides facts among filler sentences, and asks for the value of one key. The question comes last, so a policy has to
 // choose what to keep before it knows which fact will matter.
-class RetrievalSampler final : public TaskPool {
+class GeneratedSampler final : public TaskPool {
  public:
   struct Options {
     std::string name = "retrieval";
@@ -64,28 +64,28 @@ class RetrievalSampler final : public TaskPool {
     std::int64_t facts = 5;
     std::int64_t fillers = 25;
     std::int64_t max_new_tokens = 8;
-    std::size_t training_records = 256;
-    std::size_t validation_records = 64;
-    std::size_t test_records = 200;
+    std::size_t train_size = 256;
+    std::size_t validation_size = 64;
+    std::size_t test_size = 200;
     std::uint64_t seed = 0;
   };
 
-  explicit RetrievalSampler(Options options) : options_(std::move(options)) {
+  explicit GeneratedSampler(Options options) : options_(std::move(options)) {
     Task task;
     task.name = options_.name;
     task.prompt_template = options_.prompt;
     task.max_new_tokens = options_.max_new_tokens;
     // The test comes first, so that it stays the same when the other sizes change.
-    add(Split::test, hold(task, make_records(0, options_.test_records, "test"), task.name));
-    const std::size_t held_out = options_.validation_records;
+    add(Split::test, hold(task, make_records(0, options_.test_size, "test"), task.name));
+    const std::size_t held_out = options_.validation_size;
     add(Split::validation, hold(task, make_records(0, held_out, "validation"), task.name));
-    add(Split::training, hold(task, make_records(held_out, options_.training_records, "training"), task.name));
+    add(Split::train, hold(task, make_records(held_out, options_.train_size, "train"), task.name));
   }
 
  private:
   std::vector<Record> make_records(std::size_t first_row, std::size_t count, const std::string& split) {
     std::mt19937_64 random(derive_seed(options_.seed, split));
-    const std::string argument = split + "_records";
+    const std::string argument = split + "_size";
     std::vector<Record> records(count);
     for (std::size_t row = first_row; Record& record : records) {
       unused(contexts_, argument.c_str(), "needs more different texts",
@@ -122,7 +122,7 @@ class RetrievalSampler final : public TaskPool {
   std::set<std::string> contexts_;  // Of all splits, so that none is in two.
 };
 
-void describe(Fields& field, RetrievalSampler::Options& options) {
+void describe(Fields& field, GeneratedSampler::Options& options) {
   field("name", options.name).help("The task's name in the results");
   field("key", options.key).help("The pattern of a key, in which {a|b|c} stands for one of those").required();
   field("value", options.value).help("The pattern of a value").required();
@@ -132,9 +132,9 @@ void describe(Fields& field, RetrievalSampler::Options& options) {
   field("facts", options.facts).help("Facts per text").min(1);
   field("fillers", options.fillers).help("Other sentences per text").min(0);
   field("max_new_tokens", options.max_new_tokens).help("The longest answer").min(1);
-  field("training_records", options.training_records).help("Texts to evolve on").min(1);
-  field("validation_records", options.validation_records).help("Texts to choose the best checkpoint on").min(1);
-  field("test_records", options.test_records).help("Texts to test on").min(1);
+  field("train_size", options.train_size).help("Texts to evolve on").min(1);
+  field("validation_size", options.validation_size).help("Texts to choose the best checkpoint on").min(1);
+  field("test_size", options.test_size).help("Texts to test on").min(1);
   field("seed", options.seed).help("Decides the texts; the job's seed does not");
   field.check([&options] {
     const auto require = [](const char* argument, const std::string& text, const char* mark) {
@@ -150,7 +150,7 @@ void describe(Fields& field, RetrievalSampler::Options& options) {
 }  // namespace
 
 void add_generated_sampler(Registry& registry) {
-  registry.add<TaskSampler, RetrievalSampler>("ladon.memory.RetrievalSampler")
+  registry.add<TaskSampler, GeneratedSampler>("ladon.memory.GeneratedSampler")
       .help("Generates texts that hide facts among other sentences, and asks for one");
 }
 

@@ -66,7 +66,8 @@ std::string_view base_name(std::string_view name) {
 }
 
 fs::path fetch_archive(const LongBench& longbench) {
-  lm::HubModel hub(lm::HubSettings::from_environment(), longbench.repository, longbench.revision, lm::HubKind::dataset);
+  lm::HubRepository hub(lm::HubSettings::from_environment(), longbench.repository, longbench.revision,
+                        lm::HubKind::dataset);
   if (const std::optional<fs::path> archive = hub.find("data.zip")) return *archive;
   throw Error(Diagnostic{.message = hub.explain_absence("data.zip"),
                          .notes = {"the task sampler's longbench.path may name a copy of that file, or its folder"}});
@@ -134,7 +135,8 @@ void describe(Fields& field, LongBench& longbench) {
   field("chinese_by_characters", longbench.chinese_by_characters)
       .help("Score characters in the three tasks for which LongBench segments Chinese into words");
   field.check([&longbench] {
-    if (!lm::HubModel::is_valid_name(longbench.repository)) throw ArgumentError("repository", "expected OWNER/NAME");
+    if (!lm::HubRepository::is_valid_name(longbench.repository))
+      throw ArgumentError("repository", "expected OWNER/NAME");
   });
 }
 

@@ -8,6 +8,8 @@
 #include <ladon/error.h>
 #include <ladon/files.h>
 
+#include "plugins/torch/json_lines.h"
+
 namespace ladon::memory {
 namespace {
 
@@ -34,24 +36,8 @@ std::vector<std::string> list_field(const Json& object, const char* key) {
   return value;
 }
 
-Json parse_object(std::string_view line) {
-  Json object;
-  try {
-    object = Json::parse(line);
-  } catch (const Json::parse_error& error) {
-    // The library's text runs "... while parsing WHAT - REASON; last read: ...", which can quote a whole context.
-    std::string_view reason = error.what();
-    if (const std::size_t dash = reason.find(" - "); dash != std::string_view::npos) reason.remove_prefix(dash + 3);
-    throw Error(fmt::format("malformed JSON at byte {}: {}", error.byte, reason.substr(0, reason.find("; last read"))));
-  } catch (const Json::out_of_range&) {
-    throw Error("a number is too large");
-  }
-  if (!object.is_object()) throw Error(fmt::format("expected a JSON object, found {}", object.type_name()));
-  return object;
-}
-
 Record parse_record(std::string_view line, std::size_t row) {
-  const Json object = parse_object(line);
+  const Json object = parse_json_line(line);
   const auto given = [&](const char* key) { return object.contains(key) && !object[key].is_null(); };
   Record record{row, text_field(object, "input"), text_field(object, "context"), list_field(object, "answers")};
   if (record.answers.empty()) throw Error("\"answers\" is empty");
@@ -65,11 +51,8 @@ Record parse_record(std::string_view line, std::size_t row) {
 std::vector<Record> read_records(const std::filesystem::path& file) { return parse_records(read_file(file), file); }
 
 std::vector<Record> parse_records(std::string_view content, const std::string& source) {
+  refuse_wide_text(content, source);
   std::string_view rest = content;
-  if (rest.starts_with("\xFF\xFE") || rest.starts_with("\xFE\xFF") || rest.substr(0, 2).find('\0') != rest.npos) {
-    throw Error(fmt::format("{}: the file is UTF-16 or UTF-32; save it as UTF-8", source));
-  }
-
   std::vector<Record> records;
   for (std::size_t number = 1; !rest.empty(); ++number) {
     std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));

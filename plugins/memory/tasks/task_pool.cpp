@@ -55,16 +55,16 @@ void check_scorable(const Task& task, const Record& record, const std::string& s
 }
 
 // The tasks of several samplers side by side, each with the same weight.
-class Mixture final : public TaskSampler {
+class MixtureSampler final : public TaskSampler {
  public:
   struct Options {
     std::map<std::string, std::shared_ptr<TaskSampler>> samplers;
   };
 
-  explicit Mixture(Options options) : samplers_(std::move(options.samplers)) {
+  explicit MixtureSampler(Options options) : samplers_(std::move(options.samplers)) {
     std::erase_if(samplers_, [](const auto& entry) { return entry.second == nullptr; });
     if (samplers_.empty()) throw ArgumentError("samplers", "expected at least one sampler");
-    for (const Split split : {Split::training, Split::test}) {
+    for (const Split split : {Split::train, Split::test}) {
       std::set<std::string> names;
       for (const TaskBatch& part : draw(split, {.records_per_task = 1})) {
         if (names.insert(part.task->name).second) continue;
@@ -88,7 +88,7 @@ class Mixture final : public TaskSampler {
   std::map<std::string, std::shared_ptr<TaskSampler>> samplers_;
 };
 
-void describe(Fields& field, Mixture::Options& options) {
+void describe(Fields& field, MixtureSampler::Options& options) {
   field("samplers", options.samplers).help("Task samplers under names of your choice; null leaves one out").required();
 }
 
@@ -129,7 +129,8 @@ std::pair<TaskBatch, TaskBatch> TaskPool::hold_out(const TaskBatch& all, double 
 }
 
 void add_mixture(Registry& registry) {
-  registry.add<TaskSampler, Mixture>("ladon.memory.Mixture").help("Draws from the tasks of several samplers");
+  registry.add<TaskSampler, MixtureSampler>("ladon.memory.MixtureSampler")
+      .help("Draws from the tasks of several samplers");
 }
 
 }  // namespace ladon::memory

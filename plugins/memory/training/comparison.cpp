@@ -38,7 +38,7 @@ struct Estimate {
 
   void add_to(Metrics& metrics, const std::string& name) const {
     metrics[name] = mean;
-    if (error) metrics[name + "_error"] = *error;
+    if (error) metrics[name + "_stderr"] = *error;
   }
 
   double mean;
@@ -55,7 +55,7 @@ Outcomes lead_over(const Outcomes& baseline, Outcomes tested) {
 
 Row row_of(const std::string& name, const Estimate& score, const std::string& lead, const Metrics& cache) {
   const auto slots = [&](const char* key) { return fmt::format("{:.1f}", cache.at(key)); };
-  return {name, score.str(), lead, slots("cache_size"), slots("cache_final"), slots("cache_peak")};
+  return {name, score.str(), lead, slots("cache_size"), slots("cache_size_final"), slots("cache_size_peak")};
 }
 
 template <class Use>
@@ -110,7 +110,7 @@ std::int64_t matching_budget(const Outcomes& tested, std::optional<std::int64_t>
     return std::min(spare, spare_at_last) > -1e-6;
   };
 
-  auto enough = std::max<std::int64_t>(1, std::llround(std::ceil(cache_metrics({tested}).at("cache_peak"))));
+  auto enough = std::max<std::int64_t>(1, std::llround(std::ceil(cache_metrics({tested}).at("cache_size_peak"))));
   for (std::int64_t too_little = 0; enough - too_little > 1;) {
     const std::int64_t middle = (too_little + enough) / 2;
     (suffices(middle) ? enough : too_little) = middle;
@@ -151,7 +151,7 @@ Comparison compare(Group& group, Evaluator& evaluator, const Baselines& baseline
     score.add_to(figures, "score");
     lead.add_to(figures, "lead");
     comparison.rows.set(name, Codec<Metrics>::write(figures));
-    comparison.metrics[fmt::format("versus_{}_score", name)] = score.mean;
+    comparison.metrics[fmt::format("baseline_{}_score", name)] = score.mean;
     rows.push_back(row_of(name, score, (std::signbit(lead.mean) ? "" : "+") + lead.str(), figures));
   });
   if (rows.size() > 2) comparison.table = markdown(rows);

@@ -6,6 +6,8 @@
 
 #include <ladon/formats.h>
 
+#include "plugins/torch/sha256.h"
+
 namespace ladon::memory {
 namespace {
 
@@ -48,6 +50,17 @@ double Fitness::reference_mean(const TaskBatch& part) const {
     sum += found->second;
   }
   return std::max(sum / static_cast<double>(part.records.size()), least_reference);
+}
+
+std::string digest_of(const Batch& batch) {
+  std::string digests;
+  for (const TaskBatch& part : batch) {
+    for (const Record* record : part.records) {
+      digests += sha256(part.task->prompt(*record));
+      for (const std::string& answer : record->answers) digests += sha256(answer);
+    }
+  }
+  return sha256(digests);
 }
 
 }  // namespace ladon::memory

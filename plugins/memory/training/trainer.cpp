@@ -2,17 +2,19 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include <ladon/files.h>
 #include <ladon/formats.h>
 #include <ladon/log.h>
-#include <ladon/memory/policy_file.h>
 #include <ladon/metrics_logger.h>
 #include <ladon/torch/random.h>
 
 #include "plugins/memory/policy/baselines.h"
+#include "plugins/memory/policy/normalizer.h"
+#include "plugins/memory/policy/policy_file.h"
 #include "plugins/memory/targets.h"
 #include "plugins/memory/training/fitness.h"
 #include "plugins/memory/training/training_state.h"
@@ -67,7 +69,7 @@ class Run {
 
   Metrics train() {
     if (settings_.reference_scores) fitness_ = Fitness(*settings_.reference_scores);
-    const Batch training = sampler_.draw(Split::training, {});
+    const Batch training = sampler_.draw(Split::train, {});
     const Batch validation = fixed_draw(Split::validation);
     if (training.empty() || validation.empty()) {
       throw ConfigError(Diagnostic{.message = "the tasks leave no prompts to evolve and to validate on",
@@ -76,12 +78,17 @@ class Run {
     fitness_.check_covers(training);
     fitness_.check_covers(validation);
     find_start();
+    const std::string tasks = digest_of(training) + digest_of(validation);
+    const bool has_other_tasks = std::exchange(state_.tasks, tasks) != tasks && state_.best;
+    if (has_other_tasks) warn("The tasks' prompts or answers are not those that the checkpoint was made with");
+    const bool has_changed = job_.config_changed() || has_other_tasks;
     report(fmt::format("Evolving {} parameters on {} prompts, with {} more for validation",
                        policy_.initial_parameters().numel(), count_records(training), count_records(validation)));
 
     evaluator_.load(device_, settings_.dtype);
-    if (settings_.normalize_scores && !settings_.reference_scores) fitness_ = Fitness(own_reference(training));
-    if (job_.config_changed() && state_.best) validate_best_again(validation);
+    if (settings_.normalize_scores && !settings_.reference_scores)
+      fitness_ = Fitness(own_reference(training, has_changed));
+    if (has_changed && state_.best) validate_best_again(validation);
     while (state_.iteration <= settings_.max_iters) {
       if (job_.should_stop()) stop();
       if (!iterate(validation)) break;
@@ -94,7 +101,7 @@ class Run {
     Metrics result =
         test(state_.load_policy(own_checkpoint("best")), fmt::format("iteration {}", state_.best->iteration));
     result.insert(state_.last_generation.begin(), state_.last_generation.end());
-    result["generations"] = static_cast<double>(state_.iteration);
+    result["iterations"] = static_cast<double>(state_.iteration);
     result["best_iteration"] = static_cast<double>(state_.best->iteration);
     result["best_validation_fitness"] = penalized(*state_.best);
     return result;
@@ -136,9 +143,9 @@ class Run {
 
   // The file of the full cache's scores on all that evolution and validation can draw. An unchanged run that continues
   // has it already.
-  std::filesystem::path own_reference(const Batch& training) {
+  std::filesystem::path own_reference(const Batch& training, bool has_changed) {
     std::filesystem::path file = job_.output_dir() / "reference_scores.json";
-    const bool is_current = state_.best && !job_.config_changed() && std::filesystem::exists(file);
+    const bool is_current = state_.best && !has_changed && std::filesystem::exists(file);
     if (job_.group().largest(is_current ? 0 : 1) == 0) return file;
 
     Batch all = training;
@@ -185,7 +192,8 @@ class Run {
     return std::move(*checkpoint);
   }
 
-  // The best fitness so far was measured under another config, so later ones could not be compared with it.
+  // The best fitness so far was measured under another config or on other tasks, so later ones could not be compared
+  // with it.
   void validate_best_again(const Batch& batch) {
     const at::Tensor parameters = state_.load_policy(own_checkpoint("best"));
     const std::string label = fmt::format("Validation of iteration {} under the new config", state_.best->iteration);
@@ -245,8 +253,8 @@ class Run {
 
   const Metrics& run_generation() {
     const std::uint64_t seed = derive_seed(seed_, "prompts", static_cast<std::uint64_t>(state_.iteration));
-    const Batch batch = sampler_.draw(Split::training, {settings_.task_batch_size, settings_.samples_batch_size, seed,
-                                                        settings_.contexts_batch_size});
+    const Batch batch = sampler_.draw(
+        Split::train, {settings_.task_batch_size, settings_.samples_batch_size, seed, settings_.contexts_batch_size});
     const at::Tensor candidates = state_.ask();
     if (const std::size_t busy = count_trials({candidates, settings_.members_together}, batch);
         state_.last_generation.empty() && std::cmp_less(busy, job_.group().size())) {

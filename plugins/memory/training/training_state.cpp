@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "plugins/memory/policy/normalizer.h"
+
 namespace ladon::memory {
 namespace {
 
@@ -44,6 +46,7 @@ void TrainingState::save(std::string_view name) {
     contents.state = {{"iteration", iteration},
                       {"misses", misses},
                       {"loss_scale", loss_scale},
+                      {"tasks", tasks},
                       {"last_generation", Codec<Metrics>::write(last_generation)}};
     if (best) {
       contents.state.set("best", Map{{"fitness", best->fitness}, {"iteration", best->iteration}, {"loss", best->loss}});
@@ -76,6 +79,7 @@ void TrainingState::resume(const Checkpoint& checkpoint) {
   best = Rating{state.get<double>("best.fitness"), state.get<std::int64_t>("best.iteration"),
                 state.get<double>("best.loss")};
   misses = state.get<std::int64_t>("misses");
+  tasks = state.get<std::string>("tasks");
   last_generation = state.get<Metrics>("last_generation");
   evolution_file_ = checkpoint.file("evolution");
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include <ladon/evolution/algorithm.h>
@@ -31,6 +32,7 @@ class TrainingState {
   std::int64_t misses = 0;     ///< Validations since that one.
   double loss_scale = 1;       ///< The factor by which the auxiliary loss's coefficient has adapted.
   Metrics last_generation;
+  std::string tasks;  ///< A digest of the prompts that `best` was measured and evolved on.
 
   /// Starts the algorithm from the policy's initial parameters. Only `checkpoints` and `load_policy` work without this.
   void start(std::uint64_t seed);

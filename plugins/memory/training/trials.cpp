@@ -11,6 +11,8 @@
 
 #include <ladon/progress.h>
 
+#include "plugins/memory/policy/normalizer.h"
+
 namespace ladon::memory {
 namespace {
 
@@ -143,9 +145,9 @@ Metrics cache_metrics(const std::vector<Outcomes>& members) {
   }
   const double final_length = total.length / sequences;
   return {{"cache_size", total.updates > 0 ? total.kept_sum / static_cast<double>(total.updates) : final_length},
-          {"cache_size_last", total.kept_last / sequences},
-          {"cache_final", final_length},
-          {"cache_peak", total.peak},
+          {"cache_size_last_update", total.kept_last / sequences},
+          {"cache_size_final", final_length},
+          {"cache_size_peak", total.peak},
           {"tokens", static_cast<double>(total.tokens) / sequences}};
 }
 

@@ -34,9 +34,9 @@ Map scores_by_row(const Batch& batch, const Outcomes& outcomes);
 
 double mean_score(const std::vector<Outcome>& outcomes);
 
-/// In slots per head: `cache_size`, right after an update; `cache_size_last`, after a sequence's last update;
-/// `cache_final`, at a sequence's end; and `cache_peak`, the most in any sequence. `tokens` is a sequence's length.
-/// All but the peak are means. Where no update took place, the first two equal `cache_final`.
+/// In slots per head: `cache_size`, right after an update; `cache_size_last_update`, after a sequence's last update;
+/// `cache_size_final`, at a sequence's end; and `cache_size_peak`, the most in any sequence. `tokens` is a sequence's
+/// length. All but the peak are means. Where no update took place, the first two equal `cache_size_final`.
 Metrics cache_metrics(const std::vector<Outcomes>& members);
 
 }  // namespace ladon::memory

@@ -1,12 +1,13 @@
 #include "plugins/train/data/record_template.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <ladon/error.h>
+
+#include "core/text/text.h"
 
 namespace ladon::train {
 namespace {
@@ -15,10 +16,8 @@ using Json = nlohmann::json;
 
 const Json* child(const Json& parent, std::string_view key) {
   if (parent.is_object()) return parent.contains(key) ? &parent[key] : nullptr;
-  std::size_t index = 0;
-  const auto [end, fault] = std::from_chars(key.data(), key.data() + key.size(), index);
-  const bool is_index = fault == std::errc() && end == key.data() + key.size();
-  return parent.is_array() && is_index && index < parent.size() ? &parent[index] : nullptr;
+  const std::optional<std::size_t> index = text::parse<std::size_t>(key);
+  return parent.is_array() && index && *index < parent.size() ? &parent[*index] : nullptr;
 }
 
 const Json& find_field(const Json& record, std::string_view field) {

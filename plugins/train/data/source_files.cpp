@@ -7,8 +7,9 @@
 
 #include <ladon/files.h>
 #include <ladon/formats.h>
-#include <ladon/torch/sha256.h>
 
+#include "plugins/torch/json_lines.h"
+#include "plugins/torch/sha256.h"
 #include "plugins/train/sampler.h"
 #include "plugins/train/split_name.h"
 
@@ -69,9 +70,7 @@ std::vector<bool> SourceFiles::choose_held_out(std::size_t count) const {
 std::string read_text(const fs::path& file) {
   constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
   std::string text = read_file(file);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.substr(0, 2).find('\0') != text.npos) {
-    throw Error(fmt::format("{}: the file is UTF-16 or UTF-32; save it as UTF-8", file.string()));
-  }
+  refuse_wide_text(text, file);
   if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
   return text;
 }

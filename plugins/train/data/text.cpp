@@ -5,8 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include <ladon/log.h>
-#include <ladon/torch/sha256.h>
 
+#include "plugins/torch/json_lines.h"
+#include "plugins/torch/sha256.h"
 #include "plugins/train/data/record_template.h"
 #include "plugins/train/data/source_files.h"
 #include "plugins/train/data/token_examples.h"
@@ -150,20 +151,6 @@ void describe(Fields& field, JsonlOptions& options) {
   });
 }
 
-Json parse_record(std::string_view line) {
-  Json record;
-  try {
-    record = Json::parse(line);
-  } catch (const Json::parse_error& error) {
-    throw Error(Diagnostic{.message = fmt::format("malformed JSON at byte {}", error.byte),
-                           .notes = {R"(each line is one record, such as {"text": "..."})"}});
-  } catch (const Json::out_of_range&) {
-    throw Error("a number is too large");
-  }
-  if (!record.is_object()) throw Error(fmt::format("expected a JSON object, found {}", record.type_name()));
-  return record;
-}
-
 // Each line is a record, and whole records are held out.
 class Jsonl final : public TokenData {
  public:
@@ -207,7 +194,7 @@ class Jsonl final : public TokenData {
       rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest.size()));
       if (line.find_first_not_of(" \t") == line.npos) continue;
       Document document = at_place(fmt::format("{}:{}", file.string(), number), [&] {
-        const Json record = parse_record(line);
+        const Json record = parse_json_line(line);
         return Document(template_.fill(record), completion_ ? completion_->fill(record) : "");
       });
       if (!options_.distinct || seen.insert(document).second) documents.push_back(std::move(document));

@@ -102,14 +102,14 @@ struct DataParallel final : Strategy {
           .message = fmt::format("a batch of {} cannot be split over {} ranks", workload.batch_size, group.size()),
           .notes = {"batch_size counts the examples of all ranks together"}});
     }
-    return std::make_unique<Replica>(group, workload, static_cast<std::int64_t>(bucket_megabytes * (1 << 20)));
+    return std::make_unique<Replica>(group, workload, static_cast<std::int64_t>(bucket_mb * (1 << 20)));
   }
 
-  double bucket_megabytes = 25;
+  double bucket_mb = 25;
 };
 
 void describe(Fields& field, DataParallel& options) {
-  field("bucket_megabytes", options.bucket_megabytes).help("Gradients that are sent together").above(0).max(1 << 20);
+  field("bucket_mb", options.bucket_mb).help("Gradients that are sent together").above(0).max(1 << 20);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 #include "core/compose/override.h"
 #include "core/config/edit.h"
 #include "core/config/python.h"
-#include "core/config/text.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <ladon/compose.h>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "tests/support/support.h"
 
 namespace ladon::test {

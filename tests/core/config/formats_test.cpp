@@ -9,7 +9,7 @@
 #include <ladon/property_tree.h>
 #include <ladon/yaml_node.h>
 
-#include "core/config/text.h"
+#include "core/text/text.h"
 #include "tests/support/support.h"
 
 namespace ladon {

@@ -5,7 +5,7 @@
 #include <ladon/error.h>
 #include <ladon/files.h>
 
-#include "core/job/metrics_table.h"
+#include "core/job/metrics_files.h"
 #include "core/job/ranks.h"
 #include "core/job/run_folder.h"
 #include "tests/support/support.h"
@@ -39,7 +39,9 @@ TEST(Files, AFolderStaysWholeWhenItsWriterThrowsOrDies) {
     });
   };
   EXPECT_THROW(write_then([] { throw Error("the disk is full"); }), Error);
-  EXPECT_THROW(run_ranks(1, [&](const Rendezvous&) { write_then([] { std::raise(SIGKILL); }); }), RankFailure);
+  Crew alone = Crew::local(1);
+  const auto die = [&](const Seat&, const Rendezvous&) { write_then([] { std::raise(SIGKILL); }); };
+  EXPECT_THROW(Supervisor(alone).lead({}, std::chrono::minutes(1), die), RankFailure);
   EXPECT_EQ(folder.read("last/a"), "first");
   EXPECT_EQ(entries_in(last), 1);
 
@@ -143,13 +145,13 @@ TEST(Endings, TheCauseIsFoundWhicheverEndingComesFirst) {
                    {2, Kind::halted, 0, "", "broadcast", true, 4, 11s}}),
             "timed out: rank 0 waited 10 s for rank 2 in barrier (collective 5)\n"
             "  rank 2 had last begun broadcast (collective 4)\n"
-            "  ladon.timeout_s sets how long a rank waits");
+            "  ladon.rank_timeout_s sets how long a rank waits");
   EXPECT_EQ(cause({{1, Kind::threw, 0, "Timed out", "recv from rank 0", false, 2, 10s},
                    {0, Kind::halted, 0, "", "barrier", true, 2, 11s}}),
             "timed out: rank 1 waited 10 s in recv from rank 0\n"
             "  rank 0 had last begun barrier (collective 2)\n"
             "  its error: Timed out\n"
-            "  ladon.timeout_s sets how long a rank waits");
+            "  ladon.rank_timeout_s sets how long a rank waits");
   // An app's own time-out is not the group's.
   EXPECT_EQ(cause({{0, Kind::threw, 0, "the download timed out", "barrier", true, 1, 1min},
                    {1, Kind::halted, 0, "", "barrier", true, 2, 1s}}),

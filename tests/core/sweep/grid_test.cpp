@@ -4,8 +4,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/config/text.h"
 #include "core/sweep/params.h"
+#include "core/text/text.h"
 #include "tests/support/support.h"
 
 namespace ladon {

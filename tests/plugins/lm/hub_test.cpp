@@ -18,7 +18,7 @@ namespace ladon::test {
 namespace {
 
 namespace fs = std::filesystem;
-using lm::HubModel;
+using lm::HubRepository;
 using lm::HubSettings;
 
 const std::string commit(40, 'c');
@@ -28,12 +28,15 @@ const std::string weights_sha256 = "9a129038d9a00aed0cf6a7ea059ca50a813449061ab8
 // As on the real hub, a small file is a redirect within the server, and a large one a redirect to another.
 class Hub : public testing::Test {
  protected:
-  enum class Fault : std::uint8_t { none, cut_short, wrong_bytes, down, denied };
+  enum class Fault : std::uint8_t { none, cut_short, wrong_bytes, down, denied, gated, no_revision };
 
   Hub() { ::setenv("no_proxy", "127.0.0.1", 1); }
 
-  MockServer::Reply answer_as_hub(const MockServer::Request& request) const {
+  MockServer::Reply answer_as_hub(const MockServer::Request& request) {
+    if (busy_for-- > 0) return {429};
     if (fault == Fault::down) return {503};
+    if (fault == Fault::gated) return {403, "X-Error-Code: GatedRepo\r\nX-Error-Message: Ask first.\r\n"};
+    if (fault == Fault::no_revision) return {404, "X-Error-Code: RevisionNotFound\r\n"};
     if (fault == Fault::denied) return {401};
     const std::string about = "X-Repo-Commit: " + commit + "\r\n";
     if (request.path == "/org/model/resolve/main/config.json") return {307, about + "Location: /small\r\n"};
@@ -44,17 +47,33 @@ class Hub : public testing::Test {
                      "/large\r\n"};
   }
 
-  HubModel model(bool offline = false) const {
-    return {{.endpoint = hub.url(), .cache = cache.path(), .token = "secret", .offline = offline}, "org/model", "main"};
+  HubSettings settings(const std::string& endpoint) const {
+    return {
+        .endpoint = endpoint, .cache = cache.path(), .token = "secret", .first_pause = std::chrono::milliseconds(1)};
+  }
+  HubRepository model(bool offline = false) const {
+    HubSettings chosen = settings(hub.url());
+    chosen.offline = offline;
+    return {chosen, "org/model", "main"};
+  }
+
+  // With `trickles`, each answer breaks off after one byte.
+  MockServer::Reply answer_as_storage(const MockServer::Request& request) const {
+    const std::string content = fault == Fault::wrong_bytes ? "weighta" : "weights";
+    if (!trickles) return {200, "", content, fault == Fault::cut_short ? 3U : 0U};
+    const std::size_t range = request.text.find("Range: bytes=");
+    if (range == std::string::npos) return {200, "", content, content.size() - 1};
+    const std::size_t first = std::stoul(request.text.substr(request.text.find('=', range) + 1));
+    return {206, "Content-Range: bytes " + std::to_string(first) + "-6/7\r\n", content.substr(first),
+            content.size() - first - 1};
   }
   fs::path folder() const { return cache.path() / "models--org--model"; }
 
   TempDir cache;
   std::atomic<Fault> fault = Fault::none;
-  MockServer storage{[this](const MockServer::Request&) {
-    return MockServer::Reply{200, "", fault == Fault::wrong_bytes ? "weighta" : "weights",
-                             fault == Fault::cut_short ? 3U : 0U};
-  }};
+  std::atomic<int> busy_for = 0;
+  std::atomic<bool> trickles = false;
+  MockServer storage{[this](const MockServer::Request& request) { return answer_as_storage(request); }};
   MockServer hub{[this](const MockServer::Request& request) { return answer_as_hub(request); }};
 };
 
@@ -104,7 +123,7 @@ TEST_F(Hub, TheCacheStandsInWhenTheHubIsDownOrSwitchedOff) {
   EXPECT_EQ(model().find("weights"), file);
 
   const std::size_t asked = hub.requests().size();
-  HubModel offline = model(/*offline=*/true);
+  HubRepository offline = model(/*offline=*/true);
   EXPECT_EQ(offline.find("weights"), file);
   EXPECT_FALSE(offline.find("config.json"));
   EXPECT_EQ(offline.explain_absence("config.json"),
@@ -113,10 +132,58 @@ TEST_F(Hub, TheCacheStandsInWhenTheHubIsDownOrSwitchedOff) {
 }
 
 TEST_F(Hub, AFailureDuringTheFirstDownloadIsNotTakenForAnAbsentFile) {
-  HubModel fresh = model();
+  HubRepository fresh = model();
   ASSERT_TRUE(fresh.find("config.json"));
-  fault = Fault::down;
+  fault = Fault::denied;
   EXPECT_TRUE(error_of([&] { fresh.find("weights"); }).starts_with("the download of org/model broke off: "));
+}
+
+TEST_F(Hub, ABusyHubIsAskedFiveMoreTimes) {
+  busy_for = 6;
+  EXPECT_THROW(model().find("config.json"), lm::http::PassingFailure);
+  EXPECT_EQ(hub.requests().size(), 6U);
+  busy_for = 5;
+  EXPECT_EQ(read_file(model().find("config.json").value()), "{}");
+}
+
+TEST_F(Hub, ADownloadGoesOnWhereItBroke) {
+  trickles = true;
+  EXPECT_EQ(read_file(model().find("weights").value()), "weights");
+  EXPECT_EQ(storage.requests().size(), 7U);
+}
+
+TEST_F(Hub, TheCacheRemembersWhichFilesAModelLacks) {
+  EXPECT_FALSE(model().find("absent"));
+  EXPECT_TRUE(fs::exists(folder() / ".no_exist" / commit / "absent"));
+  EXPECT_TRUE(model(/*offline=*/true).is_known("absent"));
+  EXPECT_FALSE(model(/*offline=*/true).is_known("config.json"));
+}
+
+TEST_F(Hub, FollowsAMirrorThatForwardsWithoutTheToken) {
+  const MockServer mirror([&](const MockServer::Request& request) {
+    return MockServer::Reply{308, "Location: " + hub.url() + request.path + "\r\n"};
+  });
+  EXPECT_EQ(read_file(HubRepository(settings(mirror.url()), "org/model", "main").find("weights").value()), "weights");
+  for (const auto& request : hub.requests()) EXPECT_EQ(request.text.find("secret"), std::string::npos);
+}
+
+TEST_F(Hub, TakesAMirrorsPlainSha1AndEscapesTheRevision) {
+  const MockServer mirror([](const MockServer::Request&) {
+    return MockServer::Reply{200, "X-Repo-Commit: " + commit + "\r\nETag: bf21a9e8fbc5a3846fb05b4fa0859e0917b2202f\r\n",
+                             "{}"};
+  });
+  EXPECT_EQ(read_file(HubRepository(settings(mirror.url()), "org/model", "pr/v1+fp16").find("a").value()), "{}");
+  EXPECT_EQ(mirror.requests().at(0).path, "/org/model/resolve/pr%2Fv1%2Bfp16/a");
+}
+
+TEST_F(Hub, SaysWhatTheHubsErrorCodeMeans) {
+  fault = Fault::gated;
+  HubRepository gated = model();
+  EXPECT_FALSE(gated.find("weights"));
+  EXPECT_TRUE(gated.explain_absence("weights").ends_with(
+      "status 403: the model is gated; accept its terms on the hub, and set HF_TOKEN (Ask first.)"));
+  fault = Fault::no_revision;
+  EXPECT_EQ(error_of([&] { model().find("weights"); }), "the hub's model org/model has no revision 'main'");
 }
 
 TEST_F(Hub, WhatAKilledDownloadLeftIsRemoved) {
@@ -128,20 +195,19 @@ TEST_F(Hub, WhatAKilledDownloadLeftIsRemoved) {
 TEST_F(Hub, GivesUpOnASilentServer) {
   const fs::path file = model().find("weights").value();
   const Listener silent = listen_on_loopback();
-  const HubSettings settings{.endpoint = "http://127.0.0.1:" + std::to_string(silent.port),
-                             .cache = cache.path(),
-                             .metadata_patience = std::chrono::seconds(1)};
-  EXPECT_EQ(HubModel(settings, "org/model", "main").find("weights"), file);
+  HubSettings hasty = settings("http://127.0.0.1:" + std::to_string(silent.port));
+  hasty.metadata_patience = std::chrono::seconds(1);
+  EXPECT_EQ(HubRepository(hasty, "org/model", "main").find("weights"), file);
   ::close(silent.socket);
 }
 
 TEST_F(Hub, TellsAnAbsentFileFromADeniedModel) {
-  HubModel open = model();
+  HubRepository open = model();
   EXPECT_FALSE(open.find("absent"));
   EXPECT_EQ(open.explain_absence("absent"), "the hub's model org/model has no absent");
 
   fault = Fault::denied;
-  HubModel gated = model();
+  HubRepository gated = model();
   EXPECT_FALSE(gated.find("weights"));
   EXPECT_EQ(gated.explain_absence("weights"),
             "weights of org/model is not in the cache " + cache.path().string() + ", and " + hub.url() +
@@ -151,8 +217,9 @@ TEST_F(Hub, TellsAnAbsentFileFromADeniedModel) {
 TEST_F(Hub, NoNameLeadsOutOfTheCache) {
   EXPECT_EQ(error_of([&] { model().find("hostile"); }), "the hub gave no usable ETag for hostile");
   EXPECT_EQ(error_of([&] { model().find("../x"); }), "'../x' is not a plain file name");
-  EXPECT_EQ(error_of([] { HubModel({}, "gpt2", "../x"); }), "'../x' is not a branch, a tag or a commit");
-  for (const char* name : {"", "../a", "/a", "a/", "a/b/c", "a b"}) EXPECT_FALSE(HubModel::is_valid_name(name)) << name;
+  EXPECT_EQ(error_of([] { HubRepository({}, "gpt2", "../x"); }), "'../x' is not a branch, a tag or a commit");
+  for (const char* name : {"", "../a", "/a", "a/", "a/b/c", "a b"})
+    EXPECT_FALSE(HubRepository::is_valid_name(name)) << name;
 }
 
 TEST_F(Hub, SharesItsCacheWithThePythonClientBothWays) {
@@ -169,9 +236,9 @@ TEST_F(Hub, SharesItsCacheWithThePythonClientBothWays) {
 class HubEnvironment : public testing::Test {
  protected:
   HubEnvironment() {
-    for (const char* name :
-         {"HF_ENDPOINT", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME", "HF_TOKEN",
-          "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}) {
+    for (const char* name : {"HF_ENDPOINT", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME",
+                             "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HUB_OFFLINE",
+                             "TRANSFORMERS_OFFLINE", "HF_HUB_DISABLE_IMPLICIT_TOKEN"}) {
       with(name, "");
     }
   }
@@ -200,11 +267,15 @@ TEST_F(HubEnvironment, TheMoreSpecificVariableWins) {
   EXPECT_EQ(HubSettings::from_environment().cache, home.path() / "hf/hub");
   with("HF_HUB_CACHE", "~/models");
   EXPECT_EQ(HubSettings::from_environment().cache, home.path() / "models");
+  with("HF_HUB_CACHE", "$HOME/${HF_TOKEN}x/$LADON_UNSET/${");
+  EXPECT_EQ(HubSettings::from_environment().cache, home.path() / "x/$LADON_UNSET/${");
 
   home.write("hf/token", "from-file\n");
   EXPECT_EQ(HubSettings::from_environment().token, "from-file");
   with("HF_TOKEN", "from-variable");
   EXPECT_EQ(HubSettings::from_environment().token, "from-variable");
+  with("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1");
+  EXPECT_EQ(HubSettings::from_environment().token, "");
 }
 
 TEST_F(HubEnvironment, ReadsTheEndpointTheSwitchAndTheTimeOuts) {

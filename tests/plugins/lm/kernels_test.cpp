@@ -7,7 +7,7 @@
 #include <ladon/lm/kv_cache.h>
 
 #include "plugins/lm/cpu_attention.h"
-#include "plugins/lm/products.h"
+#include "plugins/lm/projection.h"
 
 namespace ladon::test {
 namespace {

@@ -126,7 +126,7 @@ TEST_F(Namm, TheSmokeRunLogsEachGenerationAndLeavesItsCheckpoints) {
   EXPECT_TRUE(fs::equivalent(dir.path() / "a/checkpoints/last/evolution.safetensors",
                              dir.path() / "a/checkpoints/iter_4/evolution.safetensors"));
   EXPECT_TRUE(dir.has("a/eval_4.json"));
-  EXPECT_EQ(metric("a", "generations"), 5);
+  EXPECT_EQ(metric("a", "iterations"), 5);
   EXPECT_LE(metric("a", "test_cache_size"), 32);
 }
 
@@ -135,25 +135,25 @@ TEST_F(Namm, TheDemoLearnsToMatchTheFullCacheWithLessThanHalfOfIt) {
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_PRED2(contains, dir.read("a/summary.md"), "| recency | 0.");
   EXPECT_TRUE(result.out.ends_with(dir.read("a/summary.md"))) << result.out;
-  EXPECT_GT(metric("a", "test_score"), 0.85 * metric("a", "versus_full_score"));
-  EXPECT_LT(metric("a", "test_cache_peak"), metric("a", "test_tokens") / 2);
+  EXPECT_GT(metric("a", "test_score"), 0.85 * metric("a", "baseline_full_score"));
+  EXPECT_LT(metric("a", "test_cache_size_peak"), metric("a", "test_tokens") / 2);
 }
 
 TEST_F(Namm, TheDemoStartsFromRecencyAndHasSomethingToLearn) {
   succeed(shipped("start") + Words{"max_iters=0", "eval_samples_batch_size=100"});
-  EXPECT_GT(metric("start", "versus_full_score"), 0.95);
-  EXPECT_LT(metric("start", "versus_recency_score"), 0.6);
-  EXPECT_LT(metric("start", "versus_random_score"), 0.6);
+  EXPECT_GT(metric("start", "baseline_full_score"), 0.95);
+  EXPECT_LT(metric("start", "baseline_recency_score"), 0.6);
+  EXPECT_LT(metric("start", "baseline_random_score"), 0.6);
   const Config figures(load(dir.path() / "start/comparison.json"));
   EXPECT_NEAR(figures.get<double>("recency.lead"), 0, 0.02);
-  EXPECT_LT(figures.get<double>("recency.lead_error"), metric("start", "test_score_error") / 2);
+  EXPECT_LT(figures.get<double>("recency.lead_stderr"), metric("start", "test_score_stderr") / 2);
   EXPECT_EQ(figures.get<double>("random.cache_size"), metric("start", "test_cache_size"));
   EXPECT_GT(metric("start", "top_fitness"), metric("start", "fitness"));
 }
 
 TEST_F(Namm, AnyNumberOfRanksGivesTheSameFitness) {
   // These first parameters evict tokens, and so depend on the statistics while those are collected.
-  const Words small{"baselines=simple",     "loss=sparsity",
+  const Words small{"baselines=simple",     "auxiliary_loss=sparsity",
                     "max_iters=2",          "evolution_algorithm.pop_size=2",
                     "samples_batch_size=8", "+memory_policy.scoring_network.initializer=0.1"};
   succeed(smoke("1") + small);
@@ -169,7 +169,7 @@ TEST_F(Namm, AnyNumberOfRanksGivesTheSameFitness) {
 
 // A folder in the place of eval_4.json makes the job fail there, after checkpoints and in the middle of an iteration.
 TEST_F(Namm, AJobThatDiedContinuesToTheSameBytes) {
-  const Words settings{"loss=sparsity", "auxiliary_loss.adaptive_target=20", "ladon.nprocs=2", "max_iters=6",
+  const Words settings{"auxiliary_loss=sparsity", "auxiliary_loss.adaptive_target=20", "ladon.nprocs=2", "max_iters=6",
                        "+evolution_algorithm.decompose_every=3"};
   succeed(smoke("whole") + settings);
 
@@ -232,7 +232,7 @@ TEST_F(Namm, ACheckpointThatIsAbsentUnfitOrDamagedIsNamed) {
 TEST_F(Namm, StopsEarlyOnSeveralRanksWhenNothingImproves) {
   succeed(smoke("a") +
           Words{"ladon.nprocs=2", "evolution=none", "max_iters=100", "eval_interval=1", "early_stop_patience=2"});
-  EXPECT_EQ(metric("a", "generations"), 3);
+  EXPECT_EQ(metric("a", "iterations"), 3);
   EXPECT_EQ(metric("a", "best_iteration"), 0);
 }
 
@@ -258,8 +258,8 @@ TEST_F(Namm, FitnessIsDividedByTheReferenceScores) {
 }
 
 TEST_F(Namm, WithoutAFileTheReferenceScoresAreComputedOnce) {
-  const Words settings{"task=generated",       "task_sampler.training_records=8", "task_sampler.validation_records=4",
-                       "evaluator=likelihood", "normalize_scores=true",           "cache_size=null",
+  const Words settings{"task=generated",       "task_sampler.train_size=8", "task_sampler.validation_size=4",
+                       "evaluator=likelihood", "normalize_scores=true",     "cache_size=null",
                        "max_iters=0"};
   const std::string computing = "The full cache scores";
   EXPECT_PRED2(contains, succeed(smoke("a") + settings), computing);
@@ -274,10 +274,10 @@ TEST_F(Namm, WithoutAFileTheReferenceScoresAreComputedOnce) {
 
 TEST_F(Namm, AnAuxiliaryLossIsSubtractedAndItsCoefficientAdapts) {
   succeed(smoke("plain") + Words{"max_iters=0"});
-  succeed(smoke("sparse") + Words{"max_iters=0", "loss=sparsity", "auxiliary_loss.coeff=0.01"});
+  succeed(smoke("sparse") + Words{"max_iters=0", "auxiliary_loss=sparsity", "auxiliary_loss.coeff=0.01"});
   EXPECT_NEAR(metric("sparse", "fitness"), metric("plain", "fitness") - 0.01 * metric("plain", "cache_size"), 1e-3);
 
-  succeed(smoke("l2") + Words{"max_iters=1", "loss=l2", "auxiliary_loss.adaptive_target=1e-6"});
+  succeed(smoke("l2") + Words{"max_iters=1", "auxiliary_loss=l2", "auxiliary_loss.adaptive_target=1e-6"});
   EXPECT_NEAR(metric("l2", "auxiliary_loss"), 0.065 * 0.065, 0.065 * 0.065);
   EXPECT_NEAR(metric("l2", "auxiliary_coeff"), 0.1 * std::exp(0.1), 1e-12);
 }
@@ -346,7 +346,7 @@ TEST_F(Namm, TheUpstreamTreeRunsItsStagesOneAfterTheOther) {
   if (!shared_dir()) GTEST_SKIP() << "needs NAMM's config tree";
   write_longbench();
   succeed(upstream("namm_bam_i1") + Words{"max_iters=1"});
-  EXPECT_EQ(metric("namm_bam_i1", "generations"), 2);
+  EXPECT_EQ(metric("namm_bam_i1", "iterations"), 2);
   succeed(upstream("namm_bam_i2") + Words{"max_iters=2", "init_from=namm_bam_i1/checkpoints/last"});
   EXPECT_EQ(metric("namm_bam_i2", "best_iteration"), 2);
   succeed(upstream("namm_bam_i3") + Words{"max_iters=3", "init_from=namm_bam_i2/checkpoints/last"});
@@ -379,6 +379,19 @@ TEST_F(Namm, AnUpstreamSettingThatCannotBeHonouredIsRefused) {
   expect_failure(stage + Words{"memory_policy_fixed_delay=40"}, 2,
                  "this policy needs a multiple of 16, its hop length");
   expect_failure(stage + Words{"scoring_mlp_output_features=2"}, 2, "output_features is 2, but must be 1 or null");
+}
+
+TEST_F(Namm, AResumedRunNoticesThatItsTasksHaveChanged) {
+  const fs::path task = dir.path() / "task";
+  fs::copy(source_dir() / "data/surnames", task);
+  succeed(smoke("a") + Words{"max_iters=1", "task_sampler.tasks=[" + task.string() + "]"});
+  const char* warning = "are not those that the checkpoint was made with";
+  succeed({"--resume", "a"});
+  EXPECT_FALSE(contains(dir.read("a/ladon.log"), warning));
+  const std::string records = dir.read("task/train.jsonl");
+  dir.write("task/train.jsonl", records.substr(records.find('\n') + 1));
+  succeed({"--resume", "a"});
+  EXPECT_TRUE(contains(dir.read("a/ladon.log"), warning));
 }
 
 }  // namespace

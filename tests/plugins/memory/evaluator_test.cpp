@@ -7,6 +7,7 @@
 #include <ladon/memory/deep_policy.h>
 #include <ladon/memory/evaluator.h>
 
+#include "plugins/memory/policy/normalizer.h"
 #include "plugins/memory/training/comparison.h"
 #include "plugins/memory/training/fitness.h"
 #include "tests/plugins/support.h"
@@ -93,8 +94,11 @@ TEST_F(Generation, ALongPromptLosesItsMiddle) {
 TEST_F(Generation, UpdatesFallOnMultiplesOfTheIntervalAlsoWithinTheAnswer) {
   const CacheUsage usage = answer("yes$", "abcdefghi", "", "update_every: 4, chunk_size: 2").cache;
   EXPECT_EQ(parrot->passes, (Passes{"^a", "bc", "de", "fg", "hi", "y", "e", "s"}));
-  const Metrics expected{
-      {"cache_size", 3}, {"cache_size_last", 3}, {"cache_final", 4}, {"cache_peak", 7}, {"tokens", 13}};
+  const Metrics expected{{"cache_size", 3},
+                         {"cache_size_last_update", 3},
+                         {"cache_size_final", 4},
+                         {"cache_size_peak", 7},
+                         {"tokens", 13}};
   EXPECT_EQ(usage.updates, 3);
   EXPECT_EQ(cache_metrics({Outcomes{{Outcome{0, usage}}}}), expected);
 }

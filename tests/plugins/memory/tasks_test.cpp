@@ -5,11 +5,11 @@
 
 #include <ladon/files.h>
 #include <ladon/memory/task.h>
-#include <ladon/torch/sha256.h>
 
 #include "plugins/memory/tasks/metrics.h"
 #include "plugins/memory/tasks/records.h"
 #include "plugins/memory/tasks/zip.h"
+#include "plugins/torch/sha256.h"
 #include "tests/plugins/lm/mock_server.h"
 #include "tests/plugins/support.h"
 
@@ -62,7 +62,7 @@ class Tasks : public testing::Test {
 
   static std::size_t count_contexts(const TaskSampler& tasks) {
     std::set<std::string> all;
-    for (const Split split : {Split::training, Split::validation, Split::test}) all.merge(contexts(tasks, split));
+    for (const Split split : {Split::train, Split::validation, Split::test}) all.merge(contexts(tasks, split));
     return all.size();
   }
 
@@ -102,7 +102,7 @@ TEST_F(Tasks, AMalformedLineIsNamed) {
 
 TEST_F(Tasks, ValidationHoldsOutWholeContextsOfTheTrainingFile) {
   const auto tasks = sampler(write_task("a"));
-  const TaskBatch training = tasks->draw(Split::training, {}).at(0);
+  const TaskBatch training = tasks->draw(Split::train, {}).at(0);
   const TaskBatch validation = tasks->draw(Split::validation, {}).at(0);
   EXPECT_EQ(training.records.size(), 24U);
   EXPECT_EQ(validation.records.size(), 6U);
@@ -116,11 +116,11 @@ TEST_F(Tasks, ADrawDependsOnItsSeedAloneAndRepeatsNoRecord) {
   const auto tasks = sampler(write_task("a") + ", " + write_task("b"));
   std::set<std::pair<std::string, std::size_t>> seen;
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
-    const Batch batch = tasks->draw(Split::training, {1, 5, seed});
+    const Batch batch = tasks->draw(Split::train, {1, 5, seed});
     ASSERT_EQ(batch.size(), 1U);
     const std::vector<std::size_t> drawn = rows(batch[0]);
     EXPECT_EQ(std::set(drawn.begin(), drawn.end()).size(), 5U);
-    EXPECT_EQ(rows(tasks->draw(Split::training, {1, 5, seed})[0]), drawn);
+    EXPECT_EQ(rows(tasks->draw(Split::train, {1, 5, seed})[0]), drawn);
     for (const std::size_t row : drawn) seen.emplace(batch[0].task->name, row);
   }
   EXPECT_EQ(seen.size(), 48U);
@@ -130,21 +130,21 @@ TEST_F(Tasks, ADrawCanTakeWholeContexts) {
   const auto tasks = sampler(write_task("a"));
   std::set<std::string> seen;
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
-    const TaskBatch part = tasks->draw(Split::training, {.seed = seed, .contexts_per_task = 2}).at(0);
+    const TaskBatch part = tasks->draw(Split::train, {.seed = seed, .contexts_per_task = 2}).at(0);
     std::set<std::string> drawn;
     for (const Record* record : part.records) drawn.insert(record->context);
     EXPECT_EQ(drawn.size(), 2U);
-    EXPECT_EQ(part.records.size(), 2 * 24UL / contexts(*tasks, Split::training).size());
+    EXPECT_EQ(part.records.size(), 2 * 24UL / contexts(*tasks, Split::train).size());
     seen.merge(drawn);
   }
-  EXPECT_EQ(seen, contexts(*tasks, Split::training));
+  EXPECT_EQ(seen, contexts(*tasks, Split::train));
 }
 
 TEST_F(Tasks, SubsetsNameTasksByFolderOrPath) {
   const std::string a = write_task("a");
   const auto tasks =
       sampler(a + ", " + write_task("b") + "/", "training_tasks_subset: [b]\ntest_tasks_subset: [" + a + "]");
-  for (const auto& [split, name] : {std::pair(Split::training, "b"), {Split::validation, "b"}, {Split::test, "a"}}) {
+  for (const auto& [split, name] : {std::pair(Split::train, "b"), {Split::validation, "b"}, {Split::test, "a"}}) {
     ASSERT_EQ(tasks->draw(split, {}).size(), 1U);
     EXPECT_EQ(tasks->draw(split, {})[0].task->name, name);
   }
@@ -185,7 +185,7 @@ TEST_F(Tasks, SaysWhatToGiveInsteadOfABadTask) {
 TEST_F(Tasks, LongBenchIsSplitThreeWaysByContextFromAFolderOrItsArchive) {
   const std::string archive = write_longbench();
   const auto tasks = sampler("lb/hotpotqa", "longbench: {path: " + archive + "}");
-  EXPECT_EQ(contexts(*tasks, Split::training).size(), 6U);
+  EXPECT_EQ(contexts(*tasks, Split::train).size(), 6U);
   EXPECT_EQ(contexts(*tasks, Split::validation).size(), 1U);
   EXPECT_EQ(contexts(*tasks, Split::test).size(), 3U);
   EXPECT_EQ(count_contexts(*tasks), 10U);
@@ -256,7 +256,7 @@ TEST_F(Tasks, LongBenchIsDownloadedOnceAndThenWorksOffline) {
   EXPECT_TRUE(dir.has("hf/datasets--zai-org--LongBench/blobs/" + sha256(archive)));
 }
 
-const std::string generated = R"(_target_: ladon.memory.RetrievalSampler, key: "{a|b|c}", value: "{1|2|3}{4|5|6}",
+const std::string generated = R"(_target_: ladon.memory.GeneratedSampler, key: "{a|b|c}", value: "{1|2|3}{4|5|6}",
     fact: "{key}={value}", filler: "{x}{y|}", template: "{context} {input}=", fillers: 1)";
 
 TEST_F(Tasks, GeneratedTextsHoldTheirAnswerAndNoneIsInTwoSplits) {
@@ -280,14 +280,14 @@ TEST_F(Tasks, GeneratedTextsHoldTheirAnswerAndNoneIsInTwoSplits) {
 
 TEST_F(Tasks, AMixtureDrawsFromEachOfItsSamplers) {
   const auto mixture = [&](const std::string& name) {
-    return build<TaskSampler>("{_target_: ladon.memory.Mixture, samplers: {made: {" + generated +
+    return build<TaskSampler>("{_target_: ladon.memory.MixtureSampler, samplers: {made: {" + generated +
                               ", facts: 2, name: " + name +
                               "}, files: {_target_: ladon.memory.FolderSampler, tasks: [" + write_task("a") + "]}}}");
   };
   const auto tasks = mixture("b");
   std::set<std::string> names;
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const Batch batch = tasks->draw(Split::training, {1, 3, seed});
+    const Batch batch = tasks->draw(Split::train, {1, 3, seed});
     ASSERT_EQ(batch.size(), 1U);
     EXPECT_EQ(batch[0].records.size(), 3U);
     names.insert(batch[0].task->name);

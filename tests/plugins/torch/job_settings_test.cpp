@@ -6,6 +6,7 @@
 #include <ladon/job.h>
 #include <ladon/registry.h>
 
+#include "registry/instantiator.h"
 #include "tests/support/support.h"
 
 namespace ladon::test {
@@ -17,7 +18,7 @@ TEST(JobSettings, ReachLibtorchBeforeAnyTargetThatUsesIt) {
     Registry registry({ladon_program().parent_path() / "../lib/ladon/plugins"});
     const Job job(
         {.seed = seed, .deterministic = deterministic, .tf32 = deterministic, .threads = deterministic ? 3 : 1});
-    registry.set_job(&job);
+    Instantiator::of(registry).set_job(&job);
     registry.instantiate<evolution::Algorithm>(Config(Map{{"_target_", "memory_evolution.base.DummyEvolution"}}));
     EXPECT_EQ(at::globalContext().defaultGenerator(at::kCPU).current_seed(), seed);
     EXPECT_EQ(at::globalContext().deterministicAlgorithms(), deterministic);

@@ -120,7 +120,7 @@ TEST(Checkpoint, NoticesAChangeToAnyByteOfAnyFile) {
 
 TEST(Checkpoint, RefusesANewerFormat) {
   const TempDir dir;
-  dir.write("state.json", R"({"format_version": 2})");
+  dir.write("state.json", R"({"format": 2})");
   EXPECT_EQ(error_of([&] { const Checkpoint checkpoint(dir.path()); }),
             "the checkpoint " + dir.path().string() +
                 " has format 2, and this ladon reads up to 1\n  a newer ladon wrote it; use that one");

@@ -5,6 +5,7 @@
 #include <ladon/memory/memory_model.h>
 
 #include "plugins/lm/cached_model.h"
+#include "plugins/memory/policy/normalizer.h"
 #include "tests/plugins/vectors/vectors.h"
 
 namespace ladon::test {

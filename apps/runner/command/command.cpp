@@ -1,0 +1,170 @@
+// Any program as the job.
+
+#include "apps/runner/command/command.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <ladon/formats.h>
+#include <ladon/log.h>
+
+#include "apps/runner/command/child.h"
+#include "apps/runner/command/descendants.h"
+#include "apps/runner/job/job_environment.h"
+#include "core/config/fail.h"
+#include "core/config/formats/source.h"
+#include "core/config/interpolation/evaluator.h"
+#include "core/config/python.h"
+#include "core/job/descriptor.h"
+#include "core/job/metrics_files.h"
+#include "core/job/ranks/network.h"
+#include "core/job/signals.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+constexpr const char* config_file = ".ladon/config.json";
+
+/// What cannot be resolved here stays as written: the program may know the resolver, or never read the key.
+Value resolve_leniently(const Config& node) {
+  Value value = node.written();
+  try {
+    if (value.is_container()) return node.resolved();  // In one read, which computes each value once.
+  } catch (const ConfigError&) {  // NOLINT(bugprone-empty-catch): the search for the value at fault follows.
+  }
+  if (value.is_list()) {
+    std::ranges::transform(node.elements(), value.edit_list().begin(), resolve_leniently);
+  } else if (value.is_map()) {
+    const std::vector<Config::Item> items = node.items();
+    auto item = items.begin();
+    for (const auto& [key, child] : node.written().map()) *value.edit_map().find(key) = resolve_leniently(item++->node);
+  } else if (value.is_interpolation()) {
+    try {
+      return node.resolved();
+    } catch (const interpolation::UnknownResolver&) {
+      return value;
+    } catch (const interpolation::MissingValue&) {
+      return "???";
+    } catch (const ConfigError& error) {
+      log::warn(fmt::format("{} stays as written in LADON_CONFIG: {}", node.key(), error.diagnostic().message));
+    }
+  }
+  return value;
+}
+
+/// The keys of nested objects are joined by '/'. Says whether `metrics` now holds all of `content`, as it was.
+bool flatten(const Value& content, const std::string& prefix, Metrics& metrics) {
+  bool is_whole = true;
+  for (const auto& [key, value] : content.map()) {
+    const std::string name = prefix + key.string();
+    if (value.is_map()) flatten(value, name + "/", metrics);
+    if (value.is_number()) metrics[name] = value.number();
+    if (value.is_bool()) metrics[name] = value.boolean() ? 1 : 0;
+    if (value.is_null()) metrics[name] = NAN;
+    is_whole = is_whole && (value.is_null() || (value.is_number() && !std::isinf(value.number())));
+  }
+  return is_whole;
+}
+
+Metrics take_metrics(const fs::path& folder) {
+  const fs::path file = folder / results_file;
+  Metrics metrics;
+  if (!fs::exists(file)) return metrics;
+  try {
+    const Value content = read_json(read_source(file));
+    if (!content.is_map()) fail(content.origin(), "expected an object of metrics, found " + found(content));
+    if (flatten(content, "", metrics)) return metrics;
+  } catch (const ConfigError& error) {
+    throw Error(error.diagnostic());  // The job has failed; its config is not at fault.
+  }
+  fs::copy_file(file, folder / "metrics.original.json", fs::copy_options::overwrite_existing);
+  log::info("metrics.json keeps only flat numbers; the program's own file is now metrics.original.json");
+  return metrics;
+}
+
+/// Those that torchrun sets, so that the copies of a program can find each other.
+Words rank_variables(Group& group) {
+  if (group.size() == 1) return {};
+  const Words hosts = group.all_gather(network::host_name());
+  const auto own = hosts.begin() + group.rank();
+  const bool is_one_machine = std::ranges::count(hosts, *own) == group.size();
+  const int free_port = group.rank() == 0 ? network::Listener::on_free_port(network::loopback).port() : 0;
+  return {fmt::format("RANK={}", group.rank()),
+          fmt::format("WORLD_SIZE={}", group.size()),
+          fmt::format("LOCAL_RANK={}", std::count(hosts.begin(), own, *own)),
+          fmt::format("LOCAL_WORLD_SIZE={}", std::ranges::count(hosts, *own)),
+          "MASTER_ADDR=" + (is_one_machine ? network::loopback : hosts[0]),
+          "MASTER_PORT=" + group.broadcast(std::to_string(free_port)),
+          "TORCHELASTIC_USE_AGENT_STORE=False"};  // Under torchrun, its store is at another port.
+}
+
+/// The words with their `${...}` resolved in a job's config.
+Words resolve_command(const Words& words, const Config& config) {
+  const detail::PlacePtr& root = detail::Place::of(config);
+  Words resolved;
+  for (const std::string& word : words) {
+    try {
+      const auto place = std::make_shared<detail::Place>(detail::Place{root->scope, root, "", word});
+      resolved.push_back(python::str(interpolation::Evaluator().resolve(place)));
+    } catch (const ConfigError& error) {
+      Diagnostic fault = error.diagnostic();
+      fault.notes.push_back("in the command's argument " + python::repr(word));
+      if (!fault.origin.source) fault.notes.emplace_back("a shell's own variable is written $NAME or \\${NAME}");
+      throw ConfigError(std::move(fault));
+    }
+    if (resolved.back().find('\0') != std::string::npos)
+      fail({}, fmt::format("the command's argument {} would hold a zero byte", python::repr(word)));
+  }
+  return resolved;
+}
+
+Metrics run_command(const Words& written, Job& job) {
+  const fs::path& folder = job.output_dir();
+  const Words words = resolve_command(written, job.config());
+  if (job.rank() == 0) {
+    // A result that a killed run's processes have written since is not this run's.
+    if (fs::exists(folder / config_file) && Descendants(folder, std::nullopt).end()) fs::remove(folder / results_file);
+    Descriptor::open(folder / config_file, O_WRONLY | O_CREAT | O_TRUNC)
+        .write_all(to_json(resolve_leniently(job.config())));
+  }
+  job.group().barrier();
+  if (job.should_stop()) job.stop();
+
+  Words variables = rank_variables(job.group());
+  variables.insert(variables.end(),
+                   {"LADON_OUTPUT_DIR=" + folder.string(), "LADON_CONFIG=" + (folder / config_file).string()});
+  const auto [status, stop_signal] = run_child(words, std::move(variables), folder, job.rank());
+
+  // A program that saves its state on a signal often exits with 0, so after one no status says that it has finished.
+  if (stop_signal != 0) throw Stopped{stop_signal};
+  if (WIFSIGNALED(status)) throw Error(fmt::format("'{}' was ended by {}", words[0], signal_name(WTERMSIG(status))));
+  if (status != 0) throw Error(fmt::format("'{}' exited with status {}", words[0], WEXITSTATUS(status)));
+  job.group().barrier();
+  return job.rank() == 0 ? take_metrics(folder) : Metrics();
+}
+
+}  // namespace
+
+Runnable with_command(Runnable runnable, Words words) {
+  if (words.empty()) return runnable;
+  runnable.task = [words = std::move(words)](Job& job) { return run_command(words, job); };
+  runnable.is_foreign = true;
+  return runnable;
+}
+
+void check_command(const Words& words, Composition composition) {
+  if (words.empty()) return;
+  composition.set("hydra.runtime.output_dir", "<run folder>");
+  const JobEnvironment environment(composition.whole()["hydra"]);
+  resolve_command(words, composition.job());
+}
+
+}  // namespace ladon

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/compose/composer.h"
+
+namespace ladon {
+
+/// A composed job and what started it.
+struct JobPlan {
+  Composition composition;
+  std::vector<std::string> command;  ///< For cmd.sh.
+  /// Empty to take hydra.run.dir.
+  std::filesystem::path folder;
+  /// Whether the user asked to continue, and so accepts that the config has changed.
+  bool resumes = false;
+  /// Whether an earlier run's own files stay even without a checkpoints/last, for a program that keeps its
+  /// checkpoints elsewhere.
+  bool keeps_files = false;
+  /// Called once the folder is taken and before any rank is forked, in the process that took it. It may be empty.
+  std::function<void(const std::filesystem::path&)> on_folder;
+
+  /// Applies an override of a value, as if it had been on the command line.
+  void apply(const Override& override);
+};
+
+/// The plan of the job that was started in `folder`, with overrides of its values.
+JobPlan plan_resume(const std::filesystem::path& folder, const std::vector<Override>& overrides, detail::Scope scope);
+
+}  // namespace ladon

@@ -1,0 +1,3 @@
+# Large scoring parameters cost fitness.
+_target_: ladon.memory.L2Loss
+coeff: 0.1

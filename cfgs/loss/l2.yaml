@@ -1,4 +1,0 @@
-# @package auxiliary_loss
-# Large scoring parameters cost fitness.
-_target_: ladon.memory.L2Loss
-coeff: 0.1

@@ -1,0 +1,105 @@
+#include "core/job/metrics_files.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <ladon/files.h>
+#include <ladon/formats.h>
+
+#include "core/config/fail.h"
+#include "core/config/formats/source.h"
+#include "core/config/python.h"
+#include "core/job/descriptor.h"
+#include "core/text/text.h"
+
+namespace ladon {
+namespace {
+
+/// A spreadsheet takes a cell that starts with one of "=+-@" for a formula, unless an apostrophe comes first.
+std::string header_cell(const std::string& name) {
+  std::string cell = (!name.empty() && text::is_one_of(name[0], "=+-@") ? "'" : "") + text::printable(name);
+  if (cell.find_first_of(",\"") == std::string::npos) return cell;
+  return '"' + text::replace_all(cell, "\"", "\"\"") + '"';
+}
+
+/// The cells keep their quotes.
+std::vector<std::string> split_header(std::string_view line) {
+  std::vector<std::string> cells(1);
+  bool quoted = false;
+  for (const char c : line) {
+    if (c == '"') quoted = !quoted;
+    if (c == ',' && !quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += c;
+    }
+  }
+  return cells;
+}
+
+/// The lines that have their line end.
+std::vector<std::string> whole_lines(const std::filesystem::path& file) {
+  std::vector<std::string> lines = text::split(std::filesystem::exists(file) ? read_file(file) : "", '\n');
+  lines.pop_back();
+  return lines;
+}
+
+}  // namespace
+
+void MetricsTable::add(std::int64_t step, const Metrics& metrics) {
+  const bool is_first = columns_.empty();
+  std::vector<std::string> lines = is_first ? whole_lines(file_) : std::vector<std::string>();
+  if (is_first) columns_ = split_header(lines.empty() ? "step" : lines[0]);
+
+  const std::size_t known = columns_.size();
+  const bool extends_row = !is_first && last_row_[0] == std::to_string(step);
+  const std::size_t replaced_bytes = extends_row ? text::join(last_row_, ",").size() + 1 : 0;
+  std::vector<std::string>& cells = last_row_;
+  if (!extends_row) cells.assign(known, "");
+  cells[0] = std::to_string(step);
+  for (const auto& [name, value] : metrics) {
+    const auto column =
+        static_cast<std::size_t>(std::find(columns_.begin() + 1, columns_.end(), header_cell(name)) - columns_.begin());
+    if (column == columns_.size()) columns_.push_back(header_cell(name));
+    cells.resize(columns_.size());
+    cells[column] = fmt::format("{}", value);
+  }
+  const std::string row = text::join(cells, ",") + '\n';
+  if (!is_first && columns_.size() == known) {
+    if (extends_row) std::filesystem::resize_file(file_, std::filesystem::file_size(file_) - replaced_bytes);
+    return Descriptor::open(file_, O_WRONLY | O_APPEND).write_all(row);
+  }
+
+  if (!is_first) lines = whole_lines(file_);
+  if (extends_row && !lines.empty()) lines.pop_back();
+  std::string table = text::join(columns_, ",") + '\n';
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    const std::optional<Value> earlier = python::parse_int(lines[i].substr(0, lines[i].find(',')));
+    if (is_first && earlier && earlier->number() >= static_cast<double>(step)) continue;
+    table += lines[i] + std::string(columns_.size() - known, ',') + '\n';
+  }
+  write_file(file_, table + row);
+}
+
+void write_metrics(const std::filesystem::path& folder, const Metrics& metrics) {
+  Map values;
+  for (const auto& [name, value] : metrics) values.set(name, value);
+  write_file(folder / results_file, to_json(values));
+}
+
+Metrics read_metrics(const std::filesystem::path& folder) {
+  Metrics metrics;
+  if (!std::filesystem::exists(folder / results_file)) return metrics;
+  const Value content = read_json(read_source(folder / results_file));
+  if (!content.is_map()) fail(content.origin(), "expected an object of metrics, found " + found(content));
+  for (const auto& [name, value] : content.map()) {
+    if (value.is_number() || value.is_null()) metrics[name.string()] = value.is_null() ? NAN : value.number();
+  }
+  return metrics;
+}
+
+}  // namespace ladon

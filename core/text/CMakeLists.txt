@@ -1,0 +1,1 @@
+ladon_add_layer(text SOURCES text.cpp)

@@ -1,0 +1,7 @@
+defaults:
+  - optimizer: sgd
+  - _self_
+
+seed: 0
+steps: 200
+checkpoint_every: 50

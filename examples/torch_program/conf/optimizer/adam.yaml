@@ -1,0 +1,2 @@
+_target_: Adam
+lr: 0.01

@@ -1,0 +1,2 @@
+_target_: SGD
+lr: 0.05

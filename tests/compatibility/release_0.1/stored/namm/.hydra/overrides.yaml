@@ -1,0 +1,4 @@
+- experiment=smoke
+- baselines=none
+- max_iters=2
+- keep_checkpoint_every=null

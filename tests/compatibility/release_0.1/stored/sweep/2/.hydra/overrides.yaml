@@ -1,0 +1,3 @@
+- optim=adam
+- x=1
+- broken=2

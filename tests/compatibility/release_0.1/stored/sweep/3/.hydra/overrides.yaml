@@ -1,0 +1,3 @@
+- optim=adam
+- x=2
+- broken=2

@@ -1,0 +1,4 @@
+- network.hidden_sizes=[4]
+- schedule=constant
+- max_steps=10
+- keep_checkpoints=0

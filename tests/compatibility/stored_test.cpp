@@ -1,0 +1,148 @@
+// What earlier releases stored opens whole, and what a later one stores is refused.
+
+#include <gtest/gtest.h>
+
+#include <ladon/ladon.h>
+
+#include "tests/support/support.h"
+
+namespace ladon::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+class Stored : public testing::Test {
+ protected:
+  Stored() {
+    fs::copy(source_dir() / "tests/compatibility/release_0.1/stored", work.path(), fs::copy_options::recursive);
+  }
+
+  std::string succeed(const Words& args) const {
+    const RunResult result = run_ladon(args, {work.path()});
+    EXPECT_EQ(result.status, 0) << result.out << result.err;
+    return result.out;
+  }
+  Config report(const std::string& folder) const {
+    return Config(parse_json(succeed({"--report", folder, "--format", "json"})));
+  }
+  double metric(const std::string& folder, const std::string& name) const {
+    return Config(load(work.path() / folder / "metrics.json")).get<double>(name);
+  }
+
+  /// The content of each file but the locks, which hold nothing.
+  std::map<fs::path, std::string> contents(const std::string& folder) const {
+    std::map<fs::path, std::string> files;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(work.path() / folder)) {
+      if (entry.is_regular_file() && entry.path().extension() != ".lock") files[entry] = read_file(entry);
+    }
+    return files;
+  }
+  void edit(const std::string& file, const std::string& old, const std::string& replacement) const {
+    std::string text = work.read(file);
+    work.write(file, text.replace(text.find(old), old.size(), replacement));
+  }
+  void expect_refusal(const Words& args, const std::string& untouched) const {
+    const auto before = contents(untouched);
+    const RunResult result = run_ladon(args, {work.path()});
+    EXPECT_NE(result.status, 0);
+    EXPECT_NE(result.err.find("newer ladon"), std::string::npos) << result.err;
+    EXPECT_TRUE(contents(untouched) == before);
+  }
+
+  TempDir work;
+};
+
+class StoredWithTorch : public Stored {
+ protected:
+  void SetUp() override {
+    if (WITH_TORCH == 0) GTEST_SKIP() << "this needs libtorch";
+  }
+  static Words test_policy(const std::string& run) {
+    return {"-cn",
+            "namm",
+            "experiment=saved",
+            "memory_policy.file=" + run + "/policy.safetensors",
+            "baselines=none",
+            "eval_samples_batch_size=16",
+            "ladon.nprocs=1",
+            "hydra.run.dir=tested"};
+  }
+};
+
+TEST_F(Stored, ARunFolderIsReportedAndResumed) {
+  EXPECT_EQ(report("run").get<double>("jobs.0.metrics.loss"), 3);
+  succeed({"--resume", "run", "x=7"});
+  EXPECT_EQ(metric("run", "loss"), 7);
+  EXPECT_EQ(metric("run", "lr"), 0.5);
+}
+
+TEST_F(Stored, ASweepRunsOnlyItsFailedJobsFromItsFrozenTree) {
+  const auto done = contents("sweep/0");
+  EXPECT_NE(succeed({"--report", "sweep"}).find("2 of 4 jobs done, 2 failed"), std::string::npos);
+  EXPECT_NE(succeed({"--resume", "sweep", "broken=-1"}).find("4 of 4 jobs done"), std::string::npos);
+  EXPECT_EQ(metric("sweep/3", "lr"), 0.25);
+  EXPECT_TRUE(contents("sweep/0") == done);
+}
+
+TEST_F(Stored, ASearchKeepsItsTrialsAndGoesOn) {
+  const auto done = contents("search/1");
+  succeed({"--resume", "search", "hydra.sweeper.n_trials=4"});
+  EXPECT_EQ(report("search")["jobs"].elements().size(), 4U);
+  EXPECT_TRUE(contents("search/1") == done);
+}
+
+TEST_F(Stored, SettingsAndFieldsThatAFolderLacksTakeTheirDefaults) {
+  edit("run/.ladon/job.yaml", "    tf32: false\n", "");
+  edit("run/.ladon/job.yaml", "    max_restarts: 0\n", "");
+  succeed({"--resume", "run", "ladon.max_restarts=1"});
+  edit("sweep/.ladon/sweep.json", "\"changes\": [],", "");
+  work.write("sweep/.ladon/jobs/1.jsonl", R"({"state": "done", "metrics": {"loss": 0}})"
+                                          "\n");
+  EXPECT_NE(succeed({"--report", "sweep"}).find("3 of 4 jobs done"), std::string::npos);
+}
+
+TEST_F(Stored, ANewerRunFolderOrSweepIsRefusedAndLeftAlone) {
+  edit("run/.ladon/job.yaml", "format: 1", "format: 999");
+  expect_refusal({"--resume", "run"}, "run");
+  expect_refusal({"--report", "run"}, "run");
+  edit("sweep/.ladon/sweep.json", "\"format\": 1", "\"format\": 999");
+  expect_refusal({"--resume", "sweep"}, "sweep");
+  expect_refusal({"--report", "sweep"}, "sweep");
+  expect_refusal({"-m", "+x=1,2", "hydra.sweep.dir=sweep", "--", "true"}, "sweep");
+}
+
+// Another CPU may round differently, so these compare within a margin.
+
+TEST_F(StoredWithTorch, TrainingGoesOnAsIfItHadNotStopped) {
+  EXPECT_NE(succeed({"--resume", "train", "max_steps=20"}).find("Continuing at step 10"), std::string::npos);
+  succeed({"-cn", "train", "hydra.run.dir=straight", "network.hidden_sizes=[4]", "schedule=constant", "max_steps=20"});
+  EXPECT_NEAR(metric("train", "test_loss"), metric("straight", "test_loss"), 1e-5);
+}
+
+TEST_F(StoredWithTorch, EvolutionGoesOnWithTheSameTasks) {
+  const std::string log = succeed({"--resume", "namm", "max_iters=4"});
+  EXPECT_NE(log.find("Continuing at iteration 3"), std::string::npos) << log;
+  EXPECT_EQ(log.find("WARNING"), std::string::npos) << log;
+  EXPECT_EQ(metric("namm", "iterations"), 5);
+}
+
+TEST_F(StoredWithTorch, PoliciesDoWhatTheyDid) {
+  for (const char* run : {"namm", "bam"}) {
+    succeed(test_policy(run));
+    EXPECT_NEAR(metric("tested", "test_score"), metric(run, "test_score"), 0.07) << run;
+    EXPECT_NEAR(metric("tested", "test_cache_size"), metric(run, "test_cache_size"), 0.2) << run;
+  }
+}
+
+TEST_F(StoredWithTorch, ANewerCheckpointOrPolicyIsRefusedAndLeftAlone) {
+  for (const std::string run : {"train", "namm"}) {
+    edit(run + "/checkpoints/last/state.json", "\"format\": 1", "\"format\": 999");
+    expect_refusal({"--resume", run}, run + "/checkpoints");
+  }
+  edit("bam/policy.safetensors", "\"format\": 1", "\"format\":99");
+  expect_refusal(test_policy("bam"), "bam");
+}
+
+}  // namespace
+}  // namespace ladon::test
