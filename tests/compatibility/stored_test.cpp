@@ -115,7 +115,7 @@ TEST_F(Stored, ANewerRunFolderOrSweepIsRefusedAndLeftAlone) {
 // Another CPU may round differently, so these compare within a margin.
 
 TEST_F(StoredWithTorch, TrainingGoesOnAsIfItHadNotStopped) {
-  EXPECT_NE(succeed({"--resume", "train", "max_steps=20"}).find("Continuing at step 10"), std::string::npos);
+  EXPECT_NE(succeed({"--resume", "train", "max_steps=20"}).find("Continuing after step 10"), std::string::npos);
   succeed({"-cn", "train", "hydra.run.dir=straight", "network.hidden_sizes=[4]", "schedule=constant", "max_steps=20"});
   EXPECT_NEAR(metric("train", "test_loss"), metric("straight", "test_loss"), 1e-5);
 }

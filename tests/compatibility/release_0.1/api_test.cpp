@@ -238,7 +238,7 @@ TEST(Release_0_1, ConfigsAndErrors) {
           .error("is wrong", {ladon::did_you_mean("steep", {"step"}), ladon::suggest("", {"x"}, "keys")})
           .diagnostic();
   EXPECT_EQ(fault.message + fault.key + fault.origin.str() + fault.notes.at(0), "is wrongdtext:3did you mean 'step'?");
-  const ladon::Origin& origin = config["d"].origin();
+  const ladon::Origin origin = config["d"].origin();
   EXPECT_TRUE(origin.line == 3 && origin.column == 4 && origin.source->name == "text" &&
               origin.source->kind == ladon::Source::Kind::file);
   EXPECT_EQ(ladon::Error(ladon::Diagnostic{.message = "a", .notes = {"b"}}).diagnostic().str(), "a\n  b");

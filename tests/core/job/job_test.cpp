@@ -8,6 +8,7 @@
 #include "core/job/metrics_files.h"
 #include "core/job/ranks.h"
 #include "core/job/run_folder.h"
+#include "core/text/text.h"
 #include "tests/support/support.h"
 
 namespace ladon {
@@ -161,7 +162,7 @@ TEST(Endings, TheCauseIsFoundWhicheverEndingComesFirst) {
 
 TEST(ShellQuote, KeepsAnyTextOneWord) {
   for (const std::string word : {"plain=1", "", "a b", "it's", "$(echo x) `y` $HOME", "line\nbreak", "*", "~", "\\"}) {
-    EXPECT_EQ(test::run_program({"sh", "-c", "printf '[%s]' " + shell_quote(word)}).out, "[" + word + "]");
+    EXPECT_EQ(test::run_program({"sh", "-c", "printf '[%s]' " + text::shell_quote(word)}).out, "[" + word + "]");
   }
 }
 

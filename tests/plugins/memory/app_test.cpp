@@ -8,6 +8,7 @@
 
 #include <ladon/fields.h>
 #include <ladon/memory/generator.h>
+#include <ladon/torch/safetensors.h>
 
 #include "tests/plugins/support.h"
 
