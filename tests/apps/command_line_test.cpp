@@ -50,7 +50,9 @@ TEST_F(CommandLine, RefusesWhatItCannotHonour) {
   EXPECT_EQ(refusal({"-m", "--cfg", "job"}), "error: --multirun and --cfg do not go together\n");
   EXPECT_EQ(refusal({"--"}), "error: expected a command after --, as in: -- python train.py --lr '${lr}'\n");
   EXPECT_EQ(refusal({"--job", "1"}), "error: --job goes with --resume, and takes no overrides and no command\n");
-  EXPECT_EQ(refusal({"-cp", "absent"}), "error: there is no config folder 'absent'\n");
+  EXPECT_EQ(refusal({"-cp", "absent"}),
+            "error: there is no config folder 'absent'\n"
+            "  the path is relative to the working folder; --config-path names another\n");
   EXPECT_EQ(refusal({"-cp", "conf/config.yaml"}),
             "error: the config path 'conf/config.yaml' is a file, not a folder\n  write --config-path conf "
             "--config-name config.yaml\n");

@@ -77,18 +77,23 @@ class Completion : public ShapesTree {
     return run.out;
   }
 
-  void expect_tab_to_work(const std::string& shell, const std::string& program) {
-    const RunResult run = run_program(
-        {reference_python()->string(), (source_dir() / "tests/extending/press_tab.py").string(), program,
-         "eval \"$(ladon -sc install=" + shell + ")\"", "ladon --multi", start + "db=sq", start + "shape.base.fin",
-         start + "shape._target_=geometry.Square shape.si", start + "shape._target_=Sq", start + "db=\\$"},
-        options);
+  void expect_tab_to_work(const std::string& program, const std::string& setup) {
+    const RunResult run =
+        run_program({reference_python()->string(), (source_dir() / "tests/extending/press_tab.py").string(), program,
+                     setup, "ladon --multi", start + "db=sq", start + "shape.base.fin",
+                     start + "shape._target_=geometry.Square shape.si", start + "shape._target_=Sq", start + "db=\\$"},
+                    options);
     const std::string words = "<ladon><-cp><conf><-cn><config>";
     EXPECT_EQ(run.out, "<ladon><--multirun><X>\n" + words + "<db=sqlite><X>\n" + words + "<shape.base.finish=X>\n" +
                            words + "<shape._target_=geometry.Square><shape.side=X>\n" + words +
                            "<shape._target_=Square><X>\n" + words + "<db=$(touch run) it><X>\n")
         << run.err;
     EXPECT_FALSE(folder.has("run"));
+  }
+
+  /// The file that an installation gives a shell.
+  static std::string installed(const std::string& shell) {
+    return source_dir() / ("apps/ladon/completions/ladon." + shell);
   }
 
   const std::string start = "ladon -cp conf -cn config ";
@@ -118,19 +123,22 @@ TEST_F(Completion, ItOffersFlagsGroupsOptionsKeysValuesAndTargets) {
 
 TEST_F(Completion, TabWorksInBash) {
   if (!reference_python()) GTEST_SKIP() << "this needs the Python of scripts/test --reference";
-  expect_tab_to_work("bash", "bash");
+  expect_tab_to_work("bash", "source " + installed("bash"));
 }
 
 TEST_F(Completion, TabWorksInZsh) {
   if (!reference_python()) GTEST_SKIP() << "this needs the zsh of scripts/test --reference";
-  expect_tab_to_work("zsh", (reference_python()->parent_path() / "zsh").string());
+  const std::string zsh = reference_python()->parent_path() / "zsh";
+  expect_tab_to_work(zsh, "eval \"$(ladon -sc install=zsh)\"");
+  folder.write("functions/_ladon", read_file(installed("zsh")));
+  expect_tab_to_work(zsh, "fpath=(~/functions $fpath); autoload -Uz compinit; compinit -u -D");
 }
 
 TEST_F(Completion, FishOffersTheSame) {
   if (!reference_python()) GTEST_SKIP() << "this needs the fish of scripts/test --reference";
   const RunResult run =
       run_program({(reference_python()->parent_path() / "fish").string(), "--no-config", "-c",
-                   "ladon -sc install=fish | source; complete -C '" + start + "db=sq'; complete -C '" + start +
+                   "source " + installed("fish") + "; complete -C '" + start + "db=sq'; complete -C '" + start +
                        "shape.base.fin'; complete -C 'ladon --multi'"},
                   options);
   EXPECT_EQ(run.out, "db=sqlite\nshape.base.finish=\n--multirun\n") << run.err;

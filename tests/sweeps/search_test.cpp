@@ -86,8 +86,8 @@ TEST_F(Search, FailedAndNanTrialsDoNotEndIt) {
   EXPECT_TRUE(result.err.ends_with("error: 2 of 10 jobs failed\n")) << result.err;
   EXPECT_EQ(work.read("sweep/optimization_results.yaml"), "name: optuna\nbest_params:\n  x: 8\nbest_value: 8.0\n");
 
-  EXPECT_TRUE(
-      has(run(search + job).err, "nothing says which to optimise\n  add ladon.objective=NAME, with one of: a, b"));
+  EXPECT_TRUE(has(run(search + job).err,
+                  "nothing says which to optimise\n  add ladon.objective=NAME to that command, with one of: a, b"));
   EXPECT_TRUE(has(run({"--resume", "sweep", "ladon.objective=a"}).out, "; highest a first"));
   EXPECT_TRUE(has(run(search + Words{"ladon.objective=c"} + job).err, "no trial has the objective 'c'"));
   EXPECT_TRUE(has(run(search + Words{"hydra.sweeper.max_failure_rate=0.1", "--", "false"}).err,

@@ -61,7 +61,7 @@ PartitionName=urgent Nodes=localhost State=UP PriorityTier=2
 
 std::optional<std::string> SlurmCluster::lack() {
   for (const char* program : {"/usr/sbin/slurmctld", "/usr/sbin/slurmd", "/usr/sbin/munged", "/usr/bin/sbatch"}) {
-    if (!fs::exists(program)) return std::string(program) + " is not installed; see scripts/packages/debian.txt";
+    if (!fs::exists(program)) return std::string(program) + " is not installed; see scripts/packages/debian-tests.txt";
   }
   if (geteuid() != 0) return "SLURM's daemons need root";
   return std::nullopt;

@@ -193,6 +193,8 @@ function drawParameters(section, isLog) {
 
 function drawCurves(section, isLog) {
   const names = [...new Set(jobs.flatMap((job) => [...job.curves.keys()]))];
+  const isNearObjective = (name) => Number(data.metrics[0]?.includes(name) ?? false);
+  names.sort((a, b) => isNearObjective(b) - isNearObjective(a));
   const figures = addFigures(section, names.map((name) => `${name} by step`));
   for (const [index, name] of names.entries()) {
     const pointsOf = (flat) => flat.flatMap((step, i) => (i % 2 === 0 && (!isLog || flat[i + 1] > 0) ? [[step, flat[i + 1]]] : []));

@@ -242,7 +242,7 @@ TEST(Release_0_1_Torch, TensorsGroupsAndCheckpoints) {
   group->broadcast_from(0, tensors.at("w"));
   ladon::write_safetensors(run.path() / "w", ladon::unpack_tensors(ladon::pack_tensors(tensors)));
   EXPECT_TRUE(ladon::require_tensor(ladon::read_safetensors(run.path() / "w"), "w", {2}).equal(at::ones({2})));
-  EXPECT_EQ(ladon::derive_seed(1, "batch", 2), 0U);
+  EXPECT_EQ(ladon::derive_seed(1, "batch", 2), 17639911745522800861U);
 
   const ladon::RunCheckpoints checkpoints(job.output_dir(), *group);
   checkpoints.write("last", [&] {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include <gtest/gtest.h>
 
 #include <ladon/files.h>
@@ -55,12 +57,13 @@ TEST(Llama, AgreesWithTransformersOnEachVariant) {
     EXPECT_LT(worst_error(*load_model(folder), folder / "expected.safetensors"), 1e-3) << variant;
   }
 
-  const Config index(load(dir.path() / "sharded/model.safetensors.index.json"));
-  const fs::path shard = dir.path() / "sharded" / index["weight_map"].items().front().node.as<std::string>();
-  const fs::path last_shard = dir.path() / "sharded" / index["weight_map"].items().back().node.as<std::string>();
-  Tensors doubled = read_safetensors(shard);
-  doubled.merge(read_safetensors(last_shard));
-  write_safetensors(shard, doubled);
+  std::set<fs::path> shards;
+  for (const auto& [tensor, file] :
+       Config(load(dir.path() / "sharded/model.safetensors.index.json"))["weight_map"].items())
+    shards.insert(dir.path() / "sharded" / file.as<std::string>());
+  Tensors doubled = read_safetensors(*shards.begin());
+  doubled.merge(read_safetensors(*shards.rbegin()));
+  write_safetensors(*shards.begin(), doubled);
   EXPECT_TRUE(error_of([&] { load_model(dir.path() / "sharded"); }).ends_with(" and in another shard"));
 
   // transformers has no static NTK rule, but the same model with the usual base must reach the stretched one.
