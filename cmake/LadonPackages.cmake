@@ -14,7 +14,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Composes a config from YAML groups and overrides, builds the objects that it\nnames, and runs them as a job, a sweep or many ranks.")
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)  # With libtorch inside, xz takes many minutes.
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_depends.cmake)
 if(LADON_WITH_TORCH)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 endif()

@@ -1,5 +1,7 @@
 // What helps while a config or a command is being written: the JSON Schema and completion.
 
+#include <ladon/files.h>
+
 #include "tests/extending/shapes_tree.h"
 
 namespace ladon::test {
