@@ -21,7 +21,7 @@ device: cpu
 
 update_every: 32 # tokens between evictions
 cache_size: 32 # the most tokens that a head keeps at an eviction; null: no limit
-hidden_size: 4 # of bam, attention and mlp; the paper has 32, which makes a covariance of 139 MB
+hidden_size: 4 # of bam, attention and mlp; the paper has 32
 
 memory_model:
   _target_: ladon.memory.MemoryModel

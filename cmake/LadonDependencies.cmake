@@ -3,7 +3,12 @@ set(missing "")
 
 # Finds PACKAGE unless TARGET exists, or adds its Debian package to `missing`.
 macro(ladon_find package version target debian_package)
-  if(NOT TARGET ${target})
+  if(TARGET ${target})
+    get_target_property(real_target ${target} ALIASED_TARGET)
+    if(real_target)
+      set_property(TARGET ${real_target} PROPERTY POSITION_INDEPENDENT_CODE ON)  # It goes into a shared library.
+    endif()
+  else()
     find_package(${package} QUIET)
     # yaml-cpp 0.7 has no namespace.
     if(NOT TARGET ${target} AND TARGET ${package})

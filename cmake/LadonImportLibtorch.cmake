@@ -1,15 +1,11 @@
 # ladon_import_libtorch(INCLUDE_FOLDER LIBRARY_FOLDER)
 #
-# Defines ladon::libtorch. A project that has found libtorch itself keeps its own.
+# Defines ladon::libtorch, unless it exists.
 function(ladon_import_libtorch include_folder library_folder)
   if(TARGET ladon::libtorch)
     return()
   endif()
   add_library(ladon::libtorch INTERFACE IMPORTED GLOBAL)
-  if(TARGET torch)
-    target_link_libraries(ladon::libtorch INTERFACE torch)
-    return()
-  endif()
   target_include_directories(ladon::libtorch INTERFACE ${include_folder} ${include_folder}/torch/csrc/api/include)
   target_compile_definitions(ladon::libtorch INTERFACE USE_DISTRIBUTED USE_C10D_GLOO)
   # libtorch.so has no symbols, so a linker may drop it. It is what loads the CUDA kernels.

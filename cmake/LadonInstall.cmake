@@ -6,9 +6,11 @@ include(${CMAKE_CURRENT_LIST_DIR}/LadonBundle.cmake)
 set(package_folder lib/cmake/ladon)
 set(core_targets ladon ladon_program ladon-manifest)
 # The build gets the same path. CMake would otherwise reserve room for it with empty entries, which make the loader look
-# for libraries in the working folder.
+# for libraries in the working folder. Inside another project the build needs its own, which leads to the project's
+# libraries.
 set_target_properties(${core_targets} PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../${runtime_folder}" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+  INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../${runtime_folder}" INSTALL_RPATH_USE_LINK_PATH ON
+  BUILD_WITH_INSTALL_RPATH ${PROJECT_IS_TOP_LEVEL})
 set_target_properties(ladon_program PROPERTIES EXPORT_NAME program)
 set_target_properties(ladon-manifest PROPERTIES EXPORT_NAME manifest)
 install(TARGETS ${core_targets} EXPORT ladon-targets RUNTIME_DEPENDENCY_SET ladon_core_libraries

@@ -7,7 +7,7 @@ function(ladon_add_shipped_plugin name)
   target_include_directories(ladon_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(ladon_${name} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_LIBRARIES})
   set_target_properties(ladon_${name} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ladon/plugins BUILD_WITH_INSTALL_RPATH ON)
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ladon/plugins BUILD_WITH_INSTALL_RPATH ${PROJECT_IS_TOP_LEVEL})
   add_dependencies(ladon_programs ladon_${name})
   if(TARGET ladon_precompiled_torch)
     # Users' plugins link these, for their interfaces and their helpers.
@@ -16,6 +16,9 @@ function(ladon_add_shipped_plugin name)
     target_link_libraries(ladon_${name} PRIVATE ladon_kernel_flags)
     ladon_use_precompiled(ladon_${name} torch)
     ladon_install_plugin(ladon_${name} COMPONENT torch EXPORT ladon-torch-targets RUNTIME_DEPENDENCY_SET ladon_torch_libraries)
+    # CMake leaves out a folder in the checkout. It comes first, so that a copy from an earlier installation cannot win.
+    get_target_property(search_path ladon_${name} INSTALL_RPATH)
+    set_property(TARGET ladon_${name} PROPERTY INSTALL_RPATH ${libtorch_folder}/lib ${search_path})
   else()
     ladon_use_precompiled(ladon_${name} core)
     ladon_install_plugin(ladon_${name} COMPONENT core RUNTIME_DEPENDENCY_SET ladon_core_libraries)

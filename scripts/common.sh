@@ -14,6 +14,15 @@ source "$root/scripts/setup.sh"
 
 binary_folder() { if [[ $1 == default ]]; then echo "$root/build"; else echo "$root/build-$1"; fi; }
 
+# Usage: alone COMMAND... Runs it while no other script sets up or builds in this checkout.
+alone() {
+  mkdir -p "$deps"
+  {
+    flock --nonblock 9 || { say "Waiting for another script in this checkout" && flock 9; } || true
+    "$@" 9>&-
+  } 9>"$deps/lock"
+}
+
 # Usage: configure PRESET. Installs and configures what is missing or out of date.
 configure() {
   local rules input options
@@ -32,7 +41,9 @@ configure() {
 }
 
 # Usage: build PRESET [TARGET...]. Builds the targets, or everything.
-build() {
+build() { alone configure_and_build "$@"; }
+
+configure_and_build() {
   configure "$1"
   # One job per core: a libtorch source file can take a gigabyte to compile.
   "$deps/build/bin/ninja" -C "$(binary_folder "$1")" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}" >&2

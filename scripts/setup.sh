@@ -34,6 +34,7 @@ install_packages() {
   mapfile -t packages < <(packages_in "$1" | grep -v "${2:-^$}")
   [[ -f $stamp && $(grep -v '^#' "$stamp" | xargs) == "${packages[*]}" ]] && return
   conda=$(find_conda) || die_without_conda "the $1 packages are installed with"
+  [[ $deps != *[[:space:]]* ]] || die "conda's compiler cannot work in '$root', a path with a space; move the checkout"
   say "Installing the $1 packages into $prefix (once)"
   rm -rf "$prefix"
   mkdir -p "$deps"
@@ -46,7 +47,8 @@ install_debian_packages() {
   local wanted missing sudo=() answer=
   mapfile -t wanted < <(packages_in "$1")
   mapfile -t missing < <(packages_in "$1" | grep -vxFf <(
-    dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' "${wanted[@]}" 2>/dev/null | sed -n 's/^installed //p'))
+    dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' "${wanted[@]}" 2>/dev/null |
+      sed -n 's/^installed //p'))
   ((${#missing[@]} > 0)) || return 0
   local by_hand="apt-get update && apt-get install --no-install-recommends ${missing[*]}"
 
@@ -65,7 +67,8 @@ install_debian_packages() {
   fi
   say "Installing ${missing[*]} (once)"
   "${sudo[@]}" apt-get update --quiet=2 >&2
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet=2 --no-install-recommends "${missing[@]}" >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install --yes --quiet=2 --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # Usage: set_up_debian WITH_WHEELS
@@ -80,7 +83,8 @@ set_up_debian() {
   fi
   if [[ $1 == true && $(<"$prefix/ladon-packages.txt") != "$(packages_in wheels)" ]]; then
     say "Installing the torch wheel into $prefix (once)"
-    "$prefix/bin/python" -m pip install --no-cache-dir --no-compile --requirement "$root/scripts/packages/wheels.txt" >&2
+    "$prefix/bin/python" -m pip install --no-cache-dir --no-compile \
+      --requirement "$root/scripts/packages/wheels.txt" >&2
     packages_in wheels >"$prefix/ladon-packages.txt"
   fi
 }
@@ -105,19 +109,31 @@ setup_kind() {
 remember_own_libtorch() {
   local folder=
   if [[ -n ${LADON_LIBTORCH:-} ]]; then
-    [[ -d $LADON_LIBTORCH ]] || die "LADON_LIBTORCH: '$LADON_LIBTORCH' is no folder"
-    folder=$(realpath "$LADON_LIBTORCH")
+    folder=$(realpath --canonicalize-missing "${LADON_LIBTORCH%/share/cmake*}")
+    local -a in_python=("$folder"/lib/python3*/site-packages/torch/lib/libtorch_cpu.so)
+    [[ -e $folder/lib/libtorch_cpu.so || -e ${in_python[0]} ]] ||
+      die "LADON_LIBTORCH: '$LADON_LIBTORCH' has neither lib/libtorch_cpu.so nor a Python environment with torch"
   fi
-  mkdir -p "$deps"
   if [[ ! -f $own_libtorch ]] || [[ -v LADON_LIBTORCH && $folder != "$(<"$own_libtorch")" ]]; then
     printf '%s' "$folder" >"$own_libtorch"
   fi
+}
+
+# Prefixes and build folders hold their own paths, so those of a checkout that was moved or copied must be made again.
+forget_other_place() {
+  local place=$deps/place.txt
+  if [[ -f $place && ! $(<"$place") -ef $root ]]; then
+    say "The checkout was set up in $(<"$place"), so it is set up again"
+    rm -f "$deps"/*/ladon-packages.txt
+  fi
+  printf '%s' "$root" >"$place"
 }
 
 # Usage: set_up PRESET. Installs what the preset needs, unless it is there.
 set_up() {
   local kind left_out='' with_wheels=true
   kind=$(setup_kind)
+  forget_other_place
   remember_own_libtorch
   if [[ -s $own_libtorch ]]; then left_out='^libtorch'; fi
   if [[ -s $own_libtorch || $1 != @(default|debug) ]]; then with_wheels=false; fi

@@ -5,7 +5,7 @@
 
 #include <ladon/value.h>
 
-/// Bounds on what input can make ladon do. Each is far above real use; docs/configs.md lists them.
+/// Bounds on what input can make ladon do. Each is far above real use; docs/formats.md lists them.
 namespace ladon::limits {
 
 inline constexpr std::size_t file_bytes = std::size_t{64} << 20;

@@ -119,10 +119,14 @@ void receive_into(const std::filesystem::path& file, const http::Request& reques
   }
 }
 
-// Those of downloads that were killed.
+// Those of downloads that were killed. Where locks do not work, a recent one may be another rank's.
 void remove_partials(const std::filesystem::path& file) {
   for (const std::filesystem::path& other : std::filesystem::directory_iterator(file.parent_path())) {
-    if (other.string().starts_with(file.string() + ".incomplete-")) std::filesystem::remove(other);
+    std::error_code gone;
+    if (other.string().starts_with(file.string() + ".incomplete-") &&
+        std::filesystem::last_write_time(other, gone) <
+            std::filesystem::file_time_type::clock::now() - std::chrono::hours(1))
+      std::filesystem::remove(other, gone);
   }
 }
 

@@ -141,12 +141,12 @@ std::optional<http::Response> HubRepository::ask_about(const std::string& file) 
     throw Error(fmt::format("the hub's {} {} has no revision '{}'", noun(kind_), name_, revision_));
   const std::string commit = about.header("x-repo-commit");
   if (is_commit(commit) && (about.status < 400 || about.status == 404)) pin(commit);
-  if (about.status == 404 && !commit_.empty()) {
+  if (about.status == 404 && is_commit(commit)) {  // Any other 404 may be a proxy's, or about the whole repository.
     std::error_code read_only;
-    fs::create_directories(absence_mark(commit_, file).parent_path(), read_only);
-    const std::ofstream mark(absence_mark(commit_, file));
-    return std::nullopt;
+    fs::create_directories(absence_mark(commit, file).parent_path(), read_only);
+    const std::ofstream mark(absence_mark(commit, file));
   }
+  if (about.status == 404 && !commit_.empty()) return std::nullopt;
   if (about.status < 400 && is_commit(commit)) return about;
   go_offline(about.status >= 400 ? describe_refusal(settings_, kind_, about)
                                  : fmt::format("{} does not answer as a model hub", settings_.endpoint));

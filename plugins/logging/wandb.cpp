@@ -118,6 +118,7 @@ class Wandb final : public MetricsLogger {
 
   /// What the config leaves open comes from the wandb client's variables.
   explicit Wandb(Options options) : options_(std::move(options)) {
+    if (wandb_variable("WANDB_MODE") == "disabled") throw Error("WANDB_MODE is disabled");
     if (!options_.project) options_.project = wandb_variable("WANDB_PROJECT").value_or("ladon");
     if (!options_.group) options_.group = wandb_variable("WANDB_RUN_GROUP");
     if (!options_.name) options_.name = wandb_variable("WANDB_NAME");
@@ -132,7 +133,6 @@ class Wandb final : public MetricsLogger {
       throw ArgumentError("project", "W&B takes a name of 1 to 128 characters, with none of / \\ # ? % :");
     if (!std::ranges::all_of(options_.tags, [&](const std::string& tag) { return has_up_to(tag, 64); }))
       throw ArgumentError("tags", "W&B takes tags of 1 to 64 characters");
-    if (wandb_variable("WANDB_MODE") == "disabled") throw Error("WANDB_MODE is disabled");
   }
 
   void start(const Run& run) override {

@@ -48,7 +48,7 @@ class TorchGroup : public Group {
 };
 
 /// The job's group as a TorchGroup; in a job of one process, a new group of one. It must not outlive the job. Throws
-/// ConfigError if the config's `device` is absent, or its `backend` is not one of c10d's.
+/// ConfigError if the config's `device` names one that this machine lacks, or its `backend` is not one of c10d's.
 std::shared_ptr<TorchGroup> torch_group(const Job& job);
 
 }  // namespace ladon

@@ -157,6 +157,10 @@ TEST_F(Hub, TheCacheRemembersWhichFilesAModelLacks) {
   EXPECT_TRUE(fs::exists(folder() / ".no_exist" / commit / "absent"));
   EXPECT_TRUE(model(/*offline=*/true).is_known("absent"));
   EXPECT_FALSE(model(/*offline=*/true).is_known("config.json"));
+
+  const MockServer proxy([](const MockServer::Request&) { return MockServer::Reply{404}; });
+  EXPECT_FALSE(HubRepository(settings(proxy.url()), "org/model", commit).find("config.json"));
+  EXPECT_FALSE(model(/*offline=*/true).is_known("config.json"));
 }
 
 TEST_F(Hub, FollowsAMirrorThatForwardsWithoutTheToken) {
@@ -188,8 +192,11 @@ TEST_F(Hub, SaysWhatTheHubsErrorCodeMeans) {
 
 TEST_F(Hub, WhatAKilledDownloadLeftIsRemoved) {
   const fs::path partial = cache.write("models--org--model/blobs/" + weights_sha256 + ".incomplete-0badf00d", "wei");
+  const fs::path live = cache.write(partial.string() + "1", "w");
+  fs::last_write_time(partial, fs::last_write_time(partial) - std::chrono::hours(2));
   EXPECT_EQ(read_file(model().find("weights").value()), "weights");
   EXPECT_FALSE(fs::exists(partial));
+  EXPECT_TRUE(fs::exists(live));
 }
 
 TEST_F(Hub, GivesUpOnASilentServer) {
