@@ -39,7 +39,7 @@ void add_settings(Lines& lines, const std::string& key, const Value& value) {
 /// A default is pinned too, since stored configs and policies leave it out.
 void add_arguments(Lines& lines, const std::string& owner, const Config& arguments) {
   for (const Config& argument : arguments.elements()) {
- const auto name = argument.get<std::string>("name");
+    const auto name = argument.get<std::string>("name");
     const std::optional<Config> fallback = argument.find("default");
     const bool is_scalar = fallback && !fallback->written().is_map();
     lines.insert(owner + " " + name + (is_scalar ? " = " + to_inline_yaml(fallback->written()) : ""));

@@ -69,7 +69,6 @@ TEST_F(Installed, BothExamplesOfTheDesignWorkAsWritten) {
   folder.write("project/CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(demo CXX)\n" +
                                              code_blocks(design, "cmake").at(0) +
                                              "add_executable(app app.cpp)\n"
-
                                              "target_link_libraries(app PRIVATE ladon::ladon)\n");
   folder.write("project/conf/config.yaml",
                "{step: 5, optim: {lr: 0.1}, schedule: {_target_: demo.Warmup, then: {_target_: demo.Flat}}}");

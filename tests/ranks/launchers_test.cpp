@@ -217,6 +217,19 @@ TEST_F(Launchers, TwoHostsMeetByAddressOrByFileAndRestartTogether) {
   EXPECT_EQ(seen_by(2).get<int>("step"), 5);
 }
 
+TEST_F(Launchers, TheUserMayChooseTheNetworkButNotOneThatIsMissing) {
+  const Host first;
+  const Host second;
+  if (!first.is_there()) GTEST_SKIP() << no_namespace;
+  first.connect(second);
+  start(0, 2, first.inside(ladon({real_backend})), {{"GLOO_SOCKET_IFNAME", "wire"}});
+  EXPECT_TRUE(has(wait_for_all()[0].err, "error: GLOO_SOCKET_IFNAME: this machine has no interface 'wire'\n"));
+
+  for (int rank = 0; rank < 2; ++rank)
+    start(rank, 2, (rank == 0 ? first : second).inside(ladon({real_backend})), {{"GLOO_SOCKET_IFNAME", "cable"}});
+  expect_success(2, "RANK and WORLD_SIZE");
+}
+
 TEST_F(Launchers, ARunFolderThatIsNotSharedIsAnError) {
   if (run_program({"unshare", "--mount", "true"}).status != 0) GTEST_SKIP() << "mount namespaces take root";
   fs::create_directory(work.path() / "out");

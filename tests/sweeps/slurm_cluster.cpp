@@ -46,7 +46,6 @@ MailProg=/bin/true
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
 PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
 KillWait=10
@@ -67,7 +66,7 @@ std::optional<std::string> SlurmCluster::lack() {
   return std::nullopt;
 }
 
-SlurmCluster::SlurmCluster() {
+SlurmCluster::SlurmCluster(int max_array_tasks) {
   const std::string top = folder_.path().string();
   // munged refuses a socket that not everyone can reach.
   fs::permissions(top, fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
@@ -81,7 +80,9 @@ SlurmCluster::SlurmCluster() {
         "AuthInfo=socket=" + top + "/munge/socket,cred_expire=10", "StateSaveLocation=" + top + "/state",
         "SlurmdSpoolDir=" + top + "/spool", "SlurmctldPidFile=" + top + "/slurmctld.pid",
         "SlurmdPidFile=" + top + "/slurmd.pid", "SlurmctldLogFile=" + top + "/slurmctld.log",
-        "SlurmdLogFile=" + top + "/slurmd.log"}) {
+        "SlurmdLogFile=" + top + "/slurmd.log",
+        "SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0,max_array_tasks=" +
+            std::to_string(max_array_tasks)}) {
     settings += line + '\n';
   }
   env_["SLURM_CONF"] = folder_.write("slurm.conf", settings + fixed_settings).string();

@@ -22,7 +22,7 @@ class SlurmCluster {
   static std::optional<std::string> lack();
 
   /// Returns once the node is idle. Throws if it does not get there.
-  SlurmCluster();
+  explicit SlurmCluster(int max_array_tasks = 1000);
   /// Cancels the jobs that are left.
   ~SlurmCluster();
 

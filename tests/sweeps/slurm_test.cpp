@@ -66,6 +66,22 @@ TEST_F(Slurm, TheConfigOutweighsTheUsersVariablesAndTheSetupReachesTheJob) {
   EXPECT_EQ(work.read("sweep/0/seen"), "debug yes\n");
 }
 
+TEST_F(Slurm, RefusesToSendJobsWhereItCannotFollowThem) {
+  options.env["SBATCH_CLUSTERS"] = "another";
+  const RunResult result = run(slurm + Words{"-m", "x=0"});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_TRUE(has(result.err, "SBATCH_CLUSTERS would send the jobs where squeue does not look"));
+  EXPECT_EQ(queued(), "");
+}
+
+TEST_F(Slurm, ASweepThatIsLargerThanAnArrayTakesSeveral) {
+  options.env["SLURM_CONF"] = cluster.emplace(2).env().at("SLURM_CONF");
+  const RunResult result = run(slurm + Words{"-m", "x=0,1,2"});
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_TRUE(has(result.err, "Submitted 2 jobs to SLURM") && has(result.err, "Submitted 1 job to SLURM"))
+      << result.err;
+}
+
 TEST_F(Slurm, SaysWhyAJobCanNeverStart) {
   const auto ladon =
       start(slurm + Words{"-m", "x=0", "hydra.launcher.partition=graceful", "hydra.launcher.timeout_min=101"});
