@@ -3,6 +3,7 @@
 #include <set>
 #include <sstream>
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <ladon/ladon.h>
@@ -42,11 +43,11 @@ void add_arguments(Lines& lines, const std::string& owner, const Config& argumen
     const auto name = argument.get<std::string>("name");
     const std::optional<Config> fallback = argument.find("default");
     const bool is_scalar = fallback && !fallback->written().is_map();
-    lines.insert(owner + " " + name + (is_scalar ? " = " + to_inline_yaml(fallback->written()) : ""));
+    const std::string line = fmt::format("{} {}", owner, name);
+    lines.insert(is_scalar ? fmt::format("{} = {}", line, to_inline_yaml(fallback->written())) : line);
     for (const std::string& alias : argument.get<std::vector<std::string>>("aliases", {}))
-      lines.insert(owner + " " + alias);
-    if (const std::optional<Config> members = argument.find("type.members"))
-      add_arguments(lines, owner + " " + name, *members);
+      lines.insert(fmt::format("{} {}", owner, alias));
+    if (const std::optional<Config> members = argument.find("type.members")) add_arguments(lines, line, *members);
   }
 }
 
@@ -55,7 +56,7 @@ void add_targets(Lines& lines) {
     if (name == "ladon.backend.nccl") continue;  // Only a build for CUDA has it.
     lines.insert("target " + name + " is a " + target.get<std::string>("interface"));
     for (const std::string& alias : target.get<std::vector<std::string>>("aliases"))
-      lines.insert("target " + name + " or " + alias);
+      lines.insert(fmt::format("target {} or {}", name, alias));
     add_arguments(lines, "target " + name, target["arguments"]);
   }
 }
@@ -67,7 +68,7 @@ void add_configs(Lines& lines) {
   }
   for (const std::string app : {"minimize", "namm", "train"}) {
     for (const auto& [key, node] : Config(ask_for({"-cp", tree, "-cn", app, "--cfg", "job"})).items())
-      lines.insert("config " + app + ".yaml has " + key);
+      lines.insert(fmt::format("config {}.yaml has {}", app, key));
   }
 }
 
