@@ -34,8 +34,10 @@ if(LADON_WITH_TORCH)
   # Without OpenMP at::parallel_for runs on one thread, and with errno a loop over std::sqrt is not vectorised.
   find_package(OpenMP REQUIRED COMPONENTS CXX)
   add_library(ladon_kernel_flags INTERFACE)
-  target_link_libraries(ladon_kernel_flags INTERFACE OpenMP::OpenMP_CXX)
-  target_compile_options(ladon_kernel_flags INTERFACE -fno-math-errno)
+  target_compile_options(ladon_kernel_flags INTERFACE "SHELL:${OpenMP_CXX_FLAGS}" -fno-math-errno)
+  # The flag and not OpenMP::OpenMP_CXX: that names the compiler's libgomp by its path, and CMake then warns of
+  # the copy that a torch wheel brings.
+  target_link_options(ladon_kernel_flags INTERFACE "SHELL:${OpenMP_CXX_FLAGS}")
   ladon_add_precompiled(torch
     HEADERS ATen/core/Tensor.h ATen/TensorOperators.h fmt/format.h
     LIBRARIES fmt::fmt ladon::libtorch ladon_kernel_flags)
