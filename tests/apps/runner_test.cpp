@@ -173,8 +173,12 @@ TEST_F(Runner, ConfigMistakesGiveStatus2AndOneMessageOnAnyNumberOfRanks) {
 }
 
 TEST_F(Runner, BadSettingsForRanksStopTheJobBeforeItHasAFolder) {
+  EXPECT_TRUE(has(run({"ladon.nprocs=2", "backend=ucc"}).err,
+                  "backend: this build of ladon has no backend 'ucc' to join several ranks"));
+  const bool has_nccl = has(run({"--targets"}).out, "ladon.backend.nccl");
   EXPECT_TRUE(has(run({"ladon.nprocs=2", "backend=nccl"}).err,
-                  "backend: this build of ladon has no backend 'nccl' to join several ranks"));
+                  has_nccl ? "backend: NCCL joins GPUs, and the config's device is not cuda"
+                           : "NCCL comes with the CUDA build: scripts/build cuda"));
   EXPECT_TRUE(has(run({"ladon.nprocs=2", "+ddp_timeout_limit=soon"}).err,
                   "expected a time as 'DAYS:HOURS:MINUTES', found the string 'soon'"));
   EXPECT_TRUE(has(run({"+ladon.nproc=2"}).err, "did you mean 'nprocs'?"));
