@@ -3,7 +3,8 @@ add_subdirectory(runner)
 # All layers are one shared library: the program starts sooner with one to load, and plugins link the same one.
 add_library(ladon SHARED)
 add_library(ladon::ladon ALIAS ladon)
-target_link_libraries(ladon PRIVATE ladon_text ladon_config ladon_compose ladon_sweep ladon_job ladon_registry ladon_runner)
+target_link_libraries(ladon PRIVATE
+  ladon_text ladon_config ladon_compose ladon_process ladon_ranks ladon_job ladon_sweep ladon_registry ladon_runner)
 set_target_properties(ladon PROPERTIES SOVERSION 1)  # The number in ladon::plugin_abi.
 target_link_options(ladon PRIVATE LINKER:-Bsymbolic-functions)
 target_include_directories(ladon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

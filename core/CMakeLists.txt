@@ -1,5 +1,7 @@
 add_subdirectory(text)
 add_subdirectory(config)
 add_subdirectory(compose)
-add_subdirectory(sweep)
+add_subdirectory(process)
+add_subdirectory(ranks)
 add_subdirectory(job)
+add_subdirectory(sweep)

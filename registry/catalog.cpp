@@ -7,9 +7,9 @@
 
 #include <ladon/formats.h>
 
-#include "core/config/arguments.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"
+#include "core/config/typed/arguments.h"
 #include "registry/plugin_library.h"
 
 namespace ladon {

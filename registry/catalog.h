@@ -10,7 +10,7 @@
 
 #include <ladon/registry.h>
 
-#include "core/config/place.h"
+#include "core/config/tree/place.h"
 #include "registry/directives.h"
 #include "registry/manifest.h"
 #include "registry/signature.h"

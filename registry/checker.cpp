@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "core/config/arguments.h"
 #include "core/config/interpolation/evaluator.h"
-#include "core/config/limits.h"
+#include "core/config/tree/limits.h"
+#include "core/config/typed/arguments.h"
 #include "core/text/text.h"
 #include "registry/directives.h"
 

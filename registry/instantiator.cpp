@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "core/config/limits.h"
+#include "core/config/tree/limits.h"
 #include "registry/directives.h"
 
 namespace ladon {

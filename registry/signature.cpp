@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/config/place.h"
+#include "core/config/tree/place.h"
 
 namespace ladon {
 namespace {

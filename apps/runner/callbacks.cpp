@@ -5,7 +5,7 @@
 #include <boost/range/adaptor/reversed.hpp>
 #include <fmt/format.h>
 
-#include "core/config/arguments.h"
+#include "core/config/typed/arguments.h"
 #include "registry/catalog.h"
 
 namespace ladon {

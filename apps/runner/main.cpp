@@ -17,7 +17,7 @@
 #include "apps/runner/sweep/run_sweep.h"
 #include "apps/runner/sweep/show_report.h"
 #include "core/config/fail.h"
-#include "core/job/ranks.h"
+#include "core/ranks/supervisor.h"
 #include "core/text/text.h"
 
 namespace ladon {

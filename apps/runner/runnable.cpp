@@ -1,7 +1,7 @@
 #include "apps/runner/runnable.h"
 
 #include "apps/runner/installation.h"
-#include "core/config/edit.h"
+#include "core/config/tree/edit.h"
 #include "registry/catalog.h"
 
 namespace ladon {

@@ -4,11 +4,11 @@
 
 #include <ladon/type.h>
 
-#include "core/config/arguments.h"
-#include "core/config/edit.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
+#include "core/config/tree/edit.h"
+#include "core/config/typed/arguments.h"
 #include "core/text/text.h"
 
 namespace ladon {

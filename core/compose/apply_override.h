@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/compose/override.h"
-#include "core/config/place.h"
+#include "core/config/tree/place.h"
 
 namespace ladon {
 

@@ -7,9 +7,9 @@
 #include <fmt/format.h>
 
 #include "core/compose/apply_override.h"
-#include "core/config/edit.h"
 #include "core/config/fail.h"
-#include "core/config/limits.h"
+#include "core/config/tree/edit.h"
+#include "core/config/tree/limits.h"
 #include "core/text/text.h"
 
 namespace ladon {

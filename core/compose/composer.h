@@ -9,7 +9,7 @@
 
 #include "core/compose/defaults_tree.h"
 #include "core/compose/repository.h"
-#include "core/config/place.h"
+#include "core/config/tree/place.h"
 
 namespace ladon {
 

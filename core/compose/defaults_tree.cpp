@@ -8,7 +8,7 @@
 
 #include "core/compose/group_choices.h"
 #include "core/config/fail.h"
-#include "core/config/limits.h"
+#include "core/config/tree/limits.h"
 #include "core/text/text.h"
 
 namespace ladon {

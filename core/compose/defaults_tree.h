@@ -5,7 +5,7 @@
 
 #include "core/compose/override.h"
 #include "core/compose/repository.h"
-#include "core/config/place.h"
+#include "core/config/tree/place.h"
 
 namespace ladon {
 

@@ -12,7 +12,7 @@
 #include "core/config/eval/operators.h"
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/text/text.h"
 
 namespace ladon {

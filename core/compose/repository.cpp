@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "core/compose/builtin.h"
-#include "core/config/edit.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/syntax.h"
+#include "core/config/tree/edit.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -1,15 +1,17 @@
 ladon_add_layer(config
   SOURCES
-    arguments.cpp codec.cpp config.cpp conform.cpp edit.cpp error.cpp fail.cpp fields.cpp integer.cpp limits.cpp
-    path.cpp place.cpp python.cpp type.cpp value.cpp
+    error.cpp fail.cpp
     eval/eval.cpp eval/functions.cpp eval/operators.cpp eval/syntax.cpp
     formats/json_reader.cpp formats/json_writer.cpp formats/load.cpp formats/property_tree.cpp formats/source.cpp
     formats/tree_builder.cpp formats/yaml_node.cpp formats/yaml_reader.cpp formats/yaml_scalar.cpp
     formats/yaml_writer.cpp
     interpolation/evaluator.cpp interpolation/resolvers.cpp interpolation/syntax.cpp
+    python/integer.cpp python/spelling.cpp
+    tree/config.cpp tree/edit.cpp tree/limits.cpp tree/path.cpp tree/place.cpp tree/value.cpp
+    typed/arguments.cpp typed/codec.cpp typed/conform.cpp typed/fields.cpp typed/type.cpp
   USES text
   LIBRARIES nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
 
 # GCC misjudges the length of a copy inside Boost's cpp_int.
-set_source_files_properties(integer.cpp PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(python/integer.cpp PROPERTIES COMPILE_OPTIONS
   "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow;-Wno-array-bounds>")

@@ -1,6 +1,6 @@
 #include "core/config/fail.h"
 
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -9,7 +9,7 @@
 #include <ladon/files.h>
 #include <ladon/log.h>
 
-#include "core/job/ranks/network.h"
+#include "core/ranks/network.h"
 
 namespace ladon {
 

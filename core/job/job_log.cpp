@@ -15,7 +15,7 @@
 #include <ladon/codec.h>
 #include <ladon/log.h>
 
-#include "core/job/descriptor.h"
+#include "core/process/descriptor.h"
 #include "core/text/text.h"
 
 namespace ladon {

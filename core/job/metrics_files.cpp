@@ -12,8 +12,8 @@
 
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
-#include "core/config/python.h"
-#include "core/job/descriptor.h"
+#include "core/config/python/spelling.h"
+#include "core/process/descriptor.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -9,7 +9,7 @@
 #include <ladon/formats.h>
 
 #include "core/config/fail.h"
-#include "core/job/descriptor.h"
+#include "core/process/descriptor.h"
 #include "core/text/text.h"
 
 namespace ladon {

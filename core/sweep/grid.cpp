@@ -10,8 +10,8 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
-#include "core/config/integer.h"
-#include "core/config/python.h"
+#include "core/config/python/integer.h"
+#include "core/config/python/spelling.h"
 
 namespace ladon {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -22,7 +22,7 @@
 #include <ladon/sweeper.h>
 
 #include "core/compose/repository.h"
-#include "core/job/descriptor.h"
+#include "core/process/descriptor.h"
 
 namespace ladon {
 

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/sweep/grid.h"
 #include "core/text/text.h"
 

@@ -4,12 +4,12 @@
 #include <ladon/formats.h>
 #include <ladon/plugin.h>
 
-#include "plugins/lm/cached_model.h"
-#include "plugins/lm/config_json.h"
-#include "plugins/lm/model_files.h"
-#include "plugins/lm/new_models.h"
-#include "plugins/lm/tokenizer_json.h"
-#include "plugins/lm/trainable_model.h"
+#include "plugins/lm/models/cached_model.h"
+#include "plugins/lm/models/config_json.h"
+#include "plugins/lm/models/model_files.h"
+#include "plugins/lm/models/new_models.h"
+#include "plugins/lm/models/trainable_model.h"
+#include "plugins/lm/tokenizer/tokenizer_json.h"
 
 namespace ladon::lm {
 namespace {

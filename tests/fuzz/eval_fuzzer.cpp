@@ -1,5 +1,5 @@
 #include "core/config/eval/eval.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(const std::string& input) {

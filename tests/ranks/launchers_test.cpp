@@ -6,7 +6,7 @@
 #include <csignal>
 #include <deque>
 
-#include "core/job/ranks/network.h"
+#include "core/ranks/network.h"
 #include "tests/ranks/counting.h"
 #include "tests/sweeps/slurm_cluster.h"
 

@@ -1,1 +1,1 @@
-target_sources(ladon_runner PRIVATE child.cpp command.cpp descendants.cpp)
+target_sources(ladon_runner PRIVATE command.cpp)

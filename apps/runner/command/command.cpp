@@ -13,17 +13,17 @@
 #include <ladon/formats.h>
 #include <ladon/log.h>
 
-#include "apps/runner/command/child.h"
-#include "apps/runner/command/descendants.h"
 #include "apps/runner/job/job_environment.h"
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
 #include "core/config/interpolation/evaluator.h"
-#include "core/config/python.h"
-#include "core/job/descriptor.h"
+#include "core/config/python/spelling.h"
 #include "core/job/metrics_files.h"
-#include "core/job/ranks/network.h"
-#include "core/job/signals.h"
+#include "core/process/child.h"
+#include "core/process/descendants.h"
+#include "core/process/descriptor.h"
+#include "core/process/signals.h"
+#include "core/ranks/network.h"
 
 namespace ladon {
 namespace {

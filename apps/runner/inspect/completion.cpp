@@ -12,7 +12,7 @@
 #include "apps/runner/inspect/completion_scripts.h"
 #include "apps/runner/inspect/inspect.h"
 #include "core/config/fail.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/text/text.h"
 #include "registry/catalog.h"
 

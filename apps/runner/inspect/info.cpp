@@ -7,7 +7,7 @@
 #include <ladon/formats.h>
 
 #include "apps/runner/inspect/inspect.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/text/text.h"
 #include "registry/catalog.h"
 

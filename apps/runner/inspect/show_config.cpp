@@ -3,10 +3,10 @@
 #include <ladon/formats.h>
 
 #include "apps/runner/inspect/inspect.h"
-#include "core/config/edit.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
+#include "core/config/tree/edit.h"
 
 namespace ladon {
 namespace {

@@ -10,8 +10,8 @@
 #include "apps/runner/job/devices.h"
 #include "apps/runner/job/job_environment.h"
 #include "apps/runner/job/job_settings.h"
-#include "core/config/arguments.h"
 #include "core/config/interpolation/evaluator.h"
+#include "core/config/typed/arguments.h"
 
 namespace ladon {
 namespace {

@@ -8,10 +8,10 @@
 
 #include "apps/runner/job/folder_name.h"
 #include "apps/runner/job/operative_file.h"
-#include "core/config/edit.h"
 #include "core/config/fail.h"
-#include "core/job/descriptor.h"
+#include "core/config/tree/edit.h"
 #include "core/job/metrics_files.h"
+#include "core/process/descriptor.h"
 #include "core/text/text.h"
 
 namespace ladon {

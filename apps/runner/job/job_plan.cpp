@@ -6,8 +6,8 @@
 
 #include "apps/runner/installation.h"
 #include "core/compose/apply_override.h"
-#include "core/config/edit.h"
 #include "core/config/fail.h"
+#include "core/config/tree/edit.h"
 #include "core/job/run_folder.h"
 
 namespace ladon {

@@ -7,9 +7,9 @@
 #include <ladon/metrics_logger.h>
 
 #include "apps/runner/job/devices.h"
-#include "core/config/edit.h"
 #include "core/config/fail.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
+#include "core/config/tree/edit.h"
 #include "core/text/text.h"
 #include "registry/catalog.h"
 

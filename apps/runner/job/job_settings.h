@@ -6,7 +6,7 @@
 
 #include "apps/runner/runnable.h"
 #include "core/job/job_log.h"
-#include "core/job/ranks/meeting.h"
+#include "core/ranks/meeting.h"
 
 namespace ladon {
 

@@ -3,7 +3,7 @@
 #include <ladon/formats.h>
 #include <ladon/log.h>
 
-#include "core/job/descriptor.h"
+#include "core/process/descriptor.h"
 #include "registry/instantiator.h"
 
 namespace ladon {

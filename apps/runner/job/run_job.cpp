@@ -15,7 +15,7 @@
 #include "apps/runner/job/start_log.h"
 #include "core/config/fail.h"
 #include "core/job/metrics_files.h"
-#include "core/job/ranks.h"
+#include "core/ranks/supervisor.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -15,11 +15,11 @@
 #include "apps/runner/job/job_folder.h"
 #include "apps/runner/job/operative_file.h"
 #include "apps/runner/job/questions.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/job/debugger.h"
 #include "core/job/metrics_files.h"
 #include "core/job/metrics_outlets.h"
-#include "core/job/signals.h"
+#include "core/process/signals.h"
 #include "registry/instantiator.h"
 
 namespace ladon {

@@ -11,10 +11,10 @@
 
 #include <ladon/log.h>
 
-#include "apps/runner/command/child.h"
-#include "apps/runner/command/descendants.h"
 #include "apps/runner/sweep/worker.h"
-#include "core/job/descriptor.h"
+#include "core/process/child.h"
+#include "core/process/descendants.h"
+#include "core/process/descriptor.h"
 #include "core/text/text.h"
 
 namespace ladon {

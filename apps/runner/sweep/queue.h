@@ -11,7 +11,7 @@
 #include <ladon/progress.h>
 
 #include "apps/runner/sweep/search.h"
-#include "core/job/signals.h"
+#include "core/process/signals.h"
 
 namespace ladon {
 

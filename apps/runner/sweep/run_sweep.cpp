@@ -13,9 +13,9 @@
 #include "apps/runner/sweep/queue.h"
 #include "apps/runner/sweep/worker.h"
 #include "core/config/fail.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/job/job_log.h"
-#include "core/job/ranks/outside_launcher.h"
+#include "core/ranks/outside_launcher.h"
 #include "core/sweep/params.h"
 #include "core/text/text.h"
 

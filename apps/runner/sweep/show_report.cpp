@@ -6,7 +6,7 @@
 
 #include "apps/runner/sweep/sweep_plan.h"
 #include "core/config/fail.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/job/metrics_files.h"
 #include "core/sweep/report.h"
 

@@ -8,11 +8,11 @@
 
 #include <fmt/format.h>
 
-#include "apps/runner/command/child.h"
 #include "core/config/fail.h"
 #include "core/job/metrics_files.h"
-#include "core/job/ranks/outside_launcher.h"
-#include "core/job/signals.h"
+#include "core/process/child.h"
+#include "core/process/signals.h"
+#include "core/ranks/outside_launcher.h"
 #include "core/sweep/results.h"
 
 namespace ladon {

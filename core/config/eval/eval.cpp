@@ -4,7 +4,7 @@
 #include "core/config/eval/operators.h"
 #include "core/config/eval/syntax.h"
 #include "core/config/fail.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 
 namespace ladon::eval {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <ladon/value.h>
 
-#include "core/config/limits.h"
+#include "core/config/tree/limits.h"
 
 /// `${eval:...}`: Python's expressions over plain values. There are no variables, attributes or imports, so an
 /// expression can reach nothing but its own text.

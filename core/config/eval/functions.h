@@ -5,7 +5,7 @@
 
 #include <ladon/value.h>
 
-#include "core/config/limits.h"
+#include "core/config/tree/limits.h"
 
 /// The only names that an expression may use.
 namespace ladon::eval {

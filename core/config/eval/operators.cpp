@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
-#include "core/config/integer.h"
-#include "core/config/python.h"
+#include "core/config/python/integer.h"
+#include "core/config/python/spelling.h"
 #include "core/text/text.h"
 
 namespace ladon::eval {

@@ -5,7 +5,7 @@
 
 #include <ladon/value.h>
 
-#include "core/config/limits.h"
+#include "core/config/tree/limits.h"
 
 /// Python's operators. Each throws ConfigError where Python raises.
 namespace ladon::eval {

@@ -8,10 +8,10 @@
 
 #include "core/config/eval/functions.h"
 #include "core/config/fail.h"
-#include "core/config/integer.h"
-#include "core/config/limits.h"
-#include "core/config/python.h"
+#include "core/config/python/integer.h"
+#include "core/config/python/spelling.h"
 #include "core/config/scanner.h"
+#include "core/config/tree/limits.h"
 #include "core/text/text.h"
 
 namespace ladon::eval {

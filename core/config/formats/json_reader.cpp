@@ -9,7 +9,7 @@
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
 #include "core/config/formats/tree_builder.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/text/text.h"
 
 namespace ladon {

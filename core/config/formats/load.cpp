@@ -6,7 +6,7 @@
 
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
-#include "core/config/limits.h"
+#include "core/config/tree/limits.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -12,8 +12,8 @@
 
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
-#include "core/config/limits.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
+#include "core/config/tree/limits.h"
 #include "core/text/text.h"
 
 namespace ladon {

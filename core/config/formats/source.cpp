@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
-#include "core/config/limits.h"
+#include "core/config/tree/limits.h"
 #include "core/text/text.h"
 
 namespace ladon {

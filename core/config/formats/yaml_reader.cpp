@@ -16,7 +16,7 @@
 #include "core/config/formats/source.h"
 #include "core/config/formats/tree_builder.h"
 #include "core/config/formats/yaml_scalar.h"
-#include "core/config/limits.h"
+#include "core/config/tree/limits.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "core/config/integer.h"
-#include "core/config/python.h"
+#include "core/config/python/integer.h"
+#include "core/config/python/spelling.h"
 #include "core/config/scanner.h"
 #include "core/text/text.h"
 

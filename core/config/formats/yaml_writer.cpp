@@ -11,7 +11,7 @@
 #include <ladon/formats.h>
 
 #include "core/config/formats/yaml_scalar.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -5,9 +5,9 @@
 #include <boost/range/adaptor/reversed.hpp>
 #include <fmt/format.h>
 
-#include "core/config/conform.h"
 #include "core/config/fail.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
+#include "core/config/typed/conform.h"
 #include "core/text/text.h"
 
 namespace ladon::interpolation {

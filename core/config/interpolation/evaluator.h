@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/config/interpolation/syntax.h"
-#include "core/config/limits.h"
-#include "core/config/place.h"
+#include "core/config/tree/limits.h"
+#include "core/config/tree/place.h"
 
 namespace ladon::interpolation {
 

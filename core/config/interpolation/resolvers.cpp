@@ -13,7 +13,7 @@
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
 #include "core/config/interpolation/evaluator.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/text/text.h"
 
 namespace ladon::interpolation {

@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
-#include "core/config/limits.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "core/config/scanner.h"
+#include "core/config/tree/limits.h"
 #include "core/text/text.h"
 
 namespace ladon::interpolation {

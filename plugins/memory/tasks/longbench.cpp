@@ -7,7 +7,7 @@
 
 #include <ladon/formats.h>
 
-#include "plugins/lm/hub.h"
+#include "plugins/hub/hub.h"
 #include "plugins/memory/tasks/records.h"
 #include "plugins/memory/tasks/zip.h"
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "plugins/lm/unicode.h"
+#include "plugins/lm/tokenizer/unicode.h"
 
 namespace ladon::memory::metrics {
 namespace {

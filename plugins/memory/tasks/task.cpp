@@ -2,7 +2,7 @@
 
 #include <ladon/memory/task.h>
 
-#include "plugins/lm/unicode.h"
+#include "plugins/lm/tokenizer/unicode.h"
 #include "plugins/memory/tasks/metrics.h"
 
 namespace ladon::memory {

@@ -10,8 +10,8 @@
 #include <ladon/formats.h>
 
 #include "core/compose/override.h"
-#include "core/config/edit.h"
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
+#include "core/config/tree/edit.h"
 #include "core/text/text.h"
 
 namespace ladon {

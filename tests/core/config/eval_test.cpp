@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/config/python.h"
+#include "core/config/python/spelling.h"
 #include "tests/support/support.h"
 
 namespace ladon {

@@ -6,8 +6,8 @@
 #include <ladon/files.h>
 
 #include "core/job/metrics_files.h"
-#include "core/job/ranks.h"
 #include "core/job/run_folder.h"
+#include "core/ranks/supervisor.h"
 #include "core/text/text.h"
 #include "tests/support/support.h"
 

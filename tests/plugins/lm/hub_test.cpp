@@ -1,4 +1,4 @@
-#include "plugins/lm/hub.h"
+#include "plugins/hub/hub.h"
 
 #include <unistd.h>
 

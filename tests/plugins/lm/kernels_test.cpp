@@ -6,8 +6,8 @@
 
 #include <ladon/lm/kv_cache.h>
 
-#include "plugins/lm/cpu_attention.h"
-#include "plugins/lm/projection.h"
+#include "plugins/lm/kernels/cpu_attention.h"
+#include "plugins/lm/kernels/projection.h"
 
 namespace ladon::test {
 namespace {

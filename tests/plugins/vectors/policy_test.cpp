@@ -4,7 +4,7 @@
 #include <ladon/memory/deep_policy.h>
 #include <ladon/memory/memory_model.h>
 
-#include "plugins/lm/cached_model.h"
+#include "plugins/lm/models/cached_model.h"
 #include "plugins/memory/policy/normalizer.h"
 #include "tests/plugins/vectors/vectors.h"
 

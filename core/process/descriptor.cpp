@@ -1,0 +1,60 @@
+#include "core/process/descriptor.h"
+
+#include <fcntl.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <iostream>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include <ladon/error.h>
+
+namespace ladon {
+
+void fail_with_errno(std::string_view action, const std::filesystem::path& path) {
+  const std::string reason = std::generic_category().message(errno);
+  throw Error(fmt::format("cannot {}{}: {}", action, path.empty() ? "" : " '" + path.string() + "'", reason));
+}
+
+Descriptor::Descriptor(int number, std::filesystem::path name) : number_(number), name_(std::move(name)) {
+  if (number < 0) fail_with_errno("open", name_);
+}
+
+Descriptor Descriptor::open(const std::filesystem::path& file, int flags) {
+  const int number = ::open(file.c_str(), flags | O_CLOEXEC, 0666);
+  if (number < 0) fail_with_errno("open", file);
+  return {number, file};
+}
+
+std::string Descriptor::read_all() const {
+  std::string content;
+  std::array<char, 1 << 16> block;
+  while (const ssize_t count = read(number_, block.data(), block.size())) {
+    if (count < 0 && errno != EINTR) fail_with_errno("read", name_);
+    if (count > 0) content.append(block.data(), static_cast<std::size_t>(count));
+  }
+  return content;
+}
+
+void Descriptor::write_all(std::string_view content) const {
+  while (!content.empty()) {
+    const ssize_t count = write(number_, content.data(), content.size());
+    if (count < 0 && errno != EINTR) fail_with_errno("write", name_);
+    if (count > 0) content.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void Descriptor::sync() const {
+  // Some file systems cannot sync a folder.
+  if (fsync(number_) != 0 && errno != EINVAL) fail_with_errno("write", name_);
+}
+
+void flush_output() {
+  std::cout.flush();
+  std::fflush(nullptr);
+}
+
+}  // namespace ladon

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/process/descriptor.h"
+
+/// The little of TCP that the supervisors of a job need. Addresses are numeric unless a comment says otherwise.
+namespace ladon::network {
+
+inline const std::string loopback = "127.0.0.1";
+inline const std::string every_interface = "::";
+
+bool is_loopback(const std::string& address_or_name);
+std::string host_name();
+/// Those of this machine's interfaces that are up, but for loopback; only GLOO_SOCKET_IFNAME's if that is set.
+std::vector<std::string> own_addresses();
+
+/// Waits until one of the descriptors has something to read, or has been closed.
+void wait_for_any(const std::vector<int>& descriptors, std::chrono::milliseconds patience);
+
+/// The first word says what kind of message it is. Words may hold any bytes.
+using Message = std::vector<std::string>;
+
+/// A connection that carries messages. It never throws: one that breaks, or carries anything else, counts as closed.
+class Link {
+ public:
+  /// A link that is closed.
+  Link() = default;
+  explicit Link(Descriptor socket);
+  /// Starts to connect to each address that `host`, which may be a name, stands for.
+  static std::vector<Link> dial(const std::string& host, int port);
+
+  /// Messages that came before the end can still be received.
+  bool is_open() const { return socket_.has_value(); }
+  /// Negative once it is closed.
+  int descriptor() const { return socket_ ? socket_->number() : -1; }
+  std::string own_address() const;
+  std::string peer_address() const;
+
+  void send(const Message& message) const;
+  /// Does not wait.
+  std::optional<Message> receive();
+
+ private:
+  std::optional<Descriptor> socket_;
+  std::string unread_;
+};
+
+class Listener {
+ public:
+  /// Port 0 takes any free one. Empty if the port is busy; throws Error for other failures.
+  static std::optional<Listener> open(const std::string& address, int port);
+  static Listener on_free_port(const std::string& address);
+
+  int port() const;
+  int descriptor() const { return socket_.number(); }
+  int release() { return socket_.release(); }
+  /// Does not wait.
+  std::optional<Link> accept() const;
+
+ private:
+  explicit Listener(Descriptor socket) : socket_(std::move(socket)) {}
+
+  Descriptor socket_;
+};
+
+}  // namespace ladon::network

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include <ladon/group.h>
+
+#include "core/process/signals.h"
+#include "core/ranks/ending.h"
+
+namespace ladon {
+
+/// The ranks that this process has forked. None outlives this object, or this process.
+class RankProcesses {
+ public:
+  using Announce = decltype(Rendezvous::announce);
+
+  explicit RankProcesses(HeldSignals& signals);
+  RankProcesses(const RankProcesses&) = delete;
+  RankProcesses& operator=(const RankProcesses&) = delete;
+  ~RankProcesses();
+
+  /// Runs `work` in a new process, which exits without running the destructors of what was there before.
+  void start(int rank, const std::function<void(const Announce&)>& work);
+
+  /// Passes on the stop signals that have come, and returns the endings that are new. It does not wait. A rank that
+  /// has thrown lingers until halt(), so that no peer sees its connections close and reports that first.
+  std::vector<Ending> collect();
+
+  /// Ends the ranks and the processes that they leave behind, and returns the endings that are new.
+  std::vector<Ending> halt();
+
+ private:
+  struct Board;
+  struct Rank {
+    int number;
+    std::shared_ptr<Board> board;
+    pid_t pid = 0;  // 0 once it is gone.
+    int status = 0;
+    bool is_collected = false;
+    bool is_halted = false;
+    bool was_suspended = false;
+  };
+
+  [[noreturn]] static void be_rank(const std::function<void(const Announce&)>& work, Board& board);
+  Ending ending_of(const Rank& rank) const;
+  void send(int signal) const;
+  bool reap(int options);
+  void end_orphans() const;
+
+  HeldSignals& signals_;
+  std::vector<Rank> ranks_;
+  int was_subreaper_ = 0;
+  std::vector<pid_t> earlier_children_;
+};
+
+}  // namespace ladon

@@ -1,0 +1,152 @@
+#include "plugins/hub/download.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <random>
+#include <vector>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
+
+#include <ladon/error.h>
+#include <ladon/progress.h>
+
+namespace ladon::lm {
+namespace {
+
+/// The digests that an ETag may be. Forty digits are git's id on the hub, and a plain SHA-1 on some mirrors.
+class Checksum {
+ public:
+  explicit Checksum(const Announced& announced) : expected_(announced.etag) {
+    if (expected_.find_first_not_of("0123456789abcdef") != std::string::npos) return;
+    if (expected_.size() == 64) start(EVP_sha256());
+    if (expected_.size() != 40 || !announced.size) return;
+    start(EVP_sha1());
+    add(fmt::format("blob {}{}", *announced.size, '\0'));
+    start(EVP_sha1());
+  }
+
+  void add(std::string_view bytes) {
+    for (const State& state : states_) EVP_DigestUpdate(state.get(), bytes.data(), bytes.size());
+  }
+
+  void verify() {
+    std::vector<std::string> found;
+    for (const State& state : states_) {
+      std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+      unsigned length = 0;
+      EVP_DigestFinal_ex(state.get(), digest.data(), &length);
+      found.push_back(fmt::format("{:02x}", fmt::join(digest.begin(), digest.begin() + length, "")));
+      if (found.back() == expected_) return;
+    }
+    if (!found.empty()) throw Error(fmt::format("its checksum is {}, expected {}", found.front(), expected_));
+  }
+
+ private:
+  using State = std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)>;
+
+  void start(const EVP_MD* algorithm) {
+    const State& state = states_.emplace_back(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+    if (!state || EVP_DigestInit_ex(state.get(), algorithm, nullptr) != 1) throw Error("OpenSSL cannot hash it");
+  }
+
+  std::string expected_;
+  std::vector<State> states_;
+};
+
+/// A file on its way in.
+class Partial {
+ public:
+  Partial(std::filesystem::path file, const Announced& announced)
+      : file_(std::move(file)), announced_(announced), checksum_(announced) {
+    require(out_ != nullptr);
+  }
+
+  std::uint64_t size() const { return size_; }
+
+  void add(std::string_view bytes) {
+    require(std::fwrite(bytes.data(), 1, bytes.size(), out_.get()) == bytes.size());
+    checksum_.add(bytes);
+    size_ += bytes.size();
+  }
+
+  void finish() {
+    if (announced_.size && size_ != *announced_.size)
+      throw Error(fmt::format("{} bytes arrived, expected {}", size_, *announced_.size));
+    checksum_.verify();
+    require(std::fflush(out_.get()) == 0 && ::fsync(::fileno(out_.get())) == 0);
+  }
+
+ private:
+  void require(bool written) const {
+    if (!written) throw Error(fmt::format("cannot write {}: {}", file_.string(), std::strerror(errno)));
+  }
+
+  std::filesystem::path file_;
+  const Announced& announced_;
+  Checksum checksum_;
+  std::uint64_t size_ = 0;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> out_{std::fopen(file_.c_str(), "wbe"), std::fclose};
+};
+
+void receive_into(const std::filesystem::path& file, const http::Request& request, const Announced& announced,
+                  http::Retries retries) {
+  std::optional<Partial> partial(std::in_place, file, announced);
+  Progress progress(announced.name, announced.size.value_or(0), Progress::Unit::bytes);
+  for (std::uint64_t furthest = 0;;) {
+    try {
+      http::get(request, partial->size(), [&](std::string_view bytes) {
+        partial->add(bytes);
+        progress.update(partial->size());
+      });
+      return partial->finish();
+    } catch (const http::CannotResume&) {
+      if (partial->size() == 0) throw;
+      partial.emplace(file, announced);
+    } catch (const http::PassingFailure& failure) {
+      if (partial->size() > furthest) retries.reset();
+      furthest = std::max(furthest, partial->size());
+      progress.hide();
+      if (!retries.wait_after(failure, announced.name)) throw;
+    }
+  }
+}
+
+// Those of downloads that were killed. Where locks do not work, a recent one may be another rank's.
+void remove_partials(const std::filesystem::path& file) {
+  for (const std::filesystem::path& other : std::filesystem::directory_iterator(file.parent_path())) {
+    std::error_code gone;
+    if (other.string().starts_with(file.string() + ".incomplete-") &&
+        std::filesystem::last_write_time(other, gone) <
+            std::filesystem::file_time_type::clock::now() - std::chrono::hours(1))
+      std::filesystem::remove(other, gone);
+  }
+}
+
+}  // namespace
+
+void download(const http::Request& request, const Announced& announced, const std::filesystem::path& file,
+              http::Retries retries) {
+  // The name is this process's own: where locks do not work, no other can then write into the file that is renamed.
+  remove_partials(file);
+  const std::filesystem::path partial = fmt::format("{}.incomplete-{:08x}", file.string(), std::random_device()());
+  try {
+    receive_into(partial, request, announced, retries);
+  } catch (const Error& error) {
+    std::error_code ignored;
+    std::filesystem::remove(partial, ignored);
+    const std::string why = fmt::format("cannot download {}: {}", request.url, error.diagnostic().message);
+    if (dynamic_cast<const http::PassingFailure*>(&error) != nullptr) throw http::PassingFailure(why);
+    throw Error(why);
+  }
+  std::filesystem::rename(partial, file);
+}
+
+}  // namespace ladon::lm

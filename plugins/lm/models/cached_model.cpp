@@ -1,0 +1,153 @@
+#include "plugins/lm/models/cached_model.h"
+
+#include <limits>
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
+#include <fmt/format.h>
+
+#include "plugins/lm/kernels/attention.h"
+#include "plugins/lm/kernels/projection.h"
+
+namespace ladon::lm {
+namespace {
+
+at::Tensor joined(const std::vector<at::Tensor>& parts) { return parts.size() == 1 ? parts[0] : at::cat(parts); }
+
+// The readings as passes of at most `most` tokens. Only a reading that is longer than that is cut.
+std::vector<std::vector<Reading>> plan_passes(std::span<const Reading> readings, std::size_t most) {
+  std::vector<std::vector<Reading>> passes;
+  std::size_t room = 0;
+  for (const Reading& whole : readings) {
+    for (std::span<const Token> left = whole.tokens; !left.empty();) {
+      const std::size_t count = std::min(left.size(), most);
+      if (count > room) {
+        passes.emplace_back();
+        room = most;
+      }
+      Reading& piece = passes.back().emplace_back(whole);
+      piece.tokens = left.first(count);
+      left = left.subspan(count);
+      piece.pass.logits = whole.pass.logits && left.empty();
+      room -= count;
+    }
+  }
+  return passes;
+}
+
+}  // namespace
+
+void CachedModel::load(at::Device device, at::ScalarType dtype) {
+  Tensors weights = fetch_weights_();
+  const auto place = [&](const WeightSpec& spec) {
+    return weights.at(spec.name) = weights.at(spec.name).to(device, dtype);
+  };
+  const auto take = [&](const std::vector<WeightSpec>& specs) {
+    std::vector<at::Tensor> taken;
+    for (const WeightSpec& spec : specs) {
+      const at::Tensor weight = place(spec);
+      weights.erase(spec.name);  // So that the model is never in memory twice.
+      taken.push_back(weight.dim() == 2 ? prepare_projection(weight) : weight);
+    }
+    return taken;
+  };
+  const Layout layout = architecture_->layout();
+  embedding_.clear();
+  for (const WeightSpec& spec : layout.embedding) embedding_.push_back(place(spec));
+  blocks_.clear();
+  for (const Layout::Block& block : layout.blocks) blocks_.push_back({take(block.attention), take(block.mlp)});
+  output_ = take(layout.output);
+}
+
+at::Tensor CachedModel::forward(std::span<const Token> tokens, KvCache& cache, const Pass& pass) const {
+  const Reading reading{tokens, &cache, pass};
+  return forward_together({&reading, 1}).front();
+}
+
+std::vector<at::Tensor> CachedModel::forward_together(std::span<const Reading> readings) const {
+  // The activations of this many tokens stay in a CPU's caches from one operation to the next.
+  constexpr std::size_t cpu_tokens = 256;
+  for (const Reading& reading : readings) check(reading.tokens, *reading.cache);
+  std::vector<at::Tensor> logits(readings.size());
+  if (readings.empty()) return logits;
+
+  std::vector<at::Tensor> last_states;
+  for (const std::vector<Reading>& pass :
+       plan_passes(readings, embedding_[0].is_cpu() ? cpu_tokens : std::numeric_limits<std::size_t>::max())) {
+    if (at::Tensor states = pass_through_blocks(pass); states.defined()) last_states.push_back(std::move(states));
+    for (const Reading& reading : pass) reading.cache->tokens_seen += std::ssize(reading.tokens);
+  }
+  if (last_states.empty()) return logits;
+
+  const at::Tensor rows = architecture_->logits(joined(last_states), output_).to(at::kFloat);
+  std::int64_t row = 0;
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    if (readings[i].pass.logits) logits[i] = rows[row++];
+  }
+  return logits;
+}
+
+Positions CachedModel::positions_of(std::span<const Reading> readings) const {
+  std::vector<std::int64_t> numbers;
+  for (const Reading& reading : readings) {
+    for (std::int64_t i = 0; i < std::ssize(reading.tokens); ++i) numbers.push_back(reading.cache->tokens_seen + i);
+  }
+  return architecture_->positions(at::tensor(numbers).to(embedding_[0].device()), embedding_[0].scalar_type());
+}
+
+at::Tensor CachedModel::pass_through_blocks(std::span<const Reading> readings) const {
+  const Architecture& model = *architecture_;
+  Tokens tokens;
+  std::vector<std::int64_t> rows_for_logits;
+  for (const Reading& reading : readings) {
+    tokens.insert(tokens.end(), reading.tokens.begin(), reading.tokens.end());
+    if (reading.pass.logits) rows_for_logits.push_back(std::ssize(tokens) - 1);
+  }
+  const at::Device device = embedding_[0].device();
+  const Positions positions = positions_of(readings);
+
+  std::size_t layer = 0;
+  const Attend through_caches = [&](const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
+                                    double) {
+    std::vector<at::Tensor> mixed;
+    std::int64_t first = 0;
+    for (const auto& [own_tokens, cache, pass] : readings) {
+      const std::int64_t count = std::ssize(own_tokens);
+      const auto own = [&](const at::Tensor& all) { return readings.size() == 1 ? all : all.narrow(1, first, count); };
+      cache->layers[layer].append(own(keys), own(values), cache->tokens_seen);
+      mixed.push_back(attend(own(queries), cache->layers[layer], static_cast<int>(layer), pass));
+      first += count;
+    }
+    return joined(mixed);
+  };
+  at::Tensor hidden = model.embed(at::tensor(tokens).to(device), positions, embedding_, /*training=*/false);
+  for (; layer < blocks_.size(); ++layer) {
+    hidden.add_(model.attention(hidden, positions, through_caches, blocks_[layer].attention, /*training=*/false));
+    if (layer == blocks_.size() - 1) {  // From here on nothing is cached, so only the logits' rows matter.
+      if (rows_for_logits.empty()) return {};
+      hidden = hidden.index_select(0, at::tensor(rows_for_logits).to(device));
+    }
+    hidden.add_(model.mlp(hidden, blocks_[layer].mlp, /*training=*/false));
+  }
+  return hidden;
+}
+
+void CachedModel::check(std::span<const Token> tokens, const KvCache& cache) const {
+  if (embedding_.empty()) throw Error("the model's weights are not loaded");
+  if (tokens.empty()) throw Error("the model was given no token to read");
+  for (const Token token : tokens) {
+    if (token < 0 || token >= info_.vocabulary) {
+      throw Error(Diagnostic{
+          .message = fmt::format("the token {} is outside the model's vocabulary of {}", token, info_.vocabulary),
+          .notes = {"is the tokenizer this model's own?"}});
+    }
+  }
+  const std::int64_t length = cache.tokens_seen + std::ssize(tokens);
+  if (const auto limit = architecture_->most_tokens(); limit && length > *limit) {
+    throw Error(
+        Diagnostic{.message = fmt::format("the model has {} positions, and was given {} tokens", *limit, length),
+                   .notes = {"evicted tokens count too; shorten the prompts"}});
+  }
+}
+
+}  // namespace ladon::lm

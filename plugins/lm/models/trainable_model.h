@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include <ladon/train/model.h>
+
+#include "plugins/lm/models/architecture.h"
+
+namespace ladon::lm {
+
+/// An architecture as the trainer's chain of layers: the embedding, each block, and the output. Its checkpoints are
+/// models in Hugging Face's layout.
+class TrainableModel final : public train::Model {
+ public:
+  struct Source {
+    /// Gives config.json. A new model takes its vocabulary from the data.
+    std::function<Value(const train::DataInfo&)> config;
+    /// Gives the weights of a layout. Without it they are drawn at random.
+    std::function<Tensors(const Layout&)> weights;
+    std::map<std::string, std::string> files;  ///< Others to keep, such as generation_config.json.
+  };
+
+  explicit TrainableModel(Source source) : source_(std::move(source)) {}
+
+  std::vector<train::Layer> layers(const train::DataInfo& data) override;
+  Tensors initial_weights() const override;
+  Tensors to_stored(Tensors weights) const override { return lm::to_stored(layout_, weights); }
+  Tensors from_stored(Tensors stored) const override;
+  std::map<std::string, std::string> files() const override { return source_.files; }
+
+ private:
+  void check_fit(const train::DataInfo& data) const;
+  /// Of a batch with this many tokens in a sequence. The last answer is kept, since each layer asks.
+  const Positions& positions(std::int64_t tokens, const at::Tensor& like);
+
+  Source source_;
+  std::shared_ptr<const Architecture> architecture_;
+  Layout layout_;
+  Positions positions_;
+  std::tuple<std::int64_t, c10::ScalarType> positions_for_;
+};
+
+}  // namespace ladon::lm

@@ -1,0 +1,98 @@
+#include "plugins/lm/tokenizer/unicode.h"
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include <utf8proc.h>
+
+#include <ladon/error.h>
+
+namespace ladon::lm {
+namespace {
+
+utf8proc_int32_t code(char32_t character) { return static_cast<utf8proc_int32_t>(character); }
+
+bool in_categories(char32_t character, utf8proc_category_t first, utf8proc_category_t last) {
+  const utf8proc_category_t category = utf8proc_category(code(character));
+  return first <= category && category <= last;
+}
+
+bool is_cased(char32_t character) { return in_categories(character, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LT); }
+
+// Removes one character from the front of `bytes`, which is not empty.
+char32_t take_character(std::string_view& bytes) {
+  const auto front = [&] { return char32_t{static_cast<unsigned char>(bytes.front())}; };
+  const char32_t lead = front();
+  bytes.remove_prefix(1);
+  if (lead < 0x80) return lead;
+  if (lead < 0xC2 || lead > 0xF4) return U'\uFFFD';
+
+  // The second byte's range rules out overlong forms, surrogates and code points past the last.
+  char32_t lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  char32_t highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+  const int followers = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
+  char32_t character = lead & (0x3FU >> followers);
+  for (int i = 0; i < followers; ++i, lowest = 0x80, highest = 0xBF) {
+    if (bytes.empty() || front() < lowest || front() > highest) return U'\uFFFD';
+    character = character << 6 | (front() & 0x3F);
+    bytes.remove_prefix(1);
+  }
+  return character;
+}
+
+}  // namespace
+
+std::u32string decode_utf8(std::string_view bytes) {
+  std::u32string text;
+  while (!bytes.empty()) text += take_character(bytes);
+  return text;
+}
+
+std::string encode_utf8(std::u32string_view text) {
+  std::string bytes;
+  for (const char32_t character : text) {
+    std::array<utf8proc_uint8_t, 4> buffer{};
+    bytes.append(buffer.begin(), buffer.begin() + utf8proc_encode_char(code(character), buffer.data()));
+  }
+  return bytes;
+}
+
+std::string to_nfc(std::string_view text) {
+  utf8proc_uint8_t* composed = nullptr;
+  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+  const utf8proc_ssize_t length =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &composed, options);
+  if (length < 0) throw Error("the text is not valid UTF-8");
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(composed, std::free);
+  return {composed, composed + length};
+}
+
+std::u32string to_lower(std::u32string_view text) {
+  std::u32string lower;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool ends_word = i > 0 && is_cased(text[i - 1]) && (i + 1 == text.size() || !is_cased(text[i + 1]));
+    if (text[i] == U'Σ' && ends_word) {
+      lower += U'ς';
+    } else if (text[i] == U'İ') {
+      lower += U"i\u0307";
+    } else {
+      lower += static_cast<char32_t>(utf8proc_tolower(code(text[i])));
+    }
+  }
+  return lower;
+}
+
+bool is_space(char32_t character) {
+  return (character >= 0x09 && character <= 0x0D) || (character >= 0x1C && character <= 0x1F) || character == 0x85 ||
+         in_categories(character, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
+}
+
+bool is_word_character(char32_t character) {
+  return character == U'_' || in_categories(character, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LO) ||
+         in_categories(character, UTF8PROC_CATEGORY_ND, UTF8PROC_CATEGORY_NO);
+}
+
+bool is_decimal_digit(char32_t character) { return utf8proc_category(code(character)) == UTF8PROC_CATEGORY_ND; }
+
+}  // namespace ladon::lm

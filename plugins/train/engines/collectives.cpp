@@ -1,0 +1,86 @@
+#include "plugins/train/engines/collectives.h"
+
+#include <torch/csrc/distributed/c10d/reducer.hpp>
+#include <torch/headeronly/version.h>
+
+#include <ladon/error.h>
+
+namespace ladon::train {
+namespace {
+
+using Buckets = std::vector<std::vector<std::size_t>>;
+
+// Gradients are ready in about the reverse order of the weights. The first bucket is small, so that it leaves early.
+Buckets fill_buckets(const std::vector<at::Tensor>& weights, std::int64_t bucket_bytes) {
+  Buckets buckets;
+  std::int64_t room = 0;
+  for (std::size_t i = weights.size(); i-- > 0;) {
+    if (room <= 0) {
+      room = buckets.empty() ? std::min<std::int64_t>(bucket_bytes, c10d::kDefaultFirstBucketBytes) : bucket_bytes;
+      buckets.emplace_back();
+    }
+    buckets.back().push_back(i);
+    room -= static_cast<std::int64_t>(weights[i].nbytes());
+  }
+  return buckets;
+}
+
+}  // namespace
+
+TorchGroup::Transfer start_sum(TorchGroup& group, const at::Tensor& tensor) {
+  if (group.size() == 1) return {[] {}};
+  std::vector<at::Tensor> tensors{tensor};
+  return {[work = group.process_group()->allreduce(tensors)] { work->wait(); }};
+}
+
+std::uint64_t count_collectives(TorchGroup& group) {
+  return group.size() == 1 ? 0 : group.process_group()->getBackend(group.device().type())->getSequenceNumberForGroup();
+}
+
+class GradientAverager::Reducer : public c10d::Reducer {
+ public:
+  Reducer(TorchGroup& group, const std::vector<at::Tensor>& weights, std::int64_t bucket_bytes)
+      : c10d::Reducer(weights, fill_buckets(weights, bucket_bytes), group.process_group(),
+                      /*expect_sparse_gradients=*/{}, bucket_bytes, /*find_unused_parameters=*/false,
+                      /*gradient_as_bucket_view=*/true, /*param_names=*/{}, c10d::kDefaultFirstBucketBytes,
+                      /*skip_all_reduce_unused_params=*/false, /*use_python_reducer=*/false
+#if TORCH_VERSION_MAJOR > 2 || TORCH_VERSION_MINOR > 10
+                      ,
+                      /*bucket_bytes_cap_list=*/{}
+#endif
+        ) {
+    // PyTorch rearranges the buckets after a process's first step. A value's place in its bucket decides the order in
+    // which the ranks' values are added, so a resumed run would round otherwise than an undisturbed one.
+    has_rebuilt_bucket_ = true;
+  }
+
+  bool has_finished() const { return !require_finalize_; }
+};
+
+GradientAverager::GradientAverager(TorchGroup& group, const std::vector<at::Tensor>& weights,
+                                   const at::Tensor& totals_like, std::int64_t bucket_bytes)
+    : carrier_(totals_like.new_zeros(totals_like.sizes()).requires_grad_()) {
+  // The reducer divides a gradient that it already holds, and multiplies a new one by the reciprocal. Those round
+  // differently, so without this a process's first step would differ from the same step in an undisturbed run.
+  carrier_.mutable_grad() = carrier_.new_zeros(carrier_.sizes());
+  std::vector<at::Tensor> all = weights;
+  all.push_back(carrier_);
+  reducer_ = std::make_unique<Reducer>(group, all, bucket_bytes);
+}
+
+GradientAverager::~GradientAverager() = default;
+
+at::Tensor GradientAverager::backward(const at::Tensor& loss, const at::Tensor& totals) {
+  const at::Tensor root = loss.add(carrier_.dot(totals));
+  reducer_->prepare_for_forward();
+  reducer_->prepare_for_backward({root});
+  root.backward();
+  if (!reducer_->has_finished()) {
+    throw Error("a weight got no gradient; on several ranks, each weight of each layer must affect the loss");
+  }
+  at::Tensor average = carrier_.grad().clone();
+  carrier_.grad().zero_();
+  return average;
+}
+
+}  // namespace ladon::train

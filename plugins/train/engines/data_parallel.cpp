@@ -1,0 +1,122 @@
+#include <c10/core/GradMode.h>
+#include <fmt/format.h>
+
+#include <ladon/log.h>
+#include <ladon/progress.h>
+
+#include "plugins/train/engines/collectives.h"
+#include "plugins/train/engines/stage.h"
+#include "plugins/train/targets.h"
+
+namespace ladon::train {
+namespace {
+
+// Every rank holds the whole model, and takes a share of each batch.
+class Replica final : public Engine {
+ public:
+  Replica(TorchGroup& group, const Workload& workload, std::int64_t bucket_bytes)
+      : group_(group),
+        stage_(workload, group.device(), 0, workload.layers.size()),
+        weights_(stage_.allocate()),
+        pass_size_(workload.micro_batch_size.value_or((workload.batch_size + group.size() - 1) / group.size())),
+        bucket_bytes_(bucket_bytes) {}
+
+  void restore(const Snapshot& snapshot) override {
+    stage_.load(weights_, snapshot.weights);
+    stage_.load_optimizer(weights_, snapshot.optimizer);
+  }
+
+  Snapshot snapshot() override { return {stage_.named(weights_), stage_.optimizer_state(), {}}; }
+
+  std::vector<Numbers> train(std::span<const Step> steps) override {
+    std::vector<Numbers> results;
+    for (const Step& step : steps) results.push_back(has_trained_ ? take(step) : take_first(step));
+    return results;
+  }
+
+  Numbers evaluate(Split split, std::int64_t count) override {
+    const c10::NoGradGuard no_grad;
+    const std::vector<std::int64_t> examples = first_examples(count);
+    const std::vector<MicroBatch> passes = own_passes({split, examples});
+    const at::Tensor totals = stage_.zero_totals(at::kDouble);
+    Progress progress("Evaluating", passes.size());
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      totals.add_(score(passes[i]).totals);
+      if (group_.rank() == 0) progress.update(i + 1);
+    }
+    group_.all_reduce(totals, TorchGroup::Reduction::sum);
+    return stage_.means(totals);
+  }
+
+ private:
+  std::vector<MicroBatch> own_passes(const MicroBatch& whole) const {
+    return whole.share(group_.rank(), group_.size()).pieces(pass_size_);
+  }
+
+  Stage::Score score(const MicroBatch& pass) const {
+    const Batch batch = stage_.fetch(pass);
+    return stage_.score(stage_.forward(batch.inputs, weights_, pass), batch.targets);
+  }
+
+  // Gradients and buckets take as much memory as the weights, so a job that only evaluates never gets them.
+  Numbers take_first(const Step& step) {
+    has_trained_ = true;
+    Stage::allocate_gradients(weights_);
+    if (group_.size() > 1) averager_.emplace(group_, weights_, stage_.zero_totals(at::kFloat), bucket_bytes_);
+    const std::uint64_t before = count_collectives(group_);
+    Numbers numbers = take(step);
+    log::debug(fmt::format("Passes in a step: {}; collectives: {}", own_passes({Split::train, step.examples}).size(),
+                           count_collectives(group_) - before));
+    return numbers;
+  }
+
+  // The gradients and the count of targets are averaged alike, so their quotient is that of the sums.
+  Numbers take(const Step& step) {
+    const std::vector<MicroBatch> passes = own_passes({Split::train, step.examples, step.number});
+    at::Tensor totals;
+    for (const MicroBatch& pass : passes) {
+      const Stage::Score scored = score(pass);
+      totals = totals.defined() ? totals.add_(scored.totals) : scored.totals;
+      if (averager_ && &pass == &passes.back()) {
+        totals = averager_->backward(scored.loss, totals);
+      } else {
+        scored.loss.backward();
+      }
+    }
+    return stage_.update(weights_, step, totals, gradient_squares(weights_, group_.device()).item<double>());
+  }
+
+  TorchGroup& group_;
+  Stage stage_;
+  Stage::Weights weights_;
+  std::int64_t pass_size_;
+  std::int64_t bucket_bytes_;
+  bool has_trained_ = false;
+  std::optional<GradientAverager> averager_;
+};
+
+struct DataParallel final : Strategy {
+  std::unique_ptr<Engine> start(TorchGroup& group, const Workload& workload) const override {
+    if (workload.batch_size < group.size()) {
+      throw Error(Diagnostic{
+          .message = fmt::format("a batch of {} cannot be split over {} ranks", workload.batch_size, group.size()),
+          .notes = {"batch_size counts the examples of all ranks together"}});
+    }
+    return std::make_unique<Replica>(group, workload, static_cast<std::int64_t>(bucket_mb * (1 << 20)));
+  }
+
+  double bucket_mb = 25;
+};
+
+void describe(Fields& field, DataParallel& options) {
+  field("bucket_mb", options.bucket_mb).help("Gradients that are sent together").above(0).max(1 << 20);
+}
+
+}  // namespace
+
+void add_data_parallel(Registry& registry) {
+  registry.add<Strategy, DataParallel>("ladon.train.DataParallel")
+      .help("Each rank holds the whole model and takes a share of each batch");
+}
+
+}  // namespace ladon::train
