@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -12,11 +11,11 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <openssl/evp.h>
 
 #include <ladon/error.h>
 #include <ladon/progress.h>
+
+#include "plugins/digest/digest.h"
 
 namespace ladon::lm {
 namespace {
@@ -26,39 +25,26 @@ class Checksum {
  public:
   explicit Checksum(const Announced& announced) : expected_(announced.etag) {
     if (expected_.find_first_not_of("0123456789abcdef") != std::string::npos) return;
-    if (expected_.size() == 64) start(EVP_sha256());
+    if (expected_.size() == 64) digests_.emplace_back(Digest::Algorithm::sha256);
     if (expected_.size() != 40 || !announced.size) return;
-    start(EVP_sha1());
-    add(fmt::format("blob {}{}", *announced.size, '\0'));
-    start(EVP_sha1());
+    digests_.emplace_back(Digest::Algorithm::sha1).add(fmt::format("blob {}{}", *announced.size, '\0'));
+    digests_.emplace_back(Digest::Algorithm::sha1);
   }
 
   void add(std::string_view bytes) {
-    for (const State& state : states_) EVP_DigestUpdate(state.get(), bytes.data(), bytes.size());
+    for (Digest& digest : digests_) digest.add(bytes);
   }
 
   void verify() {
     std::vector<std::string> found;
-    for (const State& state : states_) {
-      std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
-      unsigned length = 0;
-      EVP_DigestFinal_ex(state.get(), digest.data(), &length);
-      found.push_back(fmt::format("{:02x}", fmt::join(digest.begin(), digest.begin() + length, "")));
-      if (found.back() == expected_) return;
-    }
+    for (Digest& digest : digests_)
+      if (found.emplace_back(digest.finish()) == expected_) return;
     if (!found.empty()) throw Error(fmt::format("its checksum is {}, expected {}", found.front(), expected_));
   }
 
  private:
-  using State = std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)>;
-
-  void start(const EVP_MD* algorithm) {
-    const State& state = states_.emplace_back(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-    if (!state || EVP_DigestInit_ex(state.get(), algorithm, nullptr) != 1) throw Error("OpenSSL cannot hash it");
-  }
-
   std::string expected_;
-  std::vector<State> states_;
+  std::vector<Digest> digests_;
 };
 
 /// A file on its way in.

@@ -1,10 +1,3 @@
-find_package(CURL REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_path(PCRE2_INCLUDE_DIR pcre2.h REQUIRED)
-find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
-find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
-
 ladon_add_shipped_plugin(lm
   SOURCES
     plugin.cpp
@@ -14,5 +7,4 @@ ladon_add_shipped_plugin(lm
     tokenizer/bpe.cpp tokenizer/regex.cpp tokenizer/tokenizer_json.cpp tokenizer/unicode.cpp
     ../hub/download.cpp ../hub/http.cpp ../hub/hub.cpp ../hub/hub_settings.cpp
   USES ladon_torch
-  LIBRARIES CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY})
-target_include_directories(ladon_lm SYSTEM PRIVATE ${PCRE2_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
+  LIBRARIES ladon_digest CURL::libcurl nlohmann_json::nlohmann_json ladon_pcre2 ladon_utf8proc)

@@ -1,10 +1,7 @@
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-
 ladon_add_shipped_plugin(torch
-  SOURCES c10d_group.cpp checkpoint.cpp device.cpp plugin.cpp run_checkpoints.cpp safetensors.cpp sha256.cpp
-    json_lines.cpp
+  SOURCES c10d_group.cpp checkpoint.cpp device.cpp plugin.cpp run_checkpoints.cpp safetensors.cpp json_lines.cpp
   USES ladon::libtorch
-  LIBRARIES ladon_boost nlohmann_json::nlohmann_json OpenSSL::Crypto)
+  LIBRARIES ladon_boost ladon_digest nlohmann_json::nlohmann_json)
 
 # A program that links this has libtorch seeded and set up for its job, even if it calls nothing here.
 target_link_options(ladon_torch INTERFACE LINKER:--no-as-needed)

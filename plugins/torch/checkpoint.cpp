@@ -8,7 +8,7 @@
 #include <ladon/formats.h>
 #include <ladon/torch/checkpoint.h>
 
-#include "plugins/torch/sha256.h"
+#include "plugins/digest/digest.h"
 
 namespace ladon {
 namespace {

@@ -7,4 +7,4 @@ ladon_add_shipped_plugin(train
     engines/stage.cpp
     parts/mlp.cpp parts/objectives.cpp parts/optimizers.cpp parts/schedules.cpp
   USES ladon_torch
-  LIBRARIES nlohmann_json::nlohmann_json)
+  LIBRARIES ladon_digest nlohmann_json::nlohmann_json)

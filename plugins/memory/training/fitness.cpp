@@ -6,7 +6,7 @@
 
 #include <ladon/formats.h>
 
-#include "plugins/torch/sha256.h"
+#include "plugins/digest/digest.h"
 
 namespace ladon::memory {
 namespace {

@@ -9,7 +9,7 @@
 #include <ladon/formats.h>
 
 #include "plugins/torch/json_lines.h"
-#include "plugins/torch/sha256.h"
+#include "plugins/digest/digest.h"
 #include "plugins/train/sampler.h"
 #include "plugins/train/split_name.h"
 

@@ -8,7 +8,7 @@
 #include <ladon/formats.h>
 #include <ladon/torch/random.h>
 
-#include "plugins/torch/sha256.h"
+#include "plugins/digest/digest.h"
 #include "plugins/train/data/table_data.h"
 #include "plugins/train/targets.h"
 

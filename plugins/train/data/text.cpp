@@ -7,7 +7,7 @@
 #include <ladon/log.h>
 
 #include "plugins/torch/json_lines.h"
-#include "plugins/torch/sha256.h"
+#include "plugins/digest/digest.h"
 #include "plugins/train/data/record_template.h"
 #include "plugins/train/data/source_files.h"
 #include "plugins/train/data/token_examples.h"

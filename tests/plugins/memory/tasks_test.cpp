@@ -9,7 +9,7 @@
 #include "plugins/memory/tasks/metrics.h"
 #include "plugins/memory/tasks/records.h"
 #include "plugins/memory/tasks/zip.h"
-#include "plugins/torch/sha256.h"
+#include "plugins/digest/digest.h"
 #include "tests/plugins/lm/mock_server.h"
 #include "tests/plugins/support.h"
 
