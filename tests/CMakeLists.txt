@@ -28,7 +28,9 @@ function(ladon_add_test name)
 endfunction()
 
 ladon_add_test(config_test
-  SOURCES core/config/config_test.cpp core/config/eval_test.cpp core/config/formats_test.cpp
+  SOURCES
+    core/config/config_test.cpp core/config/eval_test.cpp core/config/formats_test.cpp
+    core/config/yaml_corrections_test.cpp
   LIBRARIES ladon_config_closure yaml-cpp::yaml-cpp)
 ladon_add_test(compose_test
   SOURCES core/compose/compose_test.cpp core/compose/property_test.cpp
