@@ -204,11 +204,10 @@ class Invocation {
           std::pair("--config-dir", line_.config_dir)}) {
       if (value) flags.insert(flags.end(), {name, *value});
     }
-    SweepPlan plan(*composer_, SweepPlan::draft(*composer_, overrides_, std::move(flags), line_.command), runnable_);
+    SweepPlan plan(*composer_, draft_record(*composer_, overrides_, std::move(flags), line_.command), runnable_);
     if (line_.dry_run) return list_sweep(plan, line_.wants_json());
-    if (!line_.check) return start_sweep(plan);
-    const std::uint64_t checked = check_sweep(plan);
-    print(fmt::format("No faults in {} {}.\n", checked, plan.grid() ? "jobs" : "trials that span the search"));
+    if (line_.check) return check_sweep(plan);
+    start_sweep(plan);
   }
 
   std::vector<std::string> words_;

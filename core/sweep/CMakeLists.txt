@@ -6,7 +6,9 @@ endforeach()
 configure_file(page/assets.h.in page_assets.h @ONLY)
 
 ladon_add_layer(sweep
-  SOURCES frozen_tree.cpp grid.cpp params.cpp record.cpp report.cpp results.cpp space.cpp
+  SOURCES
+    definition.cpp failure_report.cpp frozen_tree.cpp goal.cpp grid.cpp params.cpp record.cpp report.cpp results.cpp
+    scheduler.cpp search.cpp space.cpp
   USES compose job
   LIBRARIES nlohmann_json::nlohmann_json)
 target_include_directories(ladon_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -22,8 +22,8 @@ bool is_run_folder(const fs::path& folder) {
                              [&](const char* mark) { return fs::exists(folder / mark, ignored); });
 }
 
-/// A JSON file may inherit from files anywhere, so one that does is kept with their keys.
-SourcePtr standing_alone(const SourcePtr& source) {
+/// A JSON config may inherit from files outside the tree, so its copy has their keys merged in.
+SourcePtr self_contained(const SourcePtr& source) {
   constexpr const char* bases_key = "base_config_path";
   if (!text::lower(source->name).ends_with(".json") || source->text.find(bases_key) == std::string::npos) return source;
   Value content = read_config(source);
@@ -36,12 +36,12 @@ class Collector {
  public:
   explicit Collector(const ConfigSources& read) {
     for (const auto& [name, source] : read) {
-      sources_[name] = standing_alone(source);
+      sources_[name] = self_contained(source);
       groups_in_use_.insert(name.substr(0, name.rfind('/')));
     }
   }
 
-  /// Level by level, so that the limits cut off the depths.
+  /// Walks breadth first, so that the limits cut off the deepest folders.
   void walk(const SearchEntry& top) {
     std::deque<std::pair<fs::path, std::string>> folders = {{top.folder, top.url}};
     for (std::size_t seen = 0; !folders.empty() && seen < most_entries; folders.pop_front()) {
@@ -74,7 +74,7 @@ class Collector {
     if (error || size > largest_file || bytes_ + size > most_bytes) return;
     bytes_ += size;
     try {
-      sources_.emplace(identity, standing_alone(read_source(file)));
+      sources_.emplace(identity, self_contained(read_source(file)));
     } catch (const ConfigError&) {
       return;  // A file that cannot be read is no config. A job that names it says that there is none.
     }

@@ -23,6 +23,13 @@ constexpr std::size_t most_listed = 1'000'000;
   fail(origin, fmt::format("this makes more than {} {}, which is ladon's limit", limit, what));
 }
 
+std::uint64_t read_batch_size(const Composition& base) {
+  const std::optional<Config> batch = base.whole().find("hydra.sweeper.max_batch_size");
+  if (!batch || batch->value().is_null() || batch->value() == -1) return Grid::most_jobs;
+  if (batch->as<std::int64_t>() < 1) throw batch->error("expected 1 or more jobs, or null");
+  return batch->as<std::uint64_t>();
+}
+
 /// Turns the sweep of one override into an axis.
 class AxisMaker {
  public:
@@ -38,7 +45,7 @@ class AxisMaker {
     if (axis.size > most_listed) refuse_size(origin_, most_listed, "values to shuffle");
     std::vector<std::uint64_t> order(axis.size);
     std::iota(order.begin(), order.end(), 0);
-    // Not std::shuffle, whose order depends on the library: a resumed sweep must find the same one.
+    // std::shuffle's order depends on the standard library, and a resumed sweep must find the same order.
     for (std::size_t left = order.size(); left > 1; --left) std::swap(order[left - 1], order[random_() % left]);
     return {axis.size,
             [order = std::move(order), at = axis.at](std::uint64_t position) { return at(order[position]); }};
@@ -154,16 +161,21 @@ std::vector<std::string> Grid::job(std::uint64_t number) const {
   return lines;
 }
 
-std::vector<std::uint64_t> Grid::sample(std::uint64_t most) const {
-  std::vector<std::uint64_t> numbers(std::min(size_, most));
-  std::iota(numbers.begin(), numbers.end(), 0);
-  if (size_ <= most) return numbers;
-  numbers.resize(std::min(std::ranges::max(axes_, {}, &Axis::size).size, most));
-  for (std::uint64_t& number : numbers) {
-    const std::uint64_t position = std::exchange(number, 0);
-    for (const Axis& axis : axes_) number = number * axis.size + position % axis.size;
+void Grid::sample(std::uint64_t most, const Visitor& visit) const {
+  if (size_ <= most) {
+    for (JobNumber number = 0; number < size_; ++number) visit({.number = number, .overrides = job(number)});
+    return;
   }
-  return numbers;
+  const std::uint64_t longest_axis = std::ranges::max(axes_, {}, &Axis::size).size;
+  for (std::uint64_t position = 0; position < std::min(longest_axis, most); ++position) {
+    JobNumber number = 0;
+    for (const Axis& axis : axes_) number = number * axis.size + position % axis.size;
+    visit({.number = number, .overrides = job(number)});
+  }
+}
+
+JobSource::Plan Grid::start(const Composition& base) {
+  return {.jobs = size_, .independent_jobs = size_, .most_at_once = read_batch_size(base), .goal = Goal::read(base)};
 }
 
 }  // namespace ladon

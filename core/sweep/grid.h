@@ -8,6 +8,7 @@
 
 #include "core/compose/override.h"
 #include "core/compose/repository.h"
+#include "core/sweep/job_source.h"
 
 namespace ladon {
 
@@ -22,7 +23,7 @@ Axis make_axis(const Override& override, Repository& repository, std::mt19937_64
 
 /// The jobs of Hydra's basic sweeper: every combination of the swept values, with the last override changing fastest.
 /// A job is worked out from its number, so the grid takes no room for its jobs.
-class Grid {
+class Grid final : public JobSource {
  public:
   static constexpr std::uint64_t most_jobs = 100'000'000;
 
@@ -32,8 +33,13 @@ class Grid {
   std::uint64_t size() const { return size_; }
   /// The overrides of job `number`.
   std::vector<std::string> job(std::uint64_t number) const;
-  /// At most `most` jobs: all, or else some that have each of the first `most` values of each axis between them.
-  std::vector<std::uint64_t> sample(std::uint64_t most) const;
+
+  bool has_sweeper() const override { return false; }
+  /// Visits every job of a grid that has no more than `most`.
+  void sample(std::uint64_t most, const Visitor& visit) const override;
+  std::optional<std::vector<std::string>> foresee(JobNumber number) const override { return job(number); }
+  Plan start(const Composition& base) override;
+  void draw(JobEntry& entry) override { entry.overrides = job(entry.number); }
 
  private:
   std::vector<Axis> axes_;

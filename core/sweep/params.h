@@ -10,8 +10,8 @@ namespace ladon {
 /// Whether an override is one of hydra's or ladon's settings that all jobs share.
 bool is_shared_setting(const Override& override);
 
-/// What the sweeper works on: hydra.sweeper.params of `base`, then the overrides that are no shared settings. A later
-/// one takes the place of an earlier one of its key. Throws ConfigError.
+/// The overrides that make up the jobs: hydra.sweeper.params of `base`, then those of `overrides` that are not shared
+/// settings. A later override replaces an earlier one with the same key. Throws ConfigError.
 std::vector<Override> sweep_params(const Composition& base, const std::vector<Override>& overrides);
 
 /// The keys that take several values, without `+` or `~`.

@@ -145,6 +145,8 @@ void SweepRecord::write(const fs::path& folder) const {
 
 bool JobEntry::is_overdue() const { return timeout_s > 0 && seconds_since_epoch() >= started + timeout_s; }
 
+std::string JobEntry::overdue_error() const { return fmt::format("it ran past its time limit of {} s", timeout_s); }
+
 std::string_view name_of(State state) { return state_names[static_cast<std::size_t>(state)]; }
 
 double seconds_since_epoch() {
@@ -168,7 +170,7 @@ void JobFile::append(const JobEntry& entry) const {
 }
 
 void JobFile::lock() const {
-  // Any other failure is a file system without locks, where running unguarded beats not running.
+  // Any other failure means a file system without locks. There the job runs unguarded.
   while (flock(file_.number(), LOCK_EX) != 0 && errno == EINTR) {
   }
 }

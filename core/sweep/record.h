@@ -23,14 +23,9 @@
 
 #include "core/compose/repository.h"
 #include "core/process/descriptor.h"
+#include "core/sweep/goal.h"
 
 namespace ladon {
-
-/// Which jobs are best. Either may be empty, to be inferred from the metrics.
-struct Goal {
-  std::string objective;
-  std::string direction;
-};
 
 struct SweepRecord {
   static constexpr int format = 1;
@@ -40,10 +35,10 @@ struct SweepRecord {
   std::vector<std::string> program;  ///< With its --config-* flags, for each job's cmd.sh.
   std::vector<std::string> command;  ///< What follows `--`.
   std::string cwd, config_path, config_name, config_dir;
-  std::vector<std::string> plugin_configs;  ///< Like the two folders above, they lead to the files of `tree`.
+  std::vector<std::string> plugin_configs;  ///< The plugins' config folders, which `tree` has files from too.
   std::int64_t started_us = 0;
   std::uint64_t seed = 0;
-  std::vector<std::string> overrides;  ///< Of the command line.
+  std::vector<std::string> overrides;  ///< As on the command line.
   std::vector<std::string> params;     ///< See sweep_params.
   std::vector<std::string> changes;    ///< Values that --resume has set for the jobs that were left.
   ConfigSources tree;
@@ -56,35 +51,37 @@ struct SweepRecord {
   static bool is_in(const std::filesystem::path& folder);
   /// Throws ConfigError if the record is of a newer format. A damaged one passes.
   static void refuse_newer(const std::filesystem::path& folder);
-  /// Throws ConfigError for none, a damaged one, or one of a newer format.
+  /// Throws ConfigError if the record is missing, damaged or of a newer format.
   static SweepRecord read(const std::filesystem::path& folder);
   void write(const std::filesystem::path& folder) const;
 };
 
-/// How far a job has got.
+/// A job, and how far it has got.
 struct JobEntry {
   enum class State : std::uint8_t { unstarted, queued, running, stopped, failed, done };
 
   JobNumber number = 0;
   State state = State::unstarted;
   std::vector<std::string> overrides;
-  Point point;         ///< Of a trial.
+  Point point;         ///< Empty unless the job is a trial of a search.
   std::string folder;  ///< Relative to the sweep's.
   int attempts = 0;
-  double started = 0;  ///< Of the last attempt, in seconds since 1970.
+  double started = 0;  ///< When the last attempt began, in seconds since 1970.
   double timeout_s = 0;
-  double seconds = 0;  ///< Of the attempts that have told their end.
+  double seconds = 0;  ///< The total time of the attempts that have recorded their end.
   Metrics metrics;
   std::string error;
 
   /// Whether the last attempt is past its time limit.
   bool is_overdue() const;
+  /// The error of a job that is overdue.
+  std::string overdue_error() const;
 };
 
 std::string_view name_of(JobEntry::State state);
 double seconds_since_epoch();
 
-/// The lines of one job. Failures are thrown as Error.
+/// The file that holds one job's record. Failures are thrown as Error.
 class JobFile {
  public:
   JobFile(const std::filesystem::path& sweep, JobNumber number);

@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A browser stays quick within these.
+// Within these limits a browser stays quick.
 constexpr std::size_t most_page_rows = 5000;
 constexpr std::size_t most_curves = 500;
 constexpr std::size_t points_in_all = 60'000;  // For each metric.
@@ -73,7 +73,7 @@ class Curve {
     stride_ *= 2;
   }
 
-  /// Steps and values in turn.
+  /// The points as one list: step, value, step, value and so on.
   List flat() const {
     List numbers;
     const auto append = [&](const std::pair<double, double>& point) {
@@ -167,14 +167,14 @@ std::string summary(const Results& results) {
   const auto item = [](const std::string& name, const Value& value) {
     return fmt::format("<div><dt>{}</dt><dd>{}</dd></div>", escape(name), escape(brief(value)));
   };
-  html += "<dl>" + item((results.maximizes ? "highest " : "lowest ") + results.objective,
-                        best->job.metrics.at(results.objective));
+  html += "<dl>" + item((results.objective.maximizes ? "highest " : "lowest ") + results.objective.metric,
+                        best->job.metrics.at(results.objective.metric));
   html += item("job", best->job.number);
   for (std::size_t i = 0; i < best->values.size(); ++i) html += item(results.parameters[i], best->values[i]);
   return html + "</dl>";
 }
 
-/// What the script draws. Its jobs are in the order of the table's rows.
+/// The data that the page's script draws. Its jobs are in the order of the table's rows.
 Value chart_data(const Results& results, std::span<const Results::Row> rows) {
   const std::size_t points =
       std::min(points_in_all / std::clamp<std::size_t>(rows.size(), 1, most_curves), most_points);
@@ -199,7 +199,7 @@ Value chart_data(const Results& results, std::span<const Results::Row> rows) {
   return Map{{"parameters", List(results.parameters.begin(), results.parameters.end())},
              {"metrics", List(results.metrics.begin(), results.metrics.end())},
              {"isRanked", results.best() != nullptr},
-             {"maximizes", results.maximizes},
+             {"maximizes", results.objective.maximizes},
              {"mostCurves", most_curves},
              {"jobs", std::move(jobs)}};
 }

@@ -22,23 +22,6 @@ using Cells = std::vector<std::string>;
 constexpr std::size_t widest_cell = 40;
 constexpr std::size_t most_metrics_printed = 8;
 
-bool sounds_better_when_high(const std::string& metric) {
-  std::string spaced = text::lower(metric);
-  std::ranges::replace_if(spaced, [](char c) { return !text::is_letter(c) && !text::is_digit(c); }, ' ');
-  const Cells words = text::split(spaced, ' ');
-  const auto has_any = [&](std::initializer_list<std::string_view> of) {
-    return std::ranges::find_first_of(words, of) != words.end();
-  };
-  return !has_any({"loss", "error", "stderr"}) &&
-         has_any({"acc", "accuracy", "auc", "auroc", "bleu", "f1", "fitness", "iou", "miou", "precision", "psnr", "r2",
-                  "recall", "return", "reward", "rouge", "score", "success", "throughput"});
-}
-
-double metric_of(const JobEntry& job, const std::string& name) {
-  const auto found = job.metrics.find(name);
-  return found != job.metrics.end() ? found->second : NAN;
-}
-
 void add_row(Results& results, JobEntry job) {
   List values(results.parameters.size());
   for (const Override& override : parse_overrides(job.overrides)) {
@@ -54,21 +37,14 @@ void rank(Results& results, const Goal& goal) {
   for (const Results::Row& row : results.rows) {
     for (const auto& [name, value] : row.job.metrics) names.insert(name);
   }
-  results.objective = goal.objective;
-  if (goal.objective.empty() && names.size() == 1) results.objective = *names.begin();
-  for (const char* usual : {"loss", "score"}) {
-    if (results.objective.empty() && names.contains(usual)) results.objective = usual;
-  }
-  results.maximizes =
-      goal.direction.empty() ? sounds_better_when_high(results.objective) : goal.direction == "maximize";
+  results.objective = Objective::choose(goal, names);
   results.metrics.assign(names.begin(), names.end());
   std::stable_partition(results.metrics.begin(), results.metrics.end(),
-                        [&](const std::string& name) { return name == results.objective; });
+                        [&](const std::string& name) { return name == results.objective.metric; });
 
   std::ranges::sort(results.rows, {}, [&](const Results::Row& row) {
-    const double value = metric_of(row.job, results.objective);
-    const double loss = std::isnan(value) ? 0 : results.maximizes ? -value : value;
-    return std::tuple(std::isnan(value), loss, row.job.state != State::done, row.job.number);
+    const double loss = results.objective.loss(row.job.metrics);
+    return std::tuple(std::isnan(loss), std::isnan(loss) ? 0 : loss, row.job.state != State::done, row.job.number);
   });
 }
 
@@ -118,7 +94,7 @@ Results Results::of_job(const fs::path& folder, JobEntry job, const Goal& goal) 
 }
 
 const Results::Row* Results::best() const {
-  return rows.empty() || std::isnan(metric_of(rows[0].job, objective)) ? nullptr : rows.data();
+  return rows.empty() || std::isnan(objective.loss(rows[0].job.metrics)) ? nullptr : rows.data();
 }
 
 std::uint64_t Results::count(State state) const {
@@ -165,11 +141,12 @@ std::string Results::table(std::size_t most_rows) const {
   std::string ending = rows.size() > most_rows ? fmt::format("and {} more\n", rows.size() - most_rows) : "";
   if (hidden > 0) ending += fmt::format("{} more metrics are left out here\n", hidden);
   ending += tally();
+  const auto& [metric, maximizes] = objective;
   if (rows.size() > 1 && best() != nullptr) {
-    ending += fmt::format("; {} {} first", maximizes ? "highest" : "lowest", text::printable(objective));
-  } else if (rows.size() > 1 && !metrics.empty() && metrics[0] != objective) {
-    ending += objective.empty() ? "; ladon.objective=NAME puts the best first"
-                                : fmt::format("; none has the objective '{}'", text::printable(objective));
+    ending += fmt::format("; {} {} first", maximizes ? "highest" : "lowest", text::printable(metric));
+  } else if (rows.size() > 1 && !metrics.empty() && metrics[0] != metric) {
+    ending += metric.empty() ? "; ladon.objective=NAME puts the best first"
+                             : fmt::format("; none has the objective '{}'", text::printable(metric));
   }
   return (rows.empty() ? "" : align(lines)) + ending + '\n';
 }
@@ -205,8 +182,8 @@ std::string Results::json() const {
                           {"error", row.job.error.empty() ? Value() : row.job.error}});
   }
   return to_json(Map{{"total", total},
-                     {"objective", objective.empty() ? Value() : objective},
-                     {"direction", maximizes ? "maximize" : "minimize"},
+                     {"objective", objective.metric.empty() ? Value() : objective.metric},
+                     {"direction", objective.direction()},
                      {"jobs", std::move(jobs)}});
 }
 

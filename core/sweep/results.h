@@ -17,17 +17,16 @@ struct Results {
   };
 
   std::filesystem::path folder;
-  std::uint64_t total = 0;  ///< With the jobs that have not begun, which have no row.
+  std::uint64_t total = 0;  ///< Includes the jobs that have not begun, which have no row.
   std::vector<std::string> parameters;
   std::vector<std::string> fixed;    ///< The overrides that all jobs have.
   std::vector<std::string> metrics;  ///< The objective first.
-  std::string objective;             ///< Empty if nothing says which metric it is.
-  bool maximizes = false;
+  Objective objective;
   std::vector<Row> rows;  ///< Best first, then by number.
 
-  /// Of a sweep, also one that is running.
+  /// Reads the jobs of a sweep, which may still be running.
   static Results of_sweep(const std::filesystem::path& folder, const SweepRecord& record);
-  /// Of a job on its own, whose overrides are its parameters.
+  /// The results of a single job. Its overrides are the parameters.
   static Results of_job(const std::filesystem::path& folder, JobEntry job, const Goal& goal);
 
   /// Null unless a job has a number for the objective.
@@ -38,9 +37,9 @@ struct Results {
   /// The names of the columns: job, status, the parameters, the metrics and folder. No two are the same.
   std::vector<std::string> columns() const;
 
-  /// For a terminal, with at most `most_rows`.
+  /// The table for a terminal, with at most `most_rows` rows.
   std::string table(std::size_t most_rows) const;
-  /// It holds no time and no path outside the sweep, so equal sweeps give equal bytes.
+  /// The text of results.csv. It holds no time and no path outside the sweep, so equal sweeps give equal bytes.
   std::string csv() const;
   std::string json() const;
 };

@@ -12,16 +12,16 @@
 
 namespace ladon {
 
-/// The sweeps among some overrides as the parameters of a search, and the way back from a point to overrides.
+/// The space of a search. Each swept override is a parameter, and each point stands for the overrides of a job.
 class Space {
  public:
   /// Throws ConfigError.
   Space(const std::vector<Override>& overrides, Repository& repository, std::uint64_t seed);
 
   const std::vector<Dimension>& parameters() const { return parameters_; }
-  /// With the overrides that are no sweeps. Throws Error for a point outside the space.
+  /// The overrides at a point, including those that are not swept. Throws Error for a point outside the space.
   std::vector<std::string> job(const Point& point) const;
-  /// At most `most` points, which have both ends of each number and the first `most` of each choice between them.
+  /// Up to `most` points, chosen to cover both ends of each number and the first `most` options of each choice.
   std::vector<Point> sample(std::uint64_t most) const;
 
  private:

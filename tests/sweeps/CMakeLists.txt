@@ -16,4 +16,6 @@ target_compile_definitions(sweeps_test PRIVATE
   WALKER="$<TARGET_FILE:walker>"
   PLUGIN_PATH="$<TARGET_FILE_DIR:stranger>:$<TARGET_FILE_DIR:probe>")
 
-target_sources(sweep_test PRIVATE ../core/sweep/record_test.cpp)
+target_sources(sweep_test PRIVATE
+  ../core/sweep/definition_test.cpp ../core/sweep/goal_test.cpp ../core/sweep/record_test.cpp
+  ../core/sweep/scheduler_test.cpp)

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <iostream>
+#include <limits>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "apps/runner/command/command.h"
 #include "apps/runner/job/check.h"
-#include "apps/runner/sweep/search.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -17,8 +17,8 @@ namespace {
 /// Each fault once, with the jobs that have it.
 class Findings {
  public:
-  void add(const Diagnostic& fault, const SweepPlan::Sample* job) {
-    // A bad override in a sweep is quoted as the job has it, so its origin differs while the fault does not.
+  void add(const Diagnostic& fault, const JobEntry* job) {
+    // The origin of a bad override quotes the job's own value, so only an origin in a file tells faults apart.
     const bool is_in_file = fault.origin.source && fault.origin.source->kind == Source::Kind::file;
     const std::string identity = fault.key + '\n' + fault.message + '\n' + (is_in_file ? fault.origin.str() : "");
     if (findings_.size() == most_kept && !places_.contains(identity)) {
@@ -33,15 +33,15 @@ class Findings {
     if (finding.count++ < most_named) finding.jobs.push_back(fmt::format("#{}", job->number));
   }
 
-  /// A search's jobs are not known beforehand, so those that were checked have no numbers.
-  std::vector<Fault> faults(std::uint64_t checked, bool has_numbers) const {
+  /// Jobs that `are_examples` of a search will never run, so the notes leave out their numbers.
+  std::vector<Fault> faults(std::uint64_t checked, bool are_examples) const {
     std::vector<Fault> faults;
     for (const auto& [fault, example, jobs, count, last] : findings_) {
       std::vector<std::string>& notes = faults.emplace_back(Fault{fault}).diagnostic.notes;
       if (count == 0) continue;
       if (count == checked && checked > 1) {
         notes.emplace_back("in every job");
-      } else if (!has_numbers) {
+      } else if (are_examples) {
         notes.push_back("in a trial with " + example);
       } else if (count == 1) {
         notes.push_back(fmt::format("in job {} : {}", jobs[0], example));
@@ -73,7 +73,7 @@ class Findings {
 
 }  // namespace
 
-void in_job(const SweepPlan::Sample& job, const std::function<void()>& action) {
+void in_job(const JobEntry& job, const std::function<void()>& action) {
   try {
     action();
   } catch (const ConfigError& error) {
@@ -83,51 +83,45 @@ void in_job(const SweepPlan::Sample& job, const std::function<void()>& action) {
   }
 }
 
-void list_sweep(const SweepPlan& sweep, bool as_json) {
+void list_sweep(SweepPlan& sweep, bool as_json) {
   sweep.print_warnings();
-  std::optional<Search> search;
-  if (sweep.space()) search.emplace(sweep);
-  const std::uint64_t known = search ? std::min(search->plan().blind, search->plan().trials) : sweep.grid()->size();
-  for (JobNumber number = 0; number < known && std::cout; ++number) {
+  const JobSource::Plan plan = sweep.source().start(sweep.base());
+  for (JobNumber number = 0; number < plan.independent_jobs && std::cout; ++number) {
     JobEntry job{number};
-    if (search) search->propose(job);
-    if (!search) job.overrides = sweep.grid()->job(number);
-    in_job({number, job.overrides}, [&] { sweep.compose_job(number, job.overrides); });
+    sweep.source().draw(job);
+    in_job(job, [&] { sweep.compose_job(job); });
     std::cout << job_line(number, job.overrides, as_json) << '\n';
   }
-  if (search && known < search->plan().trials) {
-    std::cout.flush();
-    std::cerr << fmt::format("The other {} trials depend on the results of these.\n", search->plan().trials - known);
-  }
+  if (plan.independent_jobs == plan.jobs) return;
+  std::cout.flush();
+  std::cerr << fmt::format("The other {} trials depend on the results of these.\n", plan.jobs - plan.independent_jobs);
 }
 
-std::uint64_t check_sweep(const SweepPlan& sweep) {
-  constexpr std::uint64_t most_choices = 10'000;
+void check_sweep(const SweepPlan& sweep) {
+  const bool has_sweeper = sweep.source().has_sweeper();
   sweep.print_warnings();
   Findings findings;
   Uses uses;
   uses.builds<Launcher>("hydra.launcher");
-  if (sweep.space()) uses.builds<Sweeper>("hydra.sweeper");
+  if (has_sweeper) uses.builds<Sweeper>("hydra.sweeper");
   for (const Use& use : uses.all()) {
     for (const Fault& fault : find_faults(sweep.base(), sweep.runnable(), use)) findings.add(fault.diagnostic, nullptr);
   }
 
-  const std::vector<SweepPlan::Sample> trials =
-      sweep.space() ? sweep.sample(most_choices) : std::vector<SweepPlan::Sample>();
-  const std::uint64_t count = sweep.space() ? trials.size() : sweep.grid()->size();
-  for (JobNumber number = 0; number < count; ++number) {
-    const SweepPlan::Sample job = sweep.space() ? trials[number] : SweepPlan::Sample{number, sweep.grid()->job(number)};
+  std::uint64_t checked = 0;
+  sweep.source().sample(std::numeric_limits<std::uint64_t>::max(), [&](const JobEntry& job) {
+    ++checked;
     try {
-      const Composition composition = sweep.compose_job(number, job.overrides);
+      const Composition composition = sweep.compose_job(job);
       for (const Fault& fault : find_faults(composition, sweep.runnable())) findings.add(fault.diagnostic, &job);
       sweep.folder_of(composition);
       check_command(sweep.record().command, composition);
     } catch (const ConfigError& error) {
       findings.add(error.diagnostic(), &job);
     }
-  }
-  refuse_any(findings.faults(count, sweep.grid().has_value()));
-  return count;
+  });
+  refuse_any(findings.faults(checked, has_sweeper));
+  std::cout << fmt::format("No faults in {} {}.\n", checked, has_sweeper ? "trials that span the search" : "jobs");
 }
 
 }  // namespace ladon

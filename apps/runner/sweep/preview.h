@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 
 #include "apps/runner/sweep/sweep_plan.h"
@@ -9,10 +8,10 @@
 namespace ladon {
 
 /// --dry-run: composes each job, and prints its line as it goes.
-void list_sweep(const SweepPlan& sweep, bool as_json);
-/// --check: throws one ConfigError with each fault and the jobs that have it. Returns how many jobs it has checked.
-std::uint64_t check_sweep(const SweepPlan& sweep);
-/// Adds which job it is to a ConfigError from `action`.
-void in_job(const SweepPlan::Sample& job, const std::function<void()>& action);
+void list_sweep(SweepPlan& sweep, bool as_json);
+/// --check: throws one ConfigError with each fault and the jobs that have it. Otherwise prints how many were checked.
+void check_sweep(const SweepPlan& sweep);
+/// Runs `action`, and adds the job's number and overrides to any ConfigError that it throws.
+void in_job(const JobEntry& job, const std::function<void()>& action);
 
 }  // namespace ladon

@@ -1,30 +1,25 @@
 #pragma once
 
-#include <deque>
-#include <exception>
-#include <map>
 #include <optional>
-#include <set>
-#include <vector>
 
 #include <ladon/launcher.h>
-#include <ladon/progress.h>
 
-#include "apps/runner/sweep/search.h"
-#include "core/process/signals.h"
+#include "apps/runner/sweep/shutdown.h"
+#include "apps/runner/sweep/sweep_plan.h"
+#include "apps/runner/sweep/sweep_progress.h"
+#include "core/sweep/scheduler.h"
 
 namespace ladon {
 
-/// Hands out the jobs of a sweep that are not done, and deals with how each ends. Its memory grows with the jobs that
-/// are out, and by a bit for each of the others.
+/// A sweep as its launcher sees it. The Scheduler decides; this class connects it to processes and to the terminal.
 class SweepQueue final : public JobQueue {
  public:
   static constexpr const char* launcher_folder = ".ladon/launcher";
 
-  /// Reads what earlier runs have done. `search` is null for a grid.
-  SweepQueue(const SweepPlan& sweep, Search* search, bool shows_output);
+  /// `plan` is what the sweep's source returned when it was started.
+  SweepQueue(SweepPlan& sweep, const JobSource::Plan& plan, bool shows_output);
 
-  /// Draws the last progress. Then it throws what has kept the sweep from succeeding, if anything has.
+  /// Draws the last progress. Then it throws the reason why not every job is done, if there is one.
   void close();
 
   std::optional<JobNumber> take() override;
@@ -32,47 +27,23 @@ class SweepQueue final : public JobQueue {
   std::vector<std::string> command(JobNumber job) const override;
   int fork_job(JobNumber job, const Placement& placement) override;
   void wait(std::chrono::milliseconds longest) override;
-  int stop_signal() override;
-  bool is_interrupted() const override { return signals_.first() != 0; }
+  int stop_signal() override { return shutdown_.signal_for_jobs(scheduler_.is_halted()); }
+  bool is_interrupted() const override { return shutdown_.signals().first() != 0; }
   std::filesystem::path state_folder() const override { return sweep_.folder() / launcher_folder; }
-  void adopt(JobNumber job) override { out_.insert(job); }
+  void adopt(JobNumber job) override { scheduler_.adopt(job); }
   void set_waiting(std::size_t count) override { waiting_ = count; }
-  void tell(const std::string& message) override;
+  void tell(const std::string& message) override { progress_->tell(message); }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  bool is_settled(JobNumber job) const { return job < settled_.size() && settled_[job]; }
-  std::optional<JobNumber> next();
-  /// Says whether the job is ready to start.
-  bool prepare(JobNumber job);
-  void settle(const JobEntry& job);
-  void report_failure(const JobEntry& job, const std::filesystem::path& launcher_log, const std::string& sequel);
-  void halt(std::exception_ptr reason);
-  void read_signals();
-  void update_progress();
+  void report(const Scheduler::Failure& failure, const std::filesystem::path& launcher_log);
 
   const SweepPlan& sweep_;
-  Search* search_;
   bool shows_output_;
-  std::uint64_t total_;
-  std::uint64_t most_out_;
-
-  JobNumber next_ = 0;
-  std::set<JobNumber> out_;
+  Shutdown shutdown_;
+  Scheduler scheduler_;
+  std::optional<SweepProgress> progress_;  // Empty after close().
   std::size_t waiting_ = 0;
-  std::vector<bool> settled_;
-  std::uint64_t done_ = 0;
-  std::uint64_t failed_ = 0;
-  std::deque<JobNumber> retries_;
-  std::map<JobNumber, int> failures_;                    // Of the jobs that are being retried.
-  std::optional<std::pair<JobNumber, JobPlan>> latest_;  // So that a forked job is not composed again.
-
-  HeldSignals signals_;
-  bool has_news_ = false;  // Whether a signal, such as a child's end, was read since the last wait.
-  std::exception_ptr halt_reason_;
-  std::optional<Clock::time_point> stopping_since_;
-  std::optional<Progress> progress_;
+  std::optional<std::pair<JobNumber, JobPlan>> last_taken_;  // Spares a forked job from being composed again.
 };
 
 }  // namespace ladon

@@ -16,7 +16,6 @@
 #include "core/config/python/spelling.h"
 #include "core/job/job_log.h"
 #include "core/ranks/outside_launcher.h"
-#include "core/sweep/params.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -24,34 +23,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// So many jobs are checked before the first starts, and so many rows are printed after the last has ended.
-constexpr std::uint64_t most_checked = 64;
-constexpr std::size_t most_printed = 25;
+constexpr std::uint64_t most_jobs_checked = 64;
+constexpr std::size_t most_rows_printed = 25;
 
 std::string resume_command(const SweepPlan& sweep) {
   return fmt::format("{} --resume {}", text::shell_quote(sweep.record().program[0]),
                      text::shell_quote(sweep.folder().string()));
 }
 
-/// What it takes to run a sweep, once all that can be checked beforehand has been.
-class Run {
+class SweepRunner {
  public:
-  explicit Run(SweepPlan& sweep) : sweep_(sweep) {
+  /// Checks all that can be checked before the sweep has a folder, and completes the sweep's record.
+  explicit SweepRunner(SweepPlan& sweep) : sweep_(sweep) {
     if (const std::optional<Launch> launch = find_launcher(); launch && launch->size > 1) {
       fail({}, fmt::format("{} has started {} ranks, and each would run the whole sweep", launch->name, launch->size),
            {"start the sweep once, and give its jobs ranks with ladon.nprocs or hydra.launcher.tasks_per_node"});
     }
     forget_launcher();
-    if (sweep.space()) search_.emplace(sweep);
-    sweep.record().jobs = search_ ? search_->plan().trials : sweep.grid()->size();
-    sweep.record().goal = search_ ? search_->goal() : read_goal(sweep.base());
+    plan_ = sweep.source().start(sweep.base());
+    sweep.record().jobs = plan_.jobs;
+    sweep.record().goal = plan_.goal;
     check_sample();
     build_launcher();
     sweep.print_warnings();
   }
 
-  /// `folder` has the sweep's record.
-  void go(const fs::path& folder) {
+  /// Runs the jobs that are not done. `folder` must already have the sweep's record.
+  void run(const fs::path& folder) {
     if (!fs::exists(folder / "multirun.yaml")) {
       Value summary = sweep_.base().root;
       summary.edit_map().erase("ladon");
@@ -60,10 +58,10 @@ class Run {
     sweep_.move_to(folder);
     const JobLog log(sweep_.base().whole()["hydra.hydra_logging"], {});
     const Callbacks callbacks(sweep_.base(), *sweep_.runnable().registry);
-    // Again, since its settings may name the sweep's folder.
+    // The launcher is built again, since its settings may name the sweep's folder.
     const std::shared_ptr<Launcher> launcher = build_launcher();
     fs::create_directories(sweep_.folder() / SweepRecord::jobs_folder);
-    SweepQueue queue(sweep_, search_ ? &*search_ : nullptr, launcher->shows_output());
+    SweepQueue queue(sweep_, plan_, launcher->shows_output());
     callbacks.multirun_start();
 
     std::exception_ptr failure;
@@ -95,9 +93,9 @@ class Run {
   void check_sample() const {
     std::map<fs::path, JobNumber> folders;
     bool has_warned = false;
-    for (const SweepPlan::Sample& sample : sweep_.sample(most_checked)) {
+    sweep_.source().sample(most_jobs_checked, [&](const JobEntry& sample) {
       in_job(sample, [&] {
-        const Composition job = sweep_.compose_job(sample.number, sample.overrides);
+        const Composition job = sweep_.compose_job(sample);
         sweep_.check_job(job);
         const auto [other, is_new] = folders.emplace(sweep_.folder_of(job), sample.number);
         if (is_new || std::exchange(has_warned, true)) return;
@@ -105,27 +103,22 @@ class Run {
             "warning: jobs #{} and #{} have the same folder\n  add ${{hydra.job.num}} to hydra.sweep.subdir\n",
             other->second, sample.number);
       });
-    }
+    });
   }
 
   void conclude(bool was_interrupted) const {
     const Results results = Results::of_sweep(sweep_.folder(), sweep_.record());
-    std::cout << (was_interrupted ? results.tally() + '\n' : '\n' + results.table(most_printed));
+    std::cout << (was_interrupted ? results.tally() + '\n' : '\n' + results.table(most_rows_printed));
     write_file(sweep_.folder() / "results.csv", results.csv());
     if (!was_interrupted) std::cout << fmt::format("Results: {}\n", (sweep_.folder() / "results.csv").string());
-    if (!search_ || search_->write_best(results)) return;
-    throw Error(
-        Diagnostic{.message = "no trial has given a number to optimise",
-                   .notes = {results.metrics.empty()
-                                 ? "a command returns one in $LADON_OUTPUT_DIR/metrics.json, and an app from run()"
-                                 : suggest(results.objective, results.metrics, "their metrics")}});
+    sweep_.source().conclude(results);
   }
 
   SweepPlan& sweep_;
-  std::optional<Search> search_;
+  JobSource::Plan plan_;
 };
 
-/// The keys at the top of two jobs' configs that differ.
+/// The top-level keys in which two jobs' configs differ.
 std::vector<std::string> differing_keys(const Map& one, const Map& other) {
   std::set<std::string> keys;
   for (const auto& [from, to] : {std::pair(&one, &other), std::pair(&other, &one)}) {
@@ -137,15 +130,16 @@ std::vector<std::string> differing_keys(const Map& one, const Map& other) {
   return {keys.begin(), keys.end()};
 }
 
-/// A job refuses another job's checkpoint. It is better found now, while the earlier sweep can still be resumed.
+/// A job would refuse another job's checkpoint only when it starts. This finds the clash while the earlier sweep can
+/// still be resumed.
 void refuse_others_checkpoints(SweepPlan sweep, const fs::path& folder) {
   sweep.move_to(folder);
   for_each_job(folder, [&](const JobEntry& earlier) {
     const fs::path place = (folder / earlier.folder).lexically_normal();
     if (earlier.number >= sweep.record().jobs || !fs::exists(place / RunFolder::checkpoint)) return;
     std::string difference;
-    if (sweep.grid()) {
-      const Composition job = sweep.compose_job(earlier.number, sweep.grid()->job(earlier.number));
+    if (const auto overrides = sweep.source().foresee(earlier.number)) {
+      const Composition job = sweep.compose_job({.number = earlier.number, .overrides = *overrides});
       const std::optional<JobRecord> record = JobRecord::read(place);
       if (!record || sweep.folder_of(job) != place) return;
       const std::vector<std::string> keys = differing_keys(record->root.map(), job.root.map());
@@ -158,44 +152,6 @@ void refuse_others_checkpoints(SweepPlan sweep, const fs::path& folder) {
   });
 }
 
-bool is_below(const std::string& key, std::initializer_list<std::string_view> nodes) {
-  return std::ranges::any_of(nodes, [&](std::string_view node) {
-    return key.starts_with(node) && (key.size() == node.size() || key[node.size()] == '.');
-  });
-}
-
-/// By its key, or as a part of a map.
-bool sets_key(const Override& override, const std::string& key) {
-  if (key == override.target()) return true;
-  if (!key.starts_with(override.key + ".") || override.value() == nullptr) return false;
-  return override.action == Override::Action::remove ||
-         find_written(*override.value(), split_path(key.substr(override.key.size() + 1))) != nullptr;
-}
-
-/// The jobs keep their numbers and folders, so what decides those cannot change.
-void amend(SweepRecord& record, const Resumption& resumption) {
-  if (!resumption.command.empty()) record.command = resumption.command;
-  for (const Override& override : resumption.overrides) {
-    const auto is_set = [&](const std::string& key) { return sets_key(override, key); };
-    if (override.sweep() != nullptr || std::ranges::any_of(record.swept, is_set) ||
-        is_below(override.key, {"hydra/sweeper", "hydra.sweeper.params", "hydra.sweeper.search_space", "hydra.sweep",
-                                "hydra.searchpath", "hydra.mode"})) {
-      fail(override.origin, "a resumed sweep keeps its jobs and their folders", {"start a new sweep to change them"});
-    }
-  }
-  // One launcher's settings are not another's.
-  if (std::ranges::count(resumption.overrides, "hydra/launcher", &Override::key) > 0) {
-    std::erase_if(record.overrides, [](const std::string& line) {
-      return is_below(parse_override(line).key, {"hydra/launcher", "hydra.launcher"});
-    });
-  }
-  for (const Override& override : resumption.overrides) {
-    std::vector<std::string>& lines = is_shared_setting(override) ? record.overrides : record.changes;
-    std::erase(lines, override.line());
-    lines.push_back(override.line());
-  }
-}
-
 JobNumber parse_job_number(const std::string& word, const SweepRecord& record) {
   const std::optional<Value> number = python::parse_int(word);
   if (!number || number->number() < 0 || number->number() >= static_cast<double>(record.jobs))
@@ -204,7 +160,7 @@ JobNumber parse_job_number(const std::string& word, const SweepRecord& record) {
   return static_cast<JobNumber>(number->integer());
 }
 
-/// A launcher that started this process may have had them blocked.
+/// A process inherits its signal mask, and a launcher runs with the stop signals blocked.
 void unblock_signals() {
   sigset_t none;
   sigemptyset(&none);
@@ -214,7 +170,7 @@ void unblock_signals() {
 }  // namespace
 
 void start_sweep(SweepPlan& sweep) {
-  Run run(sweep);
+  SweepRunner runner(sweep);
   sweep.freeze();
   const RunFolder folder = claim_folder(sweep.base(), RunFolder::Holder::sweep);
   if (SweepRecord::is_in(folder.path())) {
@@ -226,7 +182,7 @@ void start_sweep(SweepPlan& sweep) {
                          "results.csv", "optimization_results.yaml", "report.html"});
   if (aside) std::cerr << fmt::format("Moved the earlier sweep's results to {}\n", aside->string());
   sweep.record().write(folder.path());
-  run.go(folder.path());
+  runner.run(folder.path());
 }
 
 std::optional<SweptJob> find_unfinished_job(const fs::path& folder) {
@@ -249,7 +205,8 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   std::optional<RunFolder> claim;
   if (!resumption.job) claim.emplace(folder, RunFolder::Naming::chosen, RunFolder::Holder::sweep);
   SweepRecord record = SweepRecord::read(folder);
-  amend(record, resumption);
+  amend_record(record, resumption.overrides);
+  if (!resumption.command.empty()) record.command = resumption.command;
 
   // Relative paths mean what they did, as long as the folder where the sweep was started is still there.
   std::error_code gone;
@@ -266,11 +223,11 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   if (resumption.job) {
     unblock_signals();
     sweep.move_to(folder);
-    return work(sweep, {.job = parse_job_number(*resumption.job, sweep.record())});
+    return run_sweep_job(sweep, {.job = parse_job_number(*resumption.job, sweep.record())});
   }
-  Run run(sweep);
+  SweepRunner runner(sweep);
   if (!resumption.overrides.empty() || !resumption.command.empty()) sweep.record().write(folder);
-  run.go(folder);
+  runner.run(folder);
 }
 
 }  // namespace ladon

@@ -9,16 +9,15 @@
 
 namespace ladon {
 
-// Each that runs jobs throws Error if any failed, and Interrupted after a signal.
-
-/// Checks a sample of the jobs, takes the folder, and runs all.
+/// Checks a sample of the jobs, takes the folder, and runs every job. Throws Error if a job has failed, and Interrupted
+/// after a stop signal.
 void start_sweep(SweepPlan& sweep);
 
 /// What --resume is given beside the folder.
 struct Resumption {
   std::vector<Override> overrides;
   std::vector<std::string> command;  ///< Empty to keep the sweep's.
-  std::optional<std::string> job;    ///< To run only that one, in this process.
+  std::optional<std::string> job;    ///< From --job: the only job to run, in this process.
 };
 
 struct SweptJob {
@@ -28,7 +27,8 @@ struct SweptJob {
 /// The job that has this run folder, if a sweep above it is still waiting for that job.
 std::optional<SweptJob> find_unfinished_job(const std::filesystem::path& folder);
 
-/// Runs the jobs that are not done in the `named` folder. `options` has what the program brings to a composer.
+/// Runs the jobs that are not done in the `named` folder, and throws as start_sweep does. `options` has the
+/// program's own extensions and plugins; the record gives the rest.
 void resume_sweep(const std::filesystem::path& named, const Resumption& resumption, Composer::Options options,
                   const Runnable& runnable);
 

@@ -1,12 +1,12 @@
 #include "apps/runner/sweep/show_report.h"
 
+#include <algorithm>
 #include <iostream>
 
 #include <fmt/format.h>
 
-#include "apps/runner/sweep/sweep_plan.h"
+#include "apps/runner/job/job_folder.h"
 #include "core/config/fail.h"
-#include "core/config/python/spelling.h"
 #include "core/job/metrics_files.h"
 #include "core/sweep/report.h"
 
@@ -16,20 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_report_rows = 100;
-
-void change(Goal& goal, const std::vector<Override>& overrides) {
-  for (const Override& override : overrides) {
-    const std::string value = override.value() != nullptr ? python::str(*override.value()) : "";
-    if (override.key == "ladon.objective" && !value.empty()) {
-      goal = {value, value == goal.objective ? goal.direction : ""};
-    } else if (override.key != "ladon.direction" || (value != "minimize" && value != "maximize")) {
-      fail(override.origin, "--report takes only ladon.objective=METRIC and ladon.direction=minimize or maximize");
-    }
-  }
-  for (const Override& override : overrides) {
-    if (override.key == "ladon.direction") goal.direction = override.value()->string();
-  }
-}
 
 Results read_job(const fs::path& folder) {
   const std::optional<JobRecord> record = JobRecord::read(folder);
@@ -44,17 +30,18 @@ Results read_job(const fs::path& folder) {
   job.number = composition.whole().get<JobNumber>("hydra.job.num", 0);
   for (const Config& line : composition.whole()["hydra.overrides.task"].elements())
     job.overrides.push_back(line.written().string());
-  return Results::of_job(folder, std::move(job), read_goal(composition));
+  return Results::of_job(folder, std::move(job), Goal::read(composition));
 }
 
 Results read_sweep(const fs::path& folder, const std::vector<Override>& overrides) {
   SweepRecord record = SweepRecord::read(folder);
-  change(record.goal, overrides);
+  record.goal.change(overrides);
   Results results = Results::of_sweep(folder, record);
+  const std::string& objective = results.objective.metric;
   const bool is_chosen = std::ranges::count(overrides, "ladon.objective", &Override::key) > 0;
-  if (is_chosen && !results.metrics.empty() && results.metrics[0] != results.objective)
-    fail({}, fmt::format("no job has the metric '{}'", results.objective),
-         {suggest(results.objective, results.metrics, "their metrics")});
+  if (is_chosen && !results.metrics.empty() && results.metrics[0] != objective)
+    fail({}, fmt::format("no job has the metric '{}'", objective),
+         {suggest(objective, results.metrics, "their metrics")});
   write_file(folder / "results.csv", results.csv());
   return results;
 }

@@ -1,6 +1,7 @@
 #include "apps/runner/sweep/worker.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -13,7 +14,6 @@
 #include "core/process/child.h"
 #include "core/process/signals.h"
 #include "core/ranks/outside_launcher.h"
-#include "core/sweep/results.h"
 
 namespace ladon {
 namespace {
@@ -33,7 +33,7 @@ void signal_after(double seconds, int signal) {
     fail_with_errno("set the time limit");
 }
 
-/// Returns the limit, or 0.
+/// Sets the attempt's time limit and returns it, or 0 if there is none.
 double limit_time(const SweepSettings& settings, const JobQueue::Placement& placement) {
   const double limit = std::min(settings.timeout_s.value_or(HUGE_VAL), placement.timeout_s.value_or(HUGE_VAL));
   if (limit > 1e9) return 0;
@@ -55,15 +55,17 @@ void send_output_to(const fs::path& folder) {
 }
 
 JobPlan plan_of(const SweepPlan& sweep, JobEntry& entry) {
-  if (entry.state == State::unstarted && !sweep.grid())
-    fail({}, fmt::format("the search has not drawn trial #{} yet", entry.number));
-  if (entry.state == State::unstarted) entry.overrides = sweep.grid()->job(entry.number);
+  if (entry.state == State::unstarted) {
+    auto overrides = sweep.source().foresee(entry.number);
+    if (!overrides) fail({}, fmt::format("the search has not drawn trial #{} yet", entry.number));
+    entry.overrides = std::move(*overrides);
+  }
   return sweep.plan_job(entry);
 }
 
 }  // namespace
 
-void work(const SweepPlan& sweep, WorkOrder order) {
+void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
   const std::optional<Launch> launch = find_launcher();
   const bool keeps_record = !launch || launch->rank == 0;
   const JobFile file(sweep.folder(), order.job);
@@ -93,7 +95,7 @@ void work(const SweepPlan& sweep, WorkOrder order) {
   } catch (const Interrupted& stop) {
     // An app's result is written only once it has finished. A command may write one at any time.
     if (sweep.runnable().is_foreign || !fs::exists(folder / results_file)) {
-      entry.is_overdue() ? record(State::failed, past_time_limit(entry)) : record(State::stopped, stop.what());
+      entry.is_overdue() ? record(State::failed, entry.overdue_error()) : record(State::stopped, stop.what());
       throw;
     }
     entry.metrics = read_metrics(folder);
@@ -104,8 +106,29 @@ void work(const SweepPlan& sweep, WorkOrder order) {
   record(State::done, "");
 }
 
-std::string past_time_limit(const JobEntry& job) {
-  return fmt::format("it ran past its time limit of {} s", job.timeout_s);
+int fork_sweep_job(const SweepPlan& sweep, WorkOrder order, const HeldSignals& signals) {
+  flush_output();
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child < 0) fail_with_errno("start a job");
+  setpgid(child, 0);  // Both processes call it, since either may run first.
+  if (child > 0) return child;
+
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(EXIT_FAILURE);
+  signals.release();
+  int status = EXIT_FAILURE;
+  try {
+    // Outside the terminal's foreground, a job that read from the terminal would be suspended.
+    dup2(Descriptor::open("/dev/null", O_RDONLY).number(), STDIN_FILENO);
+    run_sweep_job(sweep, std::move(order));
+    status = EXIT_SUCCESS;
+  } catch (const Interrupted& stop) {
+    status = 128 + stop.signal;
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the error is in the job's record, where the parent reads it.
+  }
+  flush_output();
+  _exit(status);  // No destructor runs, since the parent owns what was there before the fork.
 }
 
 }  // namespace ladon

@@ -64,11 +64,15 @@ TEST(Grid, ShufflingKeepsEachValueOnce) {
 }
 
 TEST(Grid, ASampleHasEveryValueOfEveryAxis) {
-  EXPECT_EQ(grid_of({"a=1,2", "b=1,2"}).sample(4), (std::vector<std::uint64_t>{0, 1, 2, 3}));
-  const Grid grid = grid_of({"a=x,y,z", "b=1,2"});
-  Lines sampled;
-  for (const std::uint64_t number : grid.sample(4)) sampled.push_back(text::join(grid.job(number), " "));
-  EXPECT_EQ(sampled, (Lines{"a=x b=1", "a=y b=2", "a=z b=1"}));
+  const auto sample_of = [](const Lines& lines) {
+    Lines sampled;
+    grid_of(lines).sample(4, [&](const JobEntry& job) {
+      sampled.push_back(std::to_string(job.number) + ": " + text::join(job.overrides, " "));
+    });
+    return sampled;
+  };
+  EXPECT_EQ(sample_of({"a=1,2", "b=1,2"}), (Lines{"0: a=1 b=1", "1: a=1 b=2", "2: a=2 b=1", "3: a=2 b=2"}));
+  EXPECT_EQ(sample_of({"a=x,y,z", "b=1,2"}), (Lines{"0: a=x b=1", "3: a=y b=2", "4: a=z b=1"}));
 }
 
 TEST(Grid, OnlyAJobsOwnSettingsMayBeSwept) {

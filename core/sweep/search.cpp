@@ -1,0 +1,124 @@
+#include "core/sweep/search.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <ladon/files.h>
+#include <ladon/formats.h>
+
+#include "core/config/fail.h"
+
+namespace ladon {
+namespace {
+
+/// A search keeps its trials in memory.
+constexpr std::uint64_t most_trials = 1'000'000;
+constexpr const char* how_to_give_a_number =
+    "a command returns one in $LADON_OUTPUT_DIR/metrics.json, and an app from run()";
+
+}  // namespace
+
+void Search::sample(std::uint64_t most, const Visitor& visit) const {
+  constexpr std::uint64_t most_examples = 10'000;
+  JobNumber number = 0;
+  for (const Point& point : space_.sample(std::min(most, most_examples)))
+    visit({.number = number++, .overrides = space_.job(point)});
+}
+
+JobSource::Plan Search::start(const Composition& base) {
+  if (space_.parameters().empty()) {
+    fail({}, "the search has no parameters",
+         {"give it some in hydra.sweeper.params, or as overrides such as 'lr=tag(log,interval(1e-5,1))'"});
+  }
+  sweeper_ = make_sweeper_(base.whole()["hydra.sweeper"]);
+  plan_ = sweeper_->start(space_.parameters(), seed_);
+  plan_.parallel = std::max<std::uint64_t>(plan_.parallel, 1);
+  if (plan_.trials > most_trials)
+    fail({}, fmt::format("the search has more than {} trials, which is ladon's limit", most_trials));
+
+  const Goal wanted = Goal::read(base);
+  objective_ = {wanted.objective, plan_.maximizes};
+  if (!wanted.direction.empty() && wanted.direction != objective_.direction()) {
+    throw base.whole()["ladon.direction"].error(fmt::format("the sweeper is set to {}", objective_.direction()),
+                                                {"a search takes its direction from hydra.sweeper.direction"});
+  }
+  return {.jobs = plan_.trials,
+          .independent_jobs = std::min(plan_.blind, plan_.trials),
+          .most_at_once = plan_.parallel,
+          .most_failures = plan_.most_failures,
+          .goal = {objective_.metric, objective_.direction()}};
+}
+
+bool Search::is_ready(JobNumber number) const {
+  return number < plan_.blind || number < first_unsettled_ + plan_.parallel;
+}
+
+void Search::draw(JobEntry& job) {
+  std::vector<Trial> earlier;
+  if (job.number >= plan_.blind) {
+    earlier.assign(trials_.begin(), trials_.begin() + static_cast<std::ptrdiff_t>(job.number));
+    // The latest trials could still be running, so their losses stay hidden even if they have ended.
+    for (JobNumber i = job.number - std::min(job.number, plan_.parallel - 1); i < job.number; ++i)
+      earlier[i].loss.reset();
+  }
+  job.point = sweeper_->propose(job.number, earlier);
+  job.overrides = space_.job(job.point);
+  recall(job);
+}
+
+void Search::recall(const JobEntry& job) {
+  if (job.point.size() != space_.parameters().size())
+    fail({}, fmt::format("the record of trial #{} does not fit the search's parameters", job.number));
+  if (job.number >= trials_.size()) trials_.resize(job.number + 1);
+  trials_[job.number].point = job.point;
+}
+
+void Search::settle(const JobEntry& job) {
+  recall(job);
+  const double loss = job.state == JobEntry::State::done ? loss_of(job) : NAN;
+  trials_[job.number].loss = std::isnan(loss) ? HUGE_VAL : loss;
+  while (first_unsettled_ < trials_.size() && trials_[first_unsettled_].loss) ++first_unsettled_;
+}
+
+double Search::loss_of(const JobEntry& job) {
+  // If this many trials lack the objective before any has had it, its name is probably misspelt.
+  constexpr int most_without_objective = 3;
+  std::string& metric = objective_.metric;
+  if (metric.empty() && job.metrics.size() == 1) metric = job.metrics.begin()->first;
+  if (job.metrics.contains(metric)) {
+    has_seen_objective_ = true;
+    return objective_.loss(job.metrics);
+  }
+
+  std::vector<std::string> names;
+  for (const auto& [name, value] : job.metrics) names.push_back(name);
+  if (metric.empty() && !names.empty()) {
+    fail({}, fmt::format("trial #{} has several metrics, and nothing says which to optimise", job.number),
+         {suggest("", names, "add ladon.objective=NAME to that command, with one of")});
+  }
+  if (has_seen_objective_ || ++trials_without_objective_ < most_without_objective) return NAN;
+  if (names.empty()) fail({}, "the trials give no number to optimise", {how_to_give_a_number});
+  fail({}, fmt::format("no trial has the objective '{}'", metric),
+       {suggest(metric, names, "their metrics"), "ladon.objective=NAME chooses another"});
+}
+
+void Search::conclude(const Results& results) const {
+  const Results::Row* best = results.best();
+  const std::string& metric = results.objective.metric;
+  if (best == nullptr) {
+    throw Error(Diagnostic{
+        .message = "no trial has given a number to optimise",
+        .notes = {results.metrics.empty() ? how_to_give_a_number : suggest(metric, results.metrics, "their metrics")}});
+  }
+  Map params;
+  for (const Override& override : parse_overrides(best->job.overrides)) {
+    if (std::ranges::count(results.parameters, override.target()) > 0)
+      params.set(override.prefix() + override.target(), *override.value());
+  }
+  write_file(results.folder / "optimization_results.yaml", to_yaml(Map{{"name", plan_.name},
+                                                                       {"best_params", std::move(params)},
+                                                                       {"best_value", best->job.metrics.at(metric)}}));
+}
+
+}  // namespace ladon

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/sweep/job_source.h"
+#include "core/sweep/space.h"
+
+namespace ladon {
+
+/// The jobs that a Sweeper draws from a space. The sweeper sees the same losses for trial N whichever jobs ended first,
+/// and however often the search was resumed.
+class Search final : public JobSource {
+ public:
+  using SweeperFactory = std::function<std::shared_ptr<Sweeper>(const Config& node)>;
+
+  /// start() calls `make_sweeper` with hydra.sweeper, and gives the sweeper `seed`.
+  Search(Space space, std::uint64_t seed, SweeperFactory make_sweeper)
+      : space_(std::move(space)), seed_(seed), make_sweeper_(std::move(make_sweeper)) {}
+
+  bool has_sweeper() const override { return true; }
+  void sample(std::uint64_t most, const Visitor& visit) const override;
+  std::optional<std::vector<std::string>> foresee(JobNumber) const override { return std::nullopt; }
+
+  Plan start(const Composition& base) override;
+  bool is_ready(JobNumber number) const override;
+  void draw(JobEntry& job) override;
+  void recall(const JobEntry& job) override;
+  void settle(const JobEntry& job) override;
+  /// Writes optimization_results.yaml.
+  void conclude(const Results& results) const override;
+
+ private:
+  double loss_of(const JobEntry& job);
+
+  Space space_;
+  std::uint64_t seed_;
+  SweeperFactory make_sweeper_;
+  std::shared_ptr<Sweeper> sweeper_;
+  Sweeper::Plan plan_;
+  Objective objective_;
+  std::vector<Trial> trials_;
+  JobNumber first_unsettled_ = 0;
+  int trials_without_objective_ = 0;
+  bool has_seen_objective_ = false;
+};
+
+}  // namespace ladon

@@ -1,0 +1,56 @@
+#include "core/sweep/goal.h"
+
+#include <cmath>
+
+#include <gtest/gtest.h>
+
+#include "core/sweep/results.h"
+#include "tests/support/support.h"
+
+namespace ladon {
+namespace {
+
+std::string chosen(const Goal& goal, const std::set<std::string>& metrics) {
+  const Objective objective = Objective::choose(goal, metrics);
+  return objective.direction() + (" " + objective.metric);
+}
+
+TEST(Objective, IsInferredFromTheMetricsWhereTheGoalIsOpen) {
+  EXPECT_EQ(chosen({}, {"val/acc"}), "maximize val/acc");
+  EXPECT_EQ(chosen({}, {"acc_loss"}), "minimize acc_loss");
+  EXPECT_EQ(chosen({}, {"acc", "loss", "score"}), "minimize loss");
+  EXPECT_EQ(chosen({}, {"acc", "score"}), "maximize score");
+  EXPECT_EQ(chosen({}, {"acc", "time"}), "minimize ");
+  EXPECT_EQ(chosen({"acc", "minimize"}, {"acc", "loss"}), "minimize acc");
+}
+
+TEST(Goal, AnotherObjectiveDropsTheOldDirection) {
+  const auto changed = [](const std::vector<std::string>& lines) {
+    Goal goal{"time", "maximize"};
+    goal.change(parse_overrides(lines));
+    return chosen(goal, {});
+  };
+  EXPECT_EQ(changed({"ladon.objective=time"}), "maximize time");
+  EXPECT_EQ(changed({"ladon.objective=loss"}), "minimize loss");
+  EXPECT_EQ(changed({"ladon.direction=maximize", "ladon.objective=loss"}), "maximize loss");
+  EXPECT_THROW(changed({"ladon.direction=up"}), ConfigError);
+}
+
+TEST(Results, RankByTheObjectiveThenByStateThenByNumber) {
+  using enum JobEntry::State;
+  const test::TempDir sweep;
+  std::filesystem::create_directories(sweep.path() / SweepRecord::jobs_folder);
+  for (const JobEntry& job : std::vector<JobEntry>{{.number = 0, .state = failed},
+                                                   {.number = 1, .state = done, .metrics = {{"score", NAN}}},
+                                                   {.number = 2, .state = done, .metrics = {{"score", -1}}},
+                                                   {.number = 3, .state = done, .metrics = {{"score", 5}}},
+                                                   {.number = 4, .state = done, .metrics = {{"score", 5}}}})
+    JobFile(sweep.path(), job.number).append(job);
+
+  std::vector<JobNumber> order;
+  for (const Results::Row& row : Results::of_sweep(sweep.path(), {}).rows) order.push_back(row.job.number);
+  EXPECT_EQ(order, (std::vector<JobNumber>{3, 4, 2, 1, 0}));
+}
+
+}  // namespace
+}  // namespace ladon
