@@ -27,6 +27,9 @@ function(ladon_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES ${labels})
 endfunction()
 
+ladon_add_test(text_test
+  SOURCES core/text/readers_test.cpp core/text/utf8_test.cpp
+  LIBRARIES ladon_text_closure nlohmann_json::nlohmann_json)
 ladon_add_test(config_test
   SOURCES
     core/config/config_test.cpp core/config/eval_test.cpp core/config/formats_test.cpp

@@ -14,38 +14,29 @@
 #include "core/config/formats/source.h"
 #include "core/config/python/spelling.h"
 #include "core/process/descriptor.h"
+#include "core/text/csv.h"
 #include "core/text/text.h"
 
 namespace ladon {
 namespace {
 
-/// A spreadsheet takes a cell that starts with one of "=+-@" for a formula, unless an apostrophe comes first.
-std::string header_cell(const std::string& name) {
-  std::string cell = (!name.empty() && text::is_one_of(name[0], "=+-@") ? "'" : "") + text::printable(name);
-  if (cell.find_first_of(",\"") == std::string::npos) return cell;
-  return '"' + text::replace_all(cell, "\"", "\"\"") + '"';
-}
-
-/// The cells keep their quotes.
-std::vector<std::string> split_header(std::string_view line) {
-  std::vector<std::string> cells(1);
-  bool quoted = false;
-  for (const char c : line) {
-    if (c == '"') quoted = !quoted;
-    if (c == ',' && !quoted) {
-      cells.emplace_back();
-    } else {
-      cells.back() += c;
-    }
-  }
-  return cells;
-}
-
-/// The lines that have their line end.
+/// The file's lines, without a last one that a crash cut short.
 std::vector<std::string> whole_lines(const std::filesystem::path& file) {
-  std::vector<std::string> lines = text::split(std::filesystem::exists(file) ? read_file(file) : "", '\n');
-  lines.pop_back();
+  std::vector<std::string> lines;
+  if (!std::filesystem::exists(file)) return lines;
+  text::LineReader reader(file);
+  while (const std::optional<text::Line> line = reader.next()) {
+    if (!line->end.empty()) lines.emplace_back(line->text);
+  }
   return lines;
+}
+
+/// The header's cells as they are written, with their quotes.
+std::vector<std::string> header_cells(const std::vector<std::string>& lines, const std::filesystem::path& file) {
+  if (lines.empty() || lines[0].empty()) return {"step"};
+  std::vector<std::string> cells = text::CsvReader(text::LineReader::of_text(lines[0], file.string())).next();
+  std::ranges::transform(cells, cells.begin(), text::csv_cell);
+  return cells;
 }
 
 }  // namespace
@@ -53,7 +44,7 @@ std::vector<std::string> whole_lines(const std::filesystem::path& file) {
 void MetricsTable::add(std::int64_t step, const Metrics& metrics) {
   const bool is_first = columns_.empty();
   std::vector<std::string> lines = is_first ? whole_lines(file_) : std::vector<std::string>();
-  if (is_first) columns_ = split_header(lines.empty() ? "step" : lines[0]);
+  if (is_first) columns_ = header_cells(lines, file_);
 
   const std::size_t known = columns_.size();
   const bool extends_row = !is_first && last_row_[0] == std::to_string(step);
@@ -62,9 +53,10 @@ void MetricsTable::add(std::int64_t step, const Metrics& metrics) {
   if (!extends_row) cells.assign(known, "");
   cells[0] = std::to_string(step);
   for (const auto& [name, value] : metrics) {
+    const std::string header = text::csv_cell(text::printable(name));
     const auto column =
-        static_cast<std::size_t>(std::find(columns_.begin() + 1, columns_.end(), header_cell(name)) - columns_.begin());
-    if (column == columns_.size()) columns_.push_back(header_cell(name));
+        static_cast<std::size_t>(std::find(columns_.begin() + 1, columns_.end(), header) - columns_.begin());
+    if (column == columns_.size()) columns_.push_back(header);
     cells.resize(columns_.size());
     cells[column] = fmt::format("{}", value);
   }

@@ -1,8 +1,23 @@
 #include "core/text/text.h"
 
 #include <algorithm>
+#include <iterator>
+
+#include <boost/locale/encoding_utf.hpp>
+#include <boost/locale/utf.hpp>
 
 namespace ladon::text {
+namespace {
+
+using Utf8 = boost::locale::utf::utf_traits<char>;
+
+/// Whether some character's encoding starts with these two or more bytes. Any continuation bytes complete such a start.
+bool starts_character(std::string_view bytes) {
+  std::size_t at = 0;
+  return next_code_point(std::string(bytes) + "\x80\x80", at) != invalid;
+}
+
+}  // namespace
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\n\r\f\v";
@@ -63,20 +78,11 @@ std::uint64_t stable_hash(std::string_view text) {
 }
 
 char32_t next_code_point(std::string_view text, std::size_t& at) {
-  const auto lead = static_cast<unsigned char>(text[at++]);
-  if (lead < 0x80) return lead;
-  const std::size_t more = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() - at < more) return invalid;
-
-  char32_t point = lead & (0x3FU >> more);
-  for (const char c : text.substr(at, more)) {
-    if ((c & 0xC0) != 0x80) return invalid;
-    point = point << 6 | (c & 0x3F);
-  }
-  const char32_t lowest = more == 3 ? 0x10000 : more == 2 ? 0x800 : 0x80;
-  if (point < lowest || point >= invalid || (point >= 0xD800 && point <= 0xDFFF)) return invalid;
-  at += more;
-  return point;
+  const char* next = text.data() + at;
+  const char32_t point = Utf8::decode(next, text.data() + text.size());
+  const bool is_valid = point != boost::locale::utf::illegal && point != boost::locale::utf::incomplete;
+  at = is_valid ? static_cast<std::size_t>(next - text.data()) : at + 1;
+  return is_valid ? point : invalid;
 }
 
 std::size_t find_invalid_utf8(std::string_view text) {
@@ -86,18 +92,15 @@ std::size_t find_invalid_utf8(std::string_view text) {
   return std::string_view::npos;
 }
 
-void append_utf8(std::string& out, char32_t code_point) {
-  if (code_point < 0x80) return out.push_back(static_cast<char>(code_point));
-  const int more = code_point >= 0x10000 ? 3 : code_point >= 0x800 ? 2 : 1;
-  out.push_back(static_cast<char>(0xFF80U >> more | code_point >> (6 * more)));
-  for (int i = more - 1; i >= 0; --i) out.push_back(static_cast<char>(0x80 | (code_point >> (6 * i) & 0x3F)));
-}
+void append_utf8(std::string& out, char32_t code_point) { Utf8::encode(code_point, std::back_inserter(out)); }
 
 std::u32string code_points(std::string_view text) {
   std::u32string points;
   points.reserve(text.size());
   for (std::size_t at = 0; at < text.size();) {
+    const std::size_t start = at;
     const char32_t point = next_code_point(text, at);
+    while (point == invalid && at < text.size() && starts_character(text.substr(start, at - start + 1))) ++at;
     points.push_back(point == invalid ? U'\uFFFD' : point);
   }
   return points;
@@ -107,6 +110,28 @@ std::string to_utf8(std::u32string_view code_points) {
   std::string out;
   for (const char32_t point : code_points) append_utf8(out, point);
   return out;
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  while (text.starts_with(mark)) text.remove_prefix(mark.size());
+  return text;
+}
+
+bool has_utf16_mark(std::string_view bytes) { return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"); }
+
+std::optional<std::string> utf16_to_utf8(std::string_view bytes) {
+  if (bytes.size() % 2 != 0) return std::nullopt;
+  const std::size_t high = bytes.starts_with('\xFE') ? 0 : 1;
+  std::u16string units;
+  for (std::size_t at = 0; at < bytes.size(); at += 2) {
+    units.push_back(static_cast<char16_t>((bytes[at + high] & 0xFF) << 8 | (bytes[at + 1 - high] & 0xFF)));
+  }
+  try {
+    return boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
+  } catch (const boost::locale::conv::conversion_error&) {
+    return std::nullopt;
+  }
 }
 
 std::string shorten(std::string_view text, std::size_t longest) {

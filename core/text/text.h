@@ -35,9 +35,9 @@ std::optional<Number> parse(std::string_view text) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
-/// One word of a POSIX shell.
+/// Quotes `word`, if needed, so that a POSIX shell reads it as one word.
 std::string shell_quote(const std::string& word);
-/// A command line of such words.
+/// Quotes each word in that way, and joins them into a command line.
 std::string shell_words(std::span<const std::string> words);
 /// FNV-1a, which unlike std::hash is the same on every machine.
 std::uint64_t stable_hash(std::string_view text);
@@ -49,13 +49,19 @@ char32_t next_code_point(std::string_view text, std::size_t& at);
 /// The offset of the first byte that is not valid UTF-8, or npos.
 std::size_t find_invalid_utf8(std::string_view text);
 void append_utf8(std::string& out, char32_t code_point);
-/// Invalid bytes become U+FFFD.
+/// Each broken sequence becomes one U+FFFD, as with Python's errors="replace".
 std::u32string code_points(std::string_view text);
 std::string to_utf8(std::u32string_view code_points);
 
+/// Drops UTF-8's byte order mark from the start of `text`, as often as it is there: some editors add a second one.
+std::string_view without_byte_order_mark(std::string_view text);
+bool has_utf16_mark(std::string_view bytes);
+/// Converts UTF-16 that starts with its byte order mark, and keeps the mark. Nothing if the bytes are not valid UTF-16.
+std::optional<std::string> utf16_to_utf8(std::string_view bytes);
+
 /// At most `longest` code points, and "..." if there were more.
 std::string shorten(std::string_view text, std::size_t longest);
-/// With a space for each control character, so that a message cannot steer the terminal.
+/// Replaces each control character with a space, so that a message cannot steer the terminal.
 std::string printable(std::string text);
 
 }  // namespace ladon::text

@@ -22,33 +22,16 @@ Origin whole_file(const std::string& name) { return {std::make_shared<Source>(So
        fmt::format("the file is larger than {} MiB, which is ladon's limit", limits::file_bytes >> 20));
 }
 
-std::string from_utf16(std::string_view bytes, bool big_endian, const std::string& name) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    const unsigned first = bytes[at] & 0xFF;
-    const unsigned second = bytes[at + 1] & 0xFF;
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  if (bytes.size() % 2 != 0) fail(whole_file(name), "the file starts as UTF-16 but ends in half a character");
-  std::string out;
-  for (std::size_t at = 0; at < bytes.size(); at += 2) {
-    char32_t point = unit(at);
-    if (point >= 0xD800 && point < 0xDC00 && at + 2 < bytes.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    text::append_utf8(out, point);  // Half a pair makes invalid UTF-8, which is reported with its line.
-  }
-  return out;
-}
-
 }  // namespace
 
 SourcePtr decode_source(std::string bytes, std::string name) {
   if (bytes.size() > limits::file_bytes) refuse_size(name);
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    bytes = from_utf16(bytes, bytes[0] == '\xFE', name);
+  if (text::has_utf16_mark(bytes)) {
+    std::optional<std::string> converted = text::utf16_to_utf8(bytes);
+    if (!converted) fail(whole_file(name), "the file starts as UTF-16 but holds half a character");
+    bytes = std::move(*converted);
   }
-  while (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  bytes.erase(0, bytes.size() - text::without_byte_order_mark(bytes).size());
   if (text::is_one_of('\r', bytes)) bytes = text::replace_all(text::replace_all(bytes, "\r\n", "\n"), "\r", "\n");
 
   auto source = std::make_shared<const Source>(Source{.name = std::move(name), .text = std::move(bytes)});
@@ -69,7 +52,7 @@ SourcePtr read_source(const std::filesystem::path& file) {
     fail(whole_file(file.string()), "cannot read the file: " + reason);
   };
   const auto close = [](std::FILE* open) { std::fclose(open); };
-  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(file.c_str(), "rbe"));
+  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(file.string().c_str(), "rb"));
   if (!stream) unreadable();
 
   std::string bytes;

@@ -13,8 +13,8 @@ namespace ladon {
 
 using SourcePtr = std::shared_ptr<const Source>;
 
-/// Text as every reader wants it: UTF-8 without a byte order mark, with "\n" ending its lines. UTF-16 with a mark is
-/// converted. Throws ConfigError, with the line, for any other encoding.
+/// Turns a config file's bytes into UTF-8 without a byte order mark, with "\n" ending each line. The bytes must be
+/// UTF-8, or UTF-16 with a mark. Throws ConfigError for any other encoding.
 SourcePtr decode_source(std::string bytes, std::string name);
 SourcePtr read_source(const std::filesystem::path& file);
 

@@ -1,0 +1,66 @@
+#include "core/text/lines.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "core/text/text.h"
+
+namespace ladon::text {
+namespace {
+
+[[noreturn]] void throw_file_error(const char* action, const std::string& name) {
+  throw ReadError(fmt::format("cannot {} '{}': {}", action, name, std::generic_category().message(errno)));
+}
+
+}  // namespace
+
+LineReader::LineReader(const std::filesystem::path& file)
+    : name_(file.string()), file_(std::fopen(name_.c_str(), "rb")) {
+  if (!file_) throw_file_error("open", name_);
+}
+
+LineReader LineReader::of_text(std::string content, std::string name) {
+  LineReader reader;
+  reader.name_ = std::move(name);
+  reader.buffer_ = std::move(content);
+  return reader;
+}
+
+std::optional<Line> LineReader::next() {
+  if (!has_byte(0)) return std::nullopt;
+  if (number_ == 0 && (has_utf16_mark(unread()) || is_one_of('\0', unread().substr(0, 2)))) {
+    throw ReadError(name_ + ": the file is UTF-16 or UTF-32; save it as UTF-8");
+  }
+
+  std::size_t length = 0;
+  do {
+    const std::string_view rest = unread().substr(length);
+    length += static_cast<std::size_t>(std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }) -
+                                       rest.begin());
+  } while (length == unread().size() && has_byte(length));
+  const bool is_crlf = has_byte(length + 1) && unread().substr(length, 2) == "\r\n";
+
+  Line line{.text = unread().substr(0, length), .end = unread().substr(length, is_crlf ? 2 : 1)};
+  start_ += line.text.size() + line.end.size();
+  if (++number_ == 1) line.text = without_byte_order_mark(line.text);
+  return line;
+}
+
+bool LineReader::has_byte(std::size_t offset) {
+  constexpr std::size_t block = 1 << 16;
+  while (file_ && offset >= unread().size()) {
+    buffer_.erase(0, start_);
+    start_ = 0;
+    const std::size_t kept = buffer_.size();
+    buffer_.resize(kept + block);
+    buffer_.resize(kept + std::fread(buffer_.data() + kept, 1, block, file_.get()));
+    if (std::ferror(file_.get()) != 0) throw_file_error("read", name_);
+    if (std::feof(file_.get()) != 0) file_.reset();
+  }
+  return offset < unread().size();
+}
+
+}  // namespace ladon::text

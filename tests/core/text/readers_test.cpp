@@ -1,0 +1,143 @@
+#include <random>
+
+#include <gtest/gtest.h>
+
+#include "core/text/csv.h"
+#include "core/text/json_lines.h"
+#include "core/text/lines.h"
+#include "core/text/text.h"
+#include "tests/support/support.h"
+
+namespace ladon::text {
+namespace {
+
+using namespace std::string_literals;
+using test::error_of;
+using test::TempDir;
+using Strings = std::vector<std::string>;
+
+/// Each line, and then its end.
+Strings pieces_of(LineReader reader) {
+  Strings pieces;
+  while (const std::optional<Line> line = reader.next()) {
+    pieces.emplace_back(line->text);
+    pieces.emplace_back(line->end);
+    EXPECT_EQ(reader.number(), pieces.size() / 2);
+  }
+  return pieces;
+}
+
+Strings pieces_of(const std::string& content) { return pieces_of(LineReader::of_text(content, "f")); }
+
+std::vector<Strings> rows_of(const std::string& content, char delimiter = ',') {
+  CsvReader reader(LineReader::of_text(content, "f.csv"), delimiter);
+  std::vector<Strings> rows;
+  for (Strings row = reader.next(); !row.empty(); row = reader.next()) rows.push_back(row);
+  return rows;
+}
+
+/// Each object, after its place.
+Strings objects_of(const std::string& content) {
+  JsonLinesReader reader(LineReader::of_text(content, "f.jsonl"));
+  Strings objects;
+  while (const std::optional<nlohmann::json> object = reader.next()) {
+    objects.push_back(reader.place() + " " + object->dump());
+  }
+  return objects;
+}
+
+TEST(Lines, EndInLfCrlfCrOrTheEndOfTheFile) {
+  EXPECT_EQ(pieces_of("a\nb\r\nc\r\r\n\nd"),
+            (Strings{"a", "\n", "b", "\r\n", "c", "\r", "", "\r\n", "", "\n", "d", ""}));
+  EXPECT_EQ(pieces_of("a\r"), (Strings{"a", "\r"}));
+  EXPECT_EQ(pieces_of(""), Strings{});
+}
+
+TEST(Lines, LoseAByteOrderMarkOnlyAtTheStartOfTheFile) {
+  EXPECT_EQ(pieces_of("\uFEFF\uFEFFa\n\uFEFFb"), (Strings{"a", "\n", "\uFEFFb", ""}));
+}
+
+TEST(Lines, AreTheSameWhereverABlockOfTheFileEnds) {
+  const TempDir folder;
+  for (const std::size_t boundary : {1U << 16, 1U << 17}) {
+    for (std::size_t length = boundary - 6; length <= boundary + 1; ++length) {
+      const std::string first(length, 'x');
+      EXPECT_EQ(pieces_of(LineReader(folder.write("f", first + "\r\nb\r"))), (Strings{first, "\r\n", "b", "\r"}));
+      EXPECT_EQ(pieces_of(LineReader(folder.write("f", "\n" + first))), (Strings{"", "\n", first, ""}));
+    }
+  }
+}
+
+TEST(Lines, InUtf16OrUtf32AreRefused) {
+  for (const std::string& wide : {"\xFF\xFE{\0"s, "\xFE\xFF\0{"s, "{\0}\0"s, "\0\0\0{"s}) {
+    EXPECT_EQ(error_of([&] { pieces_of(wide); }), "f: the file is UTF-16 or UTF-32; save it as UTF-8");
+  }
+}
+
+TEST(Lines, OfAnUnreadableFileGiveTheReason) {
+  const TempDir folder;
+  const std::string path = folder.path().string();
+  EXPECT_EQ(error_of([&] { pieces_of(LineReader(folder.path() / "absent")); }),
+            "cannot open '" + path + "/absent': No such file or directory");
+  EXPECT_EQ(error_of([&] { pieces_of(LineReader(folder.path())); }), "cannot read '" + path + "': Is a directory");
+}
+
+TEST(Csv, QuotedCellsHoldDelimitersQuotesAndLineBreaks) {
+  EXPECT_EQ(rows_of("\uFEFF\"a,b\",\"say \"\"hi\"\"\",\"1\r\n\r\n2\"\r\n\r\n,5\" nail,\n\"\""),
+            (std::vector<Strings>{{"a,b", "say \"hi\"", "1\n\n2"}, {"", "5\" nail", ""}, {""}}));
+  EXPECT_EQ(rows_of("1,5;\"a;b\"", ';'), (std::vector<Strings>{{"1,5", "a;b"}}));
+}
+
+TEST(Csv, ARowKnowsItsFirstLineAndWhetherItIsFinished) {
+  CsvReader reader(LineReader::of_text("\n\"a\nb\"\n\nc", "f.csv"));
+  reader.next();
+  EXPECT_EQ(reader.place(), "f.csv:2");
+  EXPECT_TRUE(reader.has_line_end());
+  reader.next();
+  EXPECT_EQ(reader.place(), "f.csv:5");
+  EXPECT_FALSE(reader.has_line_end());
+}
+
+TEST(Csv, AMisplacedQuoteIsReportedWithItsRow) {
+  EXPECT_EQ(error_of([] { rows_of("a\n\"b\nc\n"); }), "f.csv:2: a cell's quote is never closed");
+  EXPECT_EQ(error_of([] { rows_of("a\n\"b\"c\n"); }), "f.csv:2: there is text after a cell's closing quote");
+}
+
+TEST(Csv, ACellIsQuotedOnlyIfNeededAndIsNeverAFormula) {
+  EXPECT_EQ(csv_cell("plain text"), "plain text");
+  EXPECT_EQ(csv_cell("a,\"b\""), "\"a,\"\"b\"\"\"");
+  EXPECT_EQ(csv_cell("=SUM(A1)"), "'=SUM(A1)");
+  EXPECT_EQ(without_formula_guard("'tis"), "'tis");
+}
+
+TEST(Csv, WrittenCellsAreReadBack) {
+  constexpr std::string_view alphabet = "a ,\"\n=-\t";
+  std::mt19937 random(1);
+  for (int round = 0; round < 500; ++round) {
+    Strings row(3);
+    Strings written;
+    for (std::string& cell : row) {
+      while (random() % 4 != 0) cell += alphabet[random() % alphabet.size()];
+      written.push_back(csv_cell(cell));
+    }
+    std::vector<Strings> rows = rows_of(join(written, ","));
+    for (std::string& cell : rows.at(0)) cell = std::string(without_formula_guard(cell));
+    ASSERT_EQ(rows, std::vector<Strings>{row});
+  }
+}
+
+TEST(JsonLines, BlankLinesAndTheMarksOfJoinedFilesAreSkipped) {
+  EXPECT_EQ(objects_of("\uFEFF{\"a\": 1}\r\n \t\n\uFEFF\n\uFEFF{\"b\": \"\u2028\"}\r{}"),
+            (Strings{"f.jsonl:1 {\"a\":1}", "f.jsonl:4 {\"b\":\"\u2028\"}", "f.jsonl:5 {}"}));
+}
+
+TEST(JsonLines, AFaultIsReportedWithItsLine) {
+  const auto fault = [](const std::string& line) { return error_of([&] { objects_of("{}\n\n" + line); }); };
+  EXPECT_EQ(fault(R"({"a": "b)"), "f.jsonl:3: malformed JSON at byte 9: invalid string: missing closing quote");
+  EXPECT_EQ(fault("{\"a\": \"\xFF\"}"), "f.jsonl:3: malformed JSON at byte 8: invalid string: ill-formed UTF-8 byte");
+  EXPECT_EQ(fault(R"({"a": 1e999})"), "f.jsonl:3: a number is too large");
+  EXPECT_EQ(fault("[1]"), "f.jsonl:3: expected a JSON object, found array");
+}
+
+}  // namespace
+}  // namespace ladon::text
