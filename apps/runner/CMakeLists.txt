@@ -1,7 +1,7 @@
-ladon_add_layer(runner SOURCES callbacks.cpp command_line.cpp installation.cpp main.cpp runnable.cpp USES job registry sweep)
+ladon_add_layer(runner SOURCES callbacks.cpp command_line.cpp installation.cpp main.cpp USES job registry sweep)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS LADON_VERSION="${PROJECT_VERSION}")
 
-add_subdirectory(command)
 add_subdirectory(inspect)
 add_subdirectory(job)
+add_subdirectory(runnable)
 add_subdirectory(sweep)

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include <ladon/callback.h>
+#include <ladon/registry.h>
 
-#include "apps/runner/runnable.h"
+#include "core/compose/composer.h"
 
 namespace ladon {
 

@@ -7,12 +7,13 @@
 
 #include <ladon/main.h>
 
-#include "apps/runner/command/command.h"
 #include "apps/runner/command_line.h"
 #include "apps/runner/inspect/inspect.h"
 #include "apps/runner/installation.h"
 #include "apps/runner/job/check.h"
 #include "apps/runner/job/run_job.h"
+#include "apps/runner/runnable/app.h"
+#include "apps/runner/runnable/command.h"
 #include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/run_sweep.h"
 #include "apps/runner/sweep/show_report.h"
@@ -49,14 +50,14 @@ class Invocation {
       : words_(std::move(words)),
         line_(parse_command_line({words_.begin() + 1, words_.end()})),
         program_(program),
-        runnable_(Runnable::of(program, task)) {}
+        runnable_(make_app_runnable(program, task)) {}
 
   void run() {
     if (line_.version) return print("ladon " LADON_VERSION "\n");
-    if (line_.targets) return print(show_targets(*runnable_.registry, *line_.targets, line_.wants_json()));
-    if (line_.schema) return print(json_schema(*runnable_.registry));
+    if (line_.targets) return print(show_targets(registry(), *line_.targets, line_.wants_json()));
+    if (line_.schema) return print(json_schema(registry()));
     if (line_.shell_completion) {
-      return print(shell_completion(*line_.shell_completion, words_[0], *runnable_.registry,
+      return print(shell_completion(*line_.shell_completion, words_[0], registry(),
                                     [this](const CommandLine& typed) { return composer_options(typed); }));
     }
     for (const std::string& word : line_.overrides) {
@@ -73,7 +74,7 @@ class Invocation {
     check_config_name();
     if (line_.cfg) return print(show_config(composer_->compose(overrides_), line_));
     if (line_.explain) return print(explain(*composer_, overrides_, *line_.explain));
-    if (line_.info) return print(info(*composer_, overrides_, *runnable_.registry, *line_.info));
+    if (line_.info) return print(info(*composer_, overrides_, registry(), *line_.info));
     if (is_sweep()) return sweep();
     one_job();
   }
@@ -83,6 +84,7 @@ class Invocation {
   }
 
  private:
+  Registry& registry() const { return *runnable_->registry(); }
   static void print(const std::string& text) { std::cout << text; }
 
   Composer::Options composer_options(const CommandLine& line) const {
@@ -99,7 +101,7 @@ class Invocation {
     return {.job_name = fs::path(words_[0]).filename().string(),
             .share_dir = share_folder(),
             .extensions = program_.extensions,
-            .plugins = runnable_.plugins(),
+            .plugins = Catalog::of(registry()),
             .plugin_configs = plugin_config_folders()};
   }
 
@@ -150,8 +152,8 @@ class Invocation {
     if (const std::optional<SweptJob> job = find_unfinished_job(folder))
       return resume_sweep(job->sweep, {overrides_, line_.command, std::to_string(job->number)}, program_options(),
                           runnable_);
-    JobPlan plan =
-        plan_resume(folder, overrides_, {.resolvers = program_.extensions.resolvers, .plugins = runnable_.plugins()});
+    JobPlan plan = plan_resume(folder, overrides_,
+                               {.resolvers = program_.extensions.resolvers, .plugins = Catalog::of(registry())});
     if (!line_.command.empty()) {
       plan.command.erase(std::ranges::find(plan.command, "--"), plan.command.end());
       plan.command.insert(plan.command.end(), std::ranges::find(words_, "--"), words_.end());
@@ -163,9 +165,9 @@ class Invocation {
   void run_alone(JobPlan plan) const {
     const auto mark = std::ranges::find(plan.command, "--");
     const std::vector<std::string> words(mark + (mark != plan.command.end() ? 1 : 0), plan.command.end());
-    plan.keeps_files = plan.resumes && !words.empty();
-    check_command(words, plan.composition);
-    run_job(std::move(plan), with_command(runnable_, words), Isolation::none);
+    const std::shared_ptr<const Runnable> runnable = with_command(runnable_, words);
+    plan.keeps_files = plan.resumes && !runnable->traits().uses_ladon_checkpoints;
+    run_job(std::move(plan), *runnable);
   }
 
   void one_job() {
@@ -177,15 +179,14 @@ class Invocation {
     }
     print_warnings();
     if (line_.check) {
-      const Runnable runnable = with_command(runnable_, line_.command);
-      const std::vector<Fault> faults = find_faults(composition, runnable);
-      if (!faults.empty() && !runnable.task && composition.whole()["ladon.app"].written().is_null()) {
+      const std::shared_ptr<const Runnable> runnable = with_command(runnable_, line_.command);
+      const std::vector<Fault> faults = runnable->find_faults(composition);
+      if (!faults.empty() && !runnable->has_entry_point(composition)) {
         composer_->repository().warn(
             {.message = "the config names no ladon.app",
              .notes = {"if it is another program's, add -- COMMAND, which leaves its targets to that"}});
       }
       refuse_any(faults);
-      check_command(line_.command, composition);
       return print("No faults.\n");
     }
     if (!line_.dry_run) return run_alone({std::move(composition), command()});
@@ -213,7 +214,7 @@ class Invocation {
   std::vector<std::string> words_;
   CommandLine line_;
   const Program& program_;
-  Runnable runnable_;
+  std::shared_ptr<const Runnable> runnable_;
   std::vector<Override> overrides_;
   std::optional<Composer> composer_;
 };

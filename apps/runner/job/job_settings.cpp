@@ -36,9 +36,16 @@ std::optional<Config> given(const Config& config, std::string_view key) {
   return node && !node->value().is_null() ? node : std::nullopt;
 }
 
+/// A node that names `target` and has no arguments. It has the key and the origin of `named_at`.
+Config node_naming(const std::string& target, const Config& named_at) {
+  Value name = target;
+  name.set_origin(named_at.follow().origin());
+  return Config(nest(split_path(named_at.key()), nest({"_target_"}, std::move(name))))[named_at.key()];
+}
+
 /// Another program's keys mean what that program says.
 Config heeded_config(const Composition& composition, const Runnable& runnable) {
-  return runnable.is_foreign ? Config() : composition.job();
+  return runnable.traits().follows_ladon_keys ? composition.job() : Config();
 }
 
 /// Trees use `seed` as they like; a list or a map there is not the job's seed.
@@ -103,24 +110,14 @@ Config read_backend(const JobSettings& settings, Registry& registry) {
   }
   if (name == "nccl" && !is_on_gpus)
     throw node.error("NCCL joins GPUs, and the config's device is not cuda", {"pass device=cuda or backend=gloo"});
-  return target_node(std::string(backend_prefix) + name, node);
-}
-
-[[noreturn]] void refuse_no_app(const Composition& composition, Registry& registry) {
-  std::vector<std::string> apps;
-  for (const Signature* signature : Catalog::of(registry)->signatures()) {
-    if (signature->interface == type_name(typeid(App))) apps.push_back(signature->names[0]);
-  }
-  const auto name = composition.whole().get<std::string>("hydra.job.name");
-  const bool has_config = !composition.whole()["hydra.job.config_name"].value().is_null();
-  fail({}, "there is nothing to run, since ladon.app names no app",
-       {has_config ? "choose one with ladon.app=NAME, or print the config with --cfg job"
-                   : "choose a config with --config-name NAME; --help shows more",
-        suggest("", apps, "apps"),
-        name != "ladon" ? fmt::format("if this job is the program {}'s, run that in place of ladon", name) : ""});
+  return node_naming(std::string(backend_prefix) + name, node);
 }
 
 }  // namespace
+
+Config target_node(const Config& setting) {
+  return setting.value().is_map() ? setting : node_naming(setting.as<std::string>(), setting);
+}
 
 std::chrono::milliseconds read_timeout(const Composition& composition, const Runnable& runnable) {
   std::chrono::duration<double> limit = 30min;
@@ -152,24 +149,19 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
     if (rank < 0 || rank >= ranks) throw node.error(fmt::format("there is no rank {} in a job of {}", rank, ranks));
   }
 
-  if (!runnable.is_foreign) app = app_node(composition);
-  if (app) {
-    Catalog::of(*runnable.registry)->check_target(*app, typeid(App));
-  } else if (!runnable.task) {
-    refuse_no_app(composition, *runnable.registry);
-  }
   for (const Config& node : own["loggers"].elements()) {
     loggers.push_back(target_node(node));
-    Catalog::of(*runnable.registry)->check_target(loggers.back(), typeid(MetricsLogger));
+    Catalog::of(*runnable.registry())->check_target(loggers.back(), typeid(MetricsLogger));
   }
 
   // A tree's own keys may mean something else to a program of one process.
   if (ranks > 1 || given(own, "rank_timeout_s")) timeout = read_timeout(composition, runnable);
   if (ranks == 1) return;
-  backend = read_backend(*this, *runnable.registry);
+  backend = read_backend(*this, *runnable.registry());
   needs_mpirun = config.get<std::string>("backend", "") == "mpi";
   // A rank that stands at a breakpoint is not lost, nor is one whose command outlasts the others'.
-  if (!debugged_ranks.empty() || (runnable.is_foreign && !given(own, "rank_timeout_s"))) timeout = longest_timeout;
+  const bool may_lag = !runnable.traits().keeps_ranks_in_step && !given(own, "rank_timeout_s");
+  if (!debugged_ranks.empty() || may_lag) timeout = longest_timeout;
 }
 
 std::size_t JobSettings::device_index(const Seat& seat) const {

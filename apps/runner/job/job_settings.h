@@ -4,11 +4,14 @@
 #include <optional>
 #include <vector>
 
-#include "apps/runner/runnable.h"
+#include "apps/runner/runnable/runnable.h"
 #include "core/job/job_log.h"
 #include "core/ranks/meeting.h"
 
 namespace ladon {
+
+/// The node with a `_target_` for a setting that gives a target as a map, or by its name alone.
+Config target_node(const Config& setting);
 
 /// How long a rank waits for the others.
 std::chrono::milliseconds read_timeout(const Composition& composition, const Runnable& runnable);
@@ -24,7 +27,6 @@ struct JobSettings {
 
   Config config;  ///< The job's, or an empty one if the job is another program.
   Config hydra;
-  std::optional<Config> app;
   std::vector<Config> loggers;
 
   int ranks = 1;

@@ -9,7 +9,6 @@
 
 #include <ladon/files.h>
 
-#include "apps/runner/job/check.h"
 #include "apps/runner/job/devices.h"
 #include "core/compose/apply_override.h"
 #include "core/config/interpolation/evaluator.h"
@@ -55,7 +54,7 @@ bool ask(JobPlan& plan, const std::string& key) {
 /// Empty if anything else is wrong too, which the user should hear before typing.
 std::vector<std::string> certain_to_be_missed(const Composition& composition, const Runnable& runnable) {
   std::vector<std::string> keys;
-  for (const Fault& fault : find_faults(with_device(composition, 0), runnable)) {
+  for (const Fault& fault : runnable.find_faults(with_device(composition, 0))) {
     if (!fault.is_certain) continue;
     const std::optional<std::string> key = interpolation::MissingValue::key_in(fault.diagnostic);
     if (!key) return {};
@@ -83,7 +82,7 @@ Value answer_in_folder(const std::filesystem::path& folder, const detail::Scope&
 }  // namespace
 
 bool takes_questions(const Composition& composition, const Runnable& runnable) {
-  return !runnable.is_foreign && composition.whole()["hydra.job.num"].written().is_missing();
+  return runnable.traits().needs_missing_values && composition.whole()["hydra.job.num"].written().is_missing();
 }
 
 void ask_before_start(JobPlan& plan, const Runnable& runnable) {

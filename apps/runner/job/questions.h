@@ -5,7 +5,7 @@
 #include <string>
 
 #include "apps/runner/job/job_folder.h"
-#include "apps/runner/runnable.h"
+#include "apps/runner/runnable/runnable.h"
 
 // Asking on a terminal for the `???` values that a job reads. An answer counts as one more override, so it shows in
 // cmd.sh and in Hydra's files, and --resume has it.

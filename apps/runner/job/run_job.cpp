@@ -8,7 +8,6 @@
 #include <ladon/log.h>
 
 #include "apps/runner/callbacks.h"
-#include "apps/runner/job/check.h"
 #include "apps/runner/job/job_environment.h"
 #include "apps/runner/job/questions.h"
 #include "apps/runner/job/run_rank.h"
@@ -100,11 +99,11 @@ class LedJob {
         settings_(composition, runnable, crew.size) {}
 
   /// With its callbacks and the first lines of its log.
-  void run(Isolation isolation, const std::optional<Launch>& launch, const std::string& program) {
+  void run(const std::optional<Launch>& launch, const std::string& program) {
     const JobEnvironment environment(settings_.hydra);
     log_start(settings_, folder_, crew_, launch);
 
-    const Callbacks callbacks(composition_, *runnable_.registry);
+    const Callbacks callbacks(composition_, *runnable_.registry());
     const bool is_alone = settings_.hydra["job.num"].written().is_missing();
     const auto finish = [&](JobOutcome::Status status, std::string error) {
       Metrics metrics = status == JobOutcome::Status::completed ? read_metrics(folder_.path()) : Metrics();
@@ -114,7 +113,7 @@ class LedJob {
     if (is_alone) callbacks.run_start();
     callbacks.job_start();
     try {
-      run_and_record(isolation);
+      run_and_record();
     } catch (const Interrupted& stop) {
       if (is_alone && folder_.has_checkpoint()) {
         const JobLog log = settings_.open_log(0, crew_);
@@ -128,7 +127,6 @@ class LedJob {
       throw;
     }
     finish(JobOutcome::Status::completed, "");
-    if (late_signal_ != 0 && isolation == Isolation::own_process) throw Interrupted(late_signal_);
   }
 
  private:
@@ -136,8 +134,8 @@ class LedJob {
     return {folder_.path(), restarts > 0 || folder_.has_checkpoint(), folder_.config_changed()};
   }
 
-  void run_and_record(Isolation isolation) try {
-    const bool needs_supervisor = crew_.size > 1 || settings_.max_restarts > 0 || isolation == Isolation::own_process;
+  void run_and_record() try {
+    const bool needs_supervisor = crew_.size > 1 || settings_.max_restarts > 0;
     needs_supervisor ? supervise() : run_here();
   } catch (const RankFailure& failure) {
     folder_.take_back_changes();
@@ -164,7 +162,6 @@ class LedJob {
         supervisor.lead(brief(start, composition_), settings_.timeout, [&](const Seat& seat, Rendezvous rendezvous) {
           run_rank(composition_, runnable_, start, crew_, seat, std::move(rendezvous));
         });
-        late_signal_ = supervisor.signal();
         return;
       } catch (const RankFailure& failure) {
         const bool is_crew_whole = std::ranges::all_of(crew_.links, &network::Link::is_open);
@@ -184,14 +181,12 @@ class LedJob {
   const JobFolder& folder_;
   Crew& crew_;
   JobSettings settings_;
-  int late_signal_ = 0;  // One that came too late to stop the job.
 };
 
 /// The part of the one process that takes the folder. Without a launch, it makes the crew.
-void lead(JobPlan plan, const Runnable& runnable, Isolation isolation, const std::optional<Launch>& launch,
-          std::optional<Crew>& crew) {
+void lead(JobPlan plan, const Runnable& runnable, const std::optional<Launch>& launch, std::optional<Crew>& crew) {
   ask_before_start(plan, runnable);
-  require_sound(plan.composition, runnable);
+  runnable.check_before_start(plan.composition);
   const JobSettings settings(plan.composition, runnable, launch ? std::optional(launch->size) : std::nullopt);
   if (settings.needs_mpirun && (!launch || launch->name != "mpirun")) {
     throw settings.config["backend"].error(
@@ -206,21 +201,21 @@ void lead(JobPlan plan, const Runnable& runnable, Isolation isolation, const std
 
   const JobFolder folder(plan);
   if (plan.on_folder) plan.on_folder(folder.path());
-  LedJob(plan.composition, runnable, folder, *crew).run(isolation, launch, plan.command.front());
+  LedJob(plan.composition, runnable, folder, *crew).run(launch, plan.command.front());
 }
 
 }  // namespace
 
-void run_job(JobPlan plan, const Runnable& runnable, Isolation isolation) {
+void run_job(JobPlan plan, const Runnable& runnable) {
   const std::optional<Launch> launch = find_launcher();
   std::optional<Crew> crew;
-  if (!launch) return lead(std::move(plan), runnable, isolation, launch, crew);
+  if (!launch) return lead(std::move(plan), runnable, launch, crew);
 
   crew = meet(*launch, {plan.composition.whole().get<fs::path>("ladon.rendezvous", ""), plan.command,
                         read_timeout(plan.composition, runnable)});
   if (!crew->leads()) return follow_leader(plan.composition, runnable, *crew);
   try {
-    lead(std::move(plan), runnable, isolation, launch, crew);
+    lead(std::move(plan), runnable, launch, crew);
   } catch (...) {
     dismiss(*crew, std::current_exception());
     throw;

@@ -126,13 +126,14 @@ class CurrentJob {
   Instantiator& instantiator_;
 };
 
-Metrics run_app(const JobSettings& settings, const Runnable& runnable, Job& job, MetricsOutlets* outlets) {
+Metrics run_with_registry(const Composition& composition, const JobSettings& settings, const Runnable& runnable,
+                          Job& job, MetricsOutlets* outlets) {
   std::optional<OperativeFile> operative;
-  if (job.rank() == 0) operative.emplace(*runnable.registry, job.output_dir());
-  const CurrentJob current(*runnable.registry, job);
+  if (job.rank() == 0) operative.emplace(*runnable.registry(), job.output_dir());
+  const CurrentJob current(*runnable.registry(), job);
   if (outlets != nullptr) add_loggers(settings, job, *outlets);
   try {
-    return settings.app ? job.instantiate<App>(*settings.app)->run(job) : runnable.task(job);
+    return runnable.run(composition, job);
   } catch (const Interrupted& stop) {
     throw Stopped{stop.signal};  // From a task that has handled the signal by itself.
   }
@@ -142,7 +143,7 @@ Metrics run_app(const JobSettings& settings, const Runnable& runnable, Job& job,
 
 void run_rank(const Composition& composition, const Runnable& runnable, const RankStart& start, const Crew& crew,
               const Seat& seat, Rendezvous rendezvous) {
-  JobSettings settings(composition, runnable, crew.size);
+  const JobSettings settings(composition, runnable, crew.size);
   const JobLog log = settings.open_log(seat.rank, crew);
   const int threads = limit_threads(settings.threads, seat);
   if (std::ranges::count(settings.debugged_ranks, seat.rank) > 0) wait_for_debugger();
@@ -150,9 +151,8 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
   Composition own = settings.devices.empty() ? composition : with_device(composition, settings.device_index(seat));
   const Config silent_config = own.job();
   if (takes_questions(own, runnable)) own.scope.ask = ask_while_running(start.folder, own.scope);
-  if (settings.app) settings.app = app_node(own);  // Its arguments may refer to the device.
 
-  const std::shared_ptr<Group> group = join_group(settings, silent_config, *runnable.registry, std::move(rendezvous));
+  const std::shared_ptr<Group> group = join_group(settings, silent_config, *runnable.registry(), std::move(rendezvous));
   StopAgreement agreement(*group);
   std::optional<MetricsOutlets> outlets;
   if (seat.rank == 0) outlets.emplace(start.folder, [&] { return describe_run(silent_config, start); });
@@ -164,7 +164,7 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
            .threads = threads,
            .config_changed = start.config_changed,
            .group = group,
-           .builder = runnable.registry,
+           .builder = runnable.registry(),
            .log_metrics =
                [&](std::int64_t step, const Metrics& metrics) {
                  if (outlets) outlets->log(step, metrics);
@@ -181,7 +181,7 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
   const auto earlier_summary = written_at(summary);
   Metrics metrics;
   try {
-    metrics = run_app(settings, runnable, job, outlets ? &*outlets : nullptr);
+    metrics = run_with_registry(own, settings, runnable, job, outlets ? &*outlets : nullptr);
     agreement.stop_if_agreed();  // An app that returns instead has no final result either.
     // No result is written unless every rank has got this far, and no rank leaves while another may still need it.
     group->barrier();

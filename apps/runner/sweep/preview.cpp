@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "apps/runner/command/command.h"
 #include "apps/runner/job/check.h"
 #include "core/text/text.h"
 
@@ -113,9 +112,8 @@ void check_sweep(const SweepPlan& sweep) {
     ++checked;
     try {
       const Composition composition = sweep.compose_job(job);
-      for (const Fault& fault : find_faults(composition, sweep.runnable())) findings.add(fault.diagnostic, &job);
+      for (const Fault& fault : sweep.runnable().find_faults(composition)) findings.add(fault.diagnostic, &job);
       sweep.folder_of(composition);
-      check_command(sweep.record().command, composition);
     } catch (const ConfigError& error) {
       findings.add(error.diagnostic(), &job);
     }

@@ -4,7 +4,6 @@
 
 #include "apps/runner/sweep/worker.h"
 #include "core/process/child.h"
-#include "core/process/descendants.h"
 #include "core/sweep/failure_report.h"
 #include "core/text/text.h"
 
@@ -45,10 +44,7 @@ std::optional<JobNumber> SweepQueue::take() {
 
 void SweepQueue::finish(JobNumber job, const Ending& ending) {
   const JobEntry entry = JobFile(sweep_.folder(), job).read();
-  // A job that was killed has had no time to end its command's processes.
-  if (const fs::path folder = sweep_.folder() / entry.folder;
-      entry.state == JobEntry::State::running && sweep_.runnable().is_foreign && fs::exists(folder))
-    Descendants(folder, std::nullopt).end();
+  if (entry.state == JobEntry::State::running) sweep_.runnable().end_leftover_processes(sweep_.folder() / entry.folder);
   if (const auto failure = scheduler_.finish(entry, ending.how, stop_signal() != 0)) report(*failure, ending.log);
 }
 

@@ -57,7 +57,7 @@ class SweepRunner {
     }
     sweep_.move_to(folder);
     const JobLog log(sweep_.base().whole()["hydra.hydra_logging"], {});
-    const Callbacks callbacks(sweep_.base(), *sweep_.runnable().registry);
+    const Callbacks callbacks(sweep_.base(), *sweep_.runnable().registry());
     // The launcher is built again, since its settings may name the sweep's folder.
     const std::shared_ptr<Launcher> launcher = build_launcher();
     fs::create_directories(sweep_.folder() / SweepRecord::jobs_folder);
@@ -85,7 +85,7 @@ class SweepRunner {
  private:
   std::shared_ptr<Launcher> build_launcher() const {
     const Config node = sweep_.base().whole()["hydra.launcher"];
-    std::shared_ptr<Launcher> launcher = sweep_.runnable().registry->instantiate<Launcher>(node);
+    std::shared_ptr<Launcher> launcher = sweep_.runnable().registry()->instantiate<Launcher>(node);
     if (!launcher) throw node.error("a sweep needs a launcher");
     return launcher;
   }
@@ -200,7 +200,7 @@ std::optional<SweptJob> find_unfinished_job(const fs::path& folder) {
 }
 
 void resume_sweep(const fs::path& named, const Resumption& resumption, Composer::Options options,
-                  const Runnable& runnable) {
+                  const std::shared_ptr<const Runnable>& runnable) {
   const fs::path folder = fs::absolute(named / "").lexically_normal().parent_path();
   std::optional<RunFolder> claim;
   if (!resumption.job) claim.emplace(folder, RunFolder::Naming::chosen, RunFolder::Holder::sweep);

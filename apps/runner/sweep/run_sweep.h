@@ -30,6 +30,6 @@ std::optional<SweptJob> find_unfinished_job(const std::filesystem::path& folder)
 /// Runs the jobs that are not done in the `named` folder, and throws as start_sweep does. `options` has the
 /// program's own extensions and plugins; the record gives the rest.
 void resume_sweep(const std::filesystem::path& named, const Resumption& resumption, Composer::Options options,
-                  const Runnable& runnable);
+                  const std::shared_ptr<const Runnable>& runnable);
 
 }  // namespace ladon

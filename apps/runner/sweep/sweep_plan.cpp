@@ -4,9 +4,9 @@
 
 #include <ladon/formats.h>
 
-#include "apps/runner/command/command.h"
 #include "apps/runner/job/check.h"
 #include "apps/runner/job/folder_name.h"
+#include "apps/runner/runnable/command.h"
 #include "core/sweep/frozen_tree.h"
 #include "core/sweep/grid.h"
 #include "core/sweep/params.h"
@@ -24,7 +24,7 @@ std::string literal(const fs::path& path) { return text::replace_all(path.string
 
 }  // namespace
 
-SweepPlan::SweepPlan(Composer& composer, SweepRecord record, Runnable runnable)
+SweepPlan::SweepPlan(Composer& composer, SweepRecord record, std::shared_ptr<const Runnable> runnable)
     : composer_(composer),
       record_(std::move(record)),
       runnable_(with_command(std::move(runnable), record_.command)),
@@ -42,7 +42,7 @@ SweepPlan::SweepPlan(Composer& composer, SweepRecord record, Runnable runnable)
   } else {
     source_ = std::make_shared<Search>(
         Space(params, composer.repository(), record_.seed), record_.seed,
-        [registry = runnable_.registry](const Config& node) { return registry->instantiate<Sweeper>(node); });
+        [registry = runnable_->registry()](const Config& node) { return registry->instantiate<Sweeper>(node); });
   }
 }
 
@@ -78,9 +78,8 @@ Composition SweepPlan::compose_job(const JobEntry& entry) const {
 }
 
 void SweepPlan::check_job(const Composition& job) const {
-  require_sound(job, runnable_);
-  check_settings(job, runnable_);
-  check_command(record_.command, job);
+  runnable_->check_before_start(job);
+  check_settings(job, *runnable_);
 }
 
 fs::path SweepPlan::folder_of(const Composition& job) const {
@@ -96,7 +95,7 @@ JobPlan SweepPlan::plan_job(JobEntry& entry) const {
   if (entry.attempts == 0) entry.folder = folder_of(plan.composition).lexically_relative(folder_).string();
   plan.folder = (folder_ / entry.folder).lexically_normal();
   plan.resumes = entry.attempts > 0 && !changes_.empty();
-  plan.keeps_files = entry.attempts > 0 && runnable_.is_foreign;
+  plan.keeps_files = entry.attempts > 0 && !runnable_->traits().uses_ladon_checkpoints;
   if (plan.composition.whole().get<fs::path>("hydra.sweep.dir") == named_folder_ &&
       fs::absolute(named_folder_ / "").lexically_normal() != folder_ / "")
     plan.composition.set("hydra.sweep.dir", literal(folder_));

@@ -14,11 +14,11 @@ namespace ladon {
 /// A sweep's config, and the way from a job's overrides to its config and folder. Every method may throw ConfigError.
 class SweepPlan {
  public:
-  SweepPlan(Composer& composer, SweepRecord record, Runnable runnable);
+  SweepPlan(Composer& composer, SweepRecord record, std::shared_ptr<const Runnable> runnable);
 
   SweepRecord& record() { return record_; }
   const SweepRecord& record() const { return record_; }
-  const Runnable& runnable() const { return runnable_; }
+  const Runnable& runnable() const { return *runnable_; }
   const Composition& base() const { return base_; }
   const SweepSettings& settings() const { return settings_; }
   /// A grid under Hydra's basic sweeper, and a search under any other.
@@ -45,7 +45,7 @@ class SweepPlan {
 
   Composer& composer_;
   SweepRecord record_;
-  Runnable runnable_;
+  std::shared_ptr<const Runnable> runnable_;
   std::vector<Override> shared_;
   std::vector<Override> changes_;
   Composition base_;

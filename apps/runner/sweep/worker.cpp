@@ -90,11 +90,10 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
     folder = plan.folder;
     ++entry.attempts;
     record(State::running, "");
-    run_job(std::move(plan), sweep.runnable(), Isolation::none);
+    run_job(std::move(plan), sweep.runnable());
     entry.metrics = read_metrics(folder);
   } catch (const Interrupted& stop) {
-    // An app's result is written only once it has finished. A command may write one at any time.
-    if (sweep.runnable().is_foreign || !fs::exists(folder / results_file)) {
+    if (!sweep.runnable().had_finished(folder)) {
       entry.is_overdue() ? record(State::failed, entry.overdue_error()) : record(State::stopped, stop.what());
       throw;
     }

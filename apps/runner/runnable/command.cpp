@@ -1,6 +1,4 @@
-// Any program as the job.
-
-#include "apps/runner/command/command.h"
+#include "apps/runner/runnable/command.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -13,7 +11,7 @@
 #include <ladon/formats.h>
 #include <ladon/log.h>
 
-#include "apps/runner/job/job_environment.h"
+#include "apps/runner/job/check.h"
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
 #include "core/config/interpolation/evaluator.h"
@@ -126,45 +124,93 @@ Words resolve_command(const Words& words, const Config& config) {
   return resolved;
 }
 
-Metrics run_command(const Words& written, Job& job) {
-  const fs::path& folder = job.output_dir();
-  const Words words = resolve_command(written, job.config());
-  if (job.rank() == 0) {
-    // A result that a killed run's processes have written since is not this run's.
-    if (fs::exists(folder / config_file) && Descendants(folder, std::nullopt).end()) fs::remove(folder / results_file);
-    Descriptor::open(folder / config_file, O_WRONLY | O_CREAT | O_TRUNC)
-        .write_all(to_json(resolve_leniently(job.config())));
+/// Checks the references below `node`. The program has its own targets and resolvers, and may fill in a `???`.
+void check_references(const Config& node, Checker& checker) {
+  if (node.written().is_list()) {
+    for (const Config& element : node.elements()) check_references(element, checker);
+  } else if (node.written().is_map()) {
+    for (const auto& [name, child] : node.items()) check_references(child, checker);
+  } else if (node.written().is_interpolation()) {
+    checker.attempt(true, [&] {
+      try {
+        node.follow();
+      } catch (const interpolation::MissingValue&) {
+        return;
+      } catch (const interpolation::UnknownResolver&) {
+        return;
+      }
+    });
   }
-  job.group().barrier();
-  if (job.should_stop()) job.stop();
-
-  Words variables = rank_variables(job.group());
-  variables.insert(variables.end(),
-                   {"LADON_OUTPUT_DIR=" + folder.string(), "LADON_CONFIG=" + (folder / config_file).string()});
-  const auto [status, stop_signal] = run_child(words, std::move(variables), folder, job.rank());
-
-  // A program that saves its state on a signal often exits with 0, so after one no status says that it has finished.
-  if (stop_signal != 0) throw Stopped{stop_signal};
-  if (WIFSIGNALED(status)) throw Error(fmt::format("'{}' was ended by {}", words[0], signal_name(WTERMSIG(status))));
-  if (status != 0) throw Error(fmt::format("'{}' exited with status {}", words[0], WEXITSTATUS(status)));
-  job.group().barrier();
-  return job.rank() == 0 ? take_metrics(folder) : Metrics();
 }
+
+class CommandRunnable final : public Runnable {
+ public:
+  CommandRunnable(std::shared_ptr<Registry> registry, Words words)
+      : Runnable(std::move(registry), {}), words_(std::move(words)) {}
+
+  bool has_entry_point(const Composition&) const override { return true; }
+
+  std::vector<Fault> find_faults(const Composition& composition) const override {
+    JobChecker checker(composition, *this);
+    checker.check_callbacks(JobChecker::UnknownCallbacks::skip);
+    checker.check_loggers();
+    checker.check_settings();
+    checker.check_run_dir();
+    check_references(checker.composition().job(), checker);
+    // A fault in the config would show again in each word that refers to it.
+    if (checker.faults().empty()) checker.attempt(true, [&] { check_before_start(composition); });
+    return checker.faults();
+  }
+
+  void check_before_start(const Composition& composition) const override {
+    Composition placed = composition;
+    placed.set("hydra.runtime.output_dir", "<run folder>");
+    const JobEnvironment environment(placed.whole()["hydra"]);
+    resolve_command(words_, placed.job());
+  }
+
+  Metrics run(const Composition&, Job& job) const override {
+    const fs::path& folder = job.output_dir();
+    const Words words = resolve_command(words_, job.config());
+    if (job.rank() == 0) {
+      // A result that a killed run's processes have written since is not this run's.
+      if (fs::exists(folder / config_file) && Descendants(folder, std::nullopt).end())
+        fs::remove(folder / results_file);
+      Descriptor::open(folder / config_file, O_WRONLY | O_CREAT | O_TRUNC)
+          .write_all(to_json(resolve_leniently(job.config())));
+    }
+    job.group().barrier();
+    if (job.should_stop()) job.stop();
+
+    Words variables = rank_variables(job.group());
+    variables.insert(variables.end(),
+                     {"LADON_OUTPUT_DIR=" + folder.string(), "LADON_CONFIG=" + (folder / config_file).string()});
+    const auto [status, stop_signal] = run_child(words, std::move(variables), folder, job.rank());
+
+    // A program that saves its state on a signal often exits with 0, so after one no status says that it has finished.
+    if (stop_signal != 0) throw Stopped{stop_signal};
+    if (WIFSIGNALED(status)) throw Error(fmt::format("'{}' was ended by {}", words[0], signal_name(WTERMSIG(status))));
+    if (status != 0) throw Error(fmt::format("'{}' exited with status {}", words[0], WEXITSTATUS(status)));
+    job.group().barrier();
+    return job.rank() == 0 ? take_metrics(folder) : Metrics();
+  }
+
+  /// A program may write its metrics at any time, so they prove nothing.
+  bool had_finished(const fs::path&) const override { return false; }
+
+  void end_leftover_processes(const fs::path& folder) const override {
+    if (fs::exists(folder)) Descendants(folder, std::nullopt).end();
+  }
+
+ private:
+  Words words_;
+};
 
 }  // namespace
 
-Runnable with_command(Runnable runnable, Words words) {
+std::shared_ptr<const Runnable> with_command(std::shared_ptr<const Runnable> runnable, Words words) {
   if (words.empty()) return runnable;
-  runnable.task = [words = std::move(words)](Job& job) { return run_command(words, job); };
-  runnable.is_foreign = true;
-  return runnable;
-}
-
-void check_command(const Words& words, Composition composition) {
-  if (words.empty()) return;
-  composition.set("hydra.runtime.output_dir", "<run folder>");
-  const JobEnvironment environment(composition.whole()["hydra"]);
-  resolve_command(words, composition.job());
+  return std::make_shared<CommandRunnable>(runnable->registry(), std::move(words));
 }
 
 }  // namespace ladon

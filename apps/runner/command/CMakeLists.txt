@@ -1,1 +1,0 @@
-target_sources(ladon_runner PRIVATE command.cpp)

@@ -1,0 +1,1 @@
+target_sources(ladon_runner PRIVATE app.cpp command.cpp)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include <ladon/main.h>
+
+#include "apps/runner/runnable/runnable.h"
+
+namespace ladon {
+
+/// Runs the app that `ladon.app` names, or else `main_function`, which may be empty. Its registry has the installed
+/// plugins and the program's own targets, and reads no manifest yet.
+std::shared_ptr<const Runnable> make_app_runnable(const Program& program, Task main_function);
+
+}  // namespace ladon

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include <ladon/job.h>
+#include <ladon/registry.h>
+
+#include "core/compose/composer.h"
+#include "registry/checker.h"
+
+namespace ladon {
+
+/// What a job runs: an app (app.h) or another program (command.h). Composing, run folders, ranks and sweeps are the
+/// same for every kind, and this interface holds all that differs. A runnable keeps no state, so one serves all jobs.
+class Runnable {
+ public:
+  /// What the runner may take for granted. The defaults suit a program that ladon knows nothing about.
+  struct Traits {
+    /// The config's `seed`, `device`, `backend` and the like mean what ladon says they mean, so the runner reads them.
+    bool follows_ladon_keys = false;
+    /// Reading a `???` fails the job, so the runner asks for its value on a terminal.
+    bool needs_missing_values = false;
+    /// A job that has no checkpoints/last starts from nothing, so an earlier run's files are moved aside.
+    bool uses_ladon_checkpoints = false;
+    /// The ranks meet regularly, so one that stays away for long is taken for lost.
+    bool keeps_ranks_in_step = false;
+  };
+
+  virtual ~Runnable() = default;
+
+  /// Builds the targets that a config names, including the runner's own: launchers, sweepers, callbacks and loggers.
+  const std::shared_ptr<Registry>& registry() const { return registry_; }
+  const Traits& traits() const { return traits_; }
+
+  /// Whether there is any code to run for this config.
+  virtual bool has_entry_point(const Composition& composition) const = 0;
+  /// For --check: every fault of one job, also in the parts of its config that it may never read.
+  virtual std::vector<Fault> find_faults(const Composition& composition) const = 0;
+  /// Throws ConfigError if the job is certain to fail. The job has no folder yet.
+  virtual void check_before_start(const Composition& composition) const = 0;
+
+  /// Does one rank's work. `composition` is the whole tree of `job`'s config. Rank 0's result is the job's.
+  virtual Metrics run(const Composition& composition, Job& job) const = 0;
+
+  /// Whether the job in `folder` had finished its work by the time that a signal stopped it.
+  virtual bool had_finished(const std::filesystem::path& folder) const = 0;
+  /// Kills the processes that the job in `folder` has left on this machine because it was killed itself.
+  virtual void end_leftover_processes(const std::filesystem::path& folder) const = 0;
+
+ protected:
+  Runnable(std::shared_ptr<Registry> registry, Traits traits) : registry_(std::move(registry)), traits_(traits) {}
+
+ private:
+  std::shared_ptr<Registry> registry_;
+  Traits traits_;
+};
+
+}  // namespace ladon
