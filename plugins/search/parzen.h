@@ -16,11 +16,12 @@ class Parzen {
          double narrowest, const TpeOptions& options);
 
   Point draw(Random& random) const;
-  /// Up to a term that depends on the point alone.
+  /// Leaves out a term that depends only on the point, which cancels in the ratio of two densities.
   double log_density(const Point& point) const;
 
  private:
-  /// For a choice, `centre` is the option and `width` the chance of a flat draw instead.
+  /// One kernel along one parameter. For a choice, `centre` is the option and `width` the chance of a flat draw
+  /// instead.
   struct Factor {
     double centre = 0;
     double width = 0;
@@ -31,7 +32,7 @@ class Parzen {
 
   std::span<const Dimension> parameters_;
   std::vector<std::vector<Factor>> kernels_;
-  std::vector<double> shares_;  // Of the kernels. The prior has what they leave of 1.
+  std::vector<double> shares_;  // The kernels' weights. With the prior's they sum to 1.
   double prior_share_;
 };
 

@@ -17,6 +17,7 @@ class Sampler {
  public:
   static constexpr std::uint64_t endless = std::numeric_limits<std::uint64_t>::max();
 
+  /// Upper bounds for the members of Sweeper::Plan that have these names.
   struct Limits {
     std::uint64_t trials = endless;
     std::uint64_t blind = endless;
@@ -32,7 +33,7 @@ class Random {
  public:
   Random(std::uint64_t seed, std::uint64_t stream);
 
-  /// In [0, 1).
+  /// A number in [0, 1).
   double uniform();
   double normal();
   std::size_t index(std::size_t count) { return engine_() % count; }
@@ -41,7 +42,8 @@ class Random {
   std::mt19937_64 engine_;
 };
 
-// A parameter's values as places from 0 to 1, on its own scale. Each step has the stretch of places that round to it.
+// A place is a parameter's value mapped to [0, 1], on its linear or log scale. A parameter with steps gives each value
+// the stretch of places that round to it.
 
 double place_of(const Dimension& parameter, double value);
 double value_at(const Dimension& parameter, double place);

@@ -49,7 +49,7 @@ class RandomSampler final : public Sampler {
 class GridSampler final : public Sampler {
  public:
   Limits start(const std::vector<Dimension>& parameters, std::uint64_t) override {
-    constexpr double most_cells = 1e12;  // So that a stride times a trial's number fits 64 bits.
+    constexpr double most_cells = 1e12;  // Keeps a stride times a trial's number within 64 bits.
     parameters_ = parameters;
     for (const Dimension& parameter : parameters) {
       if (parameter.step == 0) {

@@ -14,7 +14,7 @@ struct Split {
   std::vector<Point> good;
   std::vector<Point> bad;
 
-  /// Trials that have failed or still run are among the bad, which steers the search away from them.
+  /// Trials that have failed or are still running count as bad, which steers the search away from them.
   static Split of(std::span<const Trial> trials) {
     constexpr double good_share = 0.15;
     constexpr std::size_t most_good = 25;
@@ -39,7 +39,7 @@ struct Split {
   }
 };
 
-/// They fall with the rank, so that the best trials draw the most candidates.
+/// The weights fall with the rank, so that the best trials draw the most candidates.
 std::vector<double> weights_by_rank(std::size_t count) {
   std::vector<double> weights;
   for (std::size_t rank = 0; rank < count; ++rank)
@@ -49,7 +49,7 @@ std::vector<double> weights_by_rank(std::size_t count) {
   return weights;
 }
 
-/// The two densities. Their kernels may grow narrower as they get more points.
+/// The densities of the good and the bad trials. Their kernels may grow narrower as they get more points.
 struct Model {
   static constexpr double good_power = 1.25;
   static constexpr double bad_power = 1;
@@ -113,8 +113,8 @@ class TpeSampler final : public Sampler {
     return point;
   }
 
-  /// Candidates lie around whole trials, also where the parameters are judged one by one. Mixing the values of
-  /// different trials loses what made each good.
+  /// Each candidate is drawn near one good trial, even when its parameters are scored one by one. Mixing the values of
+  /// different trials would lose what made each of them good.
   Point choose(const Split& split, int candidates, Random& random) const {
     const Model joint(parameters_, split, options_);
     std::vector<Model> marginals;
