@@ -11,10 +11,16 @@ set_target_properties(stranger walker PROPERTIES
 ladon_add_test(sweeps_test
   SOURCES command_test.cpp report_test.cpp resume_test.cpp search_test.cpp slurm_test.cpp sweep_test.cpp sweeps.cpp
   LIBRARIES ladon::ladon ladon_test_slurm)
-add_dependencies(sweeps_test probe stranger walker)
-target_compile_definitions(sweeps_test PRIVATE
-  WALKER="$<TARGET_FILE:walker>"
-  PLUGIN_PATH="$<TARGET_FILE_DIR:stranger>:$<TARGET_FILE_DIR:probe>")
+ladon_add_test(slow_sweeps_test
+  SOURCES slow_slurm_test.cpp sweeps.cpp
+  LIBRARIES ladon::ladon ladon_test_slurm
+  LABELS slow)
+foreach(test sweeps_test slow_sweeps_test)
+  add_dependencies(${test} probe stranger walker)
+  target_compile_definitions(${test} PRIVATE
+    WALKER="$<TARGET_FILE:walker>"
+    PLUGIN_PATH="$<TARGET_FILE_DIR:stranger>:$<TARGET_FILE_DIR:probe>")
+endforeach()
 
 target_sources(sweep_test PRIVATE
   ../core/sweep/definition_test.cpp ../core/sweep/goal_test.cpp ../core/sweep/record_test.cpp

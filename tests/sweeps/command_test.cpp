@@ -126,10 +126,12 @@ TEST_F(Command, RunsInEachRankWithTheVariablesOfTorchrun) {
 
 TEST_F(Command, AStopIsNoFailureWhenAnotherRankHasAlreadyFinished) {
   if (!has(succeed({"--targets"}), "ladon.backend.gloo")) GTEST_SKIP() << "this build has no libtorch to join ranks";
-  const auto ladon = start(
-      Words{"id=0", "ladon.nprocs=2"} +
-      script(
-          R"(echo $TORCHELASTIC_USE_AGENT_STORE >>"$MARKS/ledger"; [ $RANK = 1 ] || { sleep 1; echo alone >>"$MARKS/ledger"; sleep 600; })"));
+  const auto ladon = start(Words{"id=0", "ladon.nprocs=2"} + script(R"(
+      echo $TORCHELASTIC_USE_AGENT_STORE >>$MARKS/ledger
+      [ $RANK = 1 ] && { echo $$ >$MARKS/finished; exit; }
+      until [ -s $MARKS/finished ] && ! kill -0 $(cat $MARKS/finished); do sleep 0.01; done
+      echo alone >>$MARKS/ledger
+      sleep 600)"));
   ASSERT_TRUE(await("alone"));
   kill(ladon->pid(), SIGUSR2);
   EXPECT_EQ(ladon->wait().status, 128 + SIGUSR2);

@@ -35,6 +35,18 @@ TEST_F(Resume, CtrlCStopsEveryJobAndTheFolderAloneContinuesThem) {
   EXPECT_FALSE(work.has("sweep"));
 }
 
+TEST_F(Resume, KilledJobsContinueFromTheirCheckpoints) {
+  const auto ladon = start(two_at_once + Words{"-m", "x=1,2", "steps=3", "hold=2"});
+  ASSERT_TRUE(await("holds", 2));
+  kill(ladon->pid(), SIGKILL);
+  ladon->wait();
+  ASSERT_TRUE(eventually([&] { return count(succeed({"--report", "sweep"}), "2 stopped") == 1; }));
+  let_go();
+  succeed({"--resume", "sweep"});
+  EXPECT_EQ(count(ledger(), "starts at 0"), 2);
+  EXPECT_EQ(count(ledger(), "starts at 2"), 2);
+}
+
 TEST_F(Resume, RetriesFailedJobsWithChangesAndKeepsTheRest) {
   EXPECT_EQ(run(two_at_once + Words{"-m", "x=1,2,3", "fail_at=2"}).status, 1);
   EXPECT_EQ(run({"--resume", "sweep"}).status, 1);

@@ -80,9 +80,10 @@ TEST_F(Search, AParallelSearchThatIsKilledEqualsAnUndisturbedOne) {
 TEST_F(Search, FailedAndNanTrialsDoNotEndIt) {
   const Words job = script(
       R"(case $1 in 0|5) exit 1;; 1|9) v=NaN;; *) v=$1;; esac; echo "{\"a\": $v, \"b\": 0}" >metrics.json)", {"${x}"});
-  const Words search = optuna(10, 2) + Words{"x=range(10)", "hydra.sweeper.direction=maximize",
-                                             "hydra.sweeper.sampler.n_startup_trials=2"};
-  const RunResult result = run(search + Words{"+optimized_metric=a", "hydra.sweeper.sampler.seed=1"} + job);
+  const Words search =
+      optuna(10, 2) + Words{"x=range(10)", "hydra.sweeper.direction=maximize",
+                            "hydra.sweeper.sampler.n_startup_trials=2", "hydra.sweeper.sampler.seed=1"};
+  const RunResult result = run(search + Words{"+optimized_metric=a"} + job);
   EXPECT_TRUE(result.err.ends_with("error: 2 of 10 jobs failed\n")) << result.err;
   EXPECT_EQ(work.read("sweep/optimization_results.yaml"), "name: optuna\nbest_params:\n  x: 8\nbest_value: 8.0\n");
 

@@ -1,37 +1,11 @@
 // The SLURM launcher, against a real slurmctld and slurmd.
 
-#include "tests/sweeps/slurm_cluster.h"
-#include "tests/sweeps/sweeps.h"
+#include "tests/sweeps/slurm_fixture.h"
 
 namespace ladon::test {
 namespace {
 
-const Words slurm = {"hydra/launcher=submitit_slurm", "hydra.launcher.mem_per_cpu=100"};
-
-class Slurm : public Sweeps {
- protected:
-  void SetUp() override {
-    if (const auto lack = SlurmCluster::lack()) GTEST_SKIP() << *lack;
-    cluster.emplace();
-    options.env.insert(cluster->env().begin(), cluster->env().end());
-  }
-
-  std::string queued() const { return cluster->run({"squeue", "-h", "-r", "-o", "%i"}).out; }
-
-  /// A requeued job waits for its old credential to expire, though only a start within the same second is refused.
-  bool hurry_until(const std::string& event, std::size_t times) const {
-    eventually([&] { return cluster->run({"squeue", "-h", "-o", "%r"}).out == "BeginTime\n"; });
-    cluster->run({"scontrol", "update", "JobId=1", "StartTime=now+2"});
-    return await(event, times);
-  }
-
-  std::optional<SlurmCluster> cluster;
-};
-
 TEST_F(Slurm, GivesTheResultsOfALocalSweepDespiteKills) { expect_same_despite_kills(20, 2, slurm); }
-
-// It takes minutes. Run it with --gtest_also_run_disabled_tests.
-TEST_F(Slurm, DISABLED_TwoHundredJobsSurviveTwentyKills) { expect_same_despite_kills(200, 20, slurm); }
 
 TEST_F(Slurm, RequeuesAJobThatIsWarnedOrPreemptedUpToItsLimit) {
   const auto ladon = start(slurm + Words{"-m", "x=3", "hold=1", "hydra.launcher.max_num_timeout=2"});
@@ -130,7 +104,7 @@ TEST_F(Slurm, TextStaysTextAndFailuresAreReported) {
   EXPECT_EQ(result.status, 1);
 }
 
-TEST_F(Slurm, TasksAreTheRanksOfAJobAndASearchGoesInRounds) {
+TEST_F(Slurm, SlurmTasksAreTheRanksOfAJobAndASearchGoesInRounds) {
   succeed(slurm + Words{"-m", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "hydra.launcher.tasks_per_node=2",
                         "+part.size=1,2,3", "+part._target_=probe.Part", "ladon.objective=size", "+backend=sockets",
                         "ladon.app=probe.App", "+step=0", "+actor=0", "+act=none"});

@@ -1,5 +1,7 @@
 // Previews, the local launchers, failures and folders.
 
+#include <regex>
+
 #include "tests/sweeps/sweeps.h"
 
 namespace ladon::test {
@@ -30,7 +32,7 @@ TEST_F(Sweep, ATakenFolderKeepsItsResultsAndRefusesOtherJobsForItsCheckpoints) {
   EXPECT_TRUE(work.has("sweep/previous/1/results.csv"));
 }
 
-TEST_F(Sweep, RunsAProgramsOwnTaskUnderEveryLocalLauncher) {
+TEST_F(Sweep, RunsAProgramsOwnFunctionUnderEveryLocalLauncher) {
   work.write("conf/hydra/launcher/nice.yaml", "_target_: stranger.Nice\n");
   for (const std::string launcher : {"basic", "local", "joblib", "submitit_local", "nice"}) {
     succeed({"-m", "x=2,3", "steps=1", "hydra/launcher=" + launcher, "hydra.sweep.dir=" + launcher});
@@ -108,12 +110,14 @@ TEST_F(Sweep, RunningJobsHaveTheirOwnDevicesAndThreads) {
 }
 
 TEST_F(Sweep, ATerminalGetsABarWithTheTimeLeft) {
-  const RunResult result = run_program(
-      {"script", "-qec", WALKER " -m x=1,2,3 hydra/launcher=local hydra.launcher.n_jobs=1 -- sleep 0.4", "/dev/null"},
-      options);
-  if (result.status == 127) GTEST_SKIP() << "script(1) is not installed";
-  EXPECT_TRUE(has(result.out, "\rjobs [######              ] 1 of 3, 1 done, 1 running, 0 failed, 0:"));
-  EXPECT_TRUE(has(result.out, " left\x1B[K"));
+  if (run_program({"script", "--version"}).status == 127) GTEST_SKIP() << "script(1) is not installed";
+  work.write("screen", "");
+  Process terminal(
+      {"script", "-qefc", WALKER " -m hold=-1,0,-1 hydra/launcher=local hydra.launcher.n_jobs=1", "screen"}, options);
+  const std::regex bar(R"(\rjobs \[######              \] 1 of 3, 1 done, 1 running, 0 failed, \d+:\d\d left\x1B\[K)");
+  EXPECT_TRUE(eventually([&] { return std::regex_search(work.read("screen"), bar); })) << work.read("screen");
+  let_go();
+  EXPECT_EQ(terminal.wait().status, 0);
 }
 
 TEST_F(Sweep, AJobMayHaveSeveralRanks) {

@@ -60,21 +60,19 @@ void Sweeps::expect_same_despite_kills(int jobs, int kills, const Words& launche
   succeed(sweep + Words{"hydra/launcher=local", "hydra.sweep.dir=calm"});
   work.write("marks/ledger", "");
 
-  const unsigned seed = std::random_device()();
-  SCOPED_TRACE("the seed is " + std::to_string(seed));
-  std::mt19937 random(seed);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
   const auto start_of = [](int job) { return "#" + std::to_string(job) + " starts"; };
   std::map<int, std::size_t> starts_when_done;
   Words args = sweep + launcher;
   for (int kill_number = 0; kill_number < kills; ++kill_number) {
     const std::unique_ptr<Process> ladon = start(args);
-    // A moment in this kill's share of the sweep: a random while after a random job has started.
+    // Each kill has its own share of the jobs, and comes a random time after a random one of them has started.
     const int share = jobs * 9 / 10 / kills;
     const int job = kill_number * share + static_cast<int>(random() % static_cast<unsigned>(share));
     ASSERT_TRUE(await(start_of(job))) << job;
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 20'000));
     kill(ladon->pid(), SIGKILL);
-    // A cluster's jobs go on between two ladons, so there the sweep may be over before the kill.
+    // A cluster's jobs keep running while no ladon is attached, so the sweep may be over before the kill.
     const int status = ladon->wait().status;
     ASSERT_TRUE(status == 128 + SIGKILL || (status == 0 && has(launcher[0], "slurm"))) << status;
 

@@ -29,20 +29,21 @@ class Sweeps : public testing::Test {
  protected:
   Sweeps();
 
-  /// The command line of the walker, which is also a ladon for `-- COMMAND`.
+  /// The walker's command line. Like any program with ladon::main, the walker also takes `-- COMMAND`.
   static Words line(const Words& args) { return Words{WALKER} + args; }
   /// Makes a shell script the job. It starts in the job's folder, and $MARKS is a folder outside.
   static Words script(const std::string& code, const Words& args = {});
 
   RunResult run(const Words& args) const { return run_program(line(args), options); }
-  /// Its standard output. The test fails unless it succeeds.
+  /// Runs the walker, expects it to succeed, and returns its standard output.
   std::string succeed(const Words& args) const;
   std::unique_ptr<Process> start(const Words& args) const { return std::make_unique<Process>(line(args), options); }
 
   /// What the jobs have noted, a line for each event.
   std::string ledger() const { return work.has("marks/ledger") ? work.read("marks/ledger") : ""; }
-  /// Whether the ledger comes to have `event` so many times.
+  /// Waits until the ledger has `event` so many times. False if that takes over a minute.
   bool await(const std::string& event, std::size_t times = 1) const;
+  /// Releases the jobs that wait at their `hold` step.
   void let_go() const { work.write("marks/go", ""); }
 
   /// Runs `jobs` jobs undisturbed. Then it runs them again under `launcher`, killing ladon `kills` times at random

@@ -11,13 +11,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Lines outside the job's folder, which tell a test what has really run.
+/// Adds a line to the ledger, which lies outside the job's folder and tells a test what has really run.
 void note(const ladon::Job& job, const std::string& event) {
   std::ofstream(job.config().get<std::string>("marks") + "/ledger", std::ios::app)
       << job.config().get<std::string>("id") + " " + event + "\n";
 }
 
-/// Stays before the step `hold` until the file `go` appears.
+/// Waits until the file `go` appears, or until the job is told to stop.
 void hold(ladon::Job& job) {
   note(job, "holds");
   while (!fs::exists(job.config().get<fs::path>("marks") / "go")) {
