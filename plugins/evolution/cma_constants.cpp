@@ -38,9 +38,9 @@ CmaConstants cma_constants(std::int64_t dimensions, std::int64_t members, double
   k.mu_eff = effective_number(raw.first(static_cast<std::size_t>(k.elites)));
   const double mu_rest = effective_number(raw.subspan(static_cast<std::size_t>(k.elites)));
 
-  const double haste = separable ? (capped + 2) / 3 : 1;
-  k.c_1 = haste * 2 / (square(capped + 1.3) + k.mu_eff);
-  k.c_mu = std::min(1 - k.c_1 - 1e-8, haste * 2 * (k.mu_eff - 2 + 1 / k.mu_eff) / (square(capped + 2) + k.mu_eff));
+  const double speedup = separable ? (capped + 2) / 3 : 1;
+  k.c_1 = speedup * 2 / (square(capped + 1.3) + k.mu_eff);
+  k.c_mu = std::min(1 - k.c_1 - 1e-8, speedup * 2 * (k.mu_eff - 2 + 1 / k.mu_eff) / (square(capped + 2) + k.mu_eff));
   k.c_sigma = (k.mu_eff + 2) / (n + k.mu_eff + 5);
   k.d_sigma = 1 + k.c_sigma + 2 * std::max(0.0, std::sqrt((k.mu_eff - 1) / (n + 1)) - 1);
   k.c_c = (4 + k.mu_eff / n) / (n + 4 + 2 * k.mu_eff / n);

@@ -7,7 +7,7 @@ namespace ladon::evolution {
 
 /// The strategy parameters of CMA-ES, under the names of Hansen's tutorial.
 struct CmaConstants {
-  std::vector<double> weights;  ///< One per rank in the generation, best first. The worse half's are negative.
+  std::vector<double> weights;  ///< One per candidate, best first. Those of the worse half are negative.
   std::int64_t elites = 0;      ///< How many candidates move the mean.
   double mu_eff = 0;            ///< The elites' effective number.
   double c_1 = 0;               ///< Learning rate of the rank-one update.

@@ -46,7 +46,7 @@ void CmaEs::decompose_if_due() {
   if (!decomposition_is_due()) return;
   std::tie(eigenvalues_, eigenvectors_) = at::linalg_eigh(covariance_);
   eigenvalues_.clamp_min_(tiny);
-  // The layout that a checkpoint restores, since a product's rounding depends on it.
+  // A checkpoint restores them in this layout, and the rounding of a product depends on the layout.
   eigenvectors_ = eigenvectors_.contiguous();
   decomposed_at_ = generation_;
 }
@@ -81,7 +81,7 @@ void CmaEs::tell(const at::Tensor& candidates, std::span<const double> fitness) 
   mean_ = mean_ + options_.c_m * sigma_ * step;
   p_sigma_ = (1 - k.c_sigma) * p_sigma_ + std::sqrt(k.c_sigma * (2 - k.c_sigma) * k.mu_eff) * elite_mean(whitened);
 
-  // While the step size is growing fast the covariance's path stalls, lest the covariance grow with it.
+  // While the step size is growing fast the covariance's path stalls, so that the covariance does not grow too.
   const auto path_length = p_sigma_.norm().item<double>();
   const double warm_up = std::sqrt(1 - std::pow(1 - k.c_sigma, 2 * static_cast<double>(generation_)));
   const bool stalled = path_length / warm_up >= (1.4 + 2 / static_cast<double>(mean_.numel() + 1)) * k.chi;
@@ -155,7 +155,7 @@ void CmaEs::restore(const Tensors& state) {
     eigenvectors_ = require_tensor(state, "eigenvectors", {n, n});
     eigenvalues_ = require_tensor(state, "eigenvalues", {n});
   } else if (decomposed_at_ > 0) {
-    decomposed_at_ = generation_ - decompose_every_;  // It was due, and stays so if the interval has been raised.
+    decomposed_at_ = generation_ - decompose_every_;  // A decomposition stays due even if the interval has grown.
   }
 }
 

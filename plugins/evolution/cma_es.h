@@ -52,7 +52,7 @@ class CmaEs final : public Algorithm {
   double best_fitness_ = -std::numeric_limits<double>::infinity();
 
   // Each is undefined while it is the identity, which spares an n x n matrix and its decomposition. A separable
-  // search has only the first, as [n].
+  // search has only covariance_, as a diagonal of shape [n].
   at::Tensor covariance_;
   at::Tensor eigenvectors_;
   at::Tensor eigenvalues_;

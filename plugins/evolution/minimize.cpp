@@ -22,7 +22,8 @@ void describe(Choices<Function>& choice) {
   choice("rosenbrock", Function::rosenbrock);
 }
 
-// Of each row. All are 0 where every coordinate is 1. The ellipsoid's condition number is a million.
+// The value at each row. Every function is 0 where all coordinates are 1.
+// The ellipsoid's condition number is a million.
 at::Tensor evaluate(Function function, const at::Tensor& rows) {
   const at::Tensor squares = (rows - 1).square();
   if (function == Function::sphere) return squares.sum(1);

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view openai_es = "OpenAI-ES";
 
-// From 0.5 for the best to -0.5 for the worst. Equals share their places, so that a tie is no evidence.
+// From 0.5 for the best to -0.5 for the worst. Tied candidates get their mean rank, so a tie favours neither.
 std::vector<double> centred_ranks(const std::vector<std::int64_t>& order, std::span<const double> fitness) {
   const auto member = [&](std::size_t place) { return static_cast<std::size_t>(order[place]); };
   std::vector<double> ranks(order.size());

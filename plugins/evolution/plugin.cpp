@@ -12,7 +12,7 @@ void describe_shared_arguments(Fields& field) {
   field.only("score_processing", {nullptr}, "only the order of the fitnesses counts");
 }
 
-// The partner of policies that have nothing to learn.
+// The algorithm for policies that have nothing to learn.
 class NoEvolution final : public Algorithm {
  public:
   struct Options {};

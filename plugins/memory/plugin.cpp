@@ -24,7 +24,8 @@ T get_or_default(Job& job, std::string_view key) {
   return node && !node->value().is_null() ? job.get<T>(key) : T();
 }
 
-// The keys are those of NAMM's own configs. What needs no network is built first, so that its faults show at once.
+// The keys are those of NAMM's own configs. The parts that need no download are built first, so that their
+// faults show at once.
 class Namm final : public App {
  public:
   static void declare(Uses& use) {

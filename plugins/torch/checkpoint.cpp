@@ -33,8 +33,8 @@ void link_or_copy(const fs::path& from, const fs::path& to) {
   if (no_link) fs::copy_file(from, to);
 }
 
-// A line is the digest, two spaces and a file's name. The last one is for state.json, so a list that is cut short
-// shows.
+// A line is the digest, two spaces and a file's name. The line for state.json comes last, so a truncated list
+// is recognised by lacking it.
 void write_checksums(const fs::path& folder, const Checksums& checksums, std::string_view state) {
   std::string text;
   for (const auto& [name, digest] : checksums) text += fmt::format("{}  {}\n", digest, name);
@@ -54,7 +54,7 @@ Checksums read_checksums(const fs::path& folder) {
   return checksums;
 }
 
-// It comes before the checksums, which a newer format may keep in another way.
+// The version is checked before the checksums, because a newer format may store those in another way.
 void refuse_newer_format(const fs::path& folder) {
   int version = 0;
   try {

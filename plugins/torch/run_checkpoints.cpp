@@ -18,8 +18,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view damaged_folder = "damaged";
 
-// The N of NAME_N.
-// Only the trainers' own names count, so that a user's copy such as `paper_1` is never pruned.
+// The N of step_N or iter_N. Other names have no number, so that a user's copy such as `paper_1` is never pruned.
 std::optional<std::uint64_t> number_in(std::string_view name) {
   if (!name.starts_with("step_") && !name.starts_with("iter_")) return std::nullopt;
   return text::parse<std::uint64_t>(name.substr(name.find('_') + 1));
@@ -55,11 +54,11 @@ Checkpoint verified(const fs::path& folder) {
 
 }  // namespace
 
-std::string RunCheckpoints::decide(const std::function<std::string()>& action) const {
+std::string RunCheckpoints::run_in_rank_0(const std::function<std::string()>& action) const {
   // Only a damaged checkpoint is an outcome that callers act on. Any other failure ends the job from rank 0.
   std::string outcome;
   try {
-    if (leads()) outcome = "+" + action();
+    if (is_rank_0()) outcome = "+" + action();
   } catch (const DamagedCheckpoint& damage) {
     group_.broadcast("-" + damage.diagnostic().message);
     throw;
@@ -72,7 +71,7 @@ std::string RunCheckpoints::decide(const std::function<std::string()>& action) c
 std::vector<std::string> RunCheckpoints::names() const {
   const auto list = [&] { return to_json(Codec<std::vector<std::string>>::write(list_checkpoints(root_))); };
   std::vector<std::string> names;
-  const Value shared = parse_json(decide(list));
+  const Value shared = parse_json(run_in_rank_0(list));
   for (const Value& name : shared.list()) names.push_back(name.string());
   return names;
 }
@@ -84,12 +83,12 @@ std::vector<std::string> RunCheckpoints::numbered() const {
 }
 
 Checkpoint RunCheckpoints::open(const fs::path& folder) const {
-  decide([&] { return verified(folder).folder(); });
+  run_in_rank_0([&] { return verified(folder).folder(); });
   return Checkpoint(folder);
 }
 
 std::optional<Checkpoint> RunCheckpoints::find(std::string_view name) const {
-  if (decide([&] { return recover_folder(folder(name)) ? "present" : ""; }).empty()) return std::nullopt;
+  if (run_in_rank_0([&] { return recover_folder(folder(name)) ? "present" : ""; }).empty()) return std::nullopt;
   return open(folder(name));
 }
 
@@ -104,7 +103,7 @@ std::optional<Checkpoint> RunCheckpoints::recover_last() const {
     }
     return "present";
   };
-  if (decide(recover).empty()) return std::nullopt;
+  if (run_in_rank_0(recover).empty()) return std::nullopt;
   return Checkpoint(folder("last"));
 }
 
@@ -131,12 +130,12 @@ void RunCheckpoints::replace_damaged_last(const DamagedCheckpoint& damage) const
 
 void RunCheckpoints::write(std::string_view name, const std::function<Contents()>& contents) const {
   group_.barrier();
-  if (!leads()) return;
+  if (!is_rank_0()) return;
   const Contents written = contents();
   if (name == "last" && fs::exists(folder("last"))) {
     try {
       Checkpoint(folder("last")).copy_to(folder("previous"));
-    } catch (const std::exception& error) {  // No reason to lose the new one too.
+    } catch (const std::exception& error) {  // The new checkpoint is still worth writing.
       log::warn(fmt::format("checkpoints/previous is not updated: {}", error.what()));
     }
   }
@@ -145,16 +144,17 @@ void RunCheckpoints::write(std::string_view name, const std::function<Contents()
 
 void RunCheckpoints::keep_last_as(std::string_view name) const {
   group_.barrier();
-  if (leads()) Checkpoint(folder("last")).copy_to(folder(name));
+  if (is_rank_0()) Checkpoint(folder("last")).copy_to(folder(name));
 }
 
 void RunCheckpoints::prune(std::size_t kept) const {
-  if (!leads()) return;
+  if (!is_rank_0()) return;
   const std::vector<std::string> names = numbered();
-  const fs::path bin = folder(".pruned.partial");  // Renamed first, so that a crash leaves no half of a checkpoint.
+  // Each is renamed before it is deleted, so that a crash leaves no partial checkpoint under its name.
+  const fs::path doomed = folder(".pruned.partial");
   for (std::size_t i = 0; i + kept < names.size(); ++i) {
-    fs::rename(folder(names[i]), bin);
-    fs::remove_all(bin);
+    fs::rename(folder(names[i]), doomed);
+    fs::remove_all(doomed);
   }
 }
 

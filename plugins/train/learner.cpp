@@ -58,7 +58,7 @@ Learner::Learner(Job& job, const Settings& settings)
   if (objective_) {
     blame(config["objective"], [&] { objective_->check(info_); });
   } else {
-    objective_ = usual_objective(info_.task);
+    objective_ = default_objective(info_);
   }
   blame(config["network"], [&] { workload_.layers = model_->layers(info_); });
 

@@ -10,7 +10,7 @@ namespace ladon::train {
 std::vector<std::int64_t> permutation(std::int64_t count, std::uint64_t seed);
 
 /// The order in which training meets the examples: one epoch after the other, each shuffled anew. A batch may span two
-/// epochs, so every batch is full and no example is dropped. A place in this order is all the state that there is.
+/// epochs, so every batch is full and no example is dropped. The caller keeps the place in this order.
 class Sampler {
  public:
   /// Without a seed, each epoch is in the data's own order.
@@ -21,7 +21,7 @@ class Sampler {
  private:
   std::int64_t examples_;
   std::optional<std::uint64_t> seed_;
-  std::int64_t epoch_ = -1;  // That order_ belongs to.
+  std::int64_t epoch_ = -1;  // The epoch that order_ is for.
   std::vector<std::int64_t> order_;
 };
 

@@ -18,7 +18,7 @@ void add_objectives(Registry& registry);
 void add_optimizers(Registry& registry);
 void add_schedules(Registry& registry);
 
-/// The objective of a config that names none.
-std::shared_ptr<Objective> usual_objective(Task task);
+/// The objective for a config that names none.
+std::shared_ptr<Objective> default_objective(const DataInfo& data);
 
 }  // namespace ladon::train

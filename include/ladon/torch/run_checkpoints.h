@@ -16,8 +16,8 @@ namespace ladon {
 /// The checkpoints of one run, in its folder `checkpoints`: `last`; `previous`, which was `last` before; numbered ones,
 /// `step_N` or `iter_N`; and any others, such as `best`.
 ///
-/// Every rank makes the same calls, and gets the same results. Only rank 0 writes, and compares files with their
-/// checksums. Its writes wait until no rank still reads.
+/// Every rank makes the same calls, and gets the same results. Only rank 0 writes files and verifies checksums. Before
+/// it writes, it waits until no other rank is reading.
 class RunCheckpoints {
  public:
   struct Contents {
@@ -30,28 +30,29 @@ class RunCheckpoints {
       : root_(run_folder / "checkpoints"), group_(group) {}
 
   std::filesystem::path folder(std::string_view name) const { return root_ / name; }
-  /// The numbered ones in ascending order, then the others by name.
+  /// The numbered checkpoints in ascending order, then the others by name.
   std::vector<std::string> names() const;
 
-  /// The checkpoint in any folder, verified.
+  /// Opens and verifies the checkpoint in `folder`, which need not belong to this run.
   Checkpoint open(const std::filesystem::path& folder) const;
-  /// The same for one of this run's, if it is there.
+  /// Opens and verifies this run's checkpoint of that name, if there is one.
   std::optional<Checkpoint> find(std::string_view name) const;
-  /// Where the run continues: `last`, if it is there. A damaged one is named in the log and moved to `damaged`, and
-  /// the newest sound one among `previous` and the numbered ones takes its place. It is an Error if none is sound.
+  /// The checkpoint that the run continues from: `last`, if there is one. If it is damaged, this warns, keeps a copy as
+  /// `damaged`, and replaces it with the newest sound one of `previous` and the numbered checkpoints. It throws Error
+  /// if none is sound.
   std::optional<Checkpoint> recover_last() const;
 
-  /// Only rank 0 calls `contents`.
+  /// Writes a checkpoint, and keeps a replaced `last` as `previous`. Only rank 0 calls `contents`.
   void write(std::string_view name, const std::function<Contents()>& contents) const;
-  /// Gives `last` a further name.
+  /// Copies `last` to the checkpoint `name`, through hard links if possible.
   void keep_last_as(std::string_view name) const;
   /// Deletes all but the `kept` highest of the numbered checkpoints.
   void prune(std::size_t kept) const;
 
  private:
-  bool leads() const { return group_.rank() == 0; }
-  /// Runs `action` on rank 0 alone, and gives its result or its Error to every rank.
-  std::string decide(const std::function<std::string()>& action) const;
+  bool is_rank_0() const { return group_.rank() == 0; }
+  /// Runs `action` on rank 0 alone, and gives its result or its DamagedCheckpoint to every rank.
+  std::string run_in_rank_0(const std::function<std::string()>& action) const;
   std::vector<std::string> numbered() const;
   void replace_damaged_last(const DamagedCheckpoint& damage) const;
 

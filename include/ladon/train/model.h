@@ -20,8 +20,8 @@ struct Layer {
 
   std::vector<Weight> weights;
   /// A function of its arguments and of libtorch's generator, and of nothing else: the trainer may call it again for
-  /// the same input, or with older weights. Those come in the order above, in the type to compute in, and each must
-  /// affect the result.
+  /// the same input, or with older weights. The weights come in the order above, cast to the type that the run
+  /// computes in, and each must affect the result.
   std::function<at::Tensor(const at::Tensor& input, std::span<const at::Tensor> weights, bool training)> forward;
 };
 
@@ -30,7 +30,7 @@ class Model {
  public:
   virtual ~Model() = default;
 
-  /// Called once, before the others. Throws Error if the model cannot learn this kind of data.
+  /// Called once, before the other functions. Throws Error if the model cannot learn this kind of data.
   virtual std::vector<Layer> layers(const DataInfo& data) = 0;
   /// Pretrained weights, or new ones from libtorch's generator, which is then seeded alike in all ranks. It is not
   /// called for a run that starts from a checkpoint.

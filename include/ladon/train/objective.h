@@ -14,7 +14,7 @@ class Objective {
   /// Each is a scalar.
   struct Sums {
     at::Tensor loss;
-    at::Tensor count;                    ///< Of the targets.
+    at::Tensor count;                    ///< The number of targets.
     std::vector<at::Tensor> statistics;  ///< In the order of their names.
   };
 

@@ -22,7 +22,7 @@ class Optimizer {
 
   /// The rate that the schedule scales.
   virtual double learning_rate() const = 0;
-  /// What the rule remembers about a weight before its first update, on the weight's device.
+  /// The state of a weight before its first update, such as zero momentum, on the weight's device.
   virtual Tensors initial_state(const at::Tensor& weight) const = 0;
   /// Changes the weights and their state in place. `step` counts from 1. In a pipeline, these are one stage's weights.
   virtual void update(std::span<const Parameter> parameters, std::int64_t step, double rate) const = 0;

@@ -4,7 +4,7 @@
 
 namespace ladon::train {
 
-/// How the learning rate changes. It is a function of the step, which is therefore all the state that it has.
+/// How the learning rate changes. A schedule depends only on the step, so it has no state to save.
 class Schedule {
  public:
   virtual ~Schedule() = default;

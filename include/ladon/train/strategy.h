@@ -39,7 +39,7 @@ struct Step {
 struct Snapshot {
   Tensors weights;
   Tensors optimizer;  ///< As WEIGHT/STATE. Empty before the first step.
-  Tensors engine;     ///< Whatever else the next step reads.
+  Tensors engine;     ///< Any other state that the next step reads.
 };
 
 /// One rank's part in training. Every rank makes the same calls, and gets the same numbers.
@@ -49,9 +49,9 @@ class Engine {
 
   virtual ~Engine() = default;
 
-  /// Takes this rank's part of the snapshot. It precedes the calls below, and may come again.
+  /// Loads this rank's part of the snapshot. The trainer calls it before any other function, and may call it again.
   virtual void restore(const Snapshot& snapshot) = 0;
-  /// Complete in rank 0, and good until the next call.
+  /// Only rank 0's snapshot need be complete. Its tensors are valid until the next call on the engine.
   virtual Snapshot snapshot() = 0;
 
   /// How many steps `train` should get at once. The weights must not depend on how many it does get.
@@ -67,7 +67,8 @@ class Strategy {
  public:
   virtual ~Strategy() = default;
 
-  /// Throws ArgumentError for an argument of its own that does not suit the workload, and Error for any other misfit.
+  /// Throws ArgumentError for an argument of its own that does not suit the workload, and Error if anything else
+  /// does not fit.
   virtual std::unique_ptr<Engine> start(TorchGroup& group, const Workload& workload) const = 0;
 };
 

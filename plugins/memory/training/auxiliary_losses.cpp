@@ -7,7 +7,7 @@
 
 namespace ladon::memory {
 
-// Both limits keep a target that cannot be reached from driving the coefficient beyond recall.
+// The excess and the scale are both bounded, so that the coefficient can recover from a target that was out of reach.
 double AuxiliaryLoss::adapt(double scale, double mean_loss) const {
   if (!weight_.adaptive_target) return 1;
   const double excess = std::min(mean_loss / *weight_.adaptive_target - 1, 1.0);

@@ -45,7 +45,7 @@ struct Estimate {
   std::optional<double> error;
 };
 
-// Prompt by prompt, so that a lead's error leaves out how hard the prompts are.
+// The scores are subtracted prompt by prompt, so that the lead's standard error leaves out how hard each prompt is.
 Outcomes lead_over(const Outcomes& baseline, Outcomes tested) {
   for (std::size_t task = 0; task < tested.size(); ++task) {
     for (std::size_t i = 0; i < tested[task].size(); ++i) tested[task][i].score -= baseline[task][i].score;

@@ -11,16 +11,16 @@ namespace ladon::memory {
 /// The policies that the tested one is compared with, by name.
 struct Baselines {
   std::map<std::string, Factory<Policy>> fixed;    ///< Built as they are written.
-  std::map<std::string, Factory<Policy>> matched;  ///< Built with the argument `cache_size` of matching_budget.
+  std::map<std::string, Factory<Policy>> matched;  ///< Built with matching_budget as their `cache_size`.
 };
 
 void describe(Fields& field, Baselines& baselines);
 
-/// Builds each one once, so that a fault shows before the training and not after it.
+/// Builds each baseline once, so that a fault shows before the training and not after it.
 void check_baselines(const Baselines& baselines, const MemoryModel& model);
 
-/// The least budget with which a baseline holds no fewer slots than `tested` did, both over all updates and at the
-/// sequences' last ones.
+/// The least budget with which a baseline holds no fewer slots than `tested` did, summed over all updates and
+/// also over only the last update of each sequence.
 std::int64_t matching_budget(const Outcomes& tested, std::optional<std::int64_t> update_every);
 
 /// The standard error of the mean over the tasks of their mean scores. Questions on one context are not independent, so
@@ -30,7 +30,7 @@ std::optional<double> standard_error(const Batch& batch, const Outcomes& outcome
 struct Comparison {
   std::string table;  ///< Markdown; empty without baselines.
   Map rows;           ///< The same figures in full, by baseline.
-  Metrics metrics;    ///< The few of them that a sweep shows.
+  Metrics metrics;    ///< The few figures that a sweep shows.
 };
 
 /// Runs the baselines on `batch`, on which the policy had the outcomes `tested`. All ranks must call it.

@@ -28,7 +28,7 @@ class Fitness {
   std::map<std::pair<std::string, std::string>, double> reference_;  // By task and row.
 };
 
-/// It changes with any prompt or answer, and with their order.
+/// A checksum that changes with any prompt or answer, and with their order.
 std::string digest_of(const Batch& batch);
 
 }  // namespace ladon::memory

@@ -18,7 +18,7 @@ namespace {
 
 static_assert(std::is_trivially_copyable_v<Outcome>, "outcomes travel between ranks as bytes");
 
-// Quick trials have their log line, and a bar for each would only double the output.
+// The progress bar appears only after this long. For quicker work, the line that is logged at its end is enough.
 constexpr std::chrono::seconds quiet_time{3};
 
 // What one call of the evaluator gets: some members, and all of a task's records that have one context.

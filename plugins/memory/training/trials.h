@@ -12,24 +12,24 @@ namespace ladon::memory {
 using Outcomes = std::vector<std::vector<Outcome>>;
 
 struct Members {
-  at::Tensor parameters;      ///< A row for each.
-  std::int64_t together = 1;  ///< How many read a context at once.
+  at::Tensor parameters;      ///< A row for each member.
+  std::int64_t together = 1;  ///< How many members read a context at once.
 };
 
-/// Runs each member on the whole batch. The work is cut into trials, of some members on one context, before the ranks
-/// take equal shares. All get every outcome, so the result does not depend on their number. `label` names the
-/// progress bar.
+/// Runs each member on the whole batch. The work is cut into trials, each of a few members on one context, and the
+/// ranks take equal shares of the trials. Every rank gets every outcome, so the result does not depend on the number of
+/// ranks. `label` names the progress bar.
 std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& policy, const Members& members,
                                  const Batch& batch, const std::string& label);
 
 /// The most ranks that run_trials can keep busy.
 std::size_t count_trials(const Members& members, const Batch& batch);
 
-/// run_trials for a policy's initial parameters alone.
+/// Runs one member, which has the policy's initial parameters.
 Outcomes run_untrained(Group& group, Evaluator& evaluator, Policy& policy, const Batch& batch,
                        const std::string& label);
 
-/// {"TASK": {"ROW": score}}
+/// Each record's score, as {"TASK": {"ROW": score}}.
 Map scores_by_row(const Batch& batch, const Outcomes& outcomes);
 
 double mean_score(const std::vector<Outcome>& outcomes);

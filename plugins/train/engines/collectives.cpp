@@ -50,7 +50,7 @@ class GradientAverager::Reducer : public c10d::Reducer {
 #endif
         ) {
     // PyTorch rearranges the buckets after a process's first step. A value's place in its bucket decides the order in
-    // which the ranks' values are added, so a resumed run would round otherwise than an undisturbed one.
+    // which the ranks' values are added, so a resumed run would round differently from an undisturbed one.
     has_rebuilt_bucket_ = true;
   }
 

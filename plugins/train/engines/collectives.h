@@ -1,6 +1,6 @@
 #pragma once
 
-// What the engines need of c10d itself, whose headers are slow to compile.
+// The engines' direct uses of c10d. They are gathered here because its headers are slow to compile.
 
 #include <cstdint>
 #include <memory>
@@ -27,14 +27,14 @@ class GradientAverager {
                    std::int64_t bucket_bytes);
   ~GradientAverager();
 
-  /// A step's last backward pass. Those before it just call backward(), which sends nothing. Returns the average of
-  /// `totals`, which travel in the first bucket and so cost no message of their own.
+  /// Runs a step's last backward pass. The earlier ones call Tensor::backward, which sends nothing. Returns the average
+  /// of `totals` over the ranks; they travel in the first bucket, and so cost no message of their own.
   at::Tensor backward(const at::Tensor& loss, const at::Tensor& totals);
 
  private:
   class Reducer;
 
-  at::Tensor carrier_;  // A weight whose gradient is the totals.
+  at::Tensor carrier_;  // A dummy weight whose gradient is the totals, so that the reducer averages them.
   std::unique_ptr<Reducer> reducer_;
 };
 

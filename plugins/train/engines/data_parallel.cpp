@@ -30,7 +30,7 @@ class Replica final : public Engine {
 
   std::vector<Numbers> train(std::span<const Step> steps) override {
     std::vector<Numbers> results;
-    for (const Step& step : steps) results.push_back(has_trained_ ? take(step) : take_first(step));
+    for (const Step& step : steps) results.push_back(has_trained_ ? take_step(step) : take_first_step(step));
     return results;
   }
 
@@ -59,19 +59,20 @@ class Replica final : public Engine {
   }
 
   // Gradients and buckets take as much memory as the weights, so a job that only evaluates never gets them.
-  Numbers take_first(const Step& step) {
+  Numbers take_first_step(const Step& step) {
     has_trained_ = true;
     Stage::allocate_gradients(weights_);
     if (group_.size() > 1) averager_.emplace(group_, weights_, stage_.zero_totals(at::kFloat), bucket_bytes_);
     const std::uint64_t before = count_collectives(group_);
-    Numbers numbers = take(step);
+    Numbers numbers = take_step(step);
     log::debug(fmt::format("Passes in a step: {}; collectives: {}", own_passes({Split::train, step.examples}).size(),
                            count_collectives(group_) - before));
     return numbers;
   }
 
-  // The gradients and the count of targets are averaged alike, so their quotient is that of the sums.
-  Numbers take(const Step& step) {
+  // The gradients and the count of targets are both averaged over the ranks, so their quotient equals that of their
+  // sums.
+  Numbers take_step(const Step& step) {
     const std::vector<MicroBatch> passes = own_passes({Split::train, step.examples, step.number});
     at::Tensor totals;
     for (const MicroBatch& pass : passes) {

@@ -5,17 +5,17 @@
 
 namespace ladon::train {
 
-/// The way to one other rank. Each call returns when its transfer is done, so the two ranks must make theirs in the
-/// same order. That is also what NCCL demands.
+/// Sends tensors to one other rank, and receives them from it. Each call returns when its transfer is done, so the two
+/// ranks must make theirs in the same order. NCCL demands that too.
 class Link {
  public:
   Link(TorchGroup& group, int peer) : group_(group), peer_(peer) {}
 
-  /// With its shape and type.
+  /// These transfer the shape and the type before the values.
   void send(const at::Tensor& tensor) const;
   at::Tensor receive(c10::Device device) const;
 
-  /// For a receiver that knows the shape and type.
+  /// These transfer only the values, for a receiver that knows the shape and the type.
   void send_values(const at::Tensor& tensor) const;
   at::Tensor receive_like(const at::Tensor& like) const;
 

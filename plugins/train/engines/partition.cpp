@@ -11,7 +11,8 @@
 namespace ladon::train {
 namespace {
 
-// Fills each stage up to `limit`, but leaves a layer for each that follows. The last stage may end short of the model.
+// Fills each stage up to a cost of `limit`, but leaves one layer for each later stage. If the limit is too low, the
+// last stage ends before the model does.
 std::vector<std::size_t> fill(const std::vector<std::int64_t>& costs, std::size_t stages, std::int64_t limit) {
   std::vector<std::size_t> edges{0};
   for (std::size_t later = stages; later-- > 0;) {

@@ -10,7 +10,7 @@ namespace ladon::train {
 
 /// A model's layers, divided into consecutive stages.
 struct Partition {
-  /// Without `sizes`, the layers in each stage, the largest stage gets as few weights as it can.
+  /// `sizes` gives the number of layers in each stage. Without it, the largest stage gets as few weights as possible.
   Partition(const std::vector<Layer>& layers, std::size_t stages, const std::optional<std::vector<std::size_t>>& sizes);
 
   std::vector<std::size_t> edges;     ///< Stage i has the layers from edges[i] up to edges[i + 1].

@@ -4,8 +4,8 @@
 // Synchronous: the pipeline empties at the end of each step, and the gradients are those of one process.
 //
 // Asynchronous: the next step's micro-batches follow at once, before the update. Each stage stashes the version of the
-// weights that they met, for their backward passes. As in PipeDream-2BW (Narayanan et al., 2021) two versions do, and
-// every gradient is exactly one step old:
+// weights that they met, for their backward passes. As in PipeDream-2BW (Narayanan et al., 2021) two versions
+// are enough, and every gradient is exactly one step old:
 //
 //     W(t + 1) = update(W(t), gradient at W(t - 1))
 //
@@ -74,7 +74,7 @@ class PipelineStage final : public Engine {
     if (options_.asynchronous) versions_.push_back(stage_.allocate());
     log::info(fmt::format("Stage {} has the layers {} to {}, and up to {} of a step's {} micro-batches in flight",
                           index_, partition_.edges[index_], partition_.edges[index_ + 1] - 1,
-                          std::min(lead(index_) + 1, passes_per_step_ * versions_.size()), passes_per_step_));
+                          std::min(forward_lead(index_) + 1, passes_per_step_ * versions_.size()), passes_per_step_));
   }
 
   void restore(const Snapshot& snapshot) override {
@@ -133,7 +133,7 @@ class PipelineStage final : public Engine {
     TorchGroup::Transfer transfer;
   };
 
-  // Some steps' way through this stage, from an empty pipeline to an empty one.
+  // Runs some steps through this stage. The pipeline is empty before the first and after the last.
   class Flow {
    public:
     Flow(PipelineStage& owner, std::span<const Step> steps) : owner_(owner), steps_(steps) {
@@ -161,7 +161,7 @@ class PipelineStage final : public Engine {
     };
 
     std::size_t forwards_before(std::size_t backward_pass, std::size_t stage) const {
-      return std::min(backward_pass + owner_.lead(stage) + 1, passes_.size());
+      return std::min(backward_pass + owner_.forward_lead(stage) + 1, passes_.size());
     }
     std::size_t step_of(std::size_t pass) const { return pass / owner_.passes_per_step_; }
     // Each update moves the oldest version to the back, as the newest.
@@ -199,7 +199,7 @@ class PipelineStage final : public Engine {
     void backward(std::size_t pass) {
       auto [input, output] = std::move(in_flight_.front());
       in_flight_.pop_front();
-      // While the gradient is still on its way.
+      // Recomputing comes before receiving, so that it overlaps with the wait for the gradient.
       if (recomputes()) output = owner_.stage_.forward(input, weights_of(pass), passes_[pass]);
       const at::Tensor gradient = owner_.is_last() ? at::Tensor() : owner_.downstream_.receive_like(output);
       if (output.requires_grad()) output.backward(gradient);
@@ -208,7 +208,8 @@ class PipelineStage final : public Engine {
         exchanges_.push_back(owner_.start_exchange(weights_of(pass), totals_[step_of(pass)]));
       }
       if (owner_.is_first()) return;
-      receive_inputs(forwards_before(pass, owner_.index_ - 1));  // It sends these before it takes the gradient.
+      // The stage before this one sends these inputs before it receives the gradient.
+      receive_inputs(forwards_before(pass, owner_.index_ - 1));
       owner_.upstream_.send_values(input.grad().defined() ? input.grad() : input.new_zeros(input.sizes()));
     }
 
@@ -220,21 +221,21 @@ class PipelineStage final : public Engine {
     PipelineStage& owner_;
     std::span<const Step> steps_;
     std::vector<MicroBatch> passes_;
-    std::vector<at::Tensor> totals_;  // Of each step.
+    std::vector<at::Tensor> totals_;  // One for each step.
     std::size_t received_ = 0;
     std::deque<at::Tensor> arrived_;
     std::deque<InFlight> in_flight_;
     std::deque<Exchange> exchanges_;
-    std::vector<Numbers> results_;  // Of the steps whose update is done.
+    std::vector<Numbers> results_;  // One for each step whose update is done.
   };
 
   bool is_first() const { return index_ == 0; }
   bool is_last() const { return index_ + 1 == stages_; }
   // How many forward passes a stage is ahead of its backward passes. More than a step's would need a third version.
-  std::size_t lead(std::size_t stage) const { return std::min(stages_ - 1 - stage, passes_per_step_); }
+  std::size_t forward_lead(std::size_t stage) const { return std::min(stages_ - 1 - stage, passes_per_step_); }
   Batch fetch(const MicroBatch& pass) const { return is_first() || is_last() ? stage_.fetch(pass) : Batch(); }
 
-  // Undefined if this stage does not use the weight.
+  // The weight's gradient, flattened. It is undefined if this stage does not use the weight.
   at::Tensor gradient_of(const Stage::Weights& weights, const std::string& name) const {
     const auto place = std::ranges::find(stage_.names(), name);
     if (place == stage_.names().end()) return {};

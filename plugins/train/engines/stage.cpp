@@ -61,10 +61,10 @@ Stage::Stage(const Workload& workload, c10::Device device, std::size_t first_lay
     : workload_(workload), device_(device), first_layer_(first_layer), statistics_(workload.objective->statistics()) {
   std::map<std::string, std::size_t> places;
   for (std::size_t layer = first_layer; layer < end_layer; ++layer) {
-    uses_.emplace_back();
+    weight_indices_.emplace_back();
     for (const auto& [name, shape] : workload.layers[layer].weights) {
       const auto [place, is_new] = places.emplace(name, names_.size());
-      uses_.back().push_back(place->second);
+      weight_indices_.back().push_back(place->second);
       if (!is_new) continue;
       names_.push_back(name);
       shapes_.push_back(shape);
@@ -114,10 +114,10 @@ Tensors Stage::optimizer_state() const {
   return state;
 }
 
-void Stage::seed(c10::Device device, const MicroBatch& batch, std::size_t use) const {
+void Stage::seed(c10::Device device, const MicroBatch& batch, std::size_t stream) const {
   at::Generator generator = at::globalContext().defaultGenerator(device);
   const std::scoped_lock lock(generator.mutex());
-  generator.set_current_seed(mix(mix(mix(mix(workload_.seed, 0), batch.step), batch.offset), use));
+  generator.set_current_seed(mix(mix(mix(mix(workload_.seed, 0), batch.step), batch.offset), stream));
 }
 
 Batch Stage::fetch(const MicroBatch& batch) const {
@@ -129,9 +129,9 @@ Batch Stage::fetch(const MicroBatch& batch) const {
 at::Tensor Stage::forward(const at::Tensor& input, const Weights& weights, const MicroBatch& batch) const {
   at::Tensor values = input;
   std::vector<at::Tensor> own;
-  for (std::size_t i = 0; i < uses_.size(); ++i) {
+  for (std::size_t i = 0; i < weight_indices_.size(); ++i) {
     own.clear();
-    for (const std::size_t place : uses_[i]) own.push_back(weights[place].to(workload_.dtype));
+    for (const std::size_t place : weight_indices_[i]) own.push_back(weights[place].to(workload_.dtype));
     seed(device_, batch, first_layer_ + i);
     values = workload_.layers[first_layer_ + i].forward(values, own, /*training=*/batch.step > 0);
   }
@@ -178,7 +178,7 @@ Engine::Numbers Stage::update(const Weights& weights, const Step& step, const at
 
   const c10::NoGradGuard no_grad;
   const std::vector<at::Tensor> gradients = gradients_of(weights);
-  const double clip = workload_.clip_norm ? std::min(1.0, *workload_.clip_norm / (norm + 1e-6)) : 1;  // As PyTorch's.
+  const double clip = workload_.clip_norm ? std::min(1.0, *workload_.clip_norm / (norm + 1e-6)) : 1;  // As in PyTorch.
   at::_foreach_mul_(gradients, clip / count);
 
   if (parameters_.empty()) start_optimizer(weights);

@@ -13,7 +13,7 @@ namespace ladon::train {
 struct MicroBatch {
   Split split = Split::train;
   std::span<const std::int64_t> examples;
-  // Where it lies in the run. All its randomness follows from these, and not from which rank computes it, or when.
+  // A pass's random numbers depend on its step and its offset in the batch, and not on which rank computes it, or when.
   std::int64_t step = 0;  ///< 0 in an evaluation.
   std::size_t offset = 0;
 
@@ -23,7 +23,8 @@ struct MicroBatch {
   MicroBatch share(int index, int count) const;
 };
 
-/// The layers that one rank computes, which without a pipeline are all, and the optimiser's state for their weights.
+/// The layers that one rank computes, and the optimiser's state for their weights. Without a pipeline, that is all
+/// layers.
 class Stage {
  public:
   /// One version of the stage's weights, in the order of names(). Each gathers its own gradient.
@@ -32,7 +33,7 @@ class Stage {
   Stage(const Workload& workload, c10::Device device, std::size_t first_layer, std::size_t end_layer);
 
   const std::vector<std::string>& names() const { return names_; }
-  /// Uninitialised.
+  /// New weights, with uninitialised values.
   Weights allocate() const;
   void load(const Weights& weights, const Tensors& values) const;
   Tensors named(const Weights& weights) const;
@@ -49,17 +50,18 @@ class Stage {
   };
   Score score(const at::Tensor& outputs, const at::Tensor& targets) const;
   at::Tensor zero_totals(c10::ScalarType dtype) const;
-  /// The loss and the statistics for one target.
+  /// The loss and the statistics, divided by the count of targets.
   Engine::Numbers means(const at::Tensor& totals) const;
 
   /// Gives each weight a gradient of zero, so that a gradient is never absent or replaced.
   static void allocate_gradients(const Weights& weights);
-  /// Takes gradients that are sums over the targets that `totals` counts, and that have the squared norm `squares`
-  /// over all stages. Clips them, updates the weights, and zeroes them.
+  /// Averages and clips the gradients, updates the weights, and zeroes the gradients. They must be sums over the
+  /// targets that `totals` counts, and `squares` is their squared norm over all stages.
   Engine::Numbers update(const Weights& weights, const Step& step, const at::Tensor& totals, double squares);
 
  private:
-  void seed(c10::Device device, const MicroBatch& batch, std::size_t use) const;
+  /// `stream` tells apart the users of random numbers in one pass: each layer, the data and the optimiser.
+  void seed(c10::Device device, const MicroBatch& batch, std::size_t stream) const;
   void start_optimizer(const Weights& weights);
 
   const Workload& workload_;
@@ -68,8 +70,8 @@ class Stage {
   std::vector<std::string> statistics_;
   std::vector<std::string> names_;
   std::vector<std::vector<std::int64_t>> shapes_;
-  std::vector<std::vector<std::size_t>> uses_;    // For each layer, its weights' places in names_.
-  std::vector<Optimizer::Parameter> parameters_;  // Empty until the optimiser is needed.
+  std::vector<std::vector<std::size_t>> weight_indices_;  // For each layer, its weights' places in names_.
+  std::vector<Optimizer::Parameter> parameters_;          // Empty until the optimiser is needed.
 };
 
 /// The sum of the squares of these weights' gradients, as a float32 scalar on their device.

@@ -37,8 +37,8 @@ class CrossEntropy final : public Objective {
 
 }  // namespace
 
-std::shared_ptr<Objective> usual_objective(Task task) {
-  if (task == Task::regression) return std::make_shared<MeanSquaredError>();
+std::shared_ptr<Objective> default_objective(const DataInfo& data) {
+  if (data.task == Task::regression) return std::make_shared<MeanSquaredError>();
   return std::make_shared<CrossEntropy>();
 }
 

@@ -1,4 +1,4 @@
-// The rules of torch.optim, through libtorch's fused kernels: one pass over each weight, and one call for them all.
+// The rules of torch.optim, through libtorch's fused kernels: one call updates all weights, in one pass over each.
 
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/_fused_adamw.h>
@@ -16,32 +16,32 @@ using Parameters = std::span<const Optimizer::Parameter>;
 
 struct Decay {
   double rate = 0;
-  bool of_vectors = true;
+  bool applies_to_vectors = true;
 };
 
 void describe(Fields& field, Decay& decay) {
   field("weight_decay", decay.rate).help("How strongly weights are drawn to zero").min(0);
-  field("decay_vectors", decay.of_vectors).help("False spares biases and the scales of norms");
+  field("decay_vectors", decay.applies_to_vectors).help("False spares biases and the scales of norms");
 }
 
 // The arguments of one call of a kernel.
-struct Lists {
+struct KernelArguments {
   double decay = 0;
   std::vector<at::Tensor> weights;
   std::vector<at::Tensor> gradients;
   std::map<std::string, std::vector<at::Tensor>> state;
 };
 
-std::vector<Lists> group_by_decay(Parameters parameters, const Decay& decay) {
-  std::vector<Lists> groups(2);
+std::vector<KernelArguments> group_by_decay(Parameters parameters, const Decay& decay) {
+  std::vector<KernelArguments> groups(2);
   groups[0].decay = decay.rate;
   for (const Optimizer::Parameter& parameter : parameters) {
-    Lists& lists = groups[decay.of_vectors || parameter.weight.dim() > 1 ? 0 : 1];
-    lists.weights.push_back(parameter.weight);
-    lists.gradients.push_back(parameter.gradient);
-    for (const auto& [name, tensor] : parameter.state) lists.state[name].push_back(tensor);
+    KernelArguments& group = groups[decay.applies_to_vectors || parameter.weight.dim() > 1 ? 0 : 1];
+    group.weights.push_back(parameter.weight);
+    group.gradients.push_back(parameter.gradient);
+    for (const auto& [name, tensor] : parameter.state) group.state[name].push_back(tensor);
   }
-  std::erase_if(groups, [](const Lists& lists) { return lists.weights.empty(); });
+  std::erase_if(groups, [](const KernelArguments& group) { return group.weights.empty(); });
   return groups;
 }
 
@@ -63,9 +63,9 @@ class Sgd final : public Optimizer {
   }
 
   void update(Parameters parameters, std::int64_t, double rate) const override {
-    for (Lists& lists : group_by_decay(parameters, options_.decay)) {
+    for (KernelArguments& group : group_by_decay(parameters, options_.decay)) {
       // Without dampening, a buffer of zeros makes the first step like any other.
-      at::_fused_sgd_(lists.weights, lists.gradients, lists.state["momentum_buffer"], lists.decay, options_.momentum,
+      at::_fused_sgd_(group.weights, group.gradients, group.state["momentum_buffer"], group.decay, options_.momentum,
                       rate, /*dampening=*/0, options_.nesterov, /*maximize=*/false, /*is_first_step=*/false);
     }
   }
@@ -119,13 +119,13 @@ class Adam final : public Optimizer {
   }
 
   void update(Parameters parameters, std::int64_t step, double rate) const override {
-    for (Lists& lists : group_by_decay(parameters, options_.decay)) {
-      const std::vector<at::Tensor> steps(lists.weights.size(), lists.weights[0].new_full({}, step));
+    for (KernelArguments& group : group_by_decay(parameters, options_.decay)) {
+      const std::vector<at::Tensor> steps(group.weights.size(), group.weights[0].new_full({}, step));
       const auto kernel = [](const auto&... arguments) {
         Into == DecayInto::weight ? at::_fused_adamw_(arguments...) : at::_fused_adam_(arguments...);
       };
-      kernel(lists.weights, lists.gradients, lists.state["exp_avg"], lists.state["exp_avg_sq"], at::TensorList(), steps,
-             rate, options_.betas[0], options_.betas[1], lists.decay, options_.epsilon, /*amsgrad=*/false,
+      kernel(group.weights, group.gradients, group.state["exp_avg"], group.state["exp_avg_sq"], at::TensorList(), steps,
+             rate, options_.betas[0], options_.betas[1], group.decay, options_.epsilon, /*amsgrad=*/false,
              /*maximize=*/false);
     }
   }
