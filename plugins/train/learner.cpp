@@ -1,5 +1,8 @@
 #include "plugins/train/learner.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include <ATen/Context.h>
 #include <c10/util/accumulate.h>
 #include <fmt/format.h>
@@ -9,6 +12,8 @@
 #include <ladon/torch/random.h>
 
 #include "plugins/train/data/folder_cache.h"
+#include "plugins/train/loop/draft.h"
+#include "plugins/train/messages.h"
 #include "plugins/train/split_name.h"
 #include "plugins/train/targets.h"
 
@@ -70,6 +75,7 @@ Learner::Learner(Job& job, const Settings& settings)
   workload_.micro_batch_size = settings.micro_batch_size;
   workload_.clip_norm = settings.clip_norm;
   blame(config["parallel"], [&] { engine_ = strategy_->start(*group_, workload_); });
+  sampler_.emplace(info_.size(Split::train), settings.shuffle ? std::optional(seed()) : std::nullopt);
 }
 
 std::int64_t Learner::count_weights() const {
@@ -78,8 +84,40 @@ std::int64_t Learner::count_weights() const {
   return count;
 }
 
-double Learner::rate(std::int64_t done, std::int64_t total) const {
-  return optimizer_->learning_rate() * (schedule_ ? schedule_->factor(done, total) : 1);
+std::int64_t Learner::total_steps() const {
+  if (!settings_.max_epochs) return *settings_.max_steps;
+  const double examples = *settings_.max_epochs * static_cast<double>(info_.size(Split::train));
+  const auto steps = static_cast<std::int64_t>(std::ceil(examples / static_cast<double>(settings_.batch_size)));
+  return std::min(steps, settings_.max_steps.value_or(steps));
+}
+
+std::vector<Metrics> Learner::take_steps(std::int64_t done, std::int64_t count) {
+  const std::int64_t batch_size = settings_.batch_size;
+  std::vector<Step> steps;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const double rate = optimizer_->learning_rate() * (schedule_ ? schedule_->factor(done + i, total_steps()) : 1);
+    steps.push_back({done + i + 1, rate, sampler_->take(examples_seen_ + i * batch_size, batch_size)});
+  }
+  std::vector<Metrics> results = engine_->train(steps);
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    examples_seen_ += batch_size;
+    last_loss_ = results[i].at("loss");
+    results[i]["lr"] = steps[i].rate;
+    results[i]["epoch"] = static_cast<double>(examples_seen_) / static_cast<double>(info_.size(Split::train));
+  }
+  return results;
+}
+
+Validation Learner::validate(std::int64_t step) {
+  const Metrics metrics = evaluate(Split::validation);
+  Metrics shown = metrics;
+  shown["loss"] = last_loss_;
+  return {.step = step, .metrics = metrics, .summary = fmt::format("Step {}: {}", step, format_metrics(shown))};
+}
+
+Metrics Learner::evaluate(Split split) {
+  const std::int64_t examples = std::min(info_.size(split), settings_.eval_examples.value_or(info_.size(split)));
+  return examples == 0 ? Metrics() : prefixed(name_of(split), engine_->evaluate(split, examples));
 }
 
 void Learner::load_first_weights() {
@@ -93,7 +131,7 @@ void Learner::load_first_weights() {
 }
 
 void Learner::load_weights(const Checkpoint& checkpoint) {
-  load(checkpoint, {});
+  restore_engine(checkpoint, {});
   warn_of_other_origin(checkpoint);
 }
 
@@ -114,20 +152,25 @@ void Learner::warn_of_other_origin(const Checkpoint& checkpoint) const {
   }
 }
 
-void Learner::load_all(const Checkpoint& checkpoint) {
-  const auto part = [&](const char* name) { return checkpoint.has(name) ? checkpoint.read(name) : Tensors(); };
-  load(checkpoint, {{}, part("optimizer"), part("engine")});
+bool Learner::has_other_data_than(const Checkpoint& checkpoint) const {
+  return checkpoint.state().get<std::string>("data") != info_.fingerprint;
 }
 
-void Learner::load(const Checkpoint& checkpoint, Snapshot rest) {
+void Learner::load(const Checkpoint& checkpoint) {
+  const auto part = [&](const char* name) { return checkpoint.has(name) ? checkpoint.read(name) : Tensors(); };
+  restore_engine(checkpoint, {{}, part("optimizer"), part("engine")});
+  examples_seen_ = checkpoint.state().get<std::int64_t>("examples_seen");
+}
+
+void Learner::restore_engine(const Checkpoint& checkpoint, Snapshot snapshot) {
   Tensors stored = checkpoint.read("model");
   try {
-    rest.weights = model_->from_stored(std::move(stored));
+    snapshot.weights = model_->from_stored(std::move(stored));
     const auto known = weight_sizes(workload_.layers);
-    for (const auto& [name, tensor] : rest.weights) {
+    for (const auto& [name, tensor] : snapshot.weights) {
       if (!known.contains(name)) throw Error(fmt::format("the model has no use for the tensor '{}'", name));
     }
-    engine_->restore(rest);
+    engine_->restore(snapshot);
   } catch (const Error& error) {
     throw Error(Diagnostic{.message = fmt::format("the checkpoint {} does not fit this job: {}",
                                                   checkpoint.folder().string(), error.diagnostic().message),
@@ -135,45 +178,19 @@ void Learner::load(const Checkpoint& checkpoint, Snapshot rest) {
   }
 }
 
-void Learner::save(const RunCheckpoints& checkpoints, const Map& state) {
+void Learner::save(CheckpointDraft& draft) {
   const Snapshot snapshot = engine_->snapshot();
-  checkpoints.write("last", [&] {
-    RunCheckpoints::Contents contents{state, {}, files()};
-    contents.parts["model"] = model_->to_stored(snapshot.weights);
-    contents.parts["optimizer"] = snapshot.optimizer;
-    if (!snapshot.engine.empty()) contents.parts["engine"] = snapshot.engine;
-    return contents;
-  });
+  if (job_.rank() != 0) return;
+  draft.state.set("examples_seen", examples_seen_);
+  draft.state.set("seed", seed());
+  draft.state.set("data", info_.fingerprint);
+  draft.parts["model"] = model_->to_stored(snapshot.weights);
+  draft.parts["optimizer"] = snapshot.optimizer;
+  if (!snapshot.engine.empty()) draft.parts["engine"] = snapshot.engine;
+  draft.files.merge(files());
 }
 
-Metrics Learner::evaluate(Split split) {
-  const std::int64_t examples = std::min(info_.size(split), settings_.eval_examples.value_or(info_.size(split)));
-  Metrics metrics;
-  if (examples == 0) return metrics;
-  for (const auto& [name, value] : engine_->evaluate(split, examples)) {
-    metrics[fmt::format("{}_{}", name_of(split), name)] = value;
-  }
-  return metrics;
-}
-
-void blame(const Config& node, const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const ArgumentError& error) {
-    const Diagnostic& fault = error.diagnostic();
-    throw node.find(fault.key).value_or(node).error(fault.message, fault.notes);
-  } catch (const ConfigError&) {
-    throw;
-  } catch (const Error& error) {
-    throw node.error(error.diagnostic().message, error.diagnostic().notes);
-  }
-}
-
-void report(const Job& job, std::string_view line) {
-  if (job.rank() == 0) log::info(line);
-}
-
-std::string spell(const Metrics& metrics) {
+std::string format_metrics(const Metrics& metrics) {
   std::string text;
   for (const auto& [name, value] : metrics) text += fmt::format("{}{} {:.4g}", text.empty() ? "" : ", ", name, value);
   return text;

@@ -2,20 +2,22 @@
 
 #include <cstdint>
 #include <memory>
-#include <string_view>
 
-#include <ladon/job.h>
-#include <ladon/torch/run_checkpoints.h>
+#include <ladon/torch/checkpoint.h>
 #include <ladon/train/schedule.h>
 #include <ladon/train/strategy.h>
 
+#include "plugins/train/loop/loop.h"
+#include "plugins/train/sampler.h"
 #include "plugins/train/settings.h"
 
 namespace ladon::train {
 
-/// The parts that the config names, put together: a model that can be trained, evaluated, saved and loaded. Every
-/// rank makes the same calls.
-class Learner {
+/// Adapts the config's Model, Data, Optimizer and Engine to the loop. Every rank makes the same calls.
+///
+/// Besides tensors, its only state is the number of examples seen. The learning rate depends only on the step, the
+/// batch on the seed and that number, and a rank's random numbers on the seed, the step and the place in the batch.
+class Learner final : public Trainable {
  public:
   /// Builds the parts and loads the data, but no weights.
   Learner(Job& job, const Settings& settings);
@@ -23,28 +25,29 @@ class Learner {
   Learner& operator=(const Learner&) = delete;
 
   const DataInfo& data() const { return info_; }
-  Engine& engine() { return *engine_; }
-  /// The same in all ranks.
+  /// The seed of the run, which is the same in all ranks.
   std::uint64_t seed() const { return workload_.seed; }
   std::int64_t count_weights() const;
-  /// The learning rate after `done` of `total` steps.
-  double rate(std::int64_t done, std::int64_t total) const;
+  std::int64_t total_steps() const;
 
-  /// Takes the weights of init_from, or else the model's own.
-  void load_first_weights();
-  void load_weights(const Checkpoint& checkpoint);
-  /// Also takes the optimiser's and the engine's state.
-  void load_all(const Checkpoint& checkpoint);
-  /// Weights can have the right shapes and still belong to other classes, another tokenizer or another activation.
-  void warn_of_other_origin(const Checkpoint& checkpoint) const;
-  /// Writes checkpoints/last.
-  void save(const RunCheckpoints& checkpoints, const Map& state);
-
-  /// The metrics of a split, with its name before theirs. There are none if it has no examples.
+  std::int64_t steps_per_call() const override { return engine_->steps_per_call(); }
+  std::vector<Metrics> take_steps(std::int64_t done, std::int64_t count) override;
+  Validation validate(std::int64_t step) override;
+  /// The metrics of a split, prefixed with its name. There are none if the split has no examples.
   Metrics evaluate(Split split);
 
+  void save(CheckpointDraft& draft) override;
+  void load(const Checkpoint& checkpoint) override;
+  void load_weights(const Checkpoint& checkpoint) override;
+  /// Loads the weights of init_from, or else the model's initial ones.
+  void load_first_weights();
+  /// Weights can have the right shapes and still belong to other classes, another tokenizer or another activation.
+  void warn_of_other_origin(const Checkpoint& checkpoint) const;
+  bool has_other_data_than(const Checkpoint& checkpoint) const;
+
  private:
-  void load(const Checkpoint& checkpoint, Snapshot rest);
+  /// Adds the checkpoint's weights to `snapshot`, and gives that to the engine.
+  void restore_engine(const Checkpoint& checkpoint, Snapshot snapshot);
   Checkpoint::Files files() const;
 
   Job& job_;
@@ -59,14 +62,12 @@ class Learner {
   DataInfo info_;
   Workload workload_;
   std::unique_ptr<Engine> engine_;
+  std::optional<Sampler> sampler_;
+  std::int64_t examples_seen_ = 0;
+  double last_loss_ = 0;  // For the summary of the validation that follows.
 };
 
-/// Runs `action`, and makes its Error a ConfigError that points at `node`, or for an ArgumentError into it.
-void blame(const Config& node, const std::function<void()>& action);
-
-/// Logs a line once, for all ranks.
-void report(const Job& job, std::string_view line);
 /// Such as "validation_accuracy 0.91, validation_loss 0.25".
-std::string spell(const Metrics& metrics);
+std::string format_metrics(const Metrics& metrics);
 
 }  // namespace ladon::train

@@ -4,8 +4,10 @@
 
 #include <ladon/log.h>
 #include <ladon/plugin.h>
+#include <ladon/torch/run_checkpoints.h>
 
 #include "plugins/train/data/folder_cache.h"
+#include "plugins/train/messages.h"
 #include "plugins/train/split_name.h"
 #include "plugins/train/targets.h"
 #include "plugins/train/training.h"
@@ -19,7 +21,7 @@ RunCheckpoints checkpoints_to_read(const Job& job, const Settings& settings) {
   return {settings.from_run.value_or(job.output_dir()), job.group()};
 }
 
-// A name in the run comes before a folder of that name.
+// If `name` is both one of the run's checkpoints and a folder, the checkpoint wins.
 Checkpoint open_named(const RunCheckpoints& checkpoints, const std::string& name) {
   const std::vector<std::string> names = checkpoints.names();
   if (std::ranges::count(names, name) > 0) return checkpoints.open(checkpoints.folder(name));
@@ -45,7 +47,7 @@ Metrics test(Job& job, const Settings& settings, Learner& learner) {
     learner.load_first_weights();
   }
   Metrics metrics = learner.evaluate(Split::test);
-  report(job, fmt::format("Test of {}: {}", source, spell(metrics)));
+  log_once(job, fmt::format("Test of {}: {}", source, format_metrics(metrics)));
   metrics["loss"] = metrics.at("test_loss");
   return metrics;
 }
@@ -64,11 +66,11 @@ Metrics evaluate_all(Job& job, const Settings& settings, Learner& learner) {
       Metrics metrics = learner.evaluate(Split::validation);
       metrics.merge(learner.evaluate(Split::test));
       const auto step = checkpoint.state().get<double>("step");
-      report(job, fmt::format("{} (step {:.0f}): {}", name, step, spell(metrics)));
+      log_once(job, fmt::format("{} (step {:.0f}): {}", name, step, format_metrics(metrics)));
       metrics["step"] = step;
       for (const auto& [metric, value] : metrics) all[fmt::format("{}/{}", name, metric)] = value;
     } catch (const DamagedCheckpoint& damage) {
-      if (job.rank() == 0) log::warn("Skipped: " + damage.diagnostic().message);
+      warn_once(job, "Skipped: " + damage.diagnostic().message);
     }
   }
   if (all.empty()) {

@@ -6,3 +6,5 @@ ladon_add_test(train_test
   SOURCES app_test.cpp data_test.cpp parallel_test.cpp resume_test.cpp support.cpp
   LIBRARIES ladon::ladon)
 add_dependencies(train_test own_parts)
+
+ladon_add_test(loop_test SOURCES loop_test.cpp LIBRARIES ladon_train)

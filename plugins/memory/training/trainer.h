@@ -10,9 +10,8 @@
 
 namespace ladon::memory {
 
-/// Evolves a policy. Each iteration validates the solution if that is due, runs one generation on prompts that all its
-/// members share, and writes checkpoints. At the end the best solution, and no other, meets the test set, beside
-/// the baselines.
+/// Evolves a policy. Each iteration validates the solution if that is due, runs one generation, and writes checkpoints.
+/// At the end only the best solution is tested, and compared with the baselines.
 class Trainer {
  public:
   struct Options {
@@ -27,7 +26,7 @@ class Trainer {
     evolution::Algorithm& algorithm;
     const AuxiliaryLoss* loss;  ///< May be null.
     const Baselines& baselines;
-    Value policy_config;  ///< What builds the policy again, for its file.
+    Value policy_config;  ///< The config that builds the policy, to store in the policy's file.
   };
 
   explicit Trainer(Options options) : options_(std::move(options)) {}
