@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ctime>
-#include <fstream>
+#include <iostream>
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
@@ -11,6 +11,7 @@
 #include <ladon/formats.h>
 
 #include "core/config/python/spelling.h"
+#include "core/text/csv.h"
 #include "core/text/text.h"
 #include "page_assets.h"
 
@@ -36,27 +37,6 @@ std::string embed(const Value& data) {
   std::string out;
   for (const std::string& line : text::split(to_json(data), '\n')) out += text::trim(line);
   return text::replace_all(out, "<", "\\u003c");
-}
-
-/// The names in the first line of metrics.csv, without the quotes and apostrophes that guard them there.
-std::vector<std::string> metric_names(std::string_view header) {
-  std::vector<std::string> names(1);
-  bool is_quoted = false;
-  for (std::size_t i = 0; i < header.size(); ++i) {
-    if (header[i] == '"' && is_quoted && header.substr(i).starts_with("\"\"")) {
-      names.back() += header[i++];
-    } else if (header[i] == '"') {
-      is_quoted = !is_quoted;
-    } else if (header[i] == ',' && !is_quoted) {
-      names.emplace_back();
-    } else if (header[i] != '\r') {
-      names.back() += header[i];
-    }
-  }
-  for (std::string& name : names) {
-    if (name.size() > 1 && name[0] == '\'' && text::is_one_of(name[1], "=+-@")) name.erase(0, 1);
-  }
-  return names;
 }
 
 /// Keeps evenly spaced points of a curve of any length, and its last.
@@ -92,24 +72,29 @@ class Curve {
   std::pair<double, double> last_;
 };
 
-/// The first column is the step. A last line without its end is still being written.
+/// Reads a job's metrics.csv, whose first column is the step. A last row without a line break is still being written.
 Map read_curves(const fs::path& file, std::size_t points) {
-  std::ifstream table(file);
-  std::string line;
-  if (!std::getline(table, line)) return {};
-  const std::vector<std::string> names = metric_names(line);
-  std::vector<Curve> curves(names.size(), Curve(points));
-  while (std::getline(table, line) && !table.eof()) {
-    const std::vector<std::string> cells = text::split(text::trim(line), ',');
-    const double step = python::parse_float(cells[0]).value_or(NAN);
-    for (std::size_t i = 1; i < std::min(cells.size(), names.size()) && std::isfinite(step); ++i) {
-      if (const double value = python::parse_float(cells[i]).value_or(NAN); std::isfinite(value))
-        curves[i].add(step, value);
+  if (std::error_code ignored; !fs::is_regular_file(file, ignored)) return {};
+  std::vector<std::string> names;
+  std::vector<Curve> curves;
+  try {
+    text::CsvReader table{text::LineReader(file)};
+    names = table.next();
+    curves.resize(names.size(), Curve(points));
+    for (auto cells = table.next(); !cells.empty() && table.has_line_end(); cells = table.next()) {
+      const double step = python::parse_float(cells[0]).value_or(NAN);
+      for (std::size_t i = 1; i < std::min(cells.size(), names.size()) && std::isfinite(step); ++i) {
+        if (const double value = python::parse_float(cells[i]).value_or(NAN); std::isfinite(value))
+          curves[i].add(step, value);
+      }
     }
+  } catch (const text::ReadError& error) {
+    std::cerr << fmt::format("warning: {}\n  the report's curves leave out the rest of this file\n", error.what());
   }
   Map named;
   for (std::size_t i = 1; i < names.size(); ++i) {
-    if (List numbers = curves[i].flat(); !numbers.empty()) named.set(names[i], std::move(numbers));
+    if (List numbers = curves[i].flat(); !numbers.empty())
+      named.set(std::string(text::without_formula_guard(names[i])), std::move(numbers));
   }
   return named;
 }

@@ -9,7 +9,7 @@
 #include <ladon/formats.h>
 
 #include "core/compose/override.h"
-#include "core/config/fail.h"
+#include "core/text/csv.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -46,13 +46,6 @@ void rank(Results& results, const Goal& goal) {
     const double loss = results.objective.loss(row.job.metrics);
     return std::tuple(std::isnan(loss), std::isnan(loss) ? 0 : loss, row.job.state != State::done, row.job.number);
   });
-}
-
-/// A spreadsheet takes a cell that starts with one of these for a formula, unless an apostrophe comes first.
-std::string csv_text(const std::string& content) {
-  std::string cell = (!content.empty() && text::is_one_of(content[0], "=+-@\t\r") ? "'" : "") + content;
-  if (cell.find_first_of(",\"\n\r") == std::string::npos) return cell;
-  return '"' + text::replace_all(cell, "\"", "\"\"") + '"';
 }
 
 std::size_t width(const std::string& cell) { return text::code_points(cell).size(); }
@@ -153,15 +146,15 @@ std::string Results::table(std::size_t most_rows) const {
 
 std::string Results::csv() const {
   Cells header = columns();
-  std::ranges::transform(header, header.begin(), csv_text);
+  std::ranges::transform(header, header.begin(), text::csv_cell);
   std::string csv = text::join(header, ",") + '\n';
   for (const Row& row : rows) {
     csv += fmt::format("{},{},", row.job.number, name_of(row.job.state));
     for (const Value& value : row.values)
-      csv += (value.is_number() ? spell_value(value) : csv_text(spell_value(value))) + ',';
+      csv += (value.is_number() ? spell_value(value) : text::csv_cell(spell_value(value))) + ',';
     for (const std::string& name : metrics)
       csv += row.job.metrics.contains(name) ? fmt::format("{},", row.job.metrics.at(name)) : ",";
-    csv += csv_text(row.job.folder) + '\n';
+    csv += text::csv_cell(row.job.folder) + '\n';
   }
   return csv;
 }
