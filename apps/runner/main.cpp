@@ -46,11 +46,11 @@ bool is_file(const fs::path& path) {
 
 class Invocation {
  public:
-  Invocation(std::vector<std::string> words, const Program& program, const Task& task)
+  Invocation(std::vector<std::string> words, const Program& program, const JobFunction& job_function)
       : words_(std::move(words)),
         line_(parse_command_line({words_.begin() + 1, words_.end()})),
         program_(program),
-        runnable_(make_app_runnable(program, task)) {}
+        runnable_(make_app_runnable(program, job_function)) {}
 
   void run() {
     if (line_.version) return print("ladon " LADON_VERSION "\n");
@@ -221,7 +221,7 @@ class Invocation {
 
 }  // namespace
 
-int main(int argc, const char* const* argv, const Program& program, const Task& task) {
+int main(int argc, const char* const* argv, const Program& program, const JobFunction& job_function) {
   std::optional<Invocation> invocation;
   const auto finish = [&](int status, std::string_view error) {
     std::cout.flush();
@@ -231,7 +231,7 @@ int main(int argc, const char* const* argv, const Program& program, const Task& 
   };
   try {
     invocation.emplace(argc > 0 ? std::vector<std::string>(argv, argv + argc) : std::vector<std::string>{"ladon"},
-                       program, task);
+                       program, job_function);
     invocation->run();
     return finish(std::cout.flush() ? 0 : 1, "cannot write to standard output");
   } catch (const ConfigError& error) {

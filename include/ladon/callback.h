@@ -14,14 +14,15 @@ struct JobOutcome {
 
   Status status = Status::completed;
   std::filesystem::path output_dir;
-  Metrics metrics;    ///< Of a job that completed.
-  std::string error;  ///< Of any other.
+  Metrics metrics;    ///< Empty unless the job completed.
+  std::string error;  ///< Empty if the job completed.
 };
 
 /// What an entry of `hydra.callbacks` names. Each `config` has its `hydra` and `ladon` nodes.
 ///
-/// Starts go to the callbacks in their order, and ends in the reverse. An exception becomes a warning. The events of a
-/// job come once, whatever its ranks; in a sweep they come in the job's own process, to objects of its own.
+/// Start events reach the callbacks in the order of the config, and end events in the reverse order. An exception
+/// becomes a warning. A job's events come once, however many ranks it has. In a sweep, each job builds its own
+/// callbacks, in its own process.
 class Callback {
  public:
   virtual ~Callback() = default;

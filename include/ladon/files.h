@@ -12,11 +12,11 @@ namespace ladon {
 
 std::string read_file(const std::filesystem::path& file);
 
-/// Writes a temporary file, syncs it and renames it, so that `file` is always the old content or the new, whole.
+/// Writes a temporary file, syncs it and renames it, so that `file` is always wholly old or wholly new.
 void write_file(const std::filesystem::path& file, std::string_view content);
 
-/// The same for a folder: `fill` writes into an empty folder, which is synced and then takes `folder`'s place. If
-/// `fill` throws or the process dies, `folder` stays as it was. On a file system that cannot swap two folders in one
+/// Replaces a folder atomically: `fill` writes into an empty folder, which is synced and then takes `folder`'s place.
+/// If `fill` throws or the process dies, `folder` stays as it was. On a file system that cannot swap two folders in one
 /// step, a crash can leave the old one under another name; call recover_folder before reading.
 void write_folder(const std::filesystem::path& folder, const std::function<void(const std::filesystem::path&)>& fill);
 

@@ -25,8 +25,8 @@ class Group {
   virtual std::string broadcast(std::string bytes) = 0;
   /// Every rank's bytes, in the order of the ranks. They may differ in length.
   virtual std::vector<std::string> all_gather(std::string bytes) = 0;
-  /// The largest of the ranks' numbers. Job::should_stop calls it at every step, so a backend may want a faster way
-  /// than this one through all_gather.
+  /// The largest of the ranks' numbers. The default uses all_gather. Job::should_stop calls it at every step, so a
+  /// backend may want to override it with something faster.
   virtual int largest(int number);
 };
 
@@ -49,14 +49,14 @@ struct Rendezvous {
   int size = 1;
   std::string host;  ///< The address where rank 0 listens.
   int port = 0;
-  int listener = -1;  ///< In rank 0, a socket that already listens there. The group owns it.
+  int listener = -1;  ///< In rank 0, a socket that already listens on `port`. The group owns it.
   std::chrono::milliseconds timeout{};
   /// Where the other ranks can reach this one. It is a loopback address unless the job spans machines.
   std::string address = host;
   int local_rank = rank;         ///< Among the ranks of this machine.
   std::optional<Config> device;  ///< The config's `device`, if that names one.
-  /// A group calls this as it begins a call, such as "all_reduce" or "recv from rank 1", so that a time-out can say
-  /// what was awaited and from whom.
+  /// A group calls this at the start of each operation, such as "all_reduce" or "recv from rank 1", so that the error
+  /// after a time-out can say which rank waited for which, and in what operation.
   std::function<void(std::string_view name, Call kind)> announce = [](std::string_view, Call) {};
 };
 

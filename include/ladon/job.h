@@ -13,14 +13,18 @@
 
 namespace ladon {
 
+class JobRuntime;
 class MetricsLogger;
 
 using Metrics = std::map<std::string, double>;
 
 /// What one rank of a running job can see and do.
+///
+/// Compiled plugins rely on the layout of Job and Context, so neither may gain a data member. A new capability is a
+/// member function that libladon defines over JobRuntime, which is private to it.
 class Job {
  public:
-  /// The runner fills this in. A test can too.
+  /// The runner fills this in. A test can fill it in too, to make a job without a runner.
   struct Context {
     Config config;
     std::filesystem::path output_dir;
@@ -74,16 +78,16 @@ class Job {
     return context_.builder->get<T>(config().at(key));
   }
 
-  /// Whether a signal has asked the job to stop. Every rank must call it at the same points, and all get one answer.
-  /// Until its first call, a signal ends the job at once.
+  /// Whether a signal has asked the job to stop. Every rank must call it at the same points, and all get the same
+  /// answer. Before the first call, a signal ends the job at once.
   ///
   ///     if (job.should_stop()) {
   ///       save_checkpoint();
   ///       job.stop();
   ///     }
   bool should_stop() { return context_.should_stop(); }
-  /// Waits for every rank to get here, and ends the job with the exit status 128 + N. It does so by throwing what is no
-  /// std::exception, so destructors run. Call it only after should_stop() has held.
+  /// Waits for every rank to get here, and ends the job with the exit status 128 + N for signal N. It throws an object
+  /// that is not a std::exception, so destructors run. Call it only after should_stop() has returned true.
   [[noreturn]] void stop() {
     context_.stop();
     throw Error("Job::stop() was called, though should_stop() has not held");
@@ -91,11 +95,13 @@ class Job {
 
   /// Sends later metrics to one more logger (metrics_logger.h); only rank 0's calls count.
   void add_logger(std::shared_ptr<MetricsLogger> logger) { context_.add_logger(std::move(logger)); }
-  /// Adds a row to metrics.csv and to the loggers; only rank 0's calls count. Calls in a row for one step fill one row.
-  /// The first call of a resumed job drops the rows from its step on, so that none is repeated.
+  /// Adds a row to metrics.csv and to the loggers; only rank 0's calls count. Consecutive calls with the same step fill
+  /// one row. The first call of a resumed job drops the old rows from that step on, so that no step appears twice.
   void log_metrics(std::int64_t step, const Metrics& metrics) { context_.log_metrics(step, metrics); }
 
  private:
+  friend JobRuntime;
+
   Context context_;
 };
 

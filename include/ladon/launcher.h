@@ -14,10 +14,10 @@ namespace ladon {
 using JobNumber = std::uint64_t;
 
 /// A sweep as its launcher sees it. The launcher only starts processes and notices their end: a job records its own
-/// result, and the queue does the retrying, reporting and resuming.
+/// result, and the queue does the retrying, reporting and resuming. A job is "out" from take() until finish().
 class JobQueue {
  public:
-  /// What a launcher knows about a job that has ended. It counts only if the job could not tell how it went.
+  /// What a launcher knows about a job that has ended. It is used only if the job recorded no result itself.
   struct Ending {
     std::string how;            ///< Such as "the node failed".
     std::filesystem::path log;  ///< Where the launcher has put the job's output.
@@ -28,7 +28,7 @@ class JobQueue {
     std::map<std::string, std::string> environment;
     std::optional<int> ranks;         ///< In place of ladon.nprocs.
     std::optional<int> threads;       ///< For all its ranks together.
-    std::optional<double> timeout_s;  ///< Beside ladon.sweep.timeout_s.
+    std::optional<double> timeout_s;  ///< The shorter of this and ladon.sweep.timeout_s applies.
   };
 
   virtual ~JobQueue() = default;
@@ -41,26 +41,26 @@ class JobQueue {
   /// The command that runs a job, on any machine that sees the sweep's folder and the program. Under srun, mpirun or
   /// torchrun, each copy of it is a rank. It exits with 128 + N if signal N stopped it, and continues when run again.
   virtual std::vector<std::string> command(JobNumber job) const = 0;
-  /// The quicker way on this machine: runs a job in a child, and returns its pid for waitpid. The child leads a process
-  /// group, and dies with this process.
+  /// Runs a job in a forked child, which is quicker than command(), and returns its pid for waitpid. The child leads a
+  /// process group, and dies with this process.
   virtual int fork_job(JobNumber job, const Placement& placement) = 0;
 
   /// Draws the progress, and sleeps until a child ends, a signal comes or `longest` has passed.
   virtual void wait(std::chrono::milliseconds longest) = 0;
   /// 0, or the signal that the running jobs should get: the one that stops the sweep, and later SIGKILL.
   virtual int stop_signal() = 0;
-  /// Whether a signal stops the sweep, and not a failure. A cluster's jobs may then be left to run.
+  /// Whether it is a signal that stops the sweep, rather than a failed job. A cluster's jobs may then be left to run.
   virtual bool is_interrupted() const = 0;
 
   // For launchers whose jobs wait in a queue, and outlive ladon.
 
   /// For the launcher's own files. It is the same in a resumed sweep, and starts empty in a new one.
   virtual std::filesystem::path state_folder() const = 0;
-  /// Takes a job that an earlier ladon has started. Call it before take().
+  /// Takes over a job that an earlier run of the sweep has started. Call it before take().
   virtual void adopt(JobNumber job) = 0;
-  /// How many of the jobs that are out have not started.
+  /// Reports how many of the jobs that are out have not started yet.
   virtual void set_waiting(std::size_t count) = 0;
-  /// Prints on standard error, clear of the progress bar.
+  /// Prints a message on standard error without garbling the progress bar.
   virtual void tell(const std::string& message) = 0;
 };
 

@@ -10,7 +10,7 @@
 
 namespace ladon {
 
-/// What a program has before its command line is read. The initialisers keep -Wextra quiet about those left out.
+/// A program's defaults and additions. Every member has an initialiser, so that -Wextra lets a caller leave it out.
 struct Program {
   /// Relative to the working folder. When empty: ./cfgs, or else the configs that come with ladon.
   std::filesystem::path config_path = {};
@@ -18,12 +18,14 @@ struct Program {
   Extensions extensions = {};
   /// Registers targets of the program's own, as a plugin would.
   std::function<void(Registry&)> add_targets = {};
-  /// Says what the task builds and reads, so that its config is checked before it starts.
+  /// Says what the job function builds and reads, so that the config is checked before it starts.
   std::function<void(Uses&)> declare = {};
 };
 
-/// A job as a function. It runs in every rank, unless `ladon.app` names another.
-using Task = std::function<Metrics(Job&)>;
+/// A job as a function. It runs in every rank, unless `ladon.app` names an app to run instead.
+using JobFunction = std::function<Metrics(Job&)>;
+/// Release 0.1's name for JobFunction.
+using Task = JobFunction;
 
 /// The whole of ladon's command line, for a program of one's own:
 ///
@@ -33,6 +35,6 @@ using Task = std::function<Metrics(Job&)>;
 ///
 /// Returns the exit status: 0; 1 when a job failed; 2 for a bad command line or config; 128 + N after signal N.
 /// Ranks and the jobs of a sweep are forked, so call it before starting threads or computing with libtorch.
-int main(int argc, const char* const* argv, const Program& program = {}, const Task& task = {});
+int main(int argc, const char* const* argv, const Program& program = {}, const JobFunction& job_function = {});
 
 }  // namespace ladon

@@ -17,6 +17,7 @@
 #include "apps/runner/job/questions.h"
 #include "core/config/python/spelling.h"
 #include "core/job/debugger.h"
+#include "core/job/job_runtime.h"
 #include "core/job/metrics_files.h"
 #include "core/job/metrics_outlets.h"
 #include "core/process/signals.h"
@@ -56,31 +57,6 @@ MetricsLogger::Run describe_run(const Config& config, const RankStart& start) {
     run.name = python::str(*name);
   return run;
 }
-
-/// Job::should_stop and Job::stop.
-class StopAgreement {
- public:
-  explicit StopAgreement(Group& group) : group_(group) {}
-
-  bool should_stop() {
-    defer_stop_signals();
-    if (signal_ != 0) return true;
-    signal_ = group_.size() > 1 ? group_.largest(pending_stop_signal()) : pending_stop_signal();
-    if (signal_ != 0 && group_.rank() == 0) log::warn("Stopping because of " + signal_name(signal_));
-    return signal_ != 0;
-  }
-
-  /// No rank leaves while another still writes its part of the checkpoint.
-  void stop_if_agreed() {
-    if (signal_ == 0) return;
-    group_.barrier();
-    throw Stopped{signal_};
-  }
-
- private:
-  Group& group_;
-  int signal_ = 0;
-};
 
 std::shared_ptr<Group> join_group(const JobSettings& settings, const Config& config, Registry& registry,
                                   Rendezvous rendezvous) {
@@ -135,7 +111,7 @@ Metrics run_with_registry(const Composition& composition, const JobSettings& set
   try {
     return runnable.run(composition, job);
   } catch (const Interrupted& stop) {
-    throw Stopped{stop.signal};  // From a task that has handled the signal by itself.
+    throw Stopped{stop.signal};  // From a job that has handled the signal by itself.
   }
 }
 
@@ -153,36 +129,25 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
   if (takes_questions(own, runnable)) own.scope.ask = ask_while_running(start.folder, own.scope);
 
   const std::shared_ptr<Group> group = join_group(settings, silent_config, *runnable.registry(), std::move(rendezvous));
-  StopAgreement agreement(*group);
   std::optional<MetricsOutlets> outlets;
   if (seat.rank == 0) outlets.emplace(start.folder, [&] { return describe_run(silent_config, start); });
-  Job job({.config = own.job(),
-           .output_dir = start.folder,
-           .seed = settings.seed + static_cast<std::uint64_t>(seat.rank),
-           .deterministic = settings.deterministic,
-           .tf32 = settings.tf32,
-           .threads = threads,
-           .config_changed = start.config_changed,
-           .group = group,
-           .builder = runnable.registry(),
-           .log_metrics =
-               [&](std::int64_t step, const Metrics& metrics) {
-                 if (outlets) outlets->log(step, metrics);
-               },
-           .add_logger =
-               [&](const std::shared_ptr<MetricsLogger>& logger) {
-                 const MetricsLogger* added = logger.get();
-                 if (outlets && added != nullptr) outlets->add(type_name(typeid(*added)), logger);
-               },
-           .should_stop = [&] { return agreement.should_stop(); },
-           .stop = [&] { agreement.stop_if_agreed(); }});
+  JobRuntime runtime({.config = own.job(),
+                      .output_dir = start.folder,
+                      .seed = settings.seed + static_cast<std::uint64_t>(seat.rank),
+                      .deterministic = settings.deterministic,
+                      .tf32 = settings.tf32,
+                      .threads = threads,
+                      .config_changed = start.config_changed,
+                      .group = group,
+                      .builder = runnable.registry()},
+                     outlets ? &*outlets : nullptr);
 
   const std::filesystem::path summary = start.folder / summary_file;
   const auto earlier_summary = written_at(summary);
   Metrics metrics;
   try {
-    metrics = run_with_registry(own, settings, runnable, job, outlets ? &*outlets : nullptr);
-    agreement.stop_if_agreed();  // An app that returns instead has no final result either.
+    metrics = run_with_registry(own, settings, runnable, runtime.job(), outlets ? &*outlets : nullptr);
+    runtime.stop_if_agreed();  // An app that returns instead has no final result either.
     // No result is written unless every rank has got this far, and no rank leaves while another may still need it.
     group->barrier();
   } catch (const Stopped&) {

@@ -38,16 +38,16 @@ const Signature* guess_app(const Value& config, std::vector<const Signature*> ap
 
 class AppRunnable final : public Runnable {
  public:
-  AppRunnable(std::shared_ptr<Registry> registry, Task main_function, std::function<void(Uses&)> declare)
+  AppRunnable(std::shared_ptr<Registry> registry, JobFunction job_function, std::function<void(Uses&)> declare)
       : Runnable(std::move(registry), {.follows_ladon_keys = true,
                                        .needs_missing_values = true,
                                        .uses_ladon_checkpoints = true,
                                        .keeps_ranks_in_step = true}),
-        main_function_(std::move(main_function)),
+        job_function_(std::move(job_function)),
         declare_(std::move(declare)) {}
 
   bool has_entry_point(const Composition& composition) const override {
-    return main_function_ || !composition.whole()["ladon.app"].written().is_null();
+    return job_function_ || !composition.whole()["ladon.app"].written().is_null();
   }
 
   std::vector<Fault> find_faults(const Composition& composition) const override {
@@ -74,14 +74,14 @@ class AppRunnable final : public Runnable {
     // The checker passes over a name that a plugin's resolver computes.
     if (const std::optional<Config> app = app_node(composition)) {
       Catalog::of(*registry())->check_target(*app, typeid(App));
-    } else if (!main_function_) {
+    } else if (!job_function_) {
       refuse_no_app(composition);
     }
   }
 
   Metrics run(const Composition& composition, Job& job) const override {
     const std::optional<Config> app = app_node(composition);
-    return app ? job.instantiate<App>(*app)->run(job) : main_function_(job);
+    return app ? job.instantiate<App>(*app)->run(job) : job_function_(job);
   }
 
   /// The runner writes an app's result, and only once the app has returned.
@@ -110,7 +110,7 @@ class AppRunnable final : public Runnable {
       if (!app && declare_) declare_(uses);
     });
     checker.check_uses(checker.composition().job(), *declared);
-    return app || main_function_;
+    return app || job_function_;
   }
 
   [[noreturn]] void refuse_no_app(const Composition& composition) const {
@@ -127,16 +127,16 @@ class AppRunnable final : public Runnable {
           name != "ladon" ? fmt::format("if this job is the program {}'s, run that in place of ladon", name) : ""});
   }
 
-  Task main_function_;
-  std::function<void(Uses&)> declare_;  // Belongs to main_function_, and may be empty.
+  JobFunction job_function_;
+  std::function<void(Uses&)> declare_;  // Belongs to job_function_, and may be empty.
 };
 
 }  // namespace
 
-std::shared_ptr<const Runnable> make_app_runnable(const Program& program, Task main_function) {
+std::shared_ptr<const Runnable> make_app_runnable(const Program& program, JobFunction job_function) {
   auto registry = std::make_shared<Registry>(plugin_folders());
   if (program.add_targets) program.add_targets(*registry);
-  return std::make_shared<AppRunnable>(std::move(registry), std::move(main_function), program.declare);
+  return std::make_shared<AppRunnable>(std::move(registry), std::move(job_function), program.declare);
 }
 
 }  // namespace ladon

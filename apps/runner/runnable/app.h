@@ -8,8 +8,8 @@
 
 namespace ladon {
 
-/// Runs the app that `ladon.app` names, or else `main_function`, which may be empty. Its registry has the installed
+/// Runs the app that `ladon.app` names, or else `job_function`, which may be empty. Its registry has the installed
 /// plugins and the program's own targets, and reads no manifest yet.
-std::shared_ptr<const Runnable> make_app_runnable(const Program& program, Task main_function);
+std::shared_ptr<const Runnable> make_app_runnable(const Program& program, JobFunction job_function);
 
 }  // namespace ladon
