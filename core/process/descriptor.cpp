@@ -1,6 +1,7 @@
 #include "core/process/descriptor.h"
 
 #include <fcntl.h>
+#include <poll.h>
 
 #include <array>
 #include <cerrno>
@@ -50,6 +51,18 @@ void Descriptor::write_all(std::string_view content) const {
 void Descriptor::sync() const {
   // Some file systems cannot sync a folder.
   if (fsync(number_) != 0 && errno != EINVAL) fail_with_errno("write", name_);
+}
+
+Pipe Pipe::open() {
+  std::array ends{-1, -1};
+  std::ignore = pipe2(ends.data(), O_CLOEXEC);
+  return {Descriptor(ends[0], "a pipe"), Descriptor(ends[1], "a pipe")};
+}
+
+bool wait_for_input(const std::vector<int>& descriptors, std::chrono::milliseconds longest) {
+  std::vector<pollfd> watched;
+  for (const int descriptor : descriptors) watched.push_back({.fd = descriptor, .events = POLLIN});
+  return poll(watched.data(), watched.size(), static_cast<int>(longest.count())) > 0;
 }
 
 void flush_output() {

@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace ladon {
 
@@ -15,7 +17,7 @@ namespace ladon {
 /// An open file. Failures are thrown as Error, with its name.
 class Descriptor {
  public:
-  /// Takes over the result of a call such as socket(); a negative one is a failure to create `name`.
+  /// Takes over the result of a call such as socket(); a negative result is reported as a failure to open `name`.
   Descriptor(int number, std::filesystem::path name);
   /// `flags` are those of open(2).
   static Descriptor open(const std::filesystem::path& file, int flags);
@@ -33,7 +35,7 @@ class Descriptor {
   int number() const { return number_; }
   int release() { return std::exchange(number_, -1); }
 
-  /// From the present position to the end.
+  /// Reads from the present position to the end.
   std::string read_all() const;
   void write_all(std::string_view content) const;
   void sync() const;
@@ -42,6 +44,18 @@ class Descriptor {
   int number_;
   std::filesystem::path name_;
 };
+
+/// Both ends are closed by an exec.
+struct Pipe {
+  static Pipe open();
+
+  Descriptor read_end;
+  Descriptor write_end;
+};
+
+/// Waits until one of the descriptors has something to read or has been closed, but no longer than `longest`. Returns
+/// whether one has. Negative descriptors are passed over.
+bool wait_for_input(const std::vector<int>& descriptors, std::chrono::milliseconds longest);
 
 /// write_file without the syncs, for a file that can be made again. No crash of the process leaves it half written,
 /// but a power cut may.

@@ -103,6 +103,12 @@ StopHandler::~StopHandler() {
 void defer_stop_signals() { handling.is_deferred = true; }
 int pending_stop_signal() { return handling.pending; }
 
+void unblock_all_signals() {
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+}
+
 HeldSignals::HeldSignals() : child_handler_(std::signal(SIGCHLD, SIG_DFL)), queue_(hold_signals(before_)) {}
 
 int HeldSignals::take() {

@@ -65,6 +65,9 @@ void defer_stop_signals();
 /// The first stop signal that was noted, or 0.
 int pending_stop_signal();
 
+/// For a forked child, which inherits the signals that its parent has blocked. Safe in a signal handler.
+void unblock_all_signals();
+
 /// Holds back the stop signals and SIGCHLD, so that a supervisor can wait for them along with its sockets.
 class HeldSignals {
  public:

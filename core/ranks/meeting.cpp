@@ -7,7 +7,6 @@
 
 #include "core/ranks/meeting.h"
 
-#include <sched.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -24,6 +23,7 @@
 #include <ladon/formats.h>
 
 #include "core/config/fail.h"
+#include "core/process/this_process.h"
 #include "core/ranks/ending.h"
 #include "core/text/text.h"
 
@@ -43,12 +43,6 @@ constexpr int ports_to_try = 8;
 
 std::string digest(const std::string& content) { return fmt::format("{:016x}", text::stable_hash(content)); }
 Message greeting(const std::string& key) { return {"greeting", std::to_string(version), digest(key)}; }
-
-std::string own_cores() {
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
-  return {reinterpret_cast<const char*>(&cores), sizeof cores};
-}
 
 /// How to reach the leader.
 struct Invitation {
@@ -130,7 +124,7 @@ class Patience {
 class Reception {
  public:
   Reception(const Launch& launch, std::string key) : launch_(launch), key_(std::move(key)) {
-    guests_[0] = {{}, launch.local_rank.value_or(-1), network::host_name(), own_cores()};
+    guests_[0] = {{}, launch.local_rank.value_or(-1), network::host_name(), this_process::core_mask()};
     // The usual soft limit is too low for a link to each of a thousand ranks.
     if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0 && std::cmp_less(files.rlim_cur, 4 * launch.size)) {
       files.rlim_cur = files.rlim_max;
@@ -148,7 +142,7 @@ class Reception {
       });
       std::vector<int> descriptors{listener.descriptor()};
       for (const Link& caller : callers_) descriptors.push_back(caller.descriptor());
-      network::wait_for_any(descriptors, 100ms);
+      wait_for_input(descriptors, 100ms);
 
       while (std::optional<Link> caller = listener.accept())
         callers_.emplace_back(std::move(*caller)).send(greeting(key_));
@@ -264,7 +258,7 @@ std::optional<Link> call(const Invitation& invitation, Clock::duration limit) {
   for (const auto deadline = Clock::now() + limit; !links.empty() && Clock::now() < deadline;) {
     std::vector<int> descriptors;
     for (const Link& link : links) descriptors.push_back(link.descriptor());
-    network::wait_for_any(descriptors, 100ms);
+    wait_for_input(descriptors, 100ms);
     for (Link& link : links) {
       const std::optional<Message> message = link.receive();
       if (message == greeting(invitation.key)) return std::move(link);
@@ -278,12 +272,12 @@ std::optional<Link> call(const Invitation& invitation, Clock::duration limit) {
 /// Empty if the leader leaves first, as the one of an earlier start may.
 std::optional<Crew> ask_for_seat(Link link, const std::string& key, const Launch& launch, Patience& patience) {
   link.send({"hello", key, std::to_string(launch.rank), std::to_string(launch.size),
-             std::to_string(launch.local_rank.value_or(-1)), network::host_name(), own_cores()});
+             std::to_string(launch.local_rank.value_or(-1)), network::host_name(), this_process::core_mask()});
   std::optional<Message> answer;
   while (!(answer = link.receive())) {
     if (!link.is_open()) return std::nullopt;
     patience.check([] { return Diagnostic{"the other ranks to join rank 0, which names them"}; });
-    network::wait_for_any({link.descriptor()}, 100ms);
+    wait_for_input({link.descriptor()}, 100ms);
   }
   if (answer->front() == "refusal") fail({}, answer->at(1), {"the rank and their number come from " + launch.name});
   Crew crew{.size = launch.size, .leader_address = answer->at(4)};

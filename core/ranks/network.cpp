@@ -4,7 +4,6 @@
 #include <ifaddrs.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 
 #include <algorithm>
 #include <array>
@@ -117,12 +116,6 @@ std::vector<std::string> own_addresses() {
   return version_4.empty() ? version_6 : version_4;
 }
 
-void wait_for_any(const std::vector<int>& descriptors, std::chrono::milliseconds patience) {
-  std::vector<pollfd> watched;
-  for (const int descriptor : descriptors) watched.push_back({.fd = descriptor, .events = POLLIN});
-  poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
-}
-
 Link::Link(Descriptor socket) : socket_(std::move(socket)) {
   const int number = socket_->number();
   fcntl(number, F_SETFL, 0);  // Sending waits.
@@ -201,8 +194,7 @@ Listener Listener::on_free_port(const std::string& address) { return *open(addre
 int Listener::port() const { return endpoint(descriptor(), getsockname).port; }
 
 std::optional<Link> Listener::accept() const {
-  pollfd watched{.fd = descriptor(), .events = POLLIN};
-  if (poll(&watched, 1, 0) <= 0) return std::nullopt;
+  if (!wait_for_input({descriptor()}, {})) return std::nullopt;
   const int number = accept4(descriptor(), nullptr, nullptr, SOCK_CLOEXEC);
   if (number < 0 && errno != ECONNABORTED && errno != EINTR) fail_with_errno("accept a connection");
   return number < 0 ? std::nullopt : std::optional(Link(Descriptor(number, "a socket")));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,9 +16,6 @@ bool is_loopback(const std::string& address_or_name);
 std::string host_name();
 /// Those of this machine's interfaces that are up, but for loopback; only GLOO_SOCKET_IFNAME's if that is set.
 std::vector<std::string> own_addresses();
-
-/// Waits until one of the descriptors has something to read, or has been closed.
-void wait_for_any(const std::vector<int>& descriptors, std::chrono::milliseconds patience);
 
 /// The first word says what kind of message it is. Words may hold any bytes.
 using Message = std::vector<std::string>;

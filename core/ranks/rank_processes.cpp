@@ -2,20 +2,14 @@
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cstdio>
-#include <fstream>
-#include <iostream>
-#include <iterator>
-
-#include <fmt/format.h>
+#include <cstdlib>
 
 #include <ladon/error.h>
 
-#include "core/process/descriptor.h"
+#include "core/process/this_process.h"
 
 namespace ladon {
 namespace {
@@ -26,17 +20,6 @@ using Kind = Ending::Kind;
 
 /// It ends a process as SIGKILL would. But nothing else sends it, so a rank that was already dying shows as such.
 int halt_signal() { return SIGRTMAX - 1; }
-
-/// Orphans go to the first thread. The list is empty where the kernel keeps none.
-std::vector<pid_t> children() {
-  std::ifstream list(fmt::format("/proc/self/task/{}/children", getpid()));
-  return {std::istream_iterator<pid_t>(list), {}};
-}
-
-bool is_suspended(pid_t pid) {
-  siginfo_t details{};
-  return waitid(P_PID, static_cast<id_t>(pid), &details, WSTOPPED | WNOHANG | WNOWAIT) == 0 && details.si_pid == pid;
-}
 
 template <std::size_t size>
 void copy_text(std::string_view text, std::array<char, size>& to) {
@@ -58,14 +41,13 @@ struct RankProcesses::Board {
   Clock::rep last_call_time;
 };
 
-RankProcesses::RankProcesses(HeldSignals& signals) : signals_(signals), earlier_children_(children()) {
+RankProcesses::RankProcesses(HeldSignals& signals) : signals_(signals), earlier_children_(this_process::children()) {
   prctl(PR_GET_CHILD_SUBREAPER, &was_subreaper_);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
 RankProcesses::~RankProcesses() {
-  send(SIGKILL);
-  reap(0);
+  kill_all();
   prctl(PR_SET_CHILD_SUBREAPER, was_subreaper_);
 }
 
@@ -74,25 +56,14 @@ void RankProcesses::start(int rank, const std::function<void(const Announce&)>& 
   if (memory == MAP_FAILED) fail_with_errno("start a rank");
   const std::shared_ptr<Board> board(static_cast<Board*>(memory), [](Board* it) { munmap(it, sizeof(Board)); });
 
-  flush_output();
-  const pid_t supervisor = getpid();
-  const pid_t pid = fork();
-  if (pid < 0) fail_with_errno("start a rank");
-  if (pid > 0) {
-    ranks_.push_back({rank, board, pid});
-    if (signals_.first() != 0) kill(pid, signals_.first());
-    return;
-  }
-
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != supervisor) _exit(EXIT_FAILURE);
-  const StopHandler handler(StopHandler::Role::supervised);
-  signals_.release();
-  // The supervisor's caller may itself hold these back.
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  be_rank(work, *board);
+  Subprocess process(fork_child("start a rank", {}, [&]() -> int {
+    const StopHandler handler(StopHandler::Role::supervised);
+    signals_.release();
+    unblock_all_signals();  // The supervisor's caller may have blocked some too.
+    be_rank(work, *board);
+  }));
+  if (signals_.first() != 0) process.send(signals_.first());
+  ranks_.push_back({rank, board, std::move(process)});
 }
 
 void RankProcesses::be_rank(const std::function<void(const Announce&)>& work, Board& board) {
@@ -135,7 +106,7 @@ Ending RankProcesses::ending_of(const Rank& rank) const {
                 .collectives = board.collectives,
                 .since_last_call = std::chrono::duration_cast<std::chrono::milliseconds>(
                     Clock::now().time_since_epoch() - Clock::duration(board.last_call_time))};
-  const int signal = WIFSIGNALED(rank.status) ? WTERMSIG(rank.status) : 0;
+  const int signal = rank.process.status().signal;
   if (board.has_ended) {
     ending.kind = board.kind;
     ending.message = board.message.data();
@@ -152,49 +123,50 @@ Ending RankProcesses::ending_of(const Rank& rank) const {
   } else if (rank.is_halted || signal == halt_signal()) {
     ending.kind = Kind::halted;
   } else {
-    ending.message = signal != 0 ? "the process was ended by " + signal_name(signal)
-                                 : fmt::format("the process exited with status {}", WEXITSTATUS(rank.status));
+    ending.message = "the process " + rank.process.status().describe();
   }
   return ending;
 }
 
 void RankProcesses::send(int signal) const {
-  for (const Rank& rank : ranks_) {
-    if (rank.pid > 0) kill(rank.pid, signal);
-  }
+  for (const Rank& rank : ranks_) rank.process.send(signal);
 }
 
-/// Says whether all are gone.
-bool RankProcesses::reap(int options) {
-  for (Rank& rank : ranks_) {
-    if (rank.pid > 0 && waitpid(rank.pid, &rank.status, options) != 0) rank.pid = 0;
-  }
-  return std::ranges::none_of(ranks_, &Rank::pid);
+/// Returns whether all ranks are gone.
+bool RankProcesses::try_reap_all() {
+  bool are_gone = true;
+  for (Rank& rank : ranks_) are_gone = rank.process.try_reap() && are_gone;
+  return are_gone;
+}
+
+void RankProcesses::kill_all() {
+  send(SIGKILL);
+  for (Rank& rank : ranks_) rank.process.wait();
 }
 
 std::vector<Ending> RankProcesses::collect() {
   while (const int signal = signals_.take()) send(signals_.is_urgent() ? SIGKILL : signal);
-  reap(WNOHANG);
+  try_reap_all();
   std::vector<Ending> endings;
   for (Rank& rank : ranks_) {
     const bool lingers =
         rank.board->has_ended && rank.board->kind != Kind::finished && rank.board->kind != Kind::stopped;
-    if ((rank.pid == 0 || lingers) && !std::exchange(rank.is_collected, true)) endings.push_back(ending_of(rank));
+    if ((rank.process.pid() == 0 || lingers) && !std::exchange(rank.is_collected, true))
+      endings.push_back(ending_of(rank));
   }
   return endings;
 }
 
 std::vector<Ending> RankProcesses::halt() {
   for (Rank& rank : ranks_) {
-    rank.was_suspended = rank.pid > 0 && is_suspended(rank.pid);
-    if (rank.pid > 0) kill(rank.pid, rank.was_suspended ? SIGKILL : halt_signal());
+    rank.was_suspended = rank.process.is_suspended();
+    rank.process.send(rank.was_suspended ? SIGKILL : halt_signal());
   }
-  for (const auto deadline = Clock::now() + 1s; !reap(WNOHANG) && Clock::now() < deadline; signals_.take())
-    network::wait_for_any({signals_.descriptor()}, 20ms);
+  for (const auto deadline = Clock::now() + 1s; !try_reap_all() && Clock::now() < deadline; signals_.take())
+    wait_for_input({signals_.descriptor()}, 20ms);
 
-  for (Rank& rank : ranks_) rank.is_halted = rank.pid > 0;
-  send(SIGKILL);
-  reap(0);
+  for (Rank& rank : ranks_) rank.is_halted = rank.process.pid() != 0;
+  kill_all();
   end_orphans();
   return collect();
 }
@@ -202,9 +174,8 @@ std::vector<Ending> RankProcesses::halt() {
 /// Each that dies hands its own children to this process.
 void RankProcesses::end_orphans() const {
   for (bool found = true; std::exchange(found, false);) {
-    for (const pid_t child : children()) {
-      if (std::ranges::find(earlier_children_, child) != earlier_children_.end() || kill(child, SIGKILL) != 0) continue;
-      found = waitpid(child, nullptr, 0) == child || found;
+    for (const pid_t child : this_process::children()) {
+      if (std::ranges::count(earlier_children_, child) == 0 && Subprocess(child).kill()) found = true;
     }
   }
 }

@@ -9,6 +9,7 @@
 #include <ladon/group.h>
 
 #include "core/process/signals.h"
+#include "core/process/subprocess.h"
 #include "core/ranks/ending.h"
 
 namespace ladon {
@@ -38,8 +39,7 @@ class RankProcesses {
   struct Rank {
     int number;
     std::shared_ptr<Board> board;
-    pid_t pid = 0;  // 0 once it is gone.
-    int status = 0;
+    Subprocess process;
     bool is_collected = false;
     bool is_halted = false;
     bool was_suspended = false;
@@ -48,7 +48,8 @@ class RankProcesses {
   [[noreturn]] static void be_rank(const std::function<void(const Announce&)>& work, Board& board);
   Ending ending_of(const Rank& rank) const;
   void send(int signal) const;
-  bool reap(int options);
+  bool try_reap_all();
+  void kill_all();
   void end_orphans() const;
 
   HeldSignals& signals_;

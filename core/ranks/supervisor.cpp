@@ -89,7 +89,7 @@ void obey_verdict(const Message& verdict) {
 void Supervisor::wait() const {
   std::vector<int> descriptors{signals_.descriptor()};
   for (const Link& link : crew_.links) descriptors.push_back(link.descriptor());
-  network::wait_for_any(descriptors, 100ms);  // The limit is for deadlines, and for a SIGCHLD that another thread took.
+  wait_for_input(descriptors, 100ms);  // The limit is for deadlines, and for a SIGCHLD that another thread took.
 }
 
 int Supervisor::signal() {
@@ -184,7 +184,7 @@ void Supervisor::follow(const std::function<Body(const Briefing&)>& prepare) {
       // A launcher ends all processes when one fails, so the leader, which has a report to write, leaves first.
       for (const auto deadline = Clock::now() + reply_time; leader.is_open() && Clock::now() < deadline;
            leader.receive())
-        network::wait_for_any({leader.descriptor()}, 100ms);
+        wait_for_input({leader.descriptor()}, 100ms);
       signal();
       return obey_verdict(*message);
     }

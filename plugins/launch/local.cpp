@@ -1,13 +1,7 @@
 #include "plugins/launch/local.h"
 
-#include <sched.h>
-#include <sys/wait.h>
-
 #include <algorithm>
-#include <csignal>
 #include <cstdlib>
-#include <cstring>
-#include <deque>
 #include <span>
 #include <utility>
 
@@ -15,56 +9,44 @@
 
 #include <ladon/error.h>
 
+#include "core/process/subprocess.h"
+#include "core/process/this_process.h"
 #include "core/text/text.h"
 
 namespace ladon::launch {
 namespace {
 
-/// The place of one running job. No process of that job outlives it.
+/// Room for one running job. No process of that job outlives its slot.
 class Slot {
  public:
   explicit Slot(JobQueue::Placement placement) : placement_(std::move(placement)) {}
-  Slot(const Slot&) = delete;
-  Slot& operator=(const Slot&) = delete;
-  ~Slot() {
-    if (is_busy()) reap();
-  }
 
-  bool is_busy() const { return pid_ > 0; }
+  bool is_busy() const { return process_.has_value(); }
 
+  /// Starts the queue's next job, if there is one and the slot is free.
   void fill(JobQueue& queue) {
     const std::optional<JobNumber> job = is_busy() ? std::nullopt : queue.take();
     if (!job) return;
-    pid_ = queue.fork_job(*job, placement_);
+    process_.emplace(queue.fork_job(*job, placement_), /*leads_group=*/true);
     job_ = *job;
   }
 
   /// The job's first process passes a stop signal on to the others.
   void send(int signal) const {
-    if (is_busy()) kill(signal == SIGKILL ? -pid_ : pid_, signal);
+    if (process_) process_->send(signal);
   }
 
-  /// Hands the job back if it has ended.
+  /// Hands the job back to the queue if it has ended.
   void collect(JobQueue& queue) {
-    siginfo_t info{};
-    // The child is left waiting, so that its group's number cannot be reused before the group is ended.
-    if (!is_busy() || waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-        info.si_pid == 0)
-      return;
-    reap();
-    queue.finish(job_, {info.si_code == CLD_EXITED ? fmt::format("the process exited with status {}", info.si_status)
-                                                   : fmt::format("the process was ended by signal {} ({})",
-                                                                 info.si_status, strsignal(info.si_status))});
+    if (!process_ || !process_->try_reap()) return;
+    const ExitStatus status = process_->status();
+    process_.reset();
+    queue.finish(job_, {"the process " + status.describe()});
   }
 
  private:
-  void reap() {
-    send(SIGKILL);
-    waitpid(std::exchange(pid_, 0), nullptr, 0);
-  }
-
   JobQueue::Placement placement_;
-  pid_t pid_ = 0;
+  std::optional<Subprocess> process_;
   JobNumber job_ = 0;
 };
 
@@ -100,10 +82,11 @@ class LocalLauncher final : public Launcher {
  public:
   explicit LocalLauncher(const LocalOptions& options) : shows_output_(options.shows_output) {
     const std::vector<std::string> sets = device_sets(options);
-    const int room = sets.empty() ? core_count() : static_cast<int>(sets.size());
+    const int cores = this_process::core_count();
+    const int room = sets.empty() ? cores : static_cast<int>(sets.size());
     const int count = options.n_jobs > 0 ? options.n_jobs : std::max(room + 1 + options.n_jobs, 1);
     std::optional<int> threads = options.threads_per_job;
-    if (!threads && count > 1 && std::getenv("OMP_NUM_THREADS") == nullptr) threads = std::max(core_count() / count, 1);
+    if (!threads && count > 1 && std::getenv("OMP_NUM_THREADS") == nullptr) threads = std::max(cores / count, 1);
 
     for (std::size_t slot = 0; std::cmp_less(slot, count); ++slot) {
       placements_.push_back({{{"LADON_SLOT", std::to_string(slot)}}, options.ranks, threads, options.timeout});
@@ -114,7 +97,7 @@ class LocalLauncher final : public Launcher {
   bool shows_output() const override { return shows_output_; }
 
   void run(JobQueue& queue) override {
-    std::deque<Slot> slots(placements_.begin(), placements_.end());
+    std::vector<Slot> slots(placements_.begin(), placements_.end());
     int sent = 0;
     while (true) {
       for (Slot& slot : slots) slot.fill(queue);
@@ -136,11 +119,6 @@ class LocalLauncher final : public Launcher {
 
 std::shared_ptr<Launcher> local_launcher(const LocalOptions& options) {
   return std::make_shared<LocalLauncher>(options);
-}
-
-int core_count() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 std::optional<std::vector<std::string>> visible_devices() {

@@ -23,8 +23,6 @@ struct LocalOptions {
 /// Forks each job, and keeps n_jobs of them running.
 std::shared_ptr<Launcher> local_launcher(const LocalOptions& options);
 
-/// Those that this process may use.
-int core_count();
 /// The entries of CUDA_VISIBLE_DEVICES; empty if it is not set.
 std::optional<std::vector<std::string>> visible_devices();
 

@@ -4,6 +4,7 @@
 
 #include <ladon/plugin.h>
 
+#include "core/process/this_process.h"
 #include "core/text/text.h"
 #include "plugins/launch/local.h"
 #include "plugins/launch/slurm.h"
@@ -22,7 +23,8 @@ std::shared_ptr<Launcher> basic_launcher(BasicOptions) { return local_launcher({
 /// Runs as many jobs at once as the cores and the devices have room for.
 std::shared_ptr<Launcher> submitit_local_launcher(const SubmititOptions& options) {
   const int threads = options.tasks_per_node * options.cpus_per_task.value_or(1);
-  LocalOptions local{.n_jobs = std::max(core_count() / threads, 1), .timeout = options.timeout_min * 60.0};
+  LocalOptions local{.n_jobs = std::max(this_process::core_count() / threads, 1),
+                     .timeout = options.timeout_min * 60.0};
   if (options.cpus_per_task) local.threads_per_job = threads;
   if (options.tasks_per_node > 1) local.ranks = options.tasks_per_node;
   if (const int gpus = options.gpus_per_node.value_or(0); gpus > 0) {

@@ -1,7 +1,5 @@
 #include "apps/runner/job/run_rank.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
@@ -21,6 +19,7 @@
 #include "core/job/metrics_files.h"
 #include "core/job/metrics_outlets.h"
 #include "core/process/signals.h"
+#include "core/process/this_process.h"
 #include "registry/instantiator.h"
 
 namespace ladon {
@@ -31,10 +30,8 @@ using Outcome = MetricsLogger::Outcome;
 /// Ranks share out their cores, unless the user has chosen. Libraries read the variables as they are loaded.
 int limit_threads(int chosen, const Seat& seat) {
   int threads = chosen;
-  if (cpu_set_t cores; chosen == 0 && seat.core_sharers > 1 && std::getenv("OMP_NUM_THREADS") == nullptr &&
-                       sched_getaffinity(0, sizeof cores, &cores) == 0) {
-    threads = std::max(CPU_COUNT(&cores) / seat.core_sharers, 1);
-  }
+  if (chosen == 0 && seat.core_sharers > 1 && std::getenv("OMP_NUM_THREADS") == nullptr)
+    threads = std::max(this_process::core_count() / seat.core_sharers, 1);
   if (threads > 0) setenv("OMP_NUM_THREADS", std::to_string(threads).c_str(), 1);
   if (chosen > 0) setenv("MKL_NUM_THREADS", std::to_string(threads).c_str(), 1);
   return threads;

@@ -1,7 +1,5 @@
 #include "apps/runner/job/start_log.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <map>
 
@@ -10,6 +8,7 @@
 #include <ladon/log.h>
 
 #include "apps/runner/job/devices.h"
+#include "core/process/this_process.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -35,10 +34,9 @@ void log_seats(const JobSettings& settings, const Crew& crew) {
 
 std::vector<std::string> slurm_variables() {
   std::vector<std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
+  for (const std::string& variable : this_process::environment()) {
     const bool is_secret = variable.starts_with("SLURM_JWT=");
-    if (variable.starts_with("SLURM_") && !is_secret) variables.push_back(text::printable(*entry));
+    if (variable.starts_with("SLURM_") && !is_secret) variables.push_back(text::printable(variable));
   }
   std::ranges::sort(variables);
   return variables;

@@ -1,7 +1,6 @@
 #include "apps/runner/runnable/command.h"
 
 #include <fcntl.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <cmath>
@@ -17,9 +16,9 @@
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/python/spelling.h"
 #include "core/job/metrics_files.h"
-#include "core/process/child.h"
 #include "core/process/descendants.h"
 #include "core/process/descriptor.h"
+#include "core/process/job_command.h"
 #include "core/process/signals.h"
 #include "core/ranks/network.h"
 
@@ -185,12 +184,11 @@ class CommandRunnable final : public Runnable {
     Words variables = rank_variables(job.group());
     variables.insert(variables.end(),
                      {"LADON_OUTPUT_DIR=" + folder.string(), "LADON_CONFIG=" + (folder / config_file).string()});
-    const auto [status, stop_signal] = run_child(words, std::move(variables), folder, job.rank());
+    const auto [status, stop_signal] = run_job_command(words, std::move(variables), folder, job.rank());
 
     // A program that saves its state on a signal often exits with 0, so after one no status says that it has finished.
     if (stop_signal != 0) throw Stopped{stop_signal};
-    if (WIFSIGNALED(status)) throw Error(fmt::format("'{}' was ended by {}", words[0], signal_name(WTERMSIG(status))));
-    if (status != 0) throw Error(fmt::format("'{}' exited with status {}", words[0], WEXITSTATUS(status)));
+    if (!status.is_success()) throw Error(fmt::format("'{}' {}", words[0], status.describe()));
     job.group().barrier();
     return job.rank() == 0 ? take_metrics(folder) : Metrics();
   }

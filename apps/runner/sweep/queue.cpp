@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "apps/runner/sweep/worker.h"
-#include "core/process/child.h"
+#include "core/process/job_command.h"
 #include "core/sweep/failure_report.h"
 #include "core/text/text.h"
 

@@ -1,7 +1,5 @@
 #include "apps/runner/sweep/shutdown.h"
 
-#include <poll.h>
-
 namespace ladon {
 
 int Shutdown::signal_for_jobs(bool is_halted) {
@@ -18,8 +16,7 @@ void Shutdown::wait(std::chrono::milliseconds longest) {
 }
 
 bool Shutdown::take_signals(std::chrono::milliseconds longest) {
-  pollfd source{signals_.descriptor(), POLLIN};
-  if (poll(&source, 1, static_cast<int>(longest.count())) <= 0) return false;
+  if (!wait_for_input({signals_.descriptor()}, longest)) return false;
   while (signals_.take() != 0) {
   }
   return true;

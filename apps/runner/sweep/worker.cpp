@@ -1,7 +1,6 @@
 #include "apps/runner/sweep/worker.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -11,8 +10,9 @@
 
 #include "core/config/fail.h"
 #include "core/job/metrics_files.h"
-#include "core/process/child.h"
+#include "core/process/job_command.h"
 #include "core/process/signals.h"
+#include "core/process/subprocess.h"
 #include "core/ranks/outside_launcher.h"
 
 namespace ladon {
@@ -106,28 +106,21 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
 }
 
 int fork_sweep_job(const SweepPlan& sweep, WorkOrder order, const HeldSignals& signals) {
-  flush_output();
-  const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child < 0) fail_with_errno("start a job");
-  setpgid(child, 0);  // Both processes call it, since either may run first.
-  if (child > 0) return child;
-
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(EXIT_FAILURE);
-  signals.release();
-  int status = EXIT_FAILURE;
-  try {
-    // Outside the terminal's foreground, a job that read from the terminal would be suspended.
-    dup2(Descriptor::open("/dev/null", O_RDONLY).number(), STDIN_FILENO);
-    run_sweep_job(sweep, std::move(order));
-    status = EXIT_SUCCESS;
-  } catch (const Interrupted& stop) {
-    status = 128 + stop.signal;
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the error is in the job's record, where the parent reads it.
-  }
-  flush_output();
-  _exit(status);  // No destructor runs, since the parent owns what was there before the fork.
+  return fork_child("start a job", {.leads_group = true}, [&] {
+    signals.release();
+    int status = EXIT_FAILURE;
+    try {
+      // Outside the terminal's foreground, a job that read from the terminal would be suspended.
+      dup2(Descriptor::open("/dev/null", O_RDONLY).number(), STDIN_FILENO);
+      run_sweep_job(sweep, std::move(order));
+      status = EXIT_SUCCESS;
+    } catch (const Interrupted& stop) {
+      status = 128 + stop.signal;
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the error is in the job's record, where the parent reads it.
+    }
+    flush_output();
+    return status;
+  });
 }
 
 }  // namespace ladon

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/process/subprocess.h"
+
+namespace ladon {
+
+/// The file in a job's folder that gets the output of its command, or all its output under the local launcher.
+inline constexpr const char* output_file = "output.log";
+
+struct CommandEnd {
+  ExitStatus status;
+  int stop_signal;  ///< The stop signal that came while the command ran, or 0.
+};
+
+/// Runs a program for one rank of the job in `folder`, with NAME=VALUE `variables` added to its environment. A stop
+/// signal is passed on to it and to its descendants. Throws Error if it cannot be started.
+CommandEnd run_job_command(std::vector<std::string> words, std::vector<std::string> variables,
+                           const std::filesystem::path& folder, int rank);
+
+}  // namespace ladon

@@ -1,0 +1,69 @@
+#include "core/process/program.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "core/process/descriptor.h"
+#include "core/process/signals.h"
+
+namespace ladon {
+namespace {
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// A file in memory for a program's output. Unlike a pipe, it never makes the program wait for a reader.
+Descriptor output_buffer() { return {memfd_create("output", MFD_CLOEXEC), "a buffer"}; }
+
+std::string read_from_start(const Descriptor& file) {
+  lseek(file.number(), 0, SEEK_SET);
+  return file.read_all();
+}
+
+}  // namespace
+
+CannotRun::CannotRun(const std::string& program, const std::string& why)
+    : Error(fmt::format("cannot run '{}': {}", program, why)), reason(why) {}
+
+Subprocess start_program(ProgramCall call, const ForkOptions& options, const std::function<void()>& prepare) {
+  const std::vector<char*> argv = pointers_to(call.words);
+  const std::vector<char*> envp = pointers_to(call.environment);
+  // A successful exec closes the pipe. After a failed one, the child writes errno into it.
+  Pipe failure = Pipe::open();
+  const auto execute = [&] {
+    prepare();
+    execvpe(argv[0], argv.data(), envp.data());
+    std::ignore = write(failure.write_end.number(), &errno, sizeof(int));
+    return EXIT_FAILURE;
+  };
+  Subprocess child(fork_child(fmt::format("run '{}'", call.words[0]), options, execute));
+  close(failure.write_end.release());
+  if (int error = 0; read(failure.read_end.number(), &error, sizeof error) > 0)
+    throw CannotRun(call.words[0], std::generic_category().message(error));
+  return child;
+}
+
+ProgramOutput run_detached(ProgramCall call) {
+  const Descriptor nothing = Descriptor::open("/dev/null", O_RDONLY);
+  const Descriptor out = output_buffer();
+  const Descriptor err = output_buffer();
+  Subprocess child = start_program(std::move(call), {.leads_group = true, .may_outlive_parent = true}, [&] {
+    dup2(nothing.number(), STDIN_FILENO);
+    dup2(out.number(), STDOUT_FILENO);
+    dup2(err.number(), STDERR_FILENO);
+    unblock_all_signals();
+  });
+  return {child.wait(), read_from_start(out), read_from_start(err)};
+}
+
+}  // namespace ladon

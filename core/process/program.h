@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <ladon/error.h>
+
+#include "core/process/subprocess.h"
+
+// Running other programs. They are looked up in PATH, and no shell reads their arguments.
+
+namespace ladon {
+
+struct ProgramCall {
+  std::vector<std::string> words;        ///< The program, and then its arguments.
+  std::vector<std::string> environment;  ///< All of its variables, as NAME=VALUE.
+};
+
+/// A program could not be executed.
+class CannotRun : public Error {
+ public:
+  CannotRun(const std::string& program, const std::string& why);
+
+  std::string reason;  ///< Such as "No such file or directory".
+};
+
+/// Starts a program, or throws CannotRun. `prepare` runs in the child just before the exec, to set up its descriptors
+/// and signals, and may call only what is safe in a signal handler.
+Subprocess start_program(ProgramCall call, const ForkOptions& options, const std::function<void()>& prepare);
+
+struct ProgramOutput {
+  ExitStatus status;
+  std::string out;
+  std::string err;
+};
+
+/// Runs a program to its end without any input, or throws CannotRun. Neither Ctrl-C nor the death of this process cuts
+/// it short.
+ProgramOutput run_detached(ProgramCall call);
+
+}  // namespace ladon
