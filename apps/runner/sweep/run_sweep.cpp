@@ -160,13 +160,6 @@ JobNumber parse_job_number(const std::string& word, const SweepRecord& record) {
   return static_cast<JobNumber>(number->integer());
 }
 
-/// A process inherits its signal mask, and a launcher runs with the stop signals blocked.
-void unblock_signals() {
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-}
-
 }  // namespace
 
 void start_sweep(SweepPlan& sweep) {
@@ -221,7 +214,7 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   SweepPlan sweep(composer, std::move(record), runnable);
 
   if (resumption.job) {
-    unblock_signals();
+    unblock_all_signals();  // This process has inherited the mask of a launcher, which blocks the stop signals.
     sweep.move_to(folder);
     return run_sweep_job(sweep, {.job = parse_job_number(*resumption.job, sweep.record())});
   }
