@@ -1,5 +1,5 @@
 ladon_add_shipped_plugin(torch
-  SOURCES c10d_group.cpp checkpoint.cpp device.cpp plugin.cpp run_checkpoints.cpp safetensors.cpp json_lines.cpp
+  SOURCES c10d_group.cpp checkpoint.cpp device.cpp plugin.cpp run_checkpoints.cpp safetensors.cpp
   USES ladon::libtorch
   LIBRARIES ladon_boost ladon_digest nlohmann_json::nlohmann_json)
 

@@ -2,7 +2,7 @@ ladon_add_shipped_plugin(train
   SOURCES
     learner.cpp plugin.cpp sampler.cpp settings.cpp training.cpp
     callbacks/best.cpp callbacks/checkpoints.cpp callbacks/logging.cpp callbacks/stopping.cpp loop/loop.cpp
-    data/csv.cpp data/csv_reader.cpp data/folder_cache.cpp data/record_template.cpp data/source_files.cpp
+    data/csv.cpp data/folder_cache.cpp data/record_template.cpp data/source_files.cpp
     data/synthetic.cpp data/text.cpp data/token_examples.cpp
     engines/collectives.cpp engines/data_parallel.cpp engines/link.cpp engines/partition.cpp engines/pipeline.cpp
     engines/stage.cpp

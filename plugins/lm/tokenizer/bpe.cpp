@@ -7,6 +7,7 @@
 
 #include <ladon/error.h>
 
+#include "core/text/text.h"
 #include "plugins/lm/tokenizer/unicode.h"
 
 namespace ladon::lm {
@@ -67,7 +68,7 @@ std::int64_t BpeTokenizer::vocabulary() const {
 }
 
 Tokens BpeTokenizer::encode(std::string_view text) const {
-  if (encode_utf8(decode_utf8(text)) != text) throw Error("cannot tokenize a text that is not valid UTF-8");
+  if (text::find_invalid_utf8(text) != text.npos) throw Error("cannot tokenize a text that is not valid UTF-8");
   Tokens tokens;
   cut_out_added(text, /*normalized=*/false, tokens, [&](std::string_view raw) {
     const std::string normal = definition_.nfc ? to_nfc(raw) : std::string(raw);
@@ -143,7 +144,7 @@ std::string BpeTokenizer::decode(std::span<const Token> tokens) const {
   for (const Token token : tokens) {
     if (const auto found = texts_.find(token); found != texts_.end()) bytes += found->second;
   }
-  return encode_utf8(decode_utf8(bytes));
+  return text::to_utf8(text::code_points(bytes));
 }
 
 }  // namespace ladon::lm

@@ -8,8 +8,8 @@
 #include <ladon/error.h>
 #include <ladon/files.h>
 
+#include "core/text/text.h"
 #include "plugins/lm/tokenizer/bpe.h"
-#include "plugins/lm/tokenizer/unicode.h"
 
 namespace ladon::lm {
 namespace {
@@ -54,7 +54,7 @@ std::optional<std::string> spelled_bytes(const std::string& spelling) {
     return table;
   }();
   std::string bytes;
-  for (const char32_t character : decode_utf8(spelling)) {
+  for (const char32_t character : text::code_points(spelling)) {
     const auto found = bytes_by_character.find(character);
     if (found == bytes_by_character.end()) return std::nullopt;
     bytes += found->second;

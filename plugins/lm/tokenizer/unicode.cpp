@@ -1,6 +1,5 @@
 #include "plugins/lm/tokenizer/unicode.h"
 
-#include <array>
 #include <cstdlib>
 #include <memory>
 
@@ -20,43 +19,7 @@ bool in_categories(char32_t character, utf8proc_category_t first, utf8proc_categ
 
 bool is_cased(char32_t character) { return in_categories(character, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LT); }
 
-// Removes one character from the front of `bytes`, which is not empty.
-char32_t take_character(std::string_view& bytes) {
-  const auto front = [&] { return char32_t{static_cast<unsigned char>(bytes.front())}; };
-  const char32_t lead = front();
-  bytes.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  if (lead < 0xC2 || lead > 0xF4) return U'\uFFFD';
-
-  // The second byte's range rules out overlong forms, surrogates and code points past the last.
-  char32_t lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  char32_t highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  const int followers = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
-  char32_t character = lead & (0x3FU >> followers);
-  for (int i = 0; i < followers; ++i, lowest = 0x80, highest = 0xBF) {
-    if (bytes.empty() || front() < lowest || front() > highest) return U'\uFFFD';
-    character = character << 6 | (front() & 0x3F);
-    bytes.remove_prefix(1);
-  }
-  return character;
-}
-
 }  // namespace
-
-std::u32string decode_utf8(std::string_view bytes) {
-  std::u32string text;
-  while (!bytes.empty()) text += take_character(bytes);
-  return text;
-}
-
-std::string encode_utf8(std::u32string_view text) {
-  std::string bytes;
-  for (const char32_t character : text) {
-    std::array<utf8proc_uint8_t, 4> buffer{};
-    bytes.append(buffer.begin(), buffer.begin() + utf8proc_encode_char(code(character), buffer.data()));
-  }
-  return bytes;
-}
 
 std::string to_nfc(std::string_view text) {
   utf8proc_uint8_t* composed = nullptr;

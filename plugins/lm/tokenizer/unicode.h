@@ -5,10 +5,6 @@
 
 namespace ladon::lm {
 
-/// As in Python's "replace" mode, each longest broken sequence becomes one U+FFFD.
-std::u32string decode_utf8(std::string_view bytes);
-std::string encode_utf8(std::u32string_view text);
-
 /// Normalisation form C. Text that is not UTF-8 is an Error.
 std::string to_nfc(std::string_view text);
 

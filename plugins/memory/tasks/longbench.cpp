@@ -118,9 +118,9 @@ std::vector<Record> LongBench::records(const std::string& name) const {
     }
     archive /= "data.zip";
   }
-  const std::optional<std::string> content = read_zip_member(archive, file);
+  std::optional<std::string> content = read_zip_member(archive, file);
   if (!content) throw Error(fmt::format("{} has no {}", archive.string(), file));
-  return parse_records(*content, archive / file);
+  return read_records(text::LineReader::of_text(std::move(*content), archive / file));
 }
 
 void describe(Fields& field, LongBench& longbench) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "core/text/text.h"
 #include "plugins/lm/tokenizer/unicode.h"
 
 namespace ladon::memory::metrics {
@@ -42,7 +43,7 @@ Words words_of(TextView text) {
 }
 
 Words sorted_plain_words(std::string_view utf8) {
-  Text text = lm::to_lower(lm::decode_utf8(utf8));
+  Text text = lm::to_lower(text::code_points(utf8));
   std::erase_if(text, [](char32_t c) { return c < 0x80 && std::ispunct(static_cast<int>(c)) != 0; });
   for (const TextView word : runs(text, lm::is_word_character)) {
     if (word == U"a" || word == U"an" || word == U"the") {
@@ -55,7 +56,7 @@ Words sorted_plain_words(std::string_view utf8) {
 }
 
 std::vector<Words> sentences_of(std::string_view utf8) {
-  const Text text = lm::decode_utf8(utf8);
+  const Text text = text::code_points(utf8);
   std::vector<Words> sentences;
   for (const TextView piece : pieces_between(text, U'.')) {
     sentences.push_back(words_of(piece));
@@ -92,7 +93,7 @@ void add_common_subsequence(const Words& answer, const Words& prediction, std::s
 }
 
 double share_of_numbers(std::string_view prediction, TextView wanted) {
-  const Text text = lm::decode_utf8(prediction);
+  const Text text = text::code_points(prediction);
   const std::vector<TextView> numbers = runs(text, lm::is_decimal_digit);
   return ratio(static_cast<std::size_t>(std::ranges::count(numbers, wanted)), numbers.size());
 }
@@ -198,11 +199,11 @@ double classification(std::string_view prediction, std::string_view answer, cons
 }
 
 double count(std::string_view prediction, std::string_view answer) {
-  return share_of_numbers(prediction, lm::decode_utf8(answer));
+  return share_of_numbers(prediction, text::code_points(answer));
 }
 
 double retrieval(std::string_view prediction, std::string_view answer) {
-  const Text text = lm::decode_utf8(answer);
+  const Text text = text::code_points(answer);
   for (const TextView number : runs(text, lm::is_decimal_digit)) {
     const TextView before = TextView(text).substr(0, static_cast<std::size_t>(number.data() - text.data()));
     if (before.ends_with(U"Paragraph ") || before.ends_with(U"段落")) return share_of_numbers(prediction, number);
@@ -211,8 +212,8 @@ double retrieval(std::string_view prediction, std::string_view answer) {
 }
 
 double code_similarity(std::string_view prediction, std::string_view answer) {
-  const Text predicted = lm::decode_utf8(first_code_line(prediction));
-  const Text expected = lm::decode_utf8(answer);
+  const Text predicted = text::code_points(first_code_line(prediction));
+  const Text expected = text::code_points(answer);
   if (predicted == expected) return 1;
   const double similarity = ratio(2 * matching_characters(predicted, expected), predicted.size() + expected.size());
   return std::nearbyint(100 * similarity) / 100;  // Halves go to even, as in Python.

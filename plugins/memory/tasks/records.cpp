@@ -6,16 +6,13 @@
 #include <nlohmann/json.hpp>
 
 #include <ladon/error.h>
-#include <ladon/files.h>
 
-#include "plugins/torch/json_lines.h"
+#include "core/text/json_lines.h"
 
 namespace ladon::memory {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr std::string_view utf8_bom = "\xEF\xBB\xBF";
 
 const Json& required(const Json& object, const char* key) {
   if (!object.contains(key)) throw Error(fmt::format("the record has no \"{}\"", key));
@@ -36,8 +33,7 @@ std::vector<std::string> list_field(const Json& object, const char* key) {
   return value;
 }
 
-Record parse_record(std::string_view line, std::size_t row) {
-  const Json object = parse_json_line(line);
+Record parse_record(const Json& object, std::size_t row) {
   const auto given = [&](const char* key) { return object.contains(key) && !object[key].is_null(); };
   Record record{row, text_field(object, "input"), text_field(object, "context"), list_field(object, "answers")};
   if (record.answers.empty()) throw Error("\"answers\" is empty");
@@ -46,29 +42,34 @@ Record parse_record(std::string_view line, std::size_t row) {
   return record;
 }
 
+Error record_error(std::string message) {
+  return Error(
+      Diagnostic{.message = std::move(message),
+                 .notes = {R"(each line is one record: {"input": "...", "context": "...", "answers": ["..."]})"}});
+}
+
 }  // namespace
 
-std::vector<Record> read_records(const std::filesystem::path& file) { return parse_records(read_file(file), file); }
-
-std::vector<Record> parse_records(std::string_view content, const std::string& source) {
-  refuse_wide_text(content, source);
-  std::string_view rest = content;
-  std::vector<Record> records;
-  for (std::size_t number = 1; !rest.empty(); ++number) {
-    std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
-    rest.remove_prefix(line.size());
-    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest.size()));
-    if (line.starts_with(utf8_bom)) line.remove_prefix(utf8_bom.size());  // On any line, as when files are joined.
-    if (line.find_first_not_of(" \t") == std::string_view::npos) continue;
-    try {
-      records.push_back(parse_record(line, records.size()));
-    } catch (const Error& error) {
-      throw Error(
-          Diagnostic{.message = fmt::format("{}:{}: {}", source, number, error.diagnostic().message),
-                     .notes = {R"(each line is one record: {"input": "...", "context": "...", "answers": ["..."]})"}});
-    }
+std::vector<Record> read_records(const std::filesystem::path& file) {
+  try {
+    return read_records(text::LineReader(file));
+  } catch (const text::ReadError& error) {
+    throw Error(error.what());
   }
-  if (records.empty()) throw Error(fmt::format("{}: the file has no records", source));
+}
+
+std::vector<Record> read_records(text::LineReader lines) {
+  const std::string name = lines.name();
+  text::JsonLinesReader reader(std::move(lines));
+  std::vector<Record> records;
+  try {
+    while (const std::optional<Json> object = reader.next()) records.push_back(parse_record(*object, records.size()));
+  } catch (const text::ReadError& error) {
+    throw record_error(error.what());
+  } catch (const Error& error) {
+    throw record_error(fmt::format("{}: {}", reader.place(), error.diagnostic().message));
+  }
+  if (records.empty()) throw Error(fmt::format("{}: the file has no records", name));
   return records;
 }
 

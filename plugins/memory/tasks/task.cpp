@@ -2,6 +2,7 @@
 
 #include <ladon/memory/task.h>
 
+#include "core/text/text.h"
 #include "plugins/lm/tokenizer/unicode.h"
 #include "plugins/memory/tasks/metrics.h"
 
@@ -23,7 +24,7 @@ double measure(Metric metric, std::string_view prediction, std::string_view answ
 std::string spaced_out(std::string_view utf8) {
   constexpr char32_t first_wide = 0x2E80;  // Chinese and its own punctuation lie above this.
   std::u32string text;
-  for (const char32_t character : lm::decode_utf8(utf8)) {
+  for (const char32_t character : text::code_points(utf8)) {
     const bool is_punctuation = character >= 0x80 && !lm::is_word_character(character);
     if (is_punctuation) {
       text += U' ';
@@ -33,7 +34,7 @@ std::string spaced_out(std::string_view utf8) {
       text += character;
     }
   }
-  return lm::encode_utf8(text);
+  return text::to_utf8(text);
 }
 
 }  // namespace

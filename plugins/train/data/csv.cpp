@@ -1,3 +1,5 @@
+#include "core/text/csv.h"
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -7,13 +9,14 @@
 
 #include <ladon/formats.h>
 
-#include "plugins/train/data/csv_reader.h"
+#include "plugins/train/data/source_files.h"
 #include "plugins/train/data/table_data.h"
 #include "plugins/train/targets.h"
 
 namespace ladon::train {
 namespace {
 
+using text::CsvReader;
 using Names = std::vector<std::string>;
 
 struct CsvOptions {
@@ -50,10 +53,15 @@ std::string trimmed(const std::string& cell) {
   return first == cell.npos ? "" : cell.substr(first, cell.find_last_not_of(" \t") - first + 1);
 }
 
-// The rows of all files, as tensors.
-class Tabulator {
+// An error in the row that `reader` read last.
+Error row_error(const CsvReader& reader, std::string_view message, Names notes = {}) {
+  return Error(Diagnostic{.message = fmt::format("{}: {}", reader.place(), message), .notes = std::move(notes)});
+}
+
+// Turns the rows of all the files into tensors.
+class TableBuilder {
  public:
-  explicit Tabulator(const CsvOptions& options) : options_(options), features_(options.features) {}
+  explicit TableBuilder(const CsvOptions& options) : options_(options), features_(options.features) {}
 
   Tensors run() {
     std::map<Split, Batch> tables;
@@ -81,13 +89,13 @@ class Tabulator {
 
  private:
   Batch read(const std::filesystem::path& file, Split split) {
-    CsvReader reader(file, options_.delimiter[0]);
+    CsvReader reader(text::LineReader(file), options_.delimiter[0]);
     Names header = reader.next();
-    if (header.empty()) throw reader.error("the file is empty");
+    if (header.empty()) throw row_error(reader, "the file is empty");
     std::ranges::transform(header, header.begin(), trimmed);
     const std::size_t target = find_column(reader, header, options_.target);
     if (!features_) std::erase(features_.emplace(header), options_.target);
-    if (features_->empty()) throw reader.error("there is no column to predict the target from");
+    if (features_->empty()) throw row_error(reader, "there is no column to predict the target from");
     std::vector<std::size_t> columns;
     for (const std::string& name : *features_) columns.push_back(find_column(reader, header, name));
 
@@ -95,7 +103,7 @@ class Tabulator {
     std::vector<double> targets;
     for (Names row = reader.next(); !row.empty(); row = reader.next()) {
       if (row.size() != header.size()) {
-        throw reader.error(fmt::format("the row has {} cells, but the header has {}", row.size(), header.size()));
+        throw row_error(reader, fmt::format("the row has {} cells, but the header has {}", row.size(), header.size()));
       }
       for (const std::size_t column : columns) {
         inputs.push_back(number(reader, header[column], row[column], "data.features lists the columns to use"));
@@ -104,7 +112,7 @@ class Tabulator {
                                               : number(reader, options_.target, row[target],
                                                        "for classes, set data.task=classification"));
     }
-    if (targets.empty()) throw reader.error("the file has no rows below its header");
+    if (targets.empty()) throw row_error(reader, "the file has no rows below its header");
     if (options_.classifies() && classes_.size() < 2) {
       throw Error(fmt::format("{}: the column '{}' has only one class", file.string(), options_.target));
     }
@@ -113,11 +121,11 @@ class Tabulator {
 
   static std::size_t find_column(const CsvReader& reader, const Names& header, const std::string& name) {
     const auto count = std::ranges::count(header, name);
-    if (count > 1) throw reader.error(fmt::format("{} columns have the name '{}'", count, name));
+    if (count > 1) throw row_error(reader, fmt::format("{} columns have the name '{}'", count, name));
     if (count == 0) {
-      throw reader.error(fmt::format("there is no column '{}'", name),
-                         {header.size() == 1 ? "the header is one cell; data.delimiter sets what separates them"
-                                             : suggest(name, header, "columns")});
+      throw row_error(reader, fmt::format("there is no column '{}'", name),
+                      {header.size() == 1 ? "the header is one cell; data.delimiter sets what separates them"
+                                          : suggest(name, header, "columns")});
     }
     return static_cast<std::size_t>(std::ranges::find(header, name) - header.begin());
   }
@@ -129,17 +137,18 @@ class Tabulator {
     const auto [stop, fault] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
     if (fault == std::errc() && stop == end && std::isfinite(static_cast<float>(value))) return value;
     const std::string found = text.empty() ? "an empty cell" : fmt::format("'{:.40}'", text);
-    throw reader.error(fmt::format("expected a finite number in the column '{}', found {}", column, found), {note});
+    throw row_error(reader, fmt::format("expected a finite number in the column '{}', found {}", column, found),
+                    {note});
   }
 
   // Classes are numbered in the order in which the training file first has them.
   double class_number(const CsvReader& reader, const std::string& name, Split split) {
-    if (name.empty()) throw reader.error(fmt::format("the cell in the column '{}' is empty", options_.target));
+    if (name.empty()) throw row_error(reader, fmt::format("the cell in the column '{}' is empty", options_.target));
     if (split == Split::train && numbers_.emplace(name, classes_.size()).second) classes_.push_back(name);
     const auto found = numbers_.find(name);
     if (found != numbers_.end()) return static_cast<double>(found->second);
-    throw reader.error(fmt::format("the class '{:.40}' is not in the training file", name),
-                       {suggest(name, classes_, "classes")});
+    throw row_error(reader, fmt::format("the class '{:.40}' is not in the training file", name),
+                    {suggest(name, classes_, "classes")});
   }
 
   void hold_out(std::map<Split, Batch>& tables) const {
@@ -154,7 +163,7 @@ class Tabulator {
     }
   }
 
-  // What it takes to use the trained model on other rows.
+  // The content of columns.json, which a user needs to apply the trained model to other rows.
   std::string describe_columns(const at::Tensor& mean, const at::Tensor& scale) const {
     List features;
     for (std::int64_t i = 0; const std::string& name : *features_) {
@@ -181,7 +190,7 @@ class Csv final : public TableData {
     const std::string fingerprint =
         options_.files.fingerprint({"csv", options_.target, options_.task, options_.delimiter, options_.standardize,
                                     Codec<std::optional<Names>>::write(options_.features)});
-    const Tensors tensors = cache.get(fingerprint, [&] { return Tabulator(options_).run(); });
+    const Tensors tensors = read_or_reuse(cache, fingerprint, [&] { return TableBuilder(options_).run(); });
     const at::Tensor& bytes = tensors.at("description");
     const std::string description(static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes());
     const auto classes = std::ssize(parse_json(description).map().find("classes")->list());

@@ -5,10 +5,9 @@
 
 #include <fmt/format.h>
 
-#include <ladon/files.h>
 #include <ladon/formats.h>
 
-#include "plugins/torch/json_lines.h"
+#include "core/text/lines.h"
 #include "plugins/digest/digest.h"
 #include "plugins/train/sampler.h"
 #include "plugins/train/split_name.h"
@@ -18,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int preprocessing_version = 1;  // It rises when the same files and settings give other tensors.
+constexpr int preprocessing_version = 1;  // Raise it when the same files and settings give other tensors.
 
 }  // namespace
 
@@ -67,12 +66,12 @@ std::vector<bool> SourceFiles::choose_held_out(std::size_t count) const {
   return is_held_out;
 }
 
-std::string read_text(const fs::path& file) {
-  constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
-  std::string text = read_file(file);
-  refuse_wide_text(text, file);
-  if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
-  return text;
+Tensors read_or_reuse(DataCache& cache, const std::string& fingerprint, const std::function<Tensors()>& read_files) {
+  try {
+    return cache.get(fingerprint, read_files);
+  } catch (const text::ReadError& error) {
+    throw Error(error.what());
+  }
 }
 
 std::string tensor_name(Split split, std::string_view what) { return fmt::format("{}.{}", name_of(split), what); }

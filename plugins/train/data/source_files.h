@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -20,20 +21,22 @@ struct SourceFiles {
   double validation_fraction = 0.1;
 
   std::map<Split, std::filesystem::path> by_split() const;
-  /// Covers the files' content, the share that is held out, and `recipe`, which is all else that shapes the examples.
+  /// A digest of the files' content, of the share that is held out, and of `recipe`: the other settings that shape the
+  /// examples.
   std::string fingerprint(const List& recipe) const;
 
-  /// How many of the training file's `count` items become the validation split: none if that has its own file, and
-  /// otherwise at least one, unless the fraction is 0 or no other would be left.
+  /// How many of the training file's `count` items are held out for validation. It is 0 if there is a validation file
+  /// or the fraction is 0. Otherwise at least one item is held out, provided that one is left to train on.
   std::size_t held_out(std::size_t count) const;
-  /// Which ones. They are scattered, since files are often sorted, and are the same under every seed.
+  /// Marks the items that are held out. They are scattered, since files are often sorted, and no seed changes them.
   std::vector<bool> choose_held_out(std::size_t count) const;
 };
 
 void describe(Fields& field, SourceFiles& files);
 
-/// A UTF-8 file's text, without its byte order mark.
-std::string read_text(const std::filesystem::path& file);
+/// The tensors that the cache has under `fingerprint`, or else those that `read_files` makes. A text::ReadError from
+/// there is thrown as an Error.
+Tensors read_or_reuse(DataCache& cache, const std::string& fingerprint, const std::function<Tensors()>& read_files);
 
 /// The name of one of a split's tensors, such as "train.inputs".
 std::string tensor_name(Split split, std::string_view what);

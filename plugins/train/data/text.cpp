@@ -2,11 +2,10 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <ladon/log.h>
 
-#include "plugins/torch/json_lines.h"
+#include "core/text/json_lines.h"
 #include "plugins/digest/digest.h"
 #include "plugins/train/data/record_template.h"
 #include "plugins/train/data/source_files.h"
@@ -18,7 +17,6 @@ namespace ladon::train {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::json;
 
 struct TextOptions {
   SourceFiles files;
@@ -61,7 +59,7 @@ class TokenData : public Data {
     List settings{recipe(), info.inputs, info.bos.value_or(-1), info.eos.value_or(-1)};
     for (const auto& [name, content] : info.files) settings.emplace_back(sha256(content));
     info.fingerprint = text_.files.fingerprint(settings);
-    tensors_ = cache.get(info.fingerprint, [&] {
+    tensors_ = read_or_reuse(cache, info.fingerprint, [&] {
       Tensors tensors;
       for (const auto& [split, file] : text_.files.by_split()) {
         preprocess(split, file, tensors);
@@ -102,7 +100,7 @@ class TokenData : public Data {
   Tensors tensors_;
 };
 
-// A file is one text, and its end is what is held out.
+// Each file is one text. The end of the training file is held out for validation.
 class Text final : public TokenData {
  public:
   using Options = TextOptions;
@@ -112,7 +110,10 @@ class Text final : public TokenData {
   List recipe() const override { return {"text"}; }
 
   void preprocess(Split split, const fs::path& file, Tensors& tensors) const override {
-    const std::string text = read_text(file);
+    std::string text;
+    for (text::LineReader lines(file); const std::optional<text::Line> line = lines.next();) {
+      text.append(line->text).append(line->end);
+    }
     if (text.empty()) return;
     lm::Tokens tokens;
     begin_text(tokens);
@@ -184,18 +185,12 @@ class Jsonl final : public TokenData {
   }
 
   std::vector<Document> read(const fs::path& file) const {
-    const std::string content = read_text(file);
     std::vector<Document> documents;
     std::set<Document> seen;
-    std::string_view rest = content;
-    for (std::size_t number = 1; !rest.empty(); ++number) {
-      const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
-      rest.remove_prefix(line.size());
-      rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest.size()));
-      if (line.find_first_not_of(" \t") == line.npos) continue;
-      Document document = at_place(fmt::format("{}:{}", file.string(), number), [&] {
-        const Json record = parse_json_line(line);
-        return Document(template_.fill(record), completion_ ? completion_->fill(record) : "");
+    text::JsonLinesReader reader{text::LineReader(file)};
+    while (const std::optional<nlohmann::json> record = reader.next()) {
+      Document document = at_place(reader.place(), [&] {
+        return Document(template_.fill(*record), completion_ ? completion_->fill(*record) : "");
       });
       if (!options_.distinct || seen.insert(document).second) documents.push_back(std::move(document));
     }
