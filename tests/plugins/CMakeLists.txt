@@ -15,7 +15,7 @@ ladon_add_test(memory_test
   SOURCES
     lm/mock_server.cpp memory/app_test.cpp memory/decoding_test.cpp memory/evaluator_test.cpp memory/policy_test.cpp
     memory/tasks_test.cpp
-  LIBRARIES ladon_plugin_test_support ladon_digest)
+  LIBRARIES ladon_plugin_test_support ladon_digest ladon_libzip)
 target_compile_definitions(memory_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}")
 ladon_add_test(vectors_test
   SOURCES vectors/policy_test.cpp vectors/training_test.cpp

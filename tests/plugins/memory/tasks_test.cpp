@@ -1,3 +1,5 @@
+#include <zip.h>
+
 #include <set>
 
 #include <fmt/format.h>
@@ -6,10 +8,11 @@
 #include <ladon/files.h>
 #include <ladon/memory/task.h>
 
+#include "core/text/text.h"
+#include "plugins/digest/digest.h"
 #include "plugins/memory/tasks/metrics.h"
 #include "plugins/memory/tasks/records.h"
 #include "plugins/memory/tasks/zip.h"
-#include "plugins/digest/digest.h"
 #include "tests/plugins/lm/mock_server.h"
 #include "tests/plugins/support.h"
 
@@ -27,6 +30,18 @@ std::vector<std::size_t> rows(const TaskBatch& part) {
   numbers.reserve(part.records.size());
   for (const Record* record : part.records) numbers.push_back(record->row);
   return numbers;
+}
+
+// Writes an archive without compression: empty members, and then data/last.jsonl with `content`.
+void write_stored_zip(const std::string& file, std::string_view content, int members_before) {
+  zip_t* zip = zip_open(file.c_str(), ZIP_CREATE, nullptr);
+  const auto add = [&](const std::string& name, std::string_view bytes) {
+    const zip_int64_t index = zip_file_add(zip, name.c_str(), zip_source_buffer(zip, bytes.data(), bytes.size(), 0), 0);
+    zip_set_file_compression(zip, static_cast<zip_uint64_t>(index), ZIP_CM_STORE, 0);
+  };
+  for (int i = 0; i < members_before; ++i) add(std::to_string(i), "");
+  add("data/last.jsonl", content);
+  ASSERT_EQ(zip_close(zip), 0);
 }
 
 class Tasks : public testing::Test {
@@ -228,6 +243,27 @@ TEST_F(Tasks, ADamagedArchiveNeverGivesOtherContent) {
     }
   }
   EXPECT_GT(refused, std::ssize(whole) / 3);
+}
+
+TEST_F(Tasks, TheDamageToAnArchiveIsNamed) {
+  const std::string archive = dir.path() / "data.zip";
+  write_stored_zip(archive, "the content", /*members_before=*/0);
+  const std::string whole = read_file(archive);
+  const auto error = [&](const std::string& bytes) {
+    return error_of([&] { read_zip_member(dir.write("data.zip", bytes), "last.jsonl"); });
+  };
+  const std::string start = "cannot read last.jsonl from " + archive + ": ";
+  EXPECT_EQ(error(text::replace_all(whole, "the content", "The Content")), start + "CRC error");
+  EXPECT_EQ(error("some text"), start + "it is cut short, or is not a zip archive");
+  EXPECT_TRUE(error(whole.substr(0, whole.size() / 2)).starts_with(start));
+}
+
+TEST_F(Tasks, AZip64ArchiveIsRead) {
+  const std::string archive = dir.path() / "data.zip";
+  write_stored_zip(archive, "the content", /*members_before=*/1 << 16);  // More than a plain zip can count.
+  ASSERT_NE(read_file(archive).find("PK\6\6"), std::string::npos) << "there is no zip64 end record";
+  EXPECT_EQ(read_zip_member(archive, "last.jsonl"), "the content");
+  EXPECT_EQ(read_zip_member(archive, "absent.jsonl"), std::nullopt);
 }
 
 TEST_F(Tasks, LongBenchIsDownloadedOnceAndThenWorksOffline) {
