@@ -42,6 +42,7 @@ if(LADON_WITH_TORCH)
     HEADERS ATen/core/Tensor.h ATen/TensorOperators.h fmt/format.h
     LIBRARIES fmt::fmt ladon::libtorch ladon_kernel_flags)
   add_subdirectory(digest)
+  add_subdirectory(hub)
   add_subdirectory(torch)
   add_subdirectory(lm)
   add_subdirectory(train)

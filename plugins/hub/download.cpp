@@ -17,17 +17,18 @@
 
 #include "plugins/digest/digest.h"
 
-namespace ladon::lm {
+namespace ladon::hub {
 namespace {
 
-/// The digests that an ETag may be. Forty digits are git's id on the hub, and a plain SHA-1 on some mirrors.
+/// Checks a download against each digest that its ETag may be. Forty digits are git's id on the hub, and a plain SHA-1
+/// on some mirrors.
 class Checksum {
  public:
-  explicit Checksum(const Announced& announced) : expected_(announced.etag) {
+  explicit Checksum(const RemoteFile& remote) : expected_(remote.etag) {
     if (expected_.find_first_not_of("0123456789abcdef") != std::string::npos) return;
     if (expected_.size() == 64) digests_.emplace_back(Digest::Algorithm::sha256);
-    if (expected_.size() != 40 || !announced.size) return;
-    digests_.emplace_back(Digest::Algorithm::sha1).add(fmt::format("blob {}{}", *announced.size, '\0'));
+    if (expected_.size() != 40 || !remote.size) return;
+    digests_.emplace_back(Digest::Algorithm::sha1).add(fmt::format("blob {}{}", *remote.size, '\0'));
     digests_.emplace_back(Digest::Algorithm::sha1);
   }
 
@@ -47,11 +48,11 @@ class Checksum {
   std::vector<Digest> digests_;
 };
 
-/// A file on its way in.
-class Partial {
+/// A file that is being downloaded, with the checksum of what has arrived.
+class PartialFile {
  public:
-  Partial(std::filesystem::path file, const Announced& announced)
-      : file_(std::move(file)), announced_(announced), checksum_(announced) {
+  PartialFile(std::filesystem::path file, const RemoteFile& remote)
+      : file_(std::move(file)), remote_(remote), checksum_(remote) {
     require(out_ != nullptr);
   }
 
@@ -64,8 +65,8 @@ class Partial {
   }
 
   void finish() {
-    if (announced_.size && size_ != *announced_.size)
-      throw Error(fmt::format("{} bytes arrived, expected {}", size_, *announced_.size));
+    if (remote_.size && size_ != *remote_.size)
+      throw Error(fmt::format("{} bytes arrived, expected {}", size_, *remote_.size));
     checksum_.verify();
     require(std::fflush(out_.get()) == 0 && ::fsync(::fileno(out_.get())) == 0);
   }
@@ -76,16 +77,16 @@ class Partial {
   }
 
   std::filesystem::path file_;
-  const Announced& announced_;
+  const RemoteFile& remote_;
   Checksum checksum_;
   std::uint64_t size_ = 0;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> out_{std::fopen(file_.c_str(), "wbe"), std::fclose};
 };
 
-void receive_into(const std::filesystem::path& file, const http::Request& request, const Announced& announced,
+void receive_into(const std::filesystem::path& file, const http::Request& request, const RemoteFile& remote,
                   http::Retries retries) {
-  std::optional<Partial> partial(std::in_place, file, announced);
-  Progress progress(announced.name, announced.size.value_or(0), Progress::Unit::bytes);
+  std::optional<PartialFile> partial(std::in_place, file, remote);
+  Progress progress(remote.name, remote.size.value_or(0), Progress::Unit::bytes);
   for (std::uint64_t furthest = 0;;) {
     try {
       http::get(request, partial->size(), [&](std::string_view bytes) {
@@ -95,17 +96,17 @@ void receive_into(const std::filesystem::path& file, const http::Request& reques
       return partial->finish();
     } catch (const http::CannotResume&) {
       if (partial->size() == 0) throw;
-      partial.emplace(file, announced);
-    } catch (const http::PassingFailure& failure) {
+      partial.emplace(file, remote);
+    } catch (const http::TransientFailure& failure) {
       if (partial->size() > furthest) retries.reset();
       furthest = std::max(furthest, partial->size());
       progress.hide();
-      if (!retries.wait_after(failure, announced.name)) throw;
+      if (!retries.wait_after(failure, remote.name)) throw;
     }
   }
 }
 
-// Those of downloads that were killed. Where locks do not work, a recent one may be another rank's.
+// Removes the partial files of killed downloads. A recent one stays: where locks do not work, it may be another rank's.
 void remove_partials(const std::filesystem::path& file) {
   for (const std::filesystem::path& other : std::filesystem::directory_iterator(file.parent_path())) {
     std::error_code gone;
@@ -118,21 +119,21 @@ void remove_partials(const std::filesystem::path& file) {
 
 }  // namespace
 
-void download(const http::Request& request, const Announced& announced, const std::filesystem::path& file,
+void download(const http::Request& request, const RemoteFile& remote, const std::filesystem::path& file,
               http::Retries retries) {
-  // The name is this process's own: where locks do not work, no other can then write into the file that is renamed.
   remove_partials(file);
+  // The name is random, so that no other process writes into this file even where locks do not work.
   const std::filesystem::path partial = fmt::format("{}.incomplete-{:08x}", file.string(), std::random_device()());
   try {
-    receive_into(partial, request, announced, retries);
+    receive_into(partial, request, remote, retries);
   } catch (const Error& error) {
     std::error_code ignored;
     std::filesystem::remove(partial, ignored);
     const std::string why = fmt::format("cannot download {}: {}", request.url, error.diagnostic().message);
-    if (dynamic_cast<const http::PassingFailure*>(&error) != nullptr) throw http::PassingFailure(why);
+    if (dynamic_cast<const http::TransientFailure*>(&error) != nullptr) throw http::TransientFailure(why);
     throw Error(why);
   }
   std::filesystem::rename(partial, file);
 }
 
-}  // namespace ladon::lm
+}  // namespace ladon::hub

@@ -16,18 +16,18 @@
 
 #include "core/text/text.h"
 
-namespace ladon::lm::http {
+namespace ladon::hub::http {
 namespace {
 
 constexpr long most_redirects = 10;
-constexpr std::chrono::seconds most_patience = std::chrono::hours(24);  // libcurl rejects very long time-outs.
+constexpr std::chrono::seconds longest_timeout = std::chrono::hours(24);  // libcurl rejects very long time-outs.
 
 template <class T>
 bool is_among(T value, std::initializer_list<T> values) {
   return std::ranges::find(values, value) != values.end();
 }
 
-/// From `Retry-After: 30`, or from the hub's `RateLimit: "resolvers";r=0;t=30`.
+/// The pause that the server asks for, from `Retry-After: 30`, or from the hub's `RateLimit: "resolvers";r=0;t=30`.
 std::chrono::seconds asked_pause(const Response& response) {
   constexpr unsigned longest = 600;
   std::optional<unsigned> seconds = text::parse<unsigned>(response.header("retry-after"));
@@ -59,10 +59,10 @@ class Transfer {
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_ERRORBUFFER, reason_.data());
 
-    const auto patience = static_cast<long>(std::min(request.patience, most_patience).count());
-    set(CURLOPT_CONNECTTIMEOUT, patience);
+    const auto timeout = static_cast<long>(std::min(request.timeout, longest_timeout).count());
+    set(CURLOPT_CONNECTTIMEOUT, timeout);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, patience);
+    set(CURLOPT_LOW_SPEED_TIME, timeout);
 
     if (!request.bearer_token.empty()) {  // libcurl withholds credentials when a redirect leaves the server.
       set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
@@ -87,7 +87,7 @@ class Transfer {
     set(CURLOPT_WRITEFUNCTION, &Transfer::on_data);
   }
 
-  /// A server that cannot be found is taken for absent, unless `has_answered` before.
+  /// A failure to connect is transient only if the server `has_answered` an earlier request.
   Response perform(bool has_answered) {
     const CURLcode result = curl_easy_perform(curl_.get());
     if (failure_) std::rethrow_exception(failure_);
@@ -97,7 +97,7 @@ class Transfer {
     for (curl_header* header = nullptr; (header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, -1, header));)
       response.headers[text::lower(header->name)] = header->value;
     if (is_among(response.status, {408L, 429L, 500L, 502L, 503L, 504L}))
-      throw PassingFailure(fmt::format("the server answered with status {}", response.status), asked_pause(response));
+      throw TransientFailure(fmt::format("the server answered with status {}", response.status), asked_pause(response));
     if (result == CURLE_OK) return response;
 
     std::string reason = reason_[0] != '\0' ? reason_.data() : curl_easy_strerror(result);
@@ -106,7 +106,7 @@ class Transfer {
                           CURLE_SEND_ERROR, CURLE_HTTP2, CURLE_HTTP2_STREAM}) ||
         (has_answered &&
          is_among(result, {CURLE_COULDNT_CONNECT, CURLE_COULDNT_RESOLVE_HOST, CURLE_SSL_CONNECT_ERROR})))
-      throw PassingFailure(std::move(reason));
+      throw TransientFailure(std::move(reason));
     throw Error(std::move(reason));
   }
 
@@ -150,7 +150,7 @@ std::string Response::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
-bool Retries::wait_after(const PassingFailure& failure, std::string_view what) {
+bool Retries::wait_after(const TransientFailure& failure, std::string_view what) {
   constexpr int most = 5;
   if (used_ == most) return false;
   const auto pause = std::max<std::chrono::milliseconds>(first_pause_ * (1 << std::min(used_++, 3)), failure.pause);
@@ -160,14 +160,14 @@ bool Retries::wait_after(const PassingFailure& failure, std::string_view what) {
   return true;
 }
 
-Response head(Request request, const std::string& enough) {
+Response head(Request request, const std::string& wanted_header) {
   for (long hops = 0; hops <= most_redirects; ++hops) {
     Transfer transfer(request);
     transfer.set(CURLOPT_NOBODY, 1L);
     Response response = transfer.perform(/*has_answered=*/false);
     const std::string next = transfer.redirect();
     const bool leaves = !next.starts_with(server_of(request.url));
-    if (next.empty() || (leaves && response.headers.contains(enough))) return response;
+    if (next.empty() || (leaves && response.headers.contains(wanted_header))) return response;
     if (leaves) request.bearer_token.clear();
     request.url = next;
   }
@@ -189,4 +189,4 @@ std::string escape(const std::string& part) {
   return escaped.get();
 }
 
-}  // namespace ladon::lm::http
+}  // namespace ladon::hub::http

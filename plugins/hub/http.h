@@ -9,20 +9,21 @@
 
 #include <ladon/error.h>
 
-namespace ladon::lm::http {
+namespace ladon::hub::http {
 
-// Both calls throw Error when no whole answer arrives. They honour the usual variables for proxies and CA bundles.
+// `head` and `get` throw Error when no whole answer arrives. They honour the usual variables for proxies and CA
+// bundles.
 
 /// The server is busy, or the connection broke. Another try may succeed.
-class PassingFailure : public Error {
+class TransientFailure : public Error {
  public:
-  explicit PassingFailure(std::string why, std::chrono::seconds asked_pause = {})
+  explicit TransientFailure(std::string why, std::chrono::seconds asked_pause = {})
       : Error(std::move(why)), pause(asked_pause) {}
 
-  std::chrono::seconds pause;  ///< What the server has asked for, or 0.
+  std::chrono::seconds pause;  ///< How long the server asked us to wait, or 0.
 };
 
-/// The server sends a file only from its first byte.
+/// The server cannot send a file from the middle.
 class CannotResume : public Error {
  public:
   using Error::Error;
@@ -34,8 +35,8 @@ class Retries {
   explicit Retries(std::chrono::milliseconds first_pause) : first_pause_(first_pause) {}
 
   /// Warns and sleeps. Returns false instead if the tries are used up.
-  bool wait_after(const PassingFailure& failure, std::string_view what);
-  /// After progress.
+  bool wait_after(const TransientFailure& failure, std::string_view what);
+  /// Gives all tries back, for a transfer that has made progress.
   void reset() { used_ = 0; }
 
  private:
@@ -45,8 +46,8 @@ class Retries {
 
 struct Request {
   std::string url;
-  std::string bearer_token;       ///< Goes to the URL's own scheme, host and port, and to no other.
-  std::chrono::seconds patience;  ///< How long the server may stay silent.
+  std::string bearer_token;      ///< Goes to the URL's own scheme, host and port, and to no other.
+  std::chrono::seconds timeout;  ///< How long the server may stay silent.
 };
 
 struct Response {
@@ -57,15 +58,16 @@ struct Response {
   std::string header(const std::string& name) const;
 };
 
-/// Follows redirects, but not one to another server that already has the header `enough`. Any status that another try
-/// would not change is returned.
-Response head(Request request, const std::string& enough);
+/// Sends a HEAD request and follows its redirects. It stops at a redirect to another server if that answer has the
+/// header `wanted_header`. A status that another try may change is thrown as TransientFailure, and any other is
+/// returned.
+Response head(Request request, const std::string& wanted_header);
 
-/// Follows all redirects, and hands the body from the byte `first` on to `receive`, piece by piece. A status of 400 or
+/// Follows all redirects, and passes the body to `receive` in pieces, starting at the byte `first`. A status of 400 or
 /// more is an Error.
 void get(const Request& request, std::uint64_t first, const std::function<void(std::string_view)>& receive);
 
-/// The text as one part of a URL's path.
+/// Percent-encodes `part`, so that it stays one part of a URL's path.
 std::string escape(const std::string& part);
 
-}  // namespace ladon::lm::http
+}  // namespace ladon::hub::http

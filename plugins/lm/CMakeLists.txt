@@ -5,6 +5,5 @@ ladon_add_shipped_plugin(lm
     models/architecture.cpp models/cached_model.cpp models/config_json.cpp models/gpt2.cpp models/kv_cache.cpp
     models/llama.cpp models/llama_config.cpp models/model_files.cpp models/new_models.cpp models/trainable_model.cpp
     tokenizer/bpe.cpp tokenizer/regex.cpp tokenizer/tokenizer_json.cpp tokenizer/unicode.cpp
-    ../hub/download.cpp ../hub/http.cpp ../hub/hub.cpp ../hub/hub_settings.cpp
   USES ladon_torch
-  LIBRARIES ladon_digest CURL::libcurl nlohmann_json::nlohmann_json ladon_pcre2 ladon_utf8proc)
+  LIBRARIES ladon_hub nlohmann_json::nlohmann_json ladon_pcre2 ladon_utf8proc)

@@ -44,7 +44,7 @@ auto blaming_name(const SourceOptions& source, const Open& open) {
     return open(std::make_shared<ModelFiles>(source.name, source.revision));
   } catch (const ConfigError&) {
     throw;  // It already points into one of those files.
-  } catch (const http::PassingFailure&) {
+  } catch (const hub::http::TransientFailure&) {
     throw;  // A restart may get through.
   } catch (const Error& error) {
     throw ArgumentError("name", error.diagnostic().message, error.diagnostic().notes);

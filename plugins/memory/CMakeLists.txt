@@ -8,6 +8,6 @@ ladon_add_shipped_plugin(memory
     training/policy_runner.cpp training/settings.cpp training/trainer.cpp training/trials.cpp
     decoding.cpp evaluators.cpp generator.cpp memory_model.cpp plugin.cpp
   USES ladon_lm
-  LIBRARIES ladon_digest ladon_libzip ladon_train nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  LIBRARIES ladon_digest ladon_hub ladon_libzip ladon_train nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # GCC takes the empty payload of an inlined std::optional for one that is read.
 target_compile_options(ladon_memory PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

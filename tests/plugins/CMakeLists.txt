@@ -5,15 +5,16 @@ target_link_libraries(ladon_plugin_test_support PUBLIC ladon_test_support ladon_
 ladon_add_test(torch_test
   SOURCES torch/gloo_test.cpp torch/job_settings_test.cpp torch/storage_test.cpp
   LIBRARIES ladon_plugin_test_support)
+ladon_add_test(hub_test SOURCES hub/hub_test.cpp hub/mock_server.cpp LIBRARIES ladon_hub)
 ladon_add_test(lm_test
-  SOURCES lm/hub_test.cpp lm/kernels_test.cpp lm/mock_server.cpp lm/model_test.cpp lm/tokenizer_test.cpp
+  SOURCES lm/kernels_test.cpp lm/model_test.cpp lm/tokenizer_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(evolution_test
   SOURCES evolution/algorithm_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(memory_test
   SOURCES
-    lm/mock_server.cpp memory/app_test.cpp memory/decoding_test.cpp memory/evaluator_test.cpp memory/policy_test.cpp
+    hub/mock_server.cpp memory/app_test.cpp memory/decoding_test.cpp memory/evaluator_test.cpp memory/policy_test.cpp
     memory/tasks_test.cpp
   LIBRARIES ladon_plugin_test_support ladon_digest ladon_libzip)
 target_compile_definitions(memory_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}")

@@ -17,8 +17,8 @@ ModelFiles::ModelFiles(std::string name, const std::optional<std::string>& revis
     if (revision) throw Error(fmt::format("'{}' is a folder, which has no revision '{}'", name_, *revision));
   } else if (fs::exists(name_)) {
     throw Error(fmt::format("'{}' is a file; expected the model's folder", name_));
-  } else if (HubRepository::is_valid_name(name_)) {
-    hub_.emplace(HubSettings::from_environment(), name_, revision.value_or("main"));
+  } else if (hub::Repository::is_valid_name(name_)) {
+    hub_.emplace(hub::Settings::from_environment(), name_, revision.value_or("main"));
   } else {
     throw Error(fmt::format("no model '{}': there is no such folder, and it is not a name on the hub", name_));
   }

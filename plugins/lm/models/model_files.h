@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "plugins/hub/hub.h"
+#include "plugins/hub/repository.h"
 
 namespace ladon::lm {
 
@@ -27,7 +27,7 @@ class ModelFiles {
   [[noreturn]] void report_absent(const std::string& file) const;
 
   std::string name_;
-  std::optional<HubRepository> hub_;
+  std::optional<hub::Repository> hub_;
   bool found_any_ = false;
 };
 

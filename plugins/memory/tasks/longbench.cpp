@@ -7,7 +7,7 @@
 
 #include <ladon/formats.h>
 
-#include "plugins/hub/hub.h"
+#include "plugins/hub/repository.h"
 #include "plugins/memory/tasks/records.h"
 #include "plugins/memory/tasks/zip.h"
 
@@ -66,10 +66,10 @@ std::string_view base_name(std::string_view name) {
 }
 
 fs::path fetch_archive(const LongBench& longbench) {
-  lm::HubRepository hub(lm::HubSettings::from_environment(), longbench.repository, longbench.revision,
-                        lm::HubKind::dataset);
-  if (const std::optional<fs::path> archive = hub.find("data.zip")) return *archive;
-  throw Error(Diagnostic{.message = hub.explain_absence("data.zip"),
+  hub::Repository repository(hub::Settings::from_environment(), longbench.repository, longbench.revision,
+                             hub::RepositoryKind::dataset);
+  if (const std::optional<fs::path> archive = repository.find("data.zip")) return *archive;
+  throw Error(Diagnostic{.message = repository.explain_absence("data.zip"),
                          .notes = {"the task sampler's longbench.path may name a copy of that file, or its folder"}});
 }
 
@@ -135,8 +135,7 @@ void describe(Fields& field, LongBench& longbench) {
   field("chinese_by_characters", longbench.chinese_by_characters)
       .help("Score characters in the three tasks for which LongBench segments Chinese into words");
   field.check([&longbench] {
-    if (!lm::HubRepository::is_valid_name(longbench.repository))
-      throw ArgumentError("repository", "expected OWNER/NAME");
+    if (!hub::Repository::is_valid_name(longbench.repository)) throw ArgumentError("repository", "expected OWNER/NAME");
   });
 }
 

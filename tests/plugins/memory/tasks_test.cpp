@@ -13,7 +13,7 @@
 #include "plugins/memory/tasks/metrics.h"
 #include "plugins/memory/tasks/records.h"
 #include "plugins/memory/tasks/zip.h"
-#include "tests/plugins/lm/mock_server.h"
+#include "tests/plugins/hub/mock_server.h"
 #include "tests/plugins/support.h"
 
 namespace ladon::test {

@@ -1,4 +1,4 @@
-#include "tests/plugins/lm/mock_server.h"
+#include "tests/plugins/hub/mock_server.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,3 @@
-#include "plugins/hub/hub.h"
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,15 +9,16 @@
 
 #include <ladon/files.h>
 
-#include "tests/plugins/lm/mock_server.h"
-#include "tests/plugins/support.h"
+#include "plugins/hub/repository.h"
+#include "tests/plugins/hub/mock_server.h"
+#include "tests/support/support.h"
 
 namespace ladon::test {
 namespace {
 
 namespace fs = std::filesystem;
-using lm::HubRepository;
-using lm::HubSettings;
+using hub::Repository;
+using hub::Settings;
 
 const std::string commit(40, 'c');
 const std::string config_id = "9e26dfeeb6e641a33dae4961196235bdb965b21b";  // git's, of "{}"
@@ -47,12 +46,12 @@ class Hub : public testing::Test {
                      "/large\r\n"};
   }
 
-  HubSettings settings(const std::string& endpoint) const {
+  Settings settings(const std::string& endpoint) const {
     return {
         .endpoint = endpoint, .cache = cache.path(), .token = "secret", .first_pause = std::chrono::milliseconds(1)};
   }
-  HubRepository model(bool offline = false) const {
-    HubSettings chosen = settings(hub.url());
+  Repository model(bool offline = false) const {
+    Settings chosen = settings(hub.url());
     chosen.offline = offline;
     return {chosen, "org/model", "main"};
   }
@@ -123,7 +122,7 @@ TEST_F(Hub, TheCacheStandsInWhenTheHubIsDownOrSwitchedOff) {
   EXPECT_EQ(model().find("weights"), file);
 
   const std::size_t asked = hub.requests().size();
-  HubRepository offline = model(/*offline=*/true);
+  Repository offline = model(/*offline=*/true);
   EXPECT_EQ(offline.find("weights"), file);
   EXPECT_FALSE(offline.find("config.json"));
   EXPECT_EQ(offline.explain_absence("config.json"),
@@ -132,7 +131,7 @@ TEST_F(Hub, TheCacheStandsInWhenTheHubIsDownOrSwitchedOff) {
 }
 
 TEST_F(Hub, AFailureDuringTheFirstDownloadIsNotTakenForAnAbsentFile) {
-  HubRepository fresh = model();
+  Repository fresh = model();
   ASSERT_TRUE(fresh.find("config.json"));
   fault = Fault::denied;
   EXPECT_TRUE(error_of([&] { fresh.find("weights"); }).starts_with("the download of org/model broke off: "));
@@ -140,7 +139,7 @@ TEST_F(Hub, AFailureDuringTheFirstDownloadIsNotTakenForAnAbsentFile) {
 
 TEST_F(Hub, ABusyHubIsAskedFiveMoreTimes) {
   busy_for = 6;
-  EXPECT_THROW(model().find("config.json"), lm::http::PassingFailure);
+  EXPECT_THROW(model().find("config.json"), hub::http::TransientFailure);
   EXPECT_EQ(hub.requests().size(), 6U);
   busy_for = 5;
   EXPECT_EQ(read_file(model().find("config.json").value()), "{}");
@@ -159,7 +158,7 @@ TEST_F(Hub, TheCacheRemembersWhichFilesAModelLacks) {
   EXPECT_FALSE(model(/*offline=*/true).is_known("config.json"));
 
   const MockServer proxy([](const MockServer::Request&) { return MockServer::Reply{404}; });
-  EXPECT_FALSE(HubRepository(settings(proxy.url()), "org/model", commit).find("config.json"));
+  EXPECT_FALSE(Repository(settings(proxy.url()), "org/model", commit).find("config.json"));
   EXPECT_FALSE(model(/*offline=*/true).is_known("config.json"));
 }
 
@@ -167,7 +166,7 @@ TEST_F(Hub, FollowsAMirrorThatForwardsWithoutTheToken) {
   const MockServer mirror([&](const MockServer::Request& request) {
     return MockServer::Reply{308, "Location: " + hub.url() + request.path + "\r\n"};
   });
-  EXPECT_EQ(read_file(HubRepository(settings(mirror.url()), "org/model", "main").find("weights").value()), "weights");
+  EXPECT_EQ(read_file(Repository(settings(mirror.url()), "org/model", "main").find("weights").value()), "weights");
   for (const auto& request : hub.requests()) EXPECT_EQ(request.text.find("secret"), std::string::npos);
 }
 
@@ -176,13 +175,13 @@ TEST_F(Hub, TakesAMirrorsPlainSha1AndEscapesTheRevision) {
     return MockServer::Reply{200, "X-Repo-Commit: " + commit + "\r\nETag: bf21a9e8fbc5a3846fb05b4fa0859e0917b2202f\r\n",
                              "{}"};
   });
-  EXPECT_EQ(read_file(HubRepository(settings(mirror.url()), "org/model", "pr/v1+fp16").find("a").value()), "{}");
+  EXPECT_EQ(read_file(Repository(settings(mirror.url()), "org/model", "pr/v1+fp16").find("a").value()), "{}");
   EXPECT_EQ(mirror.requests().at(0).path, "/org/model/resolve/pr%2Fv1%2Bfp16/a");
 }
 
 TEST_F(Hub, SaysWhatTheHubsErrorCodeMeans) {
   fault = Fault::gated;
-  HubRepository gated = model();
+  Repository gated = model();
   EXPECT_FALSE(gated.find("weights"));
   EXPECT_TRUE(gated.explain_absence("weights").ends_with(
       "status 403: the model is gated; accept its terms on the hub, and set HF_TOKEN (Ask first.)"));
@@ -202,19 +201,19 @@ TEST_F(Hub, WhatAKilledDownloadLeftIsRemoved) {
 TEST_F(Hub, GivesUpOnASilentServer) {
   const fs::path file = model().find("weights").value();
   const Listener silent = listen_on_loopback();
-  HubSettings hasty = settings("http://127.0.0.1:" + std::to_string(silent.port));
-  hasty.metadata_patience = std::chrono::seconds(1);
-  EXPECT_EQ(HubRepository(hasty, "org/model", "main").find("weights"), file);
+  Settings hasty = settings("http://127.0.0.1:" + std::to_string(silent.port));
+  hasty.metadata_timeout = std::chrono::seconds(1);
+  EXPECT_EQ(Repository(hasty, "org/model", "main").find("weights"), file);
   ::close(silent.socket);
 }
 
 TEST_F(Hub, TellsAnAbsentFileFromADeniedModel) {
-  HubRepository open = model();
+  Repository open = model();
   EXPECT_FALSE(open.find("absent"));
   EXPECT_EQ(open.explain_absence("absent"), "the hub's model org/model has no absent");
 
   fault = Fault::denied;
-  HubRepository gated = model();
+  Repository gated = model();
   EXPECT_FALSE(gated.find("weights"));
   EXPECT_EQ(gated.explain_absence("weights"),
             "weights of org/model is not in the cache " + cache.path().string() + ", and " + hub.url() +
@@ -224,18 +223,24 @@ TEST_F(Hub, TellsAnAbsentFileFromADeniedModel) {
 TEST_F(Hub, NoNameLeadsOutOfTheCache) {
   EXPECT_EQ(error_of([&] { model().find("hostile"); }), "the hub gave no usable ETag for hostile");
   EXPECT_EQ(error_of([&] { model().find("../x"); }), "'../x' is not a plain file name");
-  EXPECT_EQ(error_of([] { HubRepository({}, "gpt2", "../x"); }), "'../x' is not a branch, a tag or a commit");
+  EXPECT_EQ(error_of([] { Repository({}, "gpt2", "../x"); }), "'../x' is not a branch, a tag or a commit");
   for (const char* name : {"", "../a", "/a", "a/", "a/b/c", "a b"})
-    EXPECT_FALSE(HubRepository::is_valid_name(name)) << name;
+    EXPECT_FALSE(Repository::is_valid_name(name)) << name;
 }
 
 TEST_F(Hub, SharesItsCacheWithThePythonClientBothWays) {
-  LADON_SKIP_WITHOUT_REFERENCE();
+  if (!reference_python()) GTEST_SKIP() << "needs the reference packages: scripts/test --reference";
+  const auto python_download = [](std::vector<std::string> argv) {
+    argv.insert(argv.begin(), {*reference_python(), source_dir() / "tests/plugins/reference.py", "hub_download"});
+    const RunResult result = run_program(argv);
+    EXPECT_EQ(result.status, 0) << result.err;
+    return result.out;
+  };
   const fs::path ours = model().find("weights").value();
-  EXPECT_EQ(run_reference({"hub_download", "org/model", "weights", cache.path()}), ours.string() + "\n");
+  EXPECT_EQ(python_download({"org/model", "weights", cache.path()}), ours.string() + "\n");
 
   fs::remove_all(folder());
-  const std::string theirs = run_reference({"hub_download", "org/model", "config.json", cache.path(), hub.url()});
+  const std::string theirs = python_download({"org/model", "config.json", cache.path(), hub.url()});
   EXPECT_EQ(model(/*offline=*/true).find("config.json").value().string() + "\n", theirs);
 }
 
@@ -267,22 +272,22 @@ class HubEnvironment : public testing::Test {
 TEST_F(HubEnvironment, TheMoreSpecificVariableWins) {
   const TempDir home;
   with("HOME", home.path());
-  EXPECT_EQ(HubSettings::from_environment().cache, home.path() / ".cache/huggingface/hub");
+  EXPECT_EQ(Settings::from_environment().cache, home.path() / ".cache/huggingface/hub");
   with("XDG_CACHE_HOME", "~/xdg");
-  EXPECT_EQ(HubSettings::from_environment().cache, home.path() / "xdg/huggingface/hub");
+  EXPECT_EQ(Settings::from_environment().cache, home.path() / "xdg/huggingface/hub");
   with("HF_HOME", "~/hf");
-  EXPECT_EQ(HubSettings::from_environment().cache, home.path() / "hf/hub");
+  EXPECT_EQ(Settings::from_environment().cache, home.path() / "hf/hub");
   with("HF_HUB_CACHE", "~/models");
-  EXPECT_EQ(HubSettings::from_environment().cache, home.path() / "models");
+  EXPECT_EQ(Settings::from_environment().cache, home.path() / "models");
   with("HF_HUB_CACHE", "$HOME/${HF_TOKEN}x/$LADON_UNSET/${");
-  EXPECT_EQ(HubSettings::from_environment().cache, home.path() / "x/$LADON_UNSET/${");
+  EXPECT_EQ(Settings::from_environment().cache, home.path() / "x/$LADON_UNSET/${");
 
   home.write("hf/token", "from-file\n");
-  EXPECT_EQ(HubSettings::from_environment().token, "from-file");
+  EXPECT_EQ(Settings::from_environment().token, "from-file");
   with("HF_TOKEN", "from-variable");
-  EXPECT_EQ(HubSettings::from_environment().token, "from-variable");
+  EXPECT_EQ(Settings::from_environment().token, "from-variable");
   with("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1");
-  EXPECT_EQ(HubSettings::from_environment().token, "");
+  EXPECT_EQ(Settings::from_environment().token, "");
 }
 
 TEST_F(HubEnvironment, ReadsTheEndpointTheSwitchAndTheTimeOuts) {
@@ -291,13 +296,13 @@ TEST_F(HubEnvironment, ReadsTheEndpointTheSwitchAndTheTimeOuts) {
   with("HF_ENDPOINT", "http://127.0.0.1/");
   with("HF_HUB_OFFLINE", "True");
   with("HF_HUB_ETAG_TIMEOUT", "1500000000");
-  const HubSettings settings = HubSettings::from_environment();
+  const Settings settings = Settings::from_environment();
   EXPECT_EQ(settings.endpoint, "http://127.0.0.1");
   EXPECT_TRUE(settings.offline);
-  EXPECT_EQ(settings.metadata_patience.count(), 1'500'000'000);
+  EXPECT_EQ(settings.metadata_timeout.count(), 1'500'000'000);
 
   with("HF_HUB_DOWNLOAD_TIMEOUT", "soon");
-  EXPECT_EQ(error_of(HubSettings::from_environment),
+  EXPECT_EQ(error_of(Settings::from_environment),
             "HF_HUB_DOWNLOAD_TIMEOUT must be a whole number of seconds, found 'soon'");
 }
 

@@ -7,11 +7,11 @@
 #include <string>
 
 #include "plugins/hub/http.h"
-#include "plugins/hub/hub_settings.h"
+#include "plugins/hub/settings.h"
 
-namespace ladon::lm {
+namespace ladon::hub {
 
-enum class HubKind : std::uint8_t { model, dataset };
+enum class RepositoryKind : std::uint8_t { model, dataset };
 
 /// One revision of a model on the Hugging Face hub, read through the cache that huggingface_hub keeps:
 ///
@@ -20,17 +20,17 @@ enum class HubKind : std::uint8_t { model, dataset };
 ///     models--OWNER--NAME/refs/REVISION           the commit that a branch or tag was last seen at
 ///     models--OWNER--NAME/.no_exist/COMMIT/FILE   an empty mark for a file that the commit lacks
 ///
-/// All files come from one commit. When the hub gives no usable answer, the cache stands in for it. A data set is read
+/// All files come from one commit. When the hub gives no usable answer, only the cache is used. A data set is read
 /// in the same way, from datasets--OWNER--NAME.
-class HubRepository {
+class Repository {
  public:
   /// Whether `name` is of the form NAME or OWNER/NAME.
   static bool is_valid_name(std::string_view name);
 
-  HubRepository(HubSettings settings, std::string name, std::string revision, HubKind kind = HubKind::model);
+  Repository(Settings settings, std::string name, std::string revision, RepositoryKind kind = RepositoryKind::model);
 
-  /// The file's place in the cache, after downloading it if need be. Empty if it is not to be had.
-  /// Throws http::PassingFailure if the hub stays busy.
+  /// The file's place in the cache, after downloading it if need be. Empty if neither the hub nor the cache has it.
+  /// Throws http::TransientFailure if the hub stays busy.
   std::optional<std::filesystem::path> find(const std::string& file);
   /// Whether the cache has the file, or knows that the repository lacks it.
   bool is_known(const std::string& file) const;
@@ -39,9 +39,9 @@ class HubRepository {
   std::string explain_absence(const std::string& file) const;
 
  private:
-  http::Request request(const std::string& file, std::chrono::seconds patience) const;
+  http::Request request(const std::string& file, std::chrono::seconds timeout) const;
   std::filesystem::path snapshot_file(const std::string& file) const;
-  std::filesystem::path absence_mark(const std::string& commit, const std::string& file) const;
+  std::filesystem::path absence_marker(const std::string& commit, const std::string& file) const;
   std::string cached_commit() const;
   http::Response head(const std::string& file) const;
   std::optional<http::Response> ask_about(const std::string& file);
@@ -49,14 +49,14 @@ class HubRepository {
   void pin(const std::string& commit);
   void fetch(const std::string& file, const http::Response& about);
 
-  HubSettings settings_;
+  Settings settings_;
   std::string name_;
   std::string revision_;
-  HubKind kind_;
+  RepositoryKind kind_;
   std::filesystem::path folder_;
   std::string commit_;       // Empty until it is known.
   std::string why_offline_;  // Empty while the hub is asked.
   bool is_filling_cache_ = false;
 };
 
-}  // namespace ladon::lm
+}  // namespace ladon::hub

@@ -4,19 +4,19 @@
 #include <filesystem>
 #include <string>
 
-namespace ladon::lm {
+namespace ladon::hub {
 
-struct HubSettings {
+struct Settings {
   std::string endpoint = "https://huggingface.co";
   std::filesystem::path cache;
   std::string token;
   bool offline = false;
-  std::chrono::seconds metadata_patience{10};
-  std::chrono::seconds download_patience{10};
+  std::chrono::seconds metadata_timeout{10};
+  std::chrono::seconds download_timeout{10};
   std::chrono::milliseconds first_pause{1000};  ///< Before a request is tried again.
 
-  /// From the variables and the token file that huggingface_hub reads.
-  static HubSettings from_environment();
+  /// Takes the settings from the variables and the token file that huggingface_hub reads.
+  static Settings from_environment();
 };
 
-}  // namespace ladon::lm
+}  // namespace ladon::hub

@@ -1,4 +1,4 @@
-#include "plugins/hub/hub.h"
+#include "plugins/hub/repository.h"
 
 #include <algorithm>
 #include <fstream>
@@ -12,7 +12,7 @@
 #include "core/text/text.h"
 #include "plugins/hub/download.h"
 
-namespace ladon::lm {
+namespace ladon::hub {
 namespace {
 
 namespace fs = std::filesystem;
@@ -31,9 +31,9 @@ bool is_commit(std::string_view name) {
   return name.size() == 40 && name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-const char* noun(HubKind kind) { return kind == HubKind::model ? "model" : "data set"; }
+const char* noun(RepositoryKind kind) { return kind == RepositoryKind::model ? "model" : "data set"; }
 
-std::string describe_refusal(const HubSettings& settings, HubKind kind, const http::Response& about) {
+std::string describe_refusal(const Settings& settings, RepositoryKind kind, const http::Response& about) {
   std::string why = fmt::format("{} answered with status {}", settings.endpoint, about.status);
   if (about.header("x-error-code") == "GatedRepo") {
     why += fmt::format(": the {} is gated; accept its terms on the hub, and set HF_TOKEN", noun(kind));
@@ -44,8 +44,8 @@ std::string describe_refusal(const HubSettings& settings, HubKind kind, const ht
   return message.empty() ? why : fmt::format("{} ({})", why, message);
 }
 
-// A large file is a redirect to another server, and the `x-linked` headers speak of what lies there.
-Announced announcement(const std::string& file, const http::Response& about) {
+// A large file is a redirect to another server, and the `x-linked` headers describe the file there.
+RemoteFile remote_file_of(const std::string& file, const http::Response& about) {
   std::string etag = about.header(about.headers.contains("x-linked-etag") ? "x-linked-etag" : "etag");
   if (etag.starts_with("W/")) etag.erase(0, 2);
   std::erase(etag, '"');
@@ -57,23 +57,23 @@ Announced announcement(const std::string& file, const http::Response& about) {
 
 }  // namespace
 
-bool HubRepository::is_valid_name(std::string_view name) {
+bool Repository::is_valid_name(std::string_view name) {
   return is_plain_path(name) && std::ranges::count(name, '/') < 2;
 }
 
-HubRepository::HubRepository(HubSettings settings, std::string name, std::string revision, HubKind kind)
+Repository::Repository(Settings settings, std::string name, std::string revision, RepositoryKind kind)
     : settings_(std::move(settings)),
       name_(std::move(name)),
       revision_(std::move(revision)),
       kind_(kind),
       folder_(settings_.cache /
-              ((kind == HubKind::model ? "models--" : "datasets--") + text::replace_all(name_, "/", "--"))) {
+              ((kind == RepositoryKind::model ? "models--" : "datasets--") + text::replace_all(name_, "/", "--"))) {
   if (!is_plain_path(revision_)) throw Error(fmt::format("'{}' is not a branch, a tag or a commit", revision_));
   if (is_commit(revision_)) commit_ = revision_;
   if (settings_.offline) go_offline("HF_HUB_OFFLINE is set");
 }
 
-std::optional<fs::path> HubRepository::find(const std::string& file) {
+std::optional<fs::path> Repository::find(const std::string& file) {
   if (!is_plain_name(file)) throw Error(fmt::format("'{}' is not a plain file name", file));
   const auto is_cached = [&] { return !commit_.empty() && fs::exists(snapshot_file(file)); };
   if ((commit_.empty() || !is_known(file)) && why_offline_.empty()) {
@@ -82,56 +82,56 @@ std::optional<fs::path> HubRepository::find(const std::string& file) {
   return is_cached() ? std::optional(snapshot_file(file)) : std::nullopt;
 }
 
-std::string HubRepository::explain_absence(const std::string& file) const {
+std::string Repository::explain_absence(const std::string& file) const {
   if (why_offline_.empty()) return fmt::format("the hub's {} {} has no {}", noun(kind_), name_, file);
   return fmt::format("{} of {} is not in the cache {}, and {}", file, name_, settings_.cache.string(), why_offline_);
 }
 
-http::Request HubRepository::request(const std::string& file, std::chrono::seconds patience) const {
-  return {fmt::format("{}/{}{}/resolve/{}/{}", settings_.endpoint, kind_ == HubKind::model ? "" : "datasets/", name_,
-                      http::escape(revision_), http::escape(file)),
-          settings_.token, patience};
+http::Request Repository::request(const std::string& file, std::chrono::seconds timeout) const {
+  return {fmt::format("{}/{}{}/resolve/{}/{}", settings_.endpoint, kind_ == RepositoryKind::model ? "" : "datasets/",
+                      name_, http::escape(revision_), http::escape(file)),
+          settings_.token, timeout};
 }
 
-fs::path HubRepository::snapshot_file(const std::string& file) const { return folder_ / "snapshots" / commit_ / file; }
+fs::path Repository::snapshot_file(const std::string& file) const { return folder_ / "snapshots" / commit_ / file; }
 
-fs::path HubRepository::absence_mark(const std::string& commit, const std::string& file) const {
+fs::path Repository::absence_marker(const std::string& commit, const std::string& file) const {
   return folder_ / ".no_exist" / commit / file;
 }
 
-std::string HubRepository::cached_commit() const {
+std::string Repository::cached_commit() const {
   const fs::path ref = folder_ / "refs" / revision_;
   if (!commit_.empty() || !fs::is_regular_file(ref)) return commit_;
   const std::string commit(text::trim(read_file(ref)));
   return is_commit(commit) ? commit : "";
 }
 
-bool HubRepository::is_known(const std::string& file) const {
+bool Repository::is_known(const std::string& file) const {
   const std::string commit = cached_commit();
   return !commit.empty() &&
-         (fs::exists(folder_ / "snapshots" / commit / file) || fs::exists(absence_mark(commit, file)));
+         (fs::exists(folder_ / "snapshots" / commit / file) || fs::exists(absence_marker(commit, file)));
 }
 
-// A busy hub is waited for only if the cache cannot stand in for it.
-http::Response HubRepository::head(const std::string& file) const {
+// Waits for a busy hub only if the cache knows nothing of the file.
+http::Response Repository::head(const std::string& file) const {
   for (http::Retries retries(settings_.first_pause);;) {
     try {
-      return http::head(request(file, settings_.metadata_patience), "x-repo-commit");
-    } catch (const http::PassingFailure& failure) {
+      return http::head(request(file, settings_.metadata_timeout), "x-repo-commit");
+    } catch (const http::TransientFailure& failure) {
       if (is_known(file)) throw Error(failure.diagnostic());
       if (!retries.wait_after(failure, file))
-        throw http::PassingFailure(
+        throw http::TransientFailure(
             fmt::format("cannot ask {} for {} of {}: {}", settings_.endpoint, file, name_, failure.what()));
     }
   }
 }
 
-// Empty if the model has no such file, or if the hub is no help.
-std::optional<http::Response> HubRepository::ask_about(const std::string& file) {
+// Returns nothing if the repository has no such file, or if the hub gives no usable answer.
+std::optional<http::Response> Repository::ask_about(const std::string& file) {
   http::Response about;
   try {
     about = head(file);
-  } catch (const http::PassingFailure&) {
+  } catch (const http::TransientFailure&) {
     throw;
   } catch (const Error& error) {
     go_offline(fmt::format("{} cannot be reached: {}", settings_.endpoint, error.diagnostic().message));
@@ -143,8 +143,8 @@ std::optional<http::Response> HubRepository::ask_about(const std::string& file) 
   if (is_commit(commit) && (about.status < 400 || about.status == 404)) pin(commit);
   if (about.status == 404 && is_commit(commit)) {  // Any other 404 may be a proxy's, or about the whole repository.
     std::error_code read_only;
-    fs::create_directories(absence_mark(commit, file).parent_path(), read_only);
-    const std::ofstream mark(absence_mark(commit, file));
+    fs::create_directories(absence_marker(commit, file).parent_path(), read_only);
+    const std::ofstream mark(absence_marker(commit, file));
   }
   if (about.status == 404 && !commit_.empty()) return std::nullopt;
   if (about.status < 400 && is_commit(commit)) return about;
@@ -153,15 +153,15 @@ std::optional<http::Response> HubRepository::ask_about(const std::string& file) 
   return std::nullopt;
 }
 
-void HubRepository::go_offline(std::string why) {
-  // A cache that is only now being filled is sure to lack files.
+void Repository::go_offline(std::string why) {
+  // A cache that this object has begun to fill may lack further files, so it cannot replace the hub.
   if (is_filling_cache_) throw Error(fmt::format("the download of {} broke off: {}", name_, why));
   why_offline_ = std::move(why);
   commit_ = cached_commit();
   if (!commit_.empty() && !settings_.offline) log::warn(fmt::format("Using the cached {}: {}", name_, why_offline_));
 }
 
-void HubRepository::pin(const std::string& commit) {
+void Repository::pin(const std::string& commit) {
   if (commit == commit_) return;
   if (!commit_.empty()) throw Error(fmt::format("{} changed on the hub while it was being read; run again", name_));
   const bool is_new = cached_commit() != commit;
@@ -176,24 +176,24 @@ void HubRepository::pin(const std::string& commit) {
   }
 }
 
-void HubRepository::fetch(const std::string& file, const http::Response& about) {
+void Repository::fetch(const std::string& file, const http::Response& about) {
   is_filling_cache_ = true;
-  const Announced announced = announcement(file, about);
-  const fs::path blob = folder_ / "blobs" / announced.etag;
+  const RemoteFile remote = remote_file_of(file, about);
+  const fs::path blob = folder_ / "blobs" / remote.etag;
   const fs::path link = snapshot_file(file);
-  const fs::path lock_file = settings_.cache / ".locks" / folder_.filename() / (announced.etag + ".lock");
+  const fs::path lock_file = settings_.cache / ".locks" / folder_.filename() / (remote.etag + ".lock");
   for (const fs::path& path : {blob, link, lock_file}) fs::create_directories(path.parent_path());
 
-  const FileLock lock(lock_file);  // Whoever waited here finds the work done.
+  const FileLock lock(lock_file);  // A process that waited here finds the file downloaded.
   std::error_code not_ours;        // The users of a shared cache open each other's locks.
   fs::permissions(lock_file, fs::perms::group_write, fs::perm_options::add, not_ours);
   if (!fs::exists(blob))
-    download(request(file, settings_.download_patience), announced, blob, http::Retries(settings_.first_pause));
+    download(request(file, settings_.download_timeout), remote, blob, http::Retries(settings_.first_pause));
   if (fs::exists(link)) return;
   fs::remove(link);  // It may dangle.
   std::error_code no_link;
-  fs::create_symlink(fs::path("../../blobs") / announced.etag, link, no_link);
+  fs::create_symlink(fs::path("../../blobs") / remote.etag, link, no_link);
   if (no_link) fs::rename(blob, link);
 }
 
-}  // namespace ladon::lm
+}  // namespace ladon::hub

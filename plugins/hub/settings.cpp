@@ -1,4 +1,4 @@
-#include "plugins/hub/hub_settings.h"
+#include "plugins/hub/settings.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -10,7 +10,7 @@
 
 #include "core/text/text.h"
 
-namespace ladon::lm {
+namespace ladon::hub {
 namespace {
 
 namespace fs = std::filesystem;
@@ -67,8 +67,8 @@ std::string read_token(const fs::path& home) {
 
 }  // namespace
 
-HubSettings HubSettings::from_environment() {
-  HubSettings settings;
+Settings Settings::from_environment() {
+  Settings settings;
   settings.endpoint = variable({"HF_ENDPOINT"}).value_or(settings.endpoint);
   while (settings.endpoint.ends_with('/')) settings.endpoint.pop_back();
 
@@ -76,9 +76,9 @@ HubSettings HubSettings::from_environment() {
   settings.cache = path_variable({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home / "hub");
   settings.token = read_token(home);
   settings.offline = is_on({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"});
-  settings.metadata_patience = seconds_variable("HF_HUB_ETAG_TIMEOUT", settings.metadata_patience);
-  settings.download_patience = seconds_variable("HF_HUB_DOWNLOAD_TIMEOUT", settings.download_patience);
+  settings.metadata_timeout = seconds_variable("HF_HUB_ETAG_TIMEOUT", settings.metadata_timeout);
+  settings.download_timeout = seconds_variable("HF_HUB_DOWNLOAD_TIMEOUT", settings.download_timeout);
   return settings;
 }
 
-}  // namespace ladon::lm
+}  // namespace ladon::hub
