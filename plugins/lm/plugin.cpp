@@ -4,6 +4,7 @@
 #include <ladon/formats.h>
 #include <ladon/plugin.h>
 
+#include "plugins/lm/models/architectures/table.h"
 #include "plugins/lm/models/cached_model.h"
 #include "plugins/lm/models/config_json.h"
 #include "plugins/lm/models/model_files.h"
@@ -37,7 +38,7 @@ void describe(Fields& field, ModelOptions& options) {
   field("rope_scaling", options.rope_scaling).help("Replaces the model's own; null keeps it");
 }
 
-// Whatever is wrong with a model's files, the config's part in it is the name.
+// Opens a model's files, and reports an Error from them at the argument `name`.
 template <class Open>
 auto blaming_name(const SourceOptions& source, const Open& open) {
   try {
@@ -68,12 +69,12 @@ Tensors read_weights(ModelFiles& files, const Layout& layout) {
 
 std::shared_ptr<LanguageModel> open_model(const ModelOptions& options) {
   return blaming_name(options.source, [&](const std::shared_ptr<ModelFiles>& files) {
-    const auto architecture = Architecture::read(Config(load(files->get("config.json"))), options.rope_scaling);
+    const auto architecture = read_architecture(Config(load(files->get("config.json"))), options.rope_scaling);
     ModelInfo info = architecture->info();
     if (const auto generation = files->find("generation_config.json")) {
       for (const Token token : read_eos_tokens(Config(load(*generation)))) info.eos.push_back(token);
     }
-    if (files->is_local()) files->weights();  // Looking for them costs nothing here.
+    if (files->is_local()) files->weights();  // Reports missing weights early, since that needs no download.
     return std::make_shared<CachedModel>(architecture, std::move(info),
                                          [=] { return read_weights(*files, architecture->layout()); });
   });
@@ -89,19 +90,11 @@ void describe(Fields& field, FineTuneOptions& options) {
   field("dropout", options.dropout).help("Replaces the model's own rates; null keeps them").min(0).max(1);
 }
 
-void set_dropout(Map& config, double rate) {
-  if (*config.find("model_type") == "gpt2") {
-    for (const char* key : {"embd_pdrop", "attn_pdrop", "resid_pdrop"}) config.set(key, rate);
-  } else {
-    config.set("attention_dropout", rate);
-  }
-}
-
 std::shared_ptr<train::Model> open_for_training(const FineTuneOptions& options) {
   return blaming_name(options.source, [&](const std::shared_ptr<ModelFiles>& files) {
     Value config = load(files->get("config.json"));
-    Architecture::read(Config(config), std::nullopt);  // Refuses now what it would refuse once the data is loaded.
-    if (options.dropout) set_dropout(config.edit_map(), *options.dropout);
+    read_architecture(Config(config), std::nullopt);  // Refuses an unsupported model before the data is loaded.
+    if (options.dropout) set_dropout(config, *options.dropout);
 
     TrainableModel::Source source;
     source.config = [config](const train::DataInfo&) { return config; };

@@ -15,6 +15,8 @@
 namespace ladon::lm {
 namespace {
 
+constexpr float hidden_score = -std::numeric_limits<float>::infinity();
+
 // e^x for x <= 0, to within rounding, and 0 below -88. Unlike std::exp, a loop over it can be vectorised.
 float exp_of_negative(float x) {
   constexpr float ln2_high = 355.0F / 512;  // Its few digits keep the product with `power` exact.
@@ -31,7 +33,7 @@ float exp_of_negative(float x) {
   return series * std::bit_cast<float>(std::bit_cast<std::uint32_t>(rounded) << 23);
 }
 
-// Turns each column of `scores` [slots, Width] into unscaled weights, and returns the factors that they lack.
+// Turns each column of `scores` [slots, Width] into unscaled weights, and returns one over each column's sum.
 template <std::int64_t Width>
 std::array<float, Width> exponentiate(float* scores, std::int64_t slots) {
   std::array<float, Width> highest;
@@ -54,7 +56,7 @@ std::array<float, Width> exponentiate(float* scores, std::int64_t slots) {
   return sums;
 }
 
-struct AttentionTask {
+struct BlockAttention {
   using Input = at::TensorAccessor<const float, 3>;
 
   Input queries;
@@ -63,9 +65,10 @@ struct AttentionTask {
   at::TensorAccessor<float, 3> mixed;
   float* weights;  // [KV heads, slots, weights_step], or null.
   std::int64_t weights_step;
+  const std::int64_t* starts;  // [KV heads, tokens], or null.
   bool is_causal;
 
-  // One KV head's query heads, for the tokens from `first` that fill a panel.
+  // Attends with one KV head's query heads, for as many tokens from `first` on as fit across the lanes.
   template <class Cpu>
   void run(std::int64_t kv_head, std::int64_t first) const {
     constexpr std::int64_t width = Cpu::width;
@@ -85,7 +88,11 @@ struct AttentionTask {
       }
       simd::multiply<Cpu>({keys[kv_head].data(), slots, size, keys.stride(1), keys.stride(2)}, panel, scores, width);
       for (std::int64_t token = 1; is_causal && token < count; ++token) {
-        std::fill_n(scores + (slots - count + token) * width, token, -std::numeric_limits<float>::infinity());
+        std::fill_n(scores + (slots - count + token) * width, token, hidden_score);
+      }
+      for (std::int64_t token = 0; starts != nullptr && token < count; ++token) {
+        const std::int64_t start = starts[kv_head * queries.size(1) + first + token];
+        for (std::int64_t slot = 0; slot < start; ++slot) scores[slot * width + token] = hidden_score;
       }
       const std::array<float, width> factors = exponentiate<width>(scores, slots);
 
@@ -106,8 +113,9 @@ struct AttentionTask {
 };
 
 Attended attend_in_blocks(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                          const at::Tensor& mixed, bool wants_weights, bool is_causal) {
-  constexpr std::int64_t least_shared = 1 << 16;  // Multiplications, below which threads cost more than they save.
+                          const at::Tensor& starts, const at::Tensor& mixed, bool wants_weights, bool is_causal) {
+  constexpr std::int64_t least_parallel_work = 1
+                                               << 16;  // With fewer multiplications, threads cost more than they save.
   const std::int64_t heads = keys.size(0);
   const std::int64_t tokens = queries.size(1);
   std::int64_t width = 0;
@@ -115,21 +123,23 @@ Attended attend_in_blocks(const at::Tensor& queries, const at::Tensor& keys, con
   const std::int64_t blocks = (tokens + width - 1) / width;
 
   const at::Tensor weights = wants_weights ? queries.new_zeros({heads, keys.size(1), blocks * width}) : at::Tensor();
-  const AttentionTask task{queries.accessor<const float, 3>(),
-                           keys.accessor<const float, 3>(),
-                           values.accessor<const float, 3>(),
-                           mixed.accessor<float, 3>(),
-                           wants_weights ? weights.mutable_data_ptr<float>() : nullptr,
-                           blocks * width,
-                           is_causal};
-  const std::int64_t grain = queries.numel() * keys.size(1) < least_shared ? heads * blocks : 1;
+  const at::Tensor each_start = starts.defined() ? starts.expand({heads, tokens}).contiguous() : starts;
+  const BlockAttention kernel{queries.accessor<const float, 3>(),
+                              keys.accessor<const float, 3>(),
+                              values.accessor<const float, 3>(),
+                              mixed.accessor<float, 3>(),
+                              wants_weights ? weights.mutable_data_ptr<float>() : nullptr,
+                              blocks * width,
+                              starts.defined() ? each_start.const_data_ptr<std::int64_t>() : nullptr,
+                              is_causal};
+  const std::int64_t grain = queries.numel() * keys.size(1) < least_parallel_work ? heads * blocks : 1;
   at::parallel_for(0, heads * blocks, grain, [&](std::int64_t begin, std::int64_t end) {
     simd::dispatch([&]<class Cpu>(Cpu) {
       for (std::int64_t i = begin; i < end; ++i) {
         if (width == Cpu::width) {
-          task.run<Cpu>(i / blocks, i % blocks * width);
+          kernel.run<Cpu>(i / blocks, i % blocks * width);
         } else {
-          task.run<simd::Cpu<Cpu::lanes, 1>>(i / blocks, i % blocks * width);
+          kernel.run<simd::Cpu<Cpu::lanes, 1>>(i / blocks, i % blocks * width);
         }
       }
     });
@@ -139,16 +149,17 @@ Attended attend_in_blocks(const at::Tensor& queries, const at::Tensor& keys, con
 
 }  // namespace
 
-Attended attend_on_cpu(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                       bool wants_weights) {
+Attended attend_on_cpu(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values, bool wants_weights,
+                       const at::Tensor& starts) {
   const at::Tensor mixed = queries.new_empty({queries.size(1), queries.size(0), queries.size(2)}).transpose(0, 1);
-  if (queries.size(1) > 1) return attend_in_blocks(queries, keys, values, mixed, wants_weights, /*is_causal=*/true);
+  if (queries.size(1) > 1)
+    return attend_in_blocks(queries, keys, values, starts, mixed, wants_weights, /*is_causal=*/true);
 
   // One token would leave the other lanes idle, so a KV head's query heads take them.
   const std::array shape{keys.size(0), queries.size(0) / keys.size(0), queries.size(2)};
-  const at::Tensor by_head =
-      attend_in_blocks(queries.reshape(shape), keys, values, mixed.view(shape), wants_weights, /*is_causal=*/false)
-          .weights;
+  const at::Tensor by_head = attend_in_blocks(queries.reshape(shape), keys, values, starts, mixed.view(shape),
+                                              wants_weights, /*is_causal=*/false)
+                                 .weights;
   return {mixed, wants_weights ? by_head.mean(1, /*keepdim=*/true) : by_head};
 }
 

@@ -14,8 +14,9 @@ namespace {
 bool is_in_panels(const at::Tensor& weight) { return weight.dim() == 3; }
 
 at::Tensor multiply_panels(const at::Tensor& rows, const at::Tensor& panels) {
-  constexpr std::int64_t task_rows = 66;
-  constexpr std::int64_t least_shared = 1 << 16;  // Multiplications, below which a thread costs more than it saves.
+  constexpr std::int64_t block_rows = 66;
+  constexpr std::int64_t least_parallel_work = 1
+                                               << 16;  // With fewer multiplications, threads cost more than they save.
   const std::int64_t inputs = panels.size(1);
   const std::int64_t width = panels.size(2);
   const std::int64_t outputs = panels.size(0) * width;
@@ -31,15 +32,15 @@ at::Tensor multiply_panels(const at::Tensor& rows, const at::Tensor& panels) {
   const std::int64_t panel_bytes = inputs * width * panels.element_size();
   const bool is_narrow = panels.scalar_type() == at::kBFloat16;
   auto* const out = result.mutable_data_ptr<float>();
-  const std::int64_t blocks = (count + task_rows - 1) / task_rows;
-  const std::int64_t grain = least_shared / (dense.numel() * width + 1) + 1;
+  const std::int64_t blocks = (count + block_rows - 1) / block_rows;
+  const std::int64_t grain = least_parallel_work / (dense.numel() * width + 1) + 1;
   at::parallel_for(0, panels.size(0) * blocks, grain, [&](std::int64_t begin, std::int64_t end) {
     simd::dispatch([&]<class Cpu>(Cpu) {
-      for (std::int64_t task = begin; task < end; ++task) {
-        const std::int64_t first = task % blocks * task_rows;
-        const simd::Strided block{left + first * inputs, std::min(task_rows, count - first), inputs, inputs};
-        const char* panel = weights + task / blocks * panel_bytes;
-        float* corner = out + first * outputs + task / blocks * width;
+      for (std::int64_t tile = begin; tile < end; ++tile) {
+        const std::int64_t first = tile % blocks * block_rows;
+        const simd::Strided block{left + first * inputs, std::min(block_rows, count - first), inputs, inputs};
+        const char* panel = weights + tile / blocks * panel_bytes;
+        float* corner = out + first * outputs + tile / blocks * width;
         if (is_narrow) {
           simd::multiply<Cpu, simd::Stored::bfloat16>(block, panel, corner, outputs);
         } else {

@@ -3,9 +3,6 @@
 #include <algorithm>
 
 #include <ATen/ops/cat.h>
-#include <fmt/format.h>
-
-#include <ladon/codec.h>
 
 namespace ladon::lm {
 namespace {
@@ -68,19 +65,6 @@ Tensors to_stored(const Layout& layout, const Tensors& weights) {
     }
   }
   return stored;
-}
-
-std::shared_ptr<const Architecture> Architecture::read(const Config& json, const std::optional<RopeScaling>& scaling) {
-  const auto type = json.get<std::string>("model_type");
-  if (type != "llama" && type != "gpt2") {
-    throw Error(fmt::format("the architecture '{}' is not supported; llama and gpt2 are", type));
-  }
-  if (json.contains("quantization_config")) {
-    throw json["quantization_config"].error("quantised weights are not supported");
-  }
-  if (type == "llama") return read_llama(json, scaling);
-  if (scaling) throw ArgumentError("rope_scaling", "GPT-2 has no rotary embedding to scale", {"set it to null"});
-  return read_gpt2(json);
 }
 
 }  // namespace ladon::lm

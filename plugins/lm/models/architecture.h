@@ -8,11 +8,8 @@
 #include <string>
 #include <vector>
 
-#include <ladon/config.h>
 #include <ladon/lm/language_model.h>
 #include <ladon/torch/safetensors.h>
-
-#include "plugins/lm/models/llama_config.h"
 
 namespace ladon::lm {
 
@@ -27,7 +24,7 @@ struct WeightSpec {
   /// Projections of the same input are stored apart, and stacked here into one matrix.
   std::vector<Piece> pieces;
   bool stored_transposed = false;  ///< The pieces' shapes are those after transposing.
-  /// Of the normal distribution that a new weight is drawn from.
+  /// A new weight is drawn from the normal distribution with this mean and deviation.
   double mean = 0;
   double deviation = 0;
 
@@ -37,7 +34,7 @@ struct WeightSpec {
 /// A weight that is stored whole, under its own name.
 WeightSpec plain_weight(const std::string& name, std::vector<std::int64_t> shape, double mean, double deviation);
 
-/// The weights of a decoder-only transformer. The output may name one of the embedding's.
+/// The weights of a decoder-only transformer. With tied embeddings, `output` repeats a weight of `embedding`.
 struct Layout {
   struct Block {
     std::vector<WeightSpec> attention;
@@ -48,7 +45,7 @@ struct Layout {
   std::vector<Block> blocks;
   std::vector<WeightSpec> output;
 
-  /// Each weight once.
+  /// All the weights, a tied one only once.
   std::vector<WeightSpec> all() const;
 };
 
@@ -56,10 +53,11 @@ struct Layout {
 Tensors from_stored(const Layout& layout, Tensors stored);
 Tensors to_stored(const Layout& layout, const Tensors& weights);
 
-/// What an architecture has worked out about the positions of a run of tokens, once for all layers.
+/// What an architecture computes from the tokens' positions, once for all layers, such as RoPE's cosines and sines.
 using Positions = std::vector<at::Tensor>;
 
-/// Causal attention. It takes [..., heads, tokens, head size] and gives [..., tokens, query heads * head size].
+/// One layer's causal attention, within that layer's window. It takes [..., heads, tokens, head size] and gives
+/// [..., tokens, query heads * head size].
 using Attend =
     std::function<at::Tensor(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values, double drop)>;
 
@@ -71,27 +69,22 @@ class Architecture {
 
   virtual ~Architecture() = default;
 
-  /// Reads a config.json of transformers. `scaling`, if given, replaces the model's own. Whatever would make the model
-  /// compute something else than transformers does is refused.
-  static std::shared_ptr<const Architecture> read(const Config& json, const std::optional<RopeScaling>& scaling);
-
   virtual ModelInfo info() const = 0;
   virtual Layout layout() const = 0;
   /// The most tokens in a sequence, if there is a limit.
-  virtual std::optional<std::int64_t> most_tokens() const = 0;
+  virtual std::optional<std::int64_t> most_tokens() const { return std::nullopt; }
+  /// How many positions a token attends to in this layer, its own included, if the layer has a sliding window.
+  virtual std::optional<std::int64_t> window(int /*layer*/) const { return std::nullopt; }
 
   /// `numbers` [tokens] are the tokens' places in their texts, and `dtype` is that of the hidden states.
   virtual Positions positions(const at::Tensor& numbers, at::ScalarType dtype) const = 0;
   virtual at::Tensor embed(const at::Tensor& tokens, const Positions& positions, Weights weights,
                            bool training) const = 0;
-  // These two give what is added to the hidden states.
+  // `attention` and `mlp` return what is added to the hidden states.
   virtual at::Tensor attention(const at::Tensor& hidden, const Positions& positions, const Attend& attend,
                                Weights weights, bool training) const = 0;
   virtual at::Tensor mlp(const at::Tensor& hidden, Weights weights, bool training) const = 0;
   virtual at::Tensor logits(const at::Tensor& hidden, Weights weights) const = 0;
 };
-
-std::shared_ptr<const Architecture> read_llama(const Config& json, const std::optional<RopeScaling>& scaling);
-std::shared_ptr<const Architecture> read_gpt2(const Config& json);
 
 }  // namespace ladon::lm

@@ -14,7 +14,7 @@ namespace {
 
 at::Tensor joined(const std::vector<at::Tensor>& parts) { return parts.size() == 1 ? parts[0] : at::cat(parts); }
 
-// The readings as passes of at most `most` tokens. Only a reading that is longer than that is cut.
+// Groups the readings into passes of at most `most` tokens. Only a reading that is longer than that is cut.
 std::vector<std::vector<Reading>> plan_passes(std::span<const Reading> readings, std::size_t most) {
   std::vector<std::vector<Reading>> passes;
   std::size_t room = 0;
@@ -109,13 +109,14 @@ at::Tensor CachedModel::pass_through_blocks(std::span<const Reading> readings) c
   std::size_t layer = 0;
   const Attend through_caches = [&](const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                                     double) {
+    const AttentionLayer this_layer{static_cast<int>(layer), model.window(static_cast<int>(layer))};
     std::vector<at::Tensor> mixed;
     std::int64_t first = 0;
     for (const auto& [own_tokens, cache, pass] : readings) {
       const std::int64_t count = std::ssize(own_tokens);
       const auto own = [&](const at::Tensor& all) { return readings.size() == 1 ? all : all.narrow(1, first, count); };
       cache->layers[layer].append(own(keys), own(values), cache->tokens_seen);
-      mixed.push_back(attend(own(queries), cache->layers[layer], static_cast<int>(layer), pass));
+      mixed.push_back(attend(own(queries), cache->layers[layer], this_layer, pass));
       first += count;
     }
     return joined(mixed);

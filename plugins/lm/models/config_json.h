@@ -12,7 +12,7 @@ namespace ladon::lm {
 
 int read_size(const Config& json, std::string_view key, std::optional<int> fallback = std::nullopt);
 double read_probability(const Config& json, std::string_view key, double fallback);
-/// `eos_token_id`, which generation_config.json has too: none, one or several.
+/// Reads `eos_token_id`, which is null, a token or a list. generation_config.json has that key too.
 Tokens read_eos_tokens(const Config& json);
 
 }  // namespace ladon::lm

@@ -16,7 +16,7 @@ class ModelFiles {
   ModelFiles(std::string name, const std::optional<std::string>& revision);
 
   bool is_local() const { return !hub_; }
-  /// For a file that a model need not have.
+  /// Looks for an optional file. `get` throws if the file is absent.
   std::optional<std::filesystem::path> find(const std::string& file);
   std::filesystem::path get(const std::string& file);
   /// model.safetensors, or the shards that model.safetensors.index.json lists.

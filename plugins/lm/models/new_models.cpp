@@ -36,7 +36,7 @@ void require_divisor(const char* argument, int divisor, const char* other, int m
     throw ArgumentError(argument, fmt::format("must divide {}, which is {}", other, multiple));
 }
 
-// `config` lacks what the two architectures spell alike, and what depends on the data.
+// Completes `config` with the keys that the architectures share, and with those that depend on the data.
 std::shared_ptr<train::Model> new_model(const Sizes& sizes, const Map& config, const char* positions_key) {
   TrainableModel::Source source;
   source.config = [=](const train::DataInfo& data) {

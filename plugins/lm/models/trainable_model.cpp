@@ -7,6 +7,7 @@
 #include <ladon/formats.h>
 
 #include "plugins/lm/kernels/attention.h"
+#include "plugins/lm/models/architectures/table.h"
 
 namespace ladon::lm {
 namespace {
@@ -33,7 +34,7 @@ std::vector<train::Layer> TrainableModel::layers(const train::DataInfo& data) {
   config.edit_map().erase("torch_dtype");
   config.edit_map().set("dtype", "float32");
   source_.files["config.json"] = to_json(config);
-  architecture_ = Architecture::read(Config(config), std::nullopt);
+  architecture_ = read_architecture(Config(config), std::nullopt);
   layout_ = architecture_->layout();
   check_fit(data);
 
@@ -42,10 +43,12 @@ std::vector<train::Layer> TrainableModel::layers(const train::DataInfo& data) {
     return architecture_->embed(tokens, positions(tokens.size(1), weights[0]), weights, training);
   };
   layers.push_back({weights_of({layout_.embedding}), embed});
-  for (const Layout::Block& block : layout_.blocks) {
-    const auto pass = [this, cut = block.attention.size()](const at::Tensor& hidden, Weights weights, bool training) {
-      const at::Tensor mixed = hidden.add(architecture_->attention(hidden, positions(hidden.size(1), hidden),
-                                                                   attend_within, weights.first(cut), training));
+  for (int layer = 0; const Layout::Block& block : layout_.blocks) {
+    const Attend attend = std::bind_front(attend_within, architecture_->window(layer++));
+    const auto pass = [this, attend, cut = block.attention.size()](const at::Tensor& hidden, Weights weights,
+                                                                   bool training) {
+      const at::Tensor mixed = hidden.add(
+          architecture_->attention(hidden, positions(hidden.size(1), hidden), attend, weights.first(cut), training));
       return mixed.add(architecture_->mlp(mixed, weights.subspan(cut), training));
     };
     layers.push_back({weights_of({block.attention, block.mlp}), pass});

@@ -19,7 +19,7 @@ class TrainableModel final : public train::Model {
     std::function<Value(const train::DataInfo&)> config;
     /// Gives the weights of a layout. Without it they are drawn at random.
     std::function<Tensors(const Layout&)> weights;
-    std::map<std::string, std::string> files;  ///< Others to keep, such as generation_config.json.
+    std::map<std::string, std::string> files;  ///< Other files for the checkpoint, such as generation_config.json.
   };
 
   explicit TrainableModel(Source source) : source_(std::move(source)) {}
@@ -32,7 +32,7 @@ class TrainableModel final : public train::Model {
 
  private:
   void check_fit(const train::DataInfo& data) const;
-  /// Of a batch with this many tokens in a sequence. The last answer is kept, since each layer asks.
+  /// The positions of a sequence of this many tokens. The last result is cached, since every layer asks for it.
   const Positions& positions(std::int64_t tokens, const at::Tensor& like);
 
   Source source_;

@@ -1,11 +1,15 @@
 // CTest runs these once more for each older set of instructions.
 
+#include <ATen/Context.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/linear.h>
+#include <ATen/ops/rand.h>
 #include <ATen/ops/randn.h>
 #include <gtest/gtest.h>
 
 #include <ladon/lm/kv_cache.h>
 
+#include "plugins/lm/kernels/attention.h"
 #include "plugins/lm/kernels/cpu_attention.h"
 #include "plugins/lm/kernels/projection.h"
 
@@ -45,6 +49,55 @@ TEST(Kernels, AttentionAgreesWithItsDefinition) {
     EXPECT_TRUE(found.weights.to(at::kDouble).allclose(weights.unflatten(0, {2, group}).mean(1), 1e-4, 1e-30))
         << tokens;
     EXPECT_TRUE(found.mixed.equal(lm::attend_on_cpu(queries, keys, values, /*wants_weights=*/false).mixed));
+  }
+}
+
+// A cache of two heads that have each kept other 60 of 100 tokens, and then read `tokens` more.
+lm::LayerCache evicted_cache(std::int64_t tokens, at::ScalarType dtype) {
+  lm::LayerCache cache;
+  cache.append(at::randn({2, 100, 8}, dtype), at::randn({2, 100, 8}, dtype), 0);
+  cache.keep(std::get<0>(at::rand({2, 100}).argsort().narrow(1, 0, 60).sort(1)));
+  cache.append(at::randn({2, tokens, 8}, dtype), at::randn({2, tokens, 8}, dtype), 100);
+  return cache;
+}
+
+// Float32 takes ladon's kernel, and float64 the operations that other devices use.
+TEST(Kernels, AWindowHidesTokensByTheirPositionsInEachHead) {
+  at::manual_seed(1);
+  using Sizes = std::array<std::int64_t, 2>;
+  for (const at::ScalarType dtype : {at::kFloat, at::kDouble}) {
+    for (const auto& [tokens, window] : {Sizes{1, 1}, {1, 30}, {5, 1}, {5, 30}, {130, 7}, {130, 150}, {5, 1000}}) {
+      SCOPED_TRACE(testing::Message() << dtype << ", " << tokens << " tokens, window " << window);
+      const lm::LayerCache cache = evicted_cache(tokens, dtype);
+      const at::Tensor queries = at::randn({6, tokens, 8}, dtype);
+      const auto by_query_head = [](const at::Tensor& each) { return each.repeat_interleave(3, 0); };
+      const at::Tensor ages = at::arange(100, 100 + tokens).unsqueeze(1).sub(cache.positions().unsqueeze(1));
+      const at::Tensor is_hidden = ages.lt(0).logical_or(ages.ge(window));
+      const at::Tensor scores = queries.bmm(by_query_head(cache.keys()).transpose(1, 2)).div(std::sqrt(8));
+      const at::Tensor weights = scores.masked_fill(by_query_head(is_hidden), -1e9).softmax(2);
+      const at::Tensor mixed = weights.bmm(by_query_head(cache.values())).transpose(0, 1).flatten(1);
+
+      at::Tensor reported;
+      const lm::Pass reporting{.on_attention = [&](int, const at::Tensor& attention) { reported = attention; }};
+      for (const lm::Pass& pass : {lm::Pass{}, reporting}) {
+        EXPECT_TRUE(lm::attend(queries, cache, {.window = window}, pass).allclose(mixed, 1e-4, 1e-5));
+      }
+      EXPECT_TRUE(reported.to(dtype).allclose(weights.unflatten(0, {2, 3}).mean(1), 1e-4, 1e-30));
+    }
+  }
+}
+
+TEST(Kernels, TrainingHasTheSameWindowAsGeneration) {
+  at::manual_seed(1);
+  const at::Tensor queries = at::randn({1, 6, 40, 8});
+  const at::Tensor keys = at::randn({1, 2, 40, 8});
+  const at::Tensor values = at::randn({1, 2, 40, 8});
+  lm::LayerCache cache;
+  cache.append(keys[0], values[0], 0);
+  for (const std::int64_t window : {1, 7, 39, 40}) {
+    const at::Tensor generated = lm::attend(queries[0], cache, {.window = window}, {});
+    EXPECT_TRUE(lm::attend_within(window, queries, keys, values, /*drop=*/0)[0].allclose(generated, 1e-4, 1e-5))
+        << window;
   }
 }
 

@@ -6,6 +6,8 @@
 #include <ladon/lm/language_model.h>
 #include <ladon/torch/safetensors.h>
 
+#include "plugins/lm/models/architectures/llama.h"
+#include "plugins/lm/models/cached_model.h"
 #include "tests/plugins/support.h"
 
 namespace ladon::test {
@@ -105,6 +107,28 @@ TEST(Llama, TheCacheIsNotCopiedAtEveryToken) {
   }
   EXPECT_EQ(cache.layers[0].length(), 200);
   EXPECT_LE(moves, 8);
+}
+
+class WindowedLlama final : public lm::Llama {
+ public:
+  using Llama::Llama;
+  std::optional<std::int64_t> window(int layer) const override { return layer == 0 ? 2 : 4; }
+};
+
+// Through the windows of the two layers, the last token sees the 1 + 3 tokens before it.
+TEST(Llama, EachLayerAttendsWithinItsOwnWindow) {
+  const auto llama = std::make_shared<WindowedLlama>(Config(load(tiny_llama() / "config.json")), std::nullopt);
+  lm::CachedModel model(llama, llama->info(), [&] {
+    return lm::from_stored(llama->layout(), read_safetensors(tiny_llama() / "model.safetensors"));
+  });
+  model.load(at::kCPU, at::kFloat);
+  const auto logits = [&](const lm::Tokens& tokens) {
+    lm::KvCache cache(model.info().layers);
+    return model.forward(tokens, cache, {});
+  };
+  const at::Tensor original = logits({10, 11, 12, 13, 14, 15, 16});
+  EXPECT_TRUE(original.equal(logits({20, 21, 12, 13, 14, 15, 16})));
+  EXPECT_FALSE(original.equal(logits({10, 11, 22, 13, 14, 15, 16})));
 }
 
 TEST(Llama, NamesTheLineOfAModelThatIsMissing) {

@@ -4,6 +4,7 @@
 #include <ladon/memory/deep_policy.h>
 #include <ladon/memory/memory_model.h>
 
+#include "plugins/lm/models/architectures/table.h"
 #include "plugins/lm/models/cached_model.h"
 #include "plugins/memory/policy/normalizer.h"
 #include "tests/plugins/vectors/vectors.h"

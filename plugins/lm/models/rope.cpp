@@ -1,12 +1,12 @@
-#include "plugins/lm/models/llama_config.h"
+#include "plugins/lm/models/rope.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
+#include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
 #include <fmt/format.h>
-
-#include "plugins/lm/models/config_json.h"
 
 namespace ladon::lm {
 namespace {
@@ -69,55 +69,33 @@ void describe(Fields& field, RopeScaling& scaling) {
   });
 }
 
-LlamaConfig read_llama_config(const Config& json, const std::optional<RopeScaling>& scaling) {
-  for (const char* key : {"attention_bias", "mlp_bias"}) {
-    if (json.get(key, false)) throw json[key].error("a Llama with biases is not supported");
-  }
-  if (const auto activation = json.get<std::string>("hidden_act", "silu"); activation != "silu") {
-    throw json["hidden_act"].error(fmt::format("the activation '{}' is not supported; silu is", activation));
-  }
-
-  LlamaConfig config;
-  config.vocabulary = read_size(json, "vocab_size");
-  config.hidden_size = read_size(json, "hidden_size");
-  config.intermediate_size = read_size(json, "intermediate_size");
-  config.layers = read_size(json, "num_hidden_layers");
-  config.query_heads = read_size(json, "num_attention_heads");
-  config.kv_heads = read_size(json, "num_key_value_heads", config.query_heads);
-  config.head_size = read_size(json, "head_dim", static_cast<int>(config.hidden_size / config.query_heads));
-  if (config.query_heads % config.kv_heads != 0) {
-    throw json["num_key_value_heads"].error(fmt::format("must divide the {} attention heads", config.query_heads));
-  }
-  if (config.head_size % 2 != 0) throw json.error(fmt::format("the head size {} is odd", config.head_size));
-  config.norm_epsilon = json.get("rms_norm_eps", 1e-6);
-  config.attention_dropout = read_probability(json, "attention_dropout", 0);
-  config.initial_deviation = json.get("initializer_range", 0.02);
-  config.tied_embeddings = json.get("tie_word_embeddings", false);
-
-  const Config rope = rope_node(json);
-  config.rope_theta = rope.get("rope_theta", json.get("rope_theta", 10000.0));
-  config.rope_scaling = scaling ? *scaling : read_rope_scaling(rope);
-  config.bos = json.get<std::optional<Token>>("bos_token_id", std::nullopt);
-  config.eos = read_eos_tokens(json);
-  return config;
-}
-
-std::vector<float> rope_frequencies(const LlamaConfig& config) {
-  const RopeScaling& scaling = config.rope_scaling;
-  const auto size = static_cast<double>(config.head_size);
-  double base = config.rope_theta;
+Rope::Rope(const Config& json, const std::optional<RopeScaling>& given_scaling, std::int64_t head_size) {
+  const Config node = rope_node(json);
+  double base = node.get("rope_theta", json.get("rope_theta", 10000.0));
+  const RopeScaling scaling = given_scaling ? *given_scaling : read_rope_scaling(node);
+  const auto size = static_cast<double>(head_size);
   if (scaling.rule() == "ntk") base *= std::pow(scaling.alpha * (scaling.factor - 1) + 1, size / (size - 2));
 
-  std::vector<float> frequencies;
-  for (std::int64_t i = 0; i < config.head_size; i += 2) {
+  for (std::int64_t i = 0; i < head_size; i += 2) {
     // Rounded where transformers rounds, since a position multiplies any difference.
     const auto exponent = static_cast<float>(static_cast<double>(i) / size);
     double frequency = 1 / static_cast<float>(std::pow(base, exponent));
     if (scaling.rule() == "linear") frequency /= scaling.factor;
     if (scaling.rule() == "llama3") frequency = llama3_frequency(frequency, scaling);
-    frequencies.push_back(static_cast<float>(frequency));
+    frequencies_.push_back(static_cast<float>(frequency));
   }
-  return frequencies;
+}
+
+std::vector<at::Tensor> Rope::rotation(const at::Tensor& numbers, at::ScalarType dtype) const {
+  const at::Tensor angles = numbers.to(at::kFloat).outer(at::tensor(frequencies_).to(numbers.device()));
+  const at::Tensor cos = angles.cos().to(dtype);
+  const at::Tensor sin = angles.sin().to(dtype);
+  return {at::cat({cos, cos}, 1), at::cat({sin.neg(), sin}, 1)};
+}
+
+at::Tensor Rope::rotate(const at::Tensor& heads, const std::vector<at::Tensor>& rotation) {
+  // Component i pairs with component i + size / 2, so rolling a head by half its size lines the partners up.
+  return heads.mul(rotation[0]).addcmul_(heads.roll(heads.size(-1) / 2, -1), rotation[1]);
 }
 
 }  // namespace ladon::lm

@@ -7,13 +7,13 @@
 #include <fmt/format.h>
 
 #include "plugins/lm/kernels/projection.h"
-#include "plugins/lm/models/architecture.h"
+#include "plugins/lm/models/architectures/table.h"
 #include "plugins/lm/models/config_json.h"
 
 namespace ladon::lm {
 namespace {
 
-// The way that at::gelu is to compute the activation.
+// The `approximate` argument of at::gelu for the model's activation.
 const char* read_gelu(const Config& json) {
   const auto name = json.get<std::string>("activation_function", "gelu_new");
   if (name == "gelu_new" || name == "gelu_pytorch_tanh") return "tanh";
@@ -84,12 +84,12 @@ class Gpt2 final : public Architecture {
 
   at::Tensor attention(const at::Tensor& hidden, const Positions&, const Attend& attend, Weights weights,
                        bool training) const override {
-    const std::vector<at::Tensor> parts = split_heads(enter(hidden, weights), hidden_size_ / heads_).chunk(3, -3);
-    return leave(attend(parts[0], parts[1], parts[2], training ? attention_dropout_ : 0), weights, training);
+    const std::vector<at::Tensor> parts = split_heads(project_in(hidden, weights), hidden_size_ / heads_).chunk(3, -3);
+    return project_out(attend(parts[0], parts[1], parts[2], training ? attention_dropout_ : 0), weights, training);
   }
 
   at::Tensor mlp(const at::Tensor& hidden, Weights weights, bool training) const override {
-    return leave(at::gelu(enter(hidden, weights), gelu_), weights, training);
+    return project_out(at::gelu(project_in(hidden, weights), gelu_), weights, training);
   }
 
   at::Tensor logits(const at::Tensor& hidden, Weights weights) const override {
@@ -103,27 +103,28 @@ class Gpt2 final : public Architecture {
             plain_weight(module + ".bias", {hidden_size_}, 0, 0)};
   }
 
-  // Attention and the MLP have the same frame: a norm, a projection to `entering` values, and one back from `leaving`.
-  std::vector<WeightSpec> half_block(const std::string& norm_module, const std::string& prefix, const char* entrance,
-                                     std::int64_t entering, std::int64_t leaving) const {
+  // Attention and the MLP have the same parts: a norm, a projection to `inner_in` values, and one back from
+  // `inner_out`.
+  std::vector<WeightSpec> half_block(const std::string& norm_module, const std::string& prefix,
+                                     const char* first_module, std::int64_t inner_in, std::int64_t inner_out) const {
     std::vector<WeightSpec> specs = norm(norm_module);
     const auto add = [&](const std::string& module, std::int64_t outputs, std::int64_t inputs, double deviation) {
       specs.push_back(plain_weight(module + ".weight", {outputs, inputs}, 0, deviation));
       specs.back().stored_transposed = true;
       specs.push_back(plain_weight(module + ".bias", {outputs}, 0, 0));
     };
-    add(prefix + entrance, entering, hidden_size_, initial_deviation_);
+    add(prefix + first_module, inner_in, hidden_size_, initial_deviation_);
     // Smaller, so that the variance of the sum of all residuals does not grow with the depth.
-    add(prefix + "c_proj", hidden_size_, leaving, initial_deviation_ / std::sqrt(2.0 * layers_));
+    add(prefix + "c_proj", hidden_size_, inner_out, initial_deviation_ / std::sqrt(2.0 * layers_));
     return specs;
   }
 
-  at::Tensor enter(const at::Tensor& hidden, Weights weights) const {
+  at::Tensor project_in(const at::Tensor& hidden, Weights weights) const {
     const auto& [scale, shift, matrix, bias] = unpack<4>(weights);
     return project(at::layer_norm(hidden, {hidden_size_}, scale, shift, norm_epsilon_), matrix, bias);
   }
 
-  at::Tensor leave(const at::Tensor& inner, Weights weights, bool training) const {
+  at::Tensor project_out(const at::Tensor& inner, Weights weights, bool training) const {
     const auto& [matrix, bias] = unpack<2>(weights.last(2));
     return at::dropout(project(inner, matrix, bias), residual_dropout_, training);
   }
@@ -147,6 +148,9 @@ class Gpt2 final : public Architecture {
 
 }  // namespace
 
-std::shared_ptr<const Architecture> read_gpt2(const Config& json) { return std::make_shared<Gpt2>(json); }
+std::shared_ptr<const Architecture> read_gpt2(const Config& json, const std::optional<RopeScaling>& scaling) {
+  if (scaling) throw ArgumentError("rope_scaling", "GPT-2 has no rotary embedding to scale", {"set it to null"});
+  return std::make_shared<Gpt2>(json);
+}
 
 }  // namespace ladon::lm
