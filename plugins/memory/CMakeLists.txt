@@ -1,12 +1,13 @@
 ladon_add_shipped_plugin(memory
   SOURCES
+    inference/decoding.cpp inference/evaluators.cpp inference/generator.cpp inference/memory_model.cpp
     policy/baselines.cpp policy/cues.cpp policy/deep_policy.cpp policy/fold_frames.cpp policy/normalizer.cpp
     policy/policy_file.cpp policy/recency_embedding.cpp policy/scoring.cpp policy/selection.cpp policy/spectrogram.cpp
     tasks/folder_sampler.cpp tasks/generated_sampler.cpp tasks/longbench.cpp tasks/metrics.cpp tasks/records.cpp
     tasks/task.cpp tasks/task_pool.cpp tasks/zip.cpp
     training/auxiliary_losses.cpp training/comparison.cpp training/fitness.cpp training/policy_evolution.cpp
     training/policy_runner.cpp training/settings.cpp training/trainer.cpp training/trials.cpp
-    decoding.cpp evaluators.cpp generator.cpp memory_model.cpp plugin.cpp
+    plugin.cpp
   USES ladon_lm
   LIBRARIES ladon_digest ladon_hub ladon_libzip ladon_train nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # GCC takes the empty payload of an inlined std::optional for one that is read.

@@ -1,6 +1,6 @@
 // Sharing prefixes and passes must change nothing but the time.
 
-#include "plugins/memory/decoding.h"
+#include "plugins/memory/inference/decoding.h"
 
 #include <ATen/Context.h>
 #include <ATen/ops/randn.h>

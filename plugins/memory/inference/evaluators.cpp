@@ -8,7 +8,7 @@
 #include <ladon/memory/evaluator.h>
 #include <ladon/torch/device.h>
 
-#include "plugins/memory/decoding.h"
+#include "plugins/memory/inference/decoding.h"
 #include "plugins/memory/targets.h"
 
 namespace ladon::memory {

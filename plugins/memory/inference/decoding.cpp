@@ -1,7 +1,9 @@
-#include "plugins/memory/decoding.h"
+#include "plugins/memory/inference/decoding.h"
 
 #include <algorithm>
 #include <deque>
+
+#include <ladon/error.h>
 
 namespace ladon::memory {
 namespace {

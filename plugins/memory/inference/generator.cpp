@@ -3,7 +3,7 @@
 #include <ladon/memory/generator.h>
 #include <ladon/registry.h>
 
-#include "plugins/memory/decoding.h"
+#include "plugins/memory/inference/decoding.h"
 #include "plugins/memory/policy/policy_file.h"
 
 namespace ladon::memory {
