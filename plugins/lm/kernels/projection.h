@@ -11,7 +11,7 @@ namespace ladon::lm {
 /// plain loops, many times slower than float32. Those sum in float32 too, so widening the factors loses nothing.
 at::ScalarType product_type(const at::Tensor& matrix);
 
-/// A matrix that will not change, in the form that `project` multiplies fastest and nothing else can read. Float32
+/// Rearranges a constant matrix into the form that `project` multiplies fastest. Only `project` can read it. Float32
 /// weights that are all bfloat16 numbers, as those of most published models are, then take half the memory.
 at::Tensor prepare_projection(const at::Tensor& weight);
 

@@ -94,7 +94,7 @@ void BpeTokenizer::encode_word(std::string_view word, Tokens& tokens) const {
   }
   Tokens symbols;
   for (const char byte : word) {
-    // Some vocabularies lack a few bytes. The tokenizers library skips those, so the models know no better.
+    // Some vocabularies lack a few bytes. The tokenizers library skips those, and the models were trained that way.
     if (const std::optional<Token> token = byte_tokens_[byte_value(byte)]) symbols.push_back(*token);
   }
   merge(symbols);

@@ -35,7 +35,7 @@ class BpeTokenizer final : public Tokenizer {
     std::vector<Regex> splitters;  ///< Each one splits the pieces that those before it left.
     std::optional<Token> bos;
     std::optional<Token> eos;
-    std::map<std::string, std::string> files;  ///< That all this was read from.
+    std::map<std::string, std::string> files;  ///< The files that the definition was read from.
   };
 
   /// Throws Error if a merge names or makes a token that is not in the vocabulary.

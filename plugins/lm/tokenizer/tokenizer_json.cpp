@@ -145,6 +145,7 @@ std::optional<Token> named_token(const Json& name, const Definition& definition)
   throw Error(fmt::format("the token '{}' is not in the vocabulary", text));
 }
 
+// Runs `action`, and puts the name of `file` before the message of its error.
 template <class Action>
 auto blaming(const std::filesystem::path& file, const Action& action) {
   try {

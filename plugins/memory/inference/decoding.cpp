@@ -10,8 +10,8 @@ namespace {
 
 using TokenSpan = std::span<const lm::Token>;
 
-// Each prompt keeps a token of its own, whose pass gives its first logits.
-TokenSpan common_start(std::span<const lm::Tokens> prompts) {
+// The prefix leaves out each prompt's last token, since reading that token gives the prompt's first logits.
+TokenSpan common_prefix(std::span<const lm::Tokens> prompts) {
   TokenSpan common = prompts.front();
   for (const lm::Tokens& prompt : prompts) {
     const auto own = prompt.end() - (prompt.empty() ? 0 : 1);
@@ -20,7 +20,8 @@ TokenSpan common_start(std::span<const lm::Tokens> prompts) {
   return common;
 }
 
-// The texts form a tree: an opening, from it a trunk for each member, and from each trunk a branch for each prompt.
+// Reads shared tokens only once. The opening is the prompts' common prefix up to the policy's first update. Each member
+// forks a trunk from it, which reads the rest of that prefix, and each prompt forks a branch from each trunk.
 class TextTree {
  public:
   TextTree(const Continuations& texts, const NextToken& next)
@@ -36,7 +37,7 @@ class TextTree {
     const std::size_t prompts = texts_.prompts.size();
     opening_.end_within(longest);
 
-    const TokenSpan common = shares_ ? common_start(texts_.prompts) : TokenSpan();
+    const TokenSpan common = shares_ ? common_prefix(texts_.prompts) : TokenSpan();
     const std::size_t in_opening = common.size() - opening_.read_opening(common).size();
     shared_tokens_ = prompts > 1 ? common.size() : in_opening;
     const TokenSpan in_trunk = common.first(shared_tokens_).subspan(in_opening);
@@ -102,7 +103,7 @@ class TextTree {
     for (const Branch& branch : branches) usage_[branch.text] = branch.sequence.usage();
   }
 
-  // Returns those that go on.
+  // Adds a token to each branch, and returns the branches that have not ended.
   std::vector<Branch*> advance(const std::vector<Branch*>& branches) const {
     std::vector<Sequence::Reading> readings;
     for (Branch* branch : branches) readings.push_back({&branch->sequence, branch->unread});
@@ -123,13 +124,13 @@ class TextTree {
   Sequence opening_;
   bool shares_;
   std::deque<Sequence> trunks_;
-  std::size_t shared_tokens_ = 0;  // That a trunk has read.
+  std::size_t shared_tokens_ = 0;  // How many tokens a trunk has read.
   std::vector<CacheUsage> usage_;
 };
 
 }  // namespace
 
-TextMarks::TextMarks(const lm::Tokenizer& tokenizer, const lm::ModelInfo& model)
+SpecialTokens::SpecialTokens(const lm::Tokenizer& tokenizer, const lm::ModelInfo& model)
     : bos(tokenizer.bos() ? tokenizer.bos() : model.bos), eos(model.eos) {
   if (const auto own = tokenizer.eos()) eos.push_back(*own);
 }
@@ -139,13 +140,13 @@ std::vector<CacheUsage> continue_texts(const Continuations& texts, const NextTok
 }
 
 std::vector<Decoded> decode_greedily(const Continuations& texts, const lm::Tokens& eos,
-                                     const std::function<bool(const lm::Tokens&)>& enough) {
+                                     const std::function<bool(const lm::Tokens&)>& is_complete) {
   std::vector<Decoded> decoded(texts.size());
   const std::vector<CacheUsage> usage = continue_texts(texts, [&](std::size_t text, const at::Tensor& logits) {
     const auto token = logits.argmax().item<lm::Token>();
     if (std::ranges::count(eos, token) > 0) return std::optional<lm::Token>();
     decoded[text].tokens.push_back(token);
-    return enough && enough(decoded[text].tokens) ? std::nullopt : std::optional(token);
+    return is_complete && is_complete(decoded[text].tokens) ? std::nullopt : std::optional(token);
   });
   for (std::size_t text = 0; text < usage.size(); ++text) decoded[text].cache = usage[text];
   return decoded;

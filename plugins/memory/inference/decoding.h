@@ -8,18 +8,18 @@
 namespace ladon::memory {
 
 /// The tokens that begin and end a text, whether the tokenizer or the model names them.
-struct TextMarks {
-  TextMarks(const lm::Tokenizer& tokenizer, const lm::ModelInfo& model);
+struct SpecialTokens {
+  SpecialTokens(const lm::Tokenizer& tokenizer, const lm::ModelInfo& model);
 
   std::optional<lm::Token> bos;
   lm::Tokens eos;
 };
 
-/// Every member continues every prompt. The texts are numbered by member, then by prompt.
+/// Every member of the population continues every prompt. The texts are numbered by member, then by prompt.
 struct Continuations {
   const MemoryModel& model;
   Policy& policy;
-  at::Tensor members;  ///< A row of parameters for each.
+  at::Tensor members;  ///< A row of the policy's parameters for each member.
   std::span<const lm::Tokens> prompts;
   std::int64_t most_new_tokens = 1;
   /// Texts advance together while their lengths add up to no more than this.
@@ -31,8 +31,8 @@ struct Continuations {
 /// Takes the logits that follow a text, and gives its next token, or none to end it.
 using NextToken = std::function<std::optional<lm::Token>(std::size_t text, const at::Tensor& logits)>;
 
-/// Calls `next` at most `most_new_tokens` times for each text, and returns what each has held. What the prompts begin
-/// with is read once per member, and up to the first update once for all.
+/// Calls `next` at most `most_new_tokens` times for each text, and returns how much cache each used. The prompts'
+/// common prefix is read once per member, and its part before the policy's first update only once for all members.
 std::vector<CacheUsage> continue_texts(const Continuations& texts, const NextToken& next);
 
 struct Decoded {
@@ -40,8 +40,8 @@ struct Decoded {
   CacheUsage cache;
 };
 
-/// For each text, the likeliest tokens up to one of `eos`, up to the limit, or until they are `enough`.
+/// Continues each text with the likeliest tokens. A text ends at one of `eos`, at the limit, or once it `is_complete`.
 std::vector<Decoded> decode_greedily(const Continuations& texts, const lm::Tokens& eos,
-                                     const std::function<bool(const lm::Tokens&)>& enough = nullptr);
+                                     const std::function<bool(const lm::Tokens&)>& is_complete = nullptr);
 
 }  // namespace ladon::memory

@@ -18,7 +18,7 @@ bool ends_first_line(std::string_view text) {
   return text.find('\n', text.find_first_not_of('\n')) != std::string_view::npos;
 }
 
-// What both evaluators share: the model, and the way from a record to its prompt's tokens.
+// What both evaluators share: the model, and the tokenizing of prompts.
 class PromptEvaluator : public Evaluator {
  public:
   struct Options {
@@ -32,8 +32,8 @@ class PromptEvaluator : public Evaluator {
   };
 
   explicit PromptEvaluator(Options options)
-      : options_(std::move(options)), marks_(*options_.tokenizer, options_.model->info()) {
-    if (options_.add_bos && !marks_.bos) {
+      : options_(std::move(options)), special_(*options_.tokenizer, options_.model->info()) {
+    if (options_.add_bos && !special_.bos) {
       throw ArgumentError("add_bos_token", "neither the tokenizer nor the model names a BOS token");
     }
   }
@@ -50,7 +50,7 @@ class PromptEvaluator : public Evaluator {
 
  protected:
   const lm::Tokenizer& tokenizer() const { return *options_.tokenizer; }
-  const lm::Tokens& eos() const { return marks_.eos; }
+  const lm::Tokens& eos() const { return special_.eos; }
   std::int64_t limit_of(const Task& task) const { return std::min(task.max_new_tokens, options_.max_new_tokens); }
 
   Continuations texts(Policy& policy, const at::Tensor& members, std::span<const lm::Tokens> prompts,
@@ -70,13 +70,13 @@ class PromptEvaluator : public Evaluator {
 
     lm::Tokens tokens = known->second;
     if (std::ssize(tokens) > room) tokens.erase(tokens.begin() + room / 2, tokens.end() - room / 2);
-    if (options_.add_bos) tokens.insert(tokens.begin(), *marks_.bos);
+    if (options_.add_bos) tokens.insert(tokens.begin(), *special_.bos);
     return tokens;
   }
 
  private:
   Options options_;
-  TextMarks marks_;
+  SpecialTokens special_;
   std::unordered_map<std::string, lm::Tokens> encoded_;
 };
 

@@ -32,7 +32,7 @@ struct Generator::Parts {
         tokenizer(open_pretrained<lm::Tokenizer>(registry, "ladon.lm.PretrainedTokenizer", options.model)),
         model({open_pretrained<lm::LanguageModel>(registry, "ladon.lm.PretrainedModel", options.model), policy,
                policy->update_every()}),
-        marks(*tokenizer, model.info()) {
+        special(*tokenizer, model.info()) {
     model.load(options.device, options.dtype);
   }
 
@@ -40,17 +40,17 @@ struct Generator::Parts {
   std::shared_ptr<SavedPolicy> policy;
   std::shared_ptr<lm::Tokenizer> tokenizer;
   MemoryModel model;
-  TextMarks marks;
+  SpecialTokens special;
 };
 
 Generator::Generator(const Options& options) : parts_(std::make_shared<Parts>(options)) {}
 
 Generator::Result Generator::generate(std::string_view prompt, std::int64_t max_new_tokens) const {
   lm::Tokens tokens = parts_->tokenizer->encode(prompt);
-  if (parts_->marks.bos) tokens.insert(tokens.begin(), *parts_->marks.bos);
+  if (parts_->special.bos) tokens.insert(tokens.begin(), *parts_->special.bos);
   const Continuations text{
       parts_->model, *parts_->policy, parts_->policy->initial_parameters().unsqueeze(0), {&tokens, 1}, max_new_tokens};
-  const Decoded written = decode_greedily(text, parts_->marks.eos).front();
+  const Decoded written = decode_greedily(text, parts_->special.eos).front();
   return {parts_->tokenizer->decode(written.tokens), written.cache};
 }
 

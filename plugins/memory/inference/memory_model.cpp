@@ -13,7 +13,8 @@
 namespace ladon::memory {
 namespace {
 
-// Empty if there is none. Slots out of order would not crash, but would pass old tokens off as the newest.
+// Says what is wrong with a policy's selection, or returns "" if nothing is. Slots out of order would not crash, but
+// old tokens would be taken for the newest.
 std::string selection_fault(const at::Tensor& kept, const lm::LayerCache& cache) {
   const std::int64_t heads = cache.positions().size(0);
   if (!kept.defined()) return "returned no tensor";

@@ -56,12 +56,12 @@ class Rule : public LayerPolicy {
   std::optional<std::int64_t> budget;
 
  private:
-  // [heads, slots], of a cache that exceeds the budget.
+  // Scores the slots, as [heads, slots]. It is called only when the cache exceeds the budget.
   virtual at::Tensor score(const lm::LayerCache& cache) = 0;
   virtual void keep(const at::Tensor& /*slots*/) {}
 };
 
-// No rule changes a tensor that it keeps, so a copy may share them.
+// Forks a rule by copying it. No rule changes its tensors in place, so the copy may share them.
 template <class Layer>
 struct Forkable final : Layer {
   using Layer::Layer;
@@ -104,7 +104,7 @@ class Recency : public Rule {
 };
 
 // A token draws its score once, so the cache is an even sample of the text. New draws at each update would favour the
-// tokens that have met the fewest.
+// tokens that have been through the fewest draws.
 class Random : public Rule {
  public:
   struct Options : Budget {
@@ -114,7 +114,7 @@ class Random : public Rule {
   Random(const Options& options, int layer)
       : seed_(derive_seed(options.seed, "random policy", static_cast<std::uint64_t>(layer))) {}
 
-  // The text goes into the seed, lest all prompts lose the same positions.
+  // The text goes into the seed, so that different prompts lose different positions.
   void read(std::span<const lm::Token> tokens) override {
     for (const lm::Token token : tokens) seed_ = seed_ * 1099511628211U + static_cast<std::uint64_t>(token);
   }

@@ -23,7 +23,7 @@ void describe(Choices<Cue>& choice) {
   choice("value_length", Cue::value_length);
 }
 
-// It changes no tensor that it keeps, so a copy may share them.
+// The history never changes its tensors in place, so a fork may share them.
 class CueHistory final : public TokenHistory {
  public:
   explicit CueHistory(const std::vector<Cue>& cues) : cues_(cues) {}
@@ -59,7 +59,8 @@ class CueHistory final : public TokenHistory {
     return earlier.defined() ? now.add(pad_slots(earlier, now.size(1))) : now;
   }
 
-  // `queries` counts those that have seen each slot. Ages and attention span many magnitudes, hence the logarithms.
+  // `queries` is how many tokens have attended to each slot. Ages and attention span many orders of magnitude, so their
+  // logarithms are used.
   at::Tensor measure(Cue cue, const Slots& slots, const at::Tensor& queries) const {
     constexpr double least_attention = 1e-9;
     switch (cue) {

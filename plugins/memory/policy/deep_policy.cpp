@@ -13,11 +13,11 @@ at::Tensor Policy::initial_parameters() const { return at::empty({0}, at::kFloat
 
 namespace {
 
-// The copies of one part's parameters, which lie in the policy's as [layers, heads, n].
-class Copies {
+// One part's parameters, with a copy for each layer or head that has its own. They are stored as [layers, heads, n].
+class ParameterCopies {
  public:
-  Copies() = default;
-  Copies(at::Tensor initial, Sharing own, Sharing policy) : initial_(std::move(initial)) {
+  ParameterCopies() = default;
+  ParameterCopies(at::Tensor initial, Sharing own, Sharing policy) : initial_(std::move(initial)) {
     if (own.shared || initial_.numel() == 0) return;
     per_layer_ = own.per_layer || policy.per_layer;
     per_head_ = own.per_head || policy.per_head;
@@ -46,7 +46,7 @@ class Copies {
   std::int64_t heads_ = 1;
 };
 
-// Its parameters are the scoring network's, then the selection's.
+// The policy's parameters are the scoring network's, then the selection's.
 class DeepPolicy final : public Policy {
  public:
   struct Options {
@@ -132,8 +132,8 @@ class DeepPolicy final : public Policy {
   };
 
   Options parts_;
-  Copies scoring_;
-  Copies selection_;
+  ParameterCopies scoring_;
+  ParameterCopies selection_;
 };
 
 void describe(Fields& field, DeepPolicy::Options& options) {

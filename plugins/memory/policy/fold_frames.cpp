@@ -11,7 +11,7 @@
 namespace ladon::memory {
 namespace {
 
-// Takes a panel's width of slots through all frames while their signal is in the nearest cache.
+// Folds all frames for a few slots at a time, as many as the vector lanes hold, so their signal stays in the L1 cache.
 class CpuFold {
  public:
   CpuFold(const Framing& framing, std::span<const at::Tensor> runs, const at::Tensor& average)
@@ -23,16 +23,16 @@ class CpuFold {
   }
 
   Folded run() && {
-    constexpr std::int64_t task_slots = 64;
-    constexpr std::int64_t least_shared = 32;  // Frames of such a block.
-    const std::int64_t blocks = (slots_ + task_slots - 1) / task_slots;
+    constexpr std::int64_t block_slots = 64;
+    constexpr std::int64_t least_parallel_work = 32;  // The fewest frames of a block that are worth a thread.
+    const std::int64_t blocks = (slots_ + block_slots - 1) / block_slots;
     at::parallel_for(
-        0, average_.size(0) * blocks, least_shared / frames_ + 1, [&](std::int64_t begin, std::int64_t end) {
+        0, average_.size(0) * blocks, least_parallel_work / frames_ + 1, [&](std::int64_t begin, std::int64_t end) {
           simd::dispatch([&]<class Cpu>(Cpu) {
-            for (std::int64_t task = begin; task < end; ++task) {
-              const std::int64_t first = task % blocks * task_slots;
-              for (std::int64_t slot = first; slot < std::min(first + task_slots, slots_); slot += Cpu::width) {
-                fold<Cpu>(task / blocks, slot);
+            for (std::int64_t tile = begin; tile < end; ++tile) {
+              const std::int64_t first = tile % blocks * block_slots;
+              for (std::int64_t slot = first; slot < std::min(first + block_slots, slots_); slot += Cpu::width) {
+                fold<Cpu>(tile / blocks, slot);
               }
             }
           });
@@ -41,7 +41,7 @@ class CpuFold {
   }
 
  private:
-  // Copies a panel's width of one head's columns. Returns the panel's end.
+  // Copies `Width` of one head's columns, from `first` on, into `panel`. Returns the end of what it wrote.
   template <std::int64_t Width>
   static float* load(const at::Tensor& tensor, std::int64_t head, std::int64_t first, float* panel) {
     const auto from = tensor.accessor<const float, 3>()[head];

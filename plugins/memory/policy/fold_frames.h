@@ -6,12 +6,12 @@
 
 namespace ladon::memory {
 
-/// How a signal is cut into frames, and those are averaged.
+/// How a signal is cut into frames, and how the frames are averaged.
 struct Framing {
   /// [2 * bins, frame length]: its product with a frame is the real parts of the transform, then the imaginary parts.
   at::Tensor fourier;
   std::int64_t hop = 1;
-  double decay = 0;  ///< The share of the average that outlives a frame.
+  double decay = 0;  ///< The factor by which each frame multiplies the old average.
 };
 
 struct Folded {
@@ -23,7 +23,7 @@ struct Folded {
 /// [heads, tokens, slots]. The last run has the most slots, and what the other tensors lack counts as 0.
 Folded fold_frames(const Framing& framing, std::span<const at::Tensor> runs, const at::Tensor& average);
 
-/// The same in libtorch's operations, which is how it runs off the CPU.
+/// `fold_frames` in libtorch's operations. It is used on devices other than the CPU.
 Folded fold_frames_with_aten(const Framing& framing, std::span<const at::Tensor> runs, const at::Tensor& average);
 
 }  // namespace ladon::memory

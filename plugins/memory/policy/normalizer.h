@@ -12,10 +12,10 @@ namespace ladon::memory {
 /// The mean and variance of each feature over some rows. The tensors are float64, and undefined while `count` is 0.
 struct Moments {
   at::Tensor mean;
-  at::Tensor variance;  ///< Divided by the count.
+  at::Tensor variance;  ///< The population variance.
   std::int64_t count = 0;
 
-  /// Of `rows` [..., features].
+  /// The moments of `rows` [..., features].
   static Moments of(const at::Tensor& rows);
   void merge(const Moments& other);
 };
@@ -24,7 +24,7 @@ enum class Phase : std::uint8_t { training, evaluation };
 
 /// Standardises features with statistics that it collects itself, and that belong to the trained policy.
 /// New rows go into a pending set. They change nothing until they are committed, so all ranks and members work with
-/// the same statistics; only while nothing has been committed does the pending set stand in.
+/// the same statistics; until the first commit, the pending set is used in their place.
 class Normalizer {
  public:
   struct Options {
@@ -34,7 +34,8 @@ class Normalizer {
 
   Normalizer(std::int64_t features, Options options) : features_(features), options_(options) {}
 
-  /// Says what the coming rows are from. Without a phase, as at first, the statistics are frozen.
+  /// Sets the phase that the next rows belong to. Without a phase, which is the initial state, the statistics are
+  /// frozen.
   void collect_in(std::optional<Phase> phase);
   /// `rows` is [..., features]. Without any statistics they are returned as they are.
   at::Tensor normalize(const at::Tensor& rows);

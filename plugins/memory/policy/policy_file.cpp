@@ -19,7 +19,7 @@ constexpr const char* description_name = "description";
 
 using Interval = std::optional<std::int64_t>;
 
-// A path in a config that reads as the policy in that file.
+// A config value that is a path, together with the policy that is loaded from there.
 struct PolicyAtPath {
   std::string path;
   std::shared_ptr<Policy> policy;
@@ -48,7 +48,7 @@ namespace ladon::memory {
 
 void save_policy(const std::filesystem::path& file, const Value& config, const MemoryModel& model,
                  const at::Tensor& parameters) {
-  // Testing a saved policy at another interval does not change the one that it was made with.
+  // Testing a saved policy at another interval does not change the interval that it was trained with.
   const auto* saved = dynamic_cast<const SavedPolicy*>(&model.policy());
   const bool is_unchanged = saved != nullptr && saved->initial_parameters().equal(parameters.to(at::kFloat));
   const Interval interval = is_unchanged ? saved->update_every() : model.update_every();
@@ -80,7 +80,7 @@ SavedPolicy::SavedPolicy(const std::filesystem::path& file, Builder& builder) : 
   update_every_ = description.get<Interval>("update_every");
   parameters_ = tensors.at("parameters").flatten().to(at::kFloat);
 
-  // A file that named a file could name itself.
+  // A saved policy that could refer to a file could also refer to itself.
   if (description.get<std::string>("policy._target_") == "ladon.memory.SavedPolicy") {
     throw description["policy._target_"].error("a saved policy cannot refer to another");
   }

@@ -11,12 +11,12 @@
 
 namespace ladon::memory {
 
-/// Writes the policy of `model`, which the resolved node `config` builds, in one step.
+/// Writes the policy of `model` atomically. `config` is the resolved node that builds the policy.
 void save_policy(const std::filesystem::path& file, const Value& config, const MemoryModel& model,
                  const at::Tensor& parameters);
 
-/// The policy in such a file. Its initial parameters are the trained ones. It fits any model, unless it has parameters
-/// per layer or per head.
+/// A policy that is read from its file. Its initial parameters are the trained ones. It fits any model, unless it has
+/// parameters per layer or per head.
 class SavedPolicy final : public Policy {
  public:
   static constexpr int format_version = 1;
@@ -25,7 +25,7 @@ class SavedPolicy final : public Policy {
   SavedPolicy(const std::filesystem::path& file, Builder& builder);
 
   const Value& config() const { return config_; }
-  /// The tokens between updates that it was made with.
+  /// The number of tokens between updates that the policy was trained with.
   std::optional<std::int64_t> update_every() const { return update_every_; }
 
   void fit(const lm::ModelInfo& model) override;

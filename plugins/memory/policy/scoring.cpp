@@ -13,7 +13,7 @@
 namespace ladon::memory {
 namespace {
 
-// An affine map whose weights are a stretch of the parameters: a row-major [inputs, outputs] matrix, then the bias.
+// An affine map whose weights are a slice of the parameters: a row-major [inputs, outputs] matrix, then the bias.
 struct Affine {
   std::int64_t inputs;
   std::int64_t outputs;
@@ -21,7 +21,7 @@ struct Affine {
 
   std::int64_t parameter_count() const { return (inputs + (bias ? 1 : 0)) * outputs; }
 
-  // Removes its stretch from the front of `parameters`.
+  // Takes the map's slice off the front of `parameters`.
   at::Tensor apply(const at::Tensor& rows, at::Tensor& parameters) const {
     const at::Tensor own = parameters.narrow(0, 0, parameter_count()).view({-1, outputs});
     parameters = parameters.slice(0, parameter_count());

@@ -57,7 +57,7 @@ void describe(Fields& field, BinarySelection::Options& options) {
   field.idle("temp", "selection is deterministic");
 }
 
-// Its one parameter is the threshold's logarithm.
+// The selection's one parameter is the threshold's logarithm.
 class DynamicSelection final : public Selection {
  public:
   struct Options {

@@ -34,7 +34,7 @@ enum class Reduction : std::uint8_t { ema };
 
 inline void describe(Choices<Reduction>& choice) { choice("ema", Reduction::ema); }
 
-/// What becomes of a component's output. The defaults are the spectrogram's.
+/// How a component's output is averaged and normalised. The defaults are the spectrogram's.
 struct OutputParams {
   std::optional<Reduction> reduction = Reduction::ema;
   EmaParams ema;

@@ -15,7 +15,7 @@ inline at::Tensor best_slots(const at::Tensor& scores, std::int64_t count) {
   return std::get<0>(from_back.neg().add_(scores.size(1) - 1).sort(1));
 }
 
-/// Float32 [heads, slots], of keys or values.
+/// The L2 norms of keys or values, as float32 [heads, slots].
 inline at::Tensor lengths(const at::Tensor& vectors) { return vectors.to(at::kFloat).norm(2, 2); }
 
 /// Float32 [heads, slots]: the product of each unit-length vector with its head's mean of those. It ranks the slots as

@@ -51,7 +51,7 @@ void describe(Fields& field, StftParams& params) {
   });
 }
 
-// As Framing has it, with the window multiplied in.
+// The matrix for Framing::fourier, with the window function multiplied in.
 at::Tensor fourier_matrix(const StftParams& stft) {
   std::vector<float> entries;
   for (const double shift : {0.0, std::numbers::pi / 2}) {

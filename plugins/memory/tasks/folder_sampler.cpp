@@ -26,7 +26,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The folder's task.yaml, over the rules of the LongBench task that the records name, over the defaults.
+// Starts from the rules of the LongBench task that the records name, or else the defaults, and applies task.yaml.
 Task read_task(const fs::path& folder, const Record& first) {
   const fs::path file = folder / "task.yaml";
   const Value written = fs::exists(file) ? load(file) : Value();
@@ -118,6 +118,7 @@ class FolderSampler final : public TaskPool {
     bool tests;
   };
 
+  // Runs `action`, and reports its Error at this entry of `tasks`.
   template <class Action>
   static void blaming(std::size_t task, const Action& action) {
     try {
@@ -155,8 +156,8 @@ class FolderSampler final : public TaskPool {
     if (roles.tests) add(Split::test, read("test.jsonl"));
   }
 
-  // LongBench has one file per task. Its test is the same whatever its roles, so that no later stage can test on what
-  // an earlier one evolved on.
+  // LongBench has one file per task. The test records do not depend on the roles, so that no later stage can test on
+  // what an earlier one evolved on.
   void add_longbench(const std::string& name, Roles roles) {
     const LongBench& longbench = options_.longbench;
     const std::string source = "lb/" + name;

@@ -119,7 +119,7 @@ class GeneratedSampler final : public TaskPool {
   }
 
   Options options_;
-  std::set<std::string> contexts_;  // Of all splits, so that none is in two.
+  std::set<std::string> contexts_;  // The contexts of all splits, so that no context is in two.
 };
 
 void describe(Fields& field, GeneratedSampler::Options& options) {

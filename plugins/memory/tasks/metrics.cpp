@@ -21,7 +21,7 @@ double ratio(std::size_t part, std::size_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-// The longest stretches of characters that belong.
+// The maximal runs of characters for which `belongs` holds.
 template <class Predicate>
 std::vector<TextView> runs(TextView text, Predicate belongs) {
   std::vector<TextView> found;
@@ -115,7 +115,8 @@ struct Match {
   std::size_t size = 0;
 };
 
-// Of equally long matches the earliest in `left`, then in `right`; grown over popular characters at its ends.
+// Finds the longest match. A tie goes to the earliest in `left`, then in `right`. The match is then extended over the
+// popular characters at its ends.
 Match longest_match(TextView left, TextView right, const std::set<char32_t>& popular) {
   Match best;
   std::vector<std::size_t> before(right.size() + 1);

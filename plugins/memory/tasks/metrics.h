@@ -15,7 +15,7 @@ double rouge_l(std::string_view prediction, std::string_view answer);
 double classification(std::string_view prediction, std::string_view answer, const std::vector<std::string>& classes);
 /// The share of the prediction's numbers that are the answer.
 double count(std::string_view prediction, std::string_view answer);
-/// The same, for the number of an answer "Paragraph N".
+/// Like `count`, for the number in an answer "Paragraph N".
 double retrieval(std::string_view prediction, std::string_view answer);
 /// difflib's ratio, in hundredths, for the prediction's first line that is neither a comment nor a fence.
 double code_similarity(std::string_view prediction, std::string_view answer);

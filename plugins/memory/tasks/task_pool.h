@@ -15,13 +15,13 @@ class TaskPool : public TaskSampler {
   Batch draw(Split split, const Draw& draw) const override;
 
  protected:
-  /// Keeps the records for as long as the pool lives. Throws Error, which names `source`, for one that the task's
+  /// Keeps the records for as long as the pool lives. Throws Error, which names `source`, for a record that the task's
   /// metric cannot score.
   TaskBatch hold(Task task, std::vector<Record> records, const std::string& source);
   void add(Split split, TaskBatch part);
 
-  /// The rest, and the records of about `share` of the contexts; each side gets at least one. Questions on one context
-  /// are not independent, so it goes to one side with all of them.
+  /// Splits the records in two. The second part has about `share` of the contexts, and each part has at least one.
+  /// Questions on one context are not independent, so they all go to the same part.
   static std::pair<TaskBatch, TaskBatch> hold_out(const TaskBatch& all, double share, std::uint64_t seed,
                                                   const std::string& source);
 

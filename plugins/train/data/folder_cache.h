@@ -8,7 +8,8 @@
 
 namespace ladon::train {
 
-/// Keeps each entry as a checkpoint that is named by its fingerprint, so an entry is whole, checked, and never stale.
+/// Stores each entry as a checkpoint folder that is named by its fingerprint. So an entry is complete, has a checksum,
+/// and is never out of date.
 class FolderCache final : public DataCache {
  public:
   enum class Access : bool { read, fill };

@@ -21,7 +21,7 @@ class RecordTemplate {
  private:
   struct Piece {
     std::string text;
-    std::string field;  // It follows the text. The last piece has none.
+    std::string field;  // The field that follows the text. Empty in the last piece.
   };
 
   std::vector<Piece> pieces_;

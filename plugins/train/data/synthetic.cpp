@@ -104,7 +104,7 @@ void describe(Fields& field, RepeatedTokensOptions& options) {
   describe(field, options.amounts);
 }
 
-// Random tokens, twice. Only the second time can be predicted, and so only that is scored.
+// A random sequence of tokens and then its copy. Only the copy can be predicted, so only the copy is scored.
 class RepeatedTokens final : public TableData {
  public:
   using Options = RepeatedTokensOptions;

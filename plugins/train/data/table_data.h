@@ -17,7 +17,7 @@ class TableData : public Data {
   }
 
  protected:
-  /// Keeps the tensors, and tells their sizes.
+  /// Keeps the tensors, and returns their sizes.
   DataInfo adopt(const Tensors& tensors, Task task, std::int64_t outputs) {
     DataInfo info;
     for (const Split split : all_splits) {

@@ -15,7 +15,8 @@ class TokenExamples {
   /// `context_length` is the most tokens that a model reads in one example.
   explicit TokenExamples(std::int64_t context_length) : context_length_(context_length) {}
 
-  /// Cuts the tokens into examples of the full length, but for the last. Each token but the first is a target once.
+  /// Cuts the tokens into examples of the full length; only the last may be shorter. Each token but the first is a
+  /// target once.
   void add_stream(std::span<const lm::Token> tokens);
   /// Adds one example, whose targets are the tokens from `first_target` on. If it is too long it loses its start, and
   /// the result is false.
