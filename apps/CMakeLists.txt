@@ -5,10 +5,7 @@ add_library(ladon SHARED)
 add_library(ladon::ladon ALIAS ladon)
 target_link_libraries(ladon PRIVATE
   ladon_text ladon_config ladon_compose ladon_process ladon_ranks ladon_job ladon_sweep ladon_registry ladon_runner)
-set_target_properties(ladon PROPERTIES SOVERSION 1)  # The number in ladon::plugin_abi.
-target_link_options(ladon PRIVATE LINKER:-Bsymbolic-functions)
-target_include_directories(ladon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(ladon PUBLIC cxx_std_20)
+ladon_make_public_library(ladon)
 
 add_executable(ladon_program ladon/main.cpp)
 set_target_properties(ladon_program PROPERTIES OUTPUT_NAME ladon)
@@ -20,4 +17,4 @@ add_executable(ladon::manifest ALIAS ladon-manifest)
 target_include_directories(ladon-manifest PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(ladon-manifest PRIVATE ladon::ladon)
 
-add_dependencies(ladon_programs ladon_program ladon-manifest)
+add_dependencies(ladon_programs ladon_config_library ladon_program ladon-manifest)

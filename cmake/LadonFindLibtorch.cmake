@@ -25,8 +25,9 @@ foreach(prefix IN LISTS prefixes)
 endforeach()
 if(NOT libtorch_folder)
   list(JOIN prefixes ", " prefixes)
-  message(FATAL_ERROR "There is no libtorch in ${prefixes}. Set LADON_LIBTORCH to the folder that holds "
-                      "lib/libtorch_cpu.so and include/ATen, or LADON_WITH_TORCH to OFF.")
+  ladon_note_missing("libtorch ${libtorch_oldest} or later. There is none in ${prefixes}. Set LADON_LIBTORCH to the \
+folder that holds lib/libtorch_cpu.so and include/ATen, or LADON_WITH_TORCH to OFF." CONDA libtorch)
+  return()
 endif()
 
 set(libtorch_version "")
@@ -37,7 +38,8 @@ if(EXISTS ${libtorch_folder}/include/torch/headeronly/version.h)
   list(JOIN libtorch_version . libtorch_version)
 endif()
 if(NOT libtorch_version VERSION_GREATER_EQUAL libtorch_oldest)
-  message(FATAL_ERROR "The libtorch in ${libtorch_folder} is too old: ladon needs ${libtorch_oldest} or later.")
+  ladon_note_missing("libtorch ${libtorch_oldest} or later. The one in ${libtorch_folder} is too old." CONDA libtorch)
+  return()
 endif()
 message(STATUS "Found libtorch ${libtorch_version}: ${libtorch_folder}")
 

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 include(${CMAKE_CURRENT_LIST_DIR}/LadonBundle.cmake)
 
 set(package_folder lib/cmake/ladon)
-set(core_targets ladon ladon_program ladon-manifest)
+set(core_targets ladon ladon_config_library ladon_program ladon-manifest)
 # The build gets the same path. CMake would otherwise reserve room for it with empty entries, which make the loader look
 # for libraries in the working folder. Inside another project the build needs its own, which leads to the project's
 # libraries.
@@ -26,6 +26,16 @@ install(FILES apps/ladon/completions/ladon.bash DESTINATION share/bash-completio
 install(FILES apps/ladon/completions/ladon.fish DESTINATION share/fish/vendor_completions.d COMPONENT core)
 foreach(folder site-functions vendor-completions)
   install(FILES apps/ladon/completions/ladon.zsh DESTINATION share/zsh/${folder} RENAME _ladon COMPONENT core)
+endforeach()
+
+# A compiler that is older than the bundle's lacks symbols that ladon needs, and pkg-config cannot ask which one it is.
+if(LADON_BUNDLE AND EXISTS ${LADON_BUNDLE}/lib/libstdc++.so.6)
+  set(pc_runtime " \${prefix}/${runtime_folder}/libstdc++.so.6 -Wl,-rpath,\${prefix}/${runtime_folder}")
+endif()
+foreach(pc_library ladon ladon_config)
+  string(REPLACE _ - pc_name ${pc_library})
+  configure_file(cmake/ladon.pc.in package/${pc_name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/package/${pc_name}.pc DESTINATION lib/pkgconfig COMPONENT core)
 endforeach()
 
 install(EXPORT ladon-targets NAMESPACE ladon:: DESTINATION ${package_folder} COMPONENT core)

@@ -4,7 +4,7 @@ if(NOT CPACK_GENERATOR STREQUAL "DEB")
   return()
 endif()
 set(staged ${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX})
-file(GLOB binaries ${staged}/bin/* ${staged}/lib/libladon.so.* ${staged}/lib/ladon/plugins/*.so)
+file(GLOB binaries ${staged}/bin/* ${staged}/lib/libladon*.so.* ${staged}/lib/ladon/plugins/*.so)
 
 # dpkg-shlibdeps knows a package's root by its folder DEBIAN, and wants a source package around it.
 file(MAKE_DIRECTORY ${CPACK_TEMPORARY_DIRECTORY}/DEBIAN)

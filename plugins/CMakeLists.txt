@@ -32,7 +32,6 @@ add_subdirectory(logging)
 # Every plugin from here on is built on libtorch.
 if(LADON_WITH_TORCH)
   # Without OpenMP at::parallel_for runs on one thread, and with errno a loop over std::sqrt is not vectorised.
-  find_package(OpenMP REQUIRED COMPONENTS CXX)
   add_library(ladon_kernel_flags INTERFACE)
   target_compile_options(ladon_kernel_flags INTERFACE "SHELL:${OpenMP_CXX_FLAGS}" -fno-math-errno)
   # The flag and not OpenMP::OpenMP_CXX: that names the compiler's libgomp by its path, and CMake then warns of

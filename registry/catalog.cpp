@@ -184,7 +184,9 @@ Catalog& Catalog::open(const Manifest& manifest) {
   if (const auto known = opened_.find(&manifest); known != opened_.end()) return *known->second;
   check_files(manifest);
   Registry registry;
-  open_plugin(manifest.library)(registry);
+  const RegisterTargets register_targets = open_plugin(manifest.library);
+  if (after_opening_) after_opening_();
+  register_targets(registry);
   Catalog& plugin = *of(registry);
 
   std::set<std::string> listed;

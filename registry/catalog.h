@@ -48,6 +48,8 @@ class Catalog final : public detail::Plugins {
   std::vector<std::string> faults();
   const std::deque<Manifest>& manifests();
 
+  /// `action` is called whenever a plugin's library has been opened, before the plugin registers its targets.
+  void after_opening(std::function<void()> action) { after_opening_ = std::move(action); }
   /// Opens the plugins that the program itself links.
   void open_linked_plugins();
   /// Of the program and of the plugins that are open. It only grows.
@@ -82,6 +84,7 @@ class Catalog final : public detail::Plugins {
   std::deque<Offer> own_offers_;
   Resolvers resolvers_;
   std::deque<Preparation> preparations_;
+  std::function<void()> after_opening_;
 
   std::recursive_mutex mutex_;  // For what follows, which a resolver's call may fill from any thread.
   bool has_read_manifests_ = false;

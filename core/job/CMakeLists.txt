@@ -1,5 +1,10 @@
 ladon_add_layer(job
   SOURCES
-    debugger.cpp job_log.cpp job_runtime.cpp metrics_files.cpp metrics_outlets.cpp progress.cpp run_folder.cpp
+    debugger.cpp job_runtime.cpp metrics_files.cpp metrics_outlets.cpp progress.cpp run_folder.cpp
   USES ranks
-  LIBRARIES spdlog::spdlog)
+  LIBRARIES ladon_job_log)
+
+# The only files that use spdlog. They are a library apart, since they may be compiled with another fmt than the rest.
+add_library(ladon_job_log STATIC default_logger.cpp job_log.cpp)
+target_include_directories(ladon_job_log PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+target_link_libraries(ladon_job_log PRIVATE ladon_spdlog ${CMAKE_DL_LIBS})

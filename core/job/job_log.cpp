@@ -15,6 +15,7 @@
 #include <ladon/codec.h>
 #include <ladon/log.h>
 
+#include "core/job/default_logger.h"
 #include "core/process/descriptor.h"
 #include "core/text/text.h"
 
@@ -39,7 +40,7 @@ class LevelName final : public spdlog::custom_flag_formatter {
 /// Appends each line in one write.
 class FileSink final : public spdlog::sinks::base_sink<std::mutex> {
  public:
-  FileSink(const std::filesystem::path& file, bool takes_turns) : file_(create(file)), takes_turns_(takes_turns) {}
+  FileSink(const std::filesystem::path& file, bool locks_file) : file_(create(file)), locks_file_(locks_file) {}
 
  private:
   static Descriptor create(const std::filesystem::path& file) {
@@ -52,14 +53,14 @@ class FileSink final : public spdlog::sinks::base_sink<std::mutex> {
     spdlog::memory_buf_t line;
     formatter_->format(message, line);
     // NFS appends at the size that this machine last saw. Taking a lock makes it look again.
-    const bool is_locked = takes_turns_ && flock(file_.number(), LOCK_EX) == 0;
+    const bool is_locked = locks_file_ && flock(file_.number(), LOCK_EX) == 0;
     std::ignore = write(file_.number(), line.data(), line.size());  // A full disk is for the checkpoint to report.
     if (is_locked) flock(file_.number(), LOCK_UN);
   }
   void flush_() override {}
 
   Descriptor file_;
-  bool takes_turns_;
+  bool locks_file_;
 };
 
 Level read_level(const Config& owner, Level fallback) {
@@ -124,7 +125,7 @@ void write_lines(spdlog::logger& logger, Level level, std::string_view message) 
 
 }  // namespace
 
-JobLog::JobLog(const Config& node, const Options& options) : previous_(spdlog::default_logger()) {
+JobLog::JobLog(const Config& node, const Options& options) : previous_(default_logger::get()) {
   const std::string name = options.rank ? "rank " + std::to_string(*options.rank) : "ladon";
   const auto logger = std::make_shared<spdlog::logger>(name);
   files_ = std::make_shared<spdlog::logger>(name);
@@ -145,18 +146,20 @@ JobLog::JobLog(const Config& node, const Options& options) : previous_(spdlog::d
   logger->set_level(options.verbose ? Level::debug : read_level(settings["root"], Level::warn));
   logger->flush_on(Level::trace);
   files_->flush_on(Level::trace);
-  spdlog::set_default_logger(logger);
+  default_logger::set(logger);
 }
 
-JobLog::~JobLog() { spdlog::set_default_logger(previous_); }
+JobLog::~JobLog() { default_logger::set(previous_); }
 
 void JobLog::record_failure(std::string_view message) const { write_lines(*files_, Level::err, message); }
 
 void JobLog::record(std::string_view message) const { write_lines(*files_, Level::info, message); }
 
-void log::debug(std::string_view message) { write_lines(*spdlog::default_logger(), Level::debug, message); }
-void log::info(std::string_view message) { write_lines(*spdlog::default_logger(), Level::info, message); }
-void log::warn(std::string_view message) { write_lines(*spdlog::default_logger(), Level::warn, message); }
-void log::error(std::string_view message) { write_lines(*spdlog::default_logger(), Level::err, message); }
+void log::debug(std::string_view message) { write_lines(*default_logger::get(), Level::debug, message); }
+void log::info(std::string_view message) { write_lines(*default_logger::get(), Level::info, message); }
+void log::warn(std::string_view message) { write_lines(*default_logger::get(), Level::warn, message); }
+void log::error(std::string_view message) { write_lines(*default_logger::get(), Level::err, message); }
+
+bool log::detail::writes_to(const void* logger) { return default_logger::get().get() == logger; }
 
 }  // namespace ladon

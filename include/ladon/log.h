@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-/// Lines for the running job's log, which adds the time and the rank. These forward to spdlog's default logger, so
-/// `spdlog::info` goes to the same place; they only spare the caller spdlog's headers.
+/// Lines for the running job's log, which adds the time and the rank. `spdlog::info` goes to the same place in a
+/// program that links the spdlog which ladon was built with. For any other spdlog, see <ladon/spdlog.h>.
 namespace ladon::log {
 
 void debug(std::string_view message);
@@ -11,4 +11,10 @@ void info(std::string_view message);
 void warn(std::string_view message);
 void error(std::string_view message);
 
+namespace detail {
+
+/// Whether the functions above write to this spdlog::logger.
+bool writes_to(const void* logger);
+
+}  // namespace detail
 }  // namespace ladon::log

@@ -16,7 +16,7 @@ namespace ladon {
 Digest::Digest(Algorithm algorithm) : state_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   const EVP_MD* const method = algorithm == Algorithm::sha1 ? EVP_sha1() : EVP_sha256();
   if (!state_ || EVP_DigestInit_ex(state_.get(), method, nullptr) != 1)
-    throw Error(fmt::format("OpenSSL cannot compute {}", EVP_MD_get0_name(method)));
+    throw Error(fmt::format("OpenSSL cannot compute {}", algorithm == Algorithm::sha1 ? "SHA-1" : "SHA-256"));
 }
 
 void Digest::add(std::string_view bytes) { EVP_DigestUpdate(state_.get(), bytes.data(), bytes.size()); }

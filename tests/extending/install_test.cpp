@@ -2,7 +2,7 @@
 
 #include <ladon/ladon.h>
 
-#include "tests/extending/shapes_tree.h"
+#include "tests/extending/installed.h"
 
 namespace ladon::test {
 namespace {
@@ -20,46 +20,6 @@ std::vector<std::string> code_blocks(const fs::path& page, const std::string& la
   }
   return blocks;
 }
-
-class Installed : public testing::Test {
- protected:
-  void SetUp() override {
-    install("core");
-    fs::create_directory(project);
-  }
-
-  /// It is moved afterwards, so that no path to where it was put can be what makes it work.
-  void install(const std::string& component) const {
-    const fs::path first = folder.path() / "first";
-    if (fs::exists(prefix)) fs::rename(prefix, first);
-    succeed({CMAKE_PROGRAM, "--install", BUILD_FOLDER, "--prefix", first.string(), "--component", component});
-    fs::rename(first, prefix);
-  }
-
-  std::string succeed(const std::vector<std::string>& command) const {
-    const RunResult run = run_program(command, {fs::exists(project) ? project : "", {{"LADON_PLUGIN_PATH", "build"}}});
-    EXPECT_EQ(run.status, 0) << command[0] << ' ' << command[1] << '\n' << run.out << run.err;
-    return run.out;
-  }
-  std::string ladon(std::vector<std::string> args) const {
-    args.insert(args.begin(), (prefix / "bin/ladon").string());
-    return succeed(args);
-  }
-  void build(const std::string& compiler = BUILD_COMPILER) const {
-    succeed({CMAKE_PROGRAM, "-B", "build", "-G", BUILD_GENERATOR,
-             std::string("-DCMAKE_MAKE_PROGRAM=") + BUILD_MAKE_PROGRAM, "-DCMAKE_CXX_COMPILER=" + compiler,
-             std::string("-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror ") + BUILD_FLAGS,
-             "-DCMAKE_PREFIX_PATH=" + prefix.string()});
-    succeed({CMAKE_PROGRAM, "--build", "build"});
-  }
-  void copy_example(const std::string& name) const {
-    fs::copy(source_dir() / "examples" / name, project, fs::copy_options::recursive);
-  }
-
-  TempDir folder;
-  fs::path prefix = folder.path() / "prefix";
-  fs::path project = folder.path() / "project";
-};
 
 TEST_F(Installed, BothExamplesOfTheDesignWorkAsWritten) {
   if (!shared_dir()) GTEST_SKIP() << "this needs ../shared";

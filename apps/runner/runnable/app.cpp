@@ -9,6 +9,7 @@
 #include "apps/runner/job/job_settings.h"
 #include "core/config/fail.h"
 #include "core/config/typed/arguments.h"
+#include "core/job/default_logger.h"
 #include "core/job/metrics_files.h"
 
 namespace ladon {
@@ -135,6 +136,7 @@ class AppRunnable final : public Runnable {
 
 std::shared_ptr<const Runnable> make_app_runnable(const Program& program, JobFunction job_function) {
   auto registry = std::make_shared<Registry>(plugin_folders());
+  Catalog::of(*registry)->after_opening(default_logger::share);
   if (program.add_targets) program.add_targets(*registry);
   return std::make_shared<AppRunnable>(std::move(registry), std::move(job_function), program.declare);
 }

@@ -1,0 +1,6 @@
+defaults:
+  - database: sqlite
+  - _self_
+
+name: shop
+port: 8080

@@ -1,0 +1,2 @@
+url: postgres://localhost/${name}
+connections: 8

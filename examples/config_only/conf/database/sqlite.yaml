@@ -1,0 +1,1 @@
+url: sqlite:///${name}.db
