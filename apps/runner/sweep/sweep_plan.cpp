@@ -1,5 +1,7 @@
 #include "apps/runner/sweep/sweep_plan.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <ladon/formats.h>
