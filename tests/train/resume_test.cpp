@@ -1,11 +1,13 @@
 // LADON_KILLS sets how many runs each kill test kills, and LADON_KILL_SEED chooses the moments.
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <fstream>
 #include <iostream>
 #include <random>
+#include <regex>
 #include <thread>
 
 #include "tests/train/support.h"
@@ -21,6 +23,16 @@ const Words busy_run = small_gpt2 + Words{"max_steps=24", "validate_every=6", "c
 unsigned long setting(const char* variable, unsigned long fallback) {
   const char* text = std::getenv(variable);
   return text != nullptr ? std::stoul(text) : fallback;
+}
+
+// The number that the group in `pattern` captures, for each match.
+std::vector<long> numbers_in(const std::string& text, const std::string& pattern) {
+  const std::regex regex(pattern);
+  std::vector<long> numbers;
+  for (std::sregex_iterator match(text.begin(), text.end(), regex), end; match != end; ++match) {
+    numbers.push_back(std::stol(match->str(1)));
+  }
+  return numbers;
 }
 
 class Resume : public Train {
@@ -58,10 +70,31 @@ struct KillCase {
   Words settings;
 };
 
-class Kill : public Resume, public testing::WithParamInterface<KillCase> {};
+enum class Moment : std::uint8_t { while_saving, after_a_checkpoint, any_time };
 
-// Every other run dies while it writes a checkpoint. The rest die after a random row of metrics and a random pause, or
-// a random time after their start.
+// The kills take these in turn, and by default there is one kill for each.
+constexpr std::array moments{Moment::while_saving, Moment::after_a_checkpoint, Moment::while_saving, Moment::any_time};
+
+class Kill : public Resume, public testing::WithParamInterface<KillCase> {
+ protected:
+  // How many steps checkpoints/last holds; 0 if there is none.
+  long saved_steps(const std::string& run) const {
+    std::string state;
+    std::getline(std::ifstream(dir.path() / run / "checkpoints/last/state.json"), state, '\0');
+    const std::vector<long> counts = numbers_in(state, R"re("(?:step|iteration)": (\d+))re");
+    return counts.empty() ? 0 : counts.front();
+  }
+
+  // A run that started again from zero would end with the same bytes, so only its log can tell.
+  static void expect_continued(const std::string& log, long saved) {
+    const std::vector<long> continued = numbers_in(log, R"(Continuing (?:after step|at iteration) (\d+))");
+    ASSERT_EQ(continued.size(), 1U) << "the run ignored its checkpoint of " << saved << " steps:\n" << log;
+    EXPECT_GE(continued.front(), saved);  // A rank may finish one more checkpoint after its supervisor is killed.
+    for (const long step : numbers_in(log, R"(Step (\d+):)")) EXPECT_GT(step, saved) << log;
+    for (const long iteration : numbers_in(log, R"(Iteration (\d+):)")) EXPECT_GE(iteration, saved) << log;
+  }
+};
+
 TEST_P(Kill, EachKilledRunResumesToTheBytesOfAnUndisturbedOne) {
   const auto command = [&](const std::string& run) { return smoke(run, GetParam().app) + GetParam().settings; };
   const auto started = std::chrono::steady_clock::now();
@@ -69,8 +102,8 @@ TEST_P(Kill, EachKilledRunResumesToTheBytesOfAnUndisturbedOne) {
   const auto duration = std::chrono::steady_clock::now() - started;
   const long rows = count_rows("whole");
 
-  const unsigned long wanted = setting("LADON_KILLS", 2);
-  const unsigned long seed = setting("LADON_KILL_SEED", std::random_device()());
+  const unsigned long wanted = setting("LADON_KILLS", moments.size());
+  const unsigned long seed = setting("LADON_KILL_SEED", 1);
   SCOPED_TRACE("LADON_KILL_SEED=" + std::to_string(seed));
   std::mt19937_64 random(seed);
   std::uniform_real_distribution<double> share;
@@ -80,26 +113,33 @@ TEST_P(Kill, EachKilledRunResumesToTheBytesOfAnUndisturbedOne) {
   for (unsigned long attempt = 0; killed < wanted; ++attempt) {
     ASSERT_LT(attempt, 10 * wanted) << "the runs end before they can be killed";
     const std::string run = "killed-" + std::to_string(attempt);
+    const Moment moment = moments.at(killed % moments.size());
     Process process(Words{ladon_program()} + command(run), options());
-    if (killed % 4 == 3) {
+    if (moment == Moment::any_time) {
       std::this_thread::sleep_for(duration * share(random));
     } else {
       const long row = std::uniform_int_distribution<long>(1, rows)(random);
       await(run, [&] { return count_rows(run) >= row; });
-      if (killed % 2 == 0) await(run, [&] { return is_writing_checkpoint(run); });
-      std::this_thread::sleep_for((killed % 2 == 0 ? 1ms : 10ms) * share(random));
+      await(run, [&] { return moment == Moment::while_saving ? is_writing_checkpoint(run) : saved_steps(run) > 0; });
+      std::this_thread::sleep_for((moment == Moment::while_saving ? 1ms : 10ms) * share(random));
     }
     ::kill(process.pid(), SIGKILL);
     if (process.wait().status != 128 + SIGKILL || dir.has(run + "/metrics.json")) continue;
 
     ++killed;
     in_checkpoint += is_writing_checkpoint(run) ? 1 : 0;
-    const bool by_flag = dir.has(run + "/checkpoints/last") && share(random) < 0.5;
-    continued += contains(succeed(by_flag ? Words{"--resume", run} : command(run)), "Continuing") ? 1 : 0;
+    const long saved = saved_steps(run);
+    const bool by_flag = share(random) < 0.5 && saved > 0;
+    const std::string log = succeed(by_flag ? Words{"--resume", run} : command(run));
+    if (saved > 0) {
+      ++continued;
+      expect_continued(log, saved);
+    }
     expect_same_outcome("whole", run);
     EXPECT_EQ(checkpoints(run), checkpoints("whole"));
     fs::remove_all(dir.path() / run);
   }
+  EXPECT_GT(continued, 0U) << "no killed run had a checkpoint";
   std::cout << killed << " killed, " << in_checkpoint << " while writing a checkpoint; " << continued
             << " continued from one, and the rest had none yet\n";
 }
@@ -117,7 +157,7 @@ INSTANTIATE_TEST_SUITE_P(
                  {"evolution_algorithm.pop_size=4", "eval_samples_batch_size=4", "ladon.nprocs=2"}}),
     [](const testing::TestParamInfo<KillCase>& each) { return each.param.name; });
 
-// Three ranks add their gradients in an order that depends on the buckets, which two do not.
+// This takes three ranks, because the sum of two ranks' gradients is the same in any order, whatever the buckets.
 TEST_F(Resume, ASignalStopsAllRanksAtOneStepFromWhichTheyContinueExactly) {
   const Words settings = small_gpt2 + Words{"ladon.nprocs=3", "schedule=constant", "parallel.bucket_mb=0.01",
                                             "validate_every=100000", "checkpoint_every=100000"};
@@ -133,7 +173,7 @@ TEST_F(Resume, ASignalStopsAllRanksAtOneStepFromWhichTheyContinueExactly) {
   expect_same_outcome("whole", "stopped");
 }
 
-// Nothing changes from step to step here, and dividing by three ranks rounds.
+// Every step has the same weights and the same batch. With three ranks, averaging has to round.
 TEST_F(Resume, TheFirstStepOfAProcessRoundsAsItsLaterOnesDo) {
   succeed(smoke("a") + Words{"ladon.nprocs=3", "data.classes=3", "data.train_size=31", "batch_size=31", "shuffle=false",
                              "optimizer.lr=0", "max_steps=2", "seed=1"});

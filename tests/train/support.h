@@ -28,11 +28,11 @@ class Train : public testing::Test {
   RunOptions options() const;
 
   RunResult run(const Words& arguments) const { return run_ladon(arguments, options()); }
-  /// Returns what it printed, and throws if it failed.
+  /// Runs ladon and returns what it printed. Throws if it failed.
   std::string succeed(const Words& arguments) const;
   void expect_failure(const Words& arguments, int status, const std::string& message) const;
 
-  /// Of metrics.json.
+  /// The numbers in metrics.json.
   std::map<std::string, double> results(const std::string& run) const;
   /// The cells of a column of metrics.csv that are not empty.
   Numbers column(const std::string& run, const std::string& name) const;
