@@ -31,7 +31,7 @@ ladon_add_test(text_test
   LIBRARIES ladon_text_closure nlohmann_json::nlohmann_json)
 ladon_add_test(config_test
   SOURCES
-    core/config/config_test.cpp core/config/eval_test.cpp core/config/formats_test.cpp
+    core/config/config_test.cpp core/config/eval_test.cpp core/config/formats_test.cpp core/config/lenient_test.cpp
     core/config/yaml_corrections_test.cpp
   LIBRARIES ladon_config_closure yaml-cpp::yaml-cpp)
 ladon_add_test(compose_test

@@ -13,6 +13,7 @@
 #include "apps/runner/job/job_folder.h"
 #include "apps/runner/job/operative_file.h"
 #include "apps/runner/job/questions.h"
+#include "core/config/interpolation/lenient.h"
 #include "core/config/python/spelling.h"
 #include "core/job/debugger.h"
 #include "core/job/job_runtime.h"
@@ -37,17 +38,9 @@ int limit_threads(int chosen, const Seat& seat) {
   return threads;
 }
 
-/// A tree may hold values that this job never reads and that cannot be resolved. Those stay as they are written.
-Value resolve_what_can_be(const Config& node) try { return node.resolved(); } catch (const ConfigError&) {
-  if (!node.written().is_map()) return node.written();
-  Map map;
-  for (const auto& [name, child] : node.items()) map.set(name, resolve_what_can_be(child));
-  return map;
-}
-
 MetricsLogger::Run describe_run(const Config& config, const RankStart& start) {
   MetricsLogger::Run run{start.folder, start.folder.filename().string()};
-  run.config = resolve_what_can_be(config);
+  run.config = resolve_leniently(config);
   run.is_resumed = start.is_resumed;
   const Value* name = run.config.map().find("name");
   if (name != nullptr && (name->is_number() || (name->is_string() && !name->is_missing())))

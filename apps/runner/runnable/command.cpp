@@ -14,6 +14,7 @@
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
 #include "core/config/interpolation/evaluator.h"
+#include "core/config/interpolation/lenient.h"
 #include "core/config/python/spelling.h"
 #include "core/job/metrics_files.h"
 #include "core/process/descendants.h"
@@ -30,31 +31,8 @@ using Words = std::vector<std::string>;
 
 constexpr const char* config_file = ".ladon/config.json";
 
-/// What cannot be resolved here stays as written: the program may know the resolver, or never read the key.
-Value resolve_leniently(const Config& node) {
-  Value value = node.written();
-  try {
-    if (value.is_container()) return node.resolved();  // In one read, which computes each value once.
-  } catch (const ConfigError&) {  // NOLINT(bugprone-empty-catch): the search for the value at fault follows.
-  }
-  if (value.is_list()) {
-    std::ranges::transform(node.elements(), value.edit_list().begin(), resolve_leniently);
-  } else if (value.is_map()) {
-    const std::vector<Config::Item> items = node.items();
-    auto item = items.begin();
-    for (const auto& [key, child] : node.written().map()) *value.edit_map().find(key) = resolve_leniently(item++->node);
-  } else if (value.is_interpolation()) {
-    try {
-      return node.resolved();
-    } catch (const interpolation::UnknownResolver&) {
-      return value;
-    } catch (const interpolation::MissingValue&) {
-      return "???";
-    } catch (const ConfigError& error) {
-      log::warn(fmt::format("{} stays as written in LADON_CONFIG: {}", node.key(), error.diagnostic().message));
-    }
-  }
-  return value;
+void warn_unresolved(const Config& node, const ConfigError& error) {
+  log::warn(fmt::format("{} stays as written in LADON_CONFIG: {}", node.key(), error.diagnostic().message));
 }
 
 /// The keys of nested objects are joined by '/'. Says whether `metrics` now holds all of `content`, as it was.
@@ -176,7 +154,7 @@ class CommandRunnable final : public Runnable {
       if (fs::exists(folder / config_file) && Descendants(folder, std::nullopt).end())
         fs::remove(folder / results_file);
       Descriptor::open(folder / config_file, O_WRONLY | O_CREAT | O_TRUNC)
-          .write_all(to_json(resolve_leniently(job.config())));
+          .write_all(to_json(resolve_leniently(job.config(), warn_unresolved)));
     }
     job.group().barrier();
     if (job.should_stop()) job.stop();
