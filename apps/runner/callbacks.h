@@ -17,7 +17,7 @@ bool is_unknown_callback(const Config& node, const Registry& registry);
 /// The objects of hydra.callbacks. No event throws: a callback's exception becomes a warning.
 class Callbacks {
  public:
-  /// Builds them, and throws if that fails. An unknown one is left out with a warning.
+  /// Builds the callbacks, and throws if that fails. An unknown callback is left out with a warning.
   Callbacks(const Composition& composition, Registry& registry);
 
   void run_start() const { start("on_run_start", &Callback::on_run_start); }

@@ -15,7 +15,7 @@ namespace {
 using C = CommandLine;
 
 enum class Role : std::uint8_t {
-  command,  ///< At most one of these.
+  command,  ///< A command line may have at most one flag of this role.
   option,
 };
 
@@ -35,7 +35,8 @@ struct Spec {
   }
 };
 
-/// Hydra's come first, and may be shortened as argparse allows. ladon's may not, so that adding one breaks nothing.
+/// Hydra's flags come first, and may be shortened as argparse allows. ladon's own may not, so that adding one breaks
+/// nothing.
 constexpr std::size_t hydra_flags = 13;
 constexpr auto specs = std::to_array<Spec>({
     {"--config-path", "-cp", "DIR", &C::config_path, Role::option, "The config tree"},

@@ -1,4 +1,4 @@
-// From a command line to the one thing that it asks for.
+// ladon::main: reads the command line, does the one thing that it asks for, and turns the outcome into an exit status.
 
 #include <algorithm>
 #include <iostream>
@@ -8,6 +8,7 @@
 #include <ladon/main.h>
 
 #include "apps/runner/command_line.h"
+#include "apps/runner/config_choice.h"
 #include "apps/runner/inspect/inspect.h"
 #include "apps/runner/installation.h"
 #include "apps/runner/job/check.h"
@@ -17,32 +18,12 @@
 #include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/run_sweep.h"
 #include "apps/runner/sweep/show_report.h"
-#include "core/config/fail.h"
-#include "core/ranks/supervisor.h"
-#include "core/text/text.h"
+#include "core/process/signals.h"
 
 namespace ladon {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The first of ./cfgs and the shipped tree that has the config, or else the first that exists.
-fs::path default_config_path(const std::string& config_name) {
-  fs::path fallback;
-  for (const fs::path& folder : {fs::path("cfgs"), share_folder() / "cfgs"}) {
-    std::error_code ignored;
-    if (!fs::is_directory(folder, ignored)) continue;
-    if (config_name.empty() || Composer({.config_path = folder}).repository().find(config_name) != nullptr)
-      return folder;
-    if (fallback.empty()) fallback = folder;
-  }
-  return fallback;
-}
-
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
 
 class Invocation {
  public:
@@ -60,10 +41,7 @@ class Invocation {
       return print(shell_completion(*line_.shell_completion, words_[0], registry(),
                                     [this](const CommandLine& typed) { return composer_options(typed); }));
     }
-    for (const std::string& word : line_.overrides) {
-      if (!text::is_one_of('=', word) && is_file(word))
-        fail({}, fmt::format("expected KEY=VALUE, found the file '{}'", word), {naming_advice(word)});
-    }
+    refuse_files_as_overrides(line_);
     overrides_ = parse_overrides(line_.overrides);
     if (line_.resume && !line_.help) return resume(*line_.resume);
     if (line_.report && !line_.help) return show_report(*line_.report, overrides_, line_.wants_json());
@@ -71,12 +49,12 @@ class Invocation {
     composer_.emplace(composer_options(line_));
     if (line_.help) return print(app_help(*composer_, overrides_, line_.resolve.has_value()));
     if (line_.hydra_help) return print(hydra_help(*composer_, overrides_));
-    check_config_name();
+    warn_about_config_name(*composer_, line_);
     if (line_.cfg) return print(show_config(composer_->compose(overrides_), line_));
     if (line_.explain) return print(explain(*composer_, overrides_, *line_.explain));
     if (line_.info) return print(info(*composer_, overrides_, registry(), *line_.info));
     if (is_sweep()) return sweep();
-    one_job();
+    single_job();
   }
 
   void print_warnings() {
@@ -88,13 +66,7 @@ class Invocation {
   static void print(const std::string& text) { std::cout << text; }
 
   Composer::Options composer_options(const CommandLine& line) const {
-    const std::string name = line.config_name.value_or(program_.config_name);
-    const fs::path path = line.config_path ? fs::path(*line.config_path) : program_.config_path;
-    Composer::Options options = program_options();
-    options.config_path = path.empty() ? default_config_path(name) : path;
-    options.config_name = name;
-    options.config_dir = line.config_dir.value_or("");
-    return options;
+    return choose_config(program_options(), line, program_);
   }
 
   Composer::Options program_options() const {
@@ -105,33 +77,17 @@ class Invocation {
             .plugin_configs = plugin_config_folders()};
   }
 
-  /// Hydra takes both of these without a word, and neither does what a new user means.
-  void check_config_name() {
-    Repository& repository = composer_->repository();
-    const std::string& name = composer_->options().config_name;
-    // A command may well need no config, and the shipped ones are not for it.
-    const bool needs_config = line_.command.empty() || composer_->options().config_path != share_folder() / "cfgs";
-    if (const auto configs = repository.options(""); name.empty() && !configs.empty() && needs_config) {
-      repository.warn(
-          {.message = "no primary config is chosen", .notes = {suggest("", configs, "--config-name takes one of")}});
-    } else if (text::is_one_of('/', name) && is_file(name) &&
-               (text::is_one_of(name[0], "./") || repository.find(name) == nullptr)) {
-      repository.warn({.message = "a config's name is no path: its folders are groups, which nest its keys",
-                       .notes = {naming_advice(name)}});
-    }
-  }
-
   /// The config itself can ask for a sweep, with hydra.mode.
   bool is_sweep() {
     if (line_.multirun) return true;
     try {
       return composer_->compose_for_sweep(overrides_).whole()["hydra.mode"].value() == "MULTIRUN";
     } catch (const ConfigError&) {
-      return false;  // Composing the one job reports it, or the mistake behind it.
+      return false;  // The error comes again, or a clearer one, when the single job is composed.
     }
   }
 
-  /// Hydra notes the mode as one more override.
+  /// Adds hydra.mode as one more override, as Hydra does.
   void set_mode(const std::string& mode) {
     if (std::ranges::none_of(overrides_, [&](const Override& given) { return given.line() == "hydra.mode=" + mode; })) {
       overrides_.push_back(parse_override("hydra.mode=" + mode));
@@ -148,7 +104,7 @@ class Invocation {
   void resume(const fs::path& folder) const {
     if (SweepRecord::is_in(folder) || line_.job)
       return resume_sweep(folder, {overrides_, line_.command, line_.job}, program_options(), runnable_);
-    // Through its sweep, which would otherwise not learn of the result.
+    // A sweep's job is resumed through its sweep, which would otherwise not learn of the result.
     if (const std::optional<SweptJob> job = find_unfinished_job(folder))
       return resume_sweep(job->sweep, {overrides_, line_.command, std::to_string(job->number)}, program_options(),
                           runnable_);
@@ -158,11 +114,11 @@ class Invocation {
       plan.command.erase(std::ranges::find(plan.command, "--"), plan.command.end());
       plan.command.insert(plan.command.end(), std::ranges::find(words_, "--"), words_.end());
     }
-    run_alone(std::move(plan));
+    run_single(std::move(plan));
   }
 
-  /// The plan's own command line says whether the job is another program.
-  void run_alone(JobPlan plan) const {
+  /// Runs a job that is not part of a sweep. Its `-- COMMAND` comes from the plan, where --resume has put it.
+  void run_single(JobPlan plan) const {
     const auto mark = std::ranges::find(plan.command, "--");
     const std::vector<std::string> words(mark + (mark != plan.command.end() ? 1 : 0), plan.command.end());
     const std::shared_ptr<const Runnable> runnable = with_command(runnable_, words);
@@ -170,7 +126,7 @@ class Invocation {
     run_job(std::move(plan), *runnable);
   }
 
-  void one_job() {
+  void single_job() {
     set_mode("RUN");
     Composition composition = composer_->compose(overrides_);
     for (const Override& override : overrides_) {
@@ -189,7 +145,7 @@ class Invocation {
       refuse_any(faults);
       return print("No faults.\n");
     }
-    if (!line_.dry_run) return run_alone({std::move(composition), command()});
+    if (!line_.dry_run) return run_single({std::move(composition), command()});
     std::vector<std::string> lines;
     for (const Override& override : overrides_) {
       if (!override.is_setting()) lines.push_back(override.line());

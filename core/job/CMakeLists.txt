@@ -1,6 +1,6 @@
 ladon_add_layer(job
   SOURCES
-    debugger.cpp job_runtime.cpp metrics_files.cpp metrics_outlets.cpp progress.cpp run_folder.cpp
+    debugger.cpp job_runtime.cpp metrics_files.cpp metrics_sinks.cpp progress.cpp run_folder.cpp
   USES ranks
   LIBRARIES ladon_job_log)
 

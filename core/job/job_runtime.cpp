@@ -20,17 +20,17 @@ JobRuntime* JobRuntime::of(const Job& job) {
   return own != nullptr ? own->runtime : nullptr;
 }
 
-JobRuntime::JobRuntime(Job::Context context, MetricsOutlets* outlets) : job_(connect(std::move(context), outlets)) {}
+JobRuntime::JobRuntime(Job::Context context, MetricsSinks* sinks) : job_(connect(std::move(context), sinks)) {}
 
-Job::Context JobRuntime::connect(Job::Context context, MetricsOutlets* outlets) {
+Job::Context JobRuntime::connect(Job::Context context, MetricsSinks* sinks) {
   context.should_stop = ShouldStop{this};
   context.stop = [this] { stop_if_agreed(); };
-  context.log_metrics = [outlets](std::int64_t step, const Metrics& metrics) {
-    if (outlets != nullptr) outlets->log(step, metrics);
+  context.log_metrics = [sinks](std::int64_t step, const Metrics& metrics) {
+    if (sinks != nullptr) sinks->log(step, metrics);
   };
-  context.add_logger = [outlets](const std::shared_ptr<MetricsLogger>& logger) {
+  context.add_logger = [sinks](const std::shared_ptr<MetricsLogger>& logger) {
     const MetricsLogger* added = logger.get();
-    if (outlets != nullptr && added != nullptr) outlets->add(type_name(typeid(*added)), logger);
+    if (sinks != nullptr && added != nullptr) sinks->add(type_name(typeid(*added)), logger);
   };
   return context;
 }

@@ -2,7 +2,7 @@
 
 #include <ladon/job.h>
 
-#include "core/job/metrics_outlets.h"
+#include "core/job/metrics_sinks.h"
 
 namespace ladon {
 
@@ -15,8 +15,8 @@ class JobRuntime {
   /// the original.
   static JobRuntime* of(const Job& job);
 
-  /// The runtime replaces the functions in `context` by its own. Only rank 0 has `outlets`.
-  JobRuntime(Job::Context context, MetricsOutlets* outlets);
+  /// The runtime replaces the functions in `context` by its own. Only rank 0 has `sinks`.
+  JobRuntime(Job::Context context, MetricsSinks* sinks);
   JobRuntime(const JobRuntime&) = delete;
   JobRuntime& operator=(const JobRuntime&) = delete;
 
@@ -29,7 +29,7 @@ class JobRuntime {
  private:
   struct ShouldStop;
 
-  Job::Context connect(Job::Context context, MetricsOutlets* outlets);
+  Job::Context connect(Job::Context context, MetricsSinks* sinks);
   bool should_stop();
 
   Job job_;

@@ -26,7 +26,7 @@ constexpr const char* own_folder_mark = ".ladon/own-folder";
 constexpr const char* script_file = "cmd.sh";
 constexpr const char* job_lock = ".ladon/job.lock";
 
-/// Says whether this call made it, which only one of several that race can do.
+/// Returns whether this call has made the folder. If several processes race, that is true for only one.
 bool create(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder.parent_path(), error);
@@ -126,7 +126,7 @@ std::optional<fs::path> RunFolder::move_aside(const std::vector<std::string>& na
 std::optional<fs::path> RunFolder::move_description_aside(std::vector<std::string> names) const {
   names.emplace_back(script_file);
   std::optional<fs::path> aside = move_aside(names);
-  // Copied, so that a crash cannot leave a checkpoint without a record.
+  // The record is copied rather than moved, so that a crash cannot leave a checkpoint without a record.
   if (aside && fs::exists(path_ / record_file)) {
     create(*aside / private_folder);
     fs::copy_file(path_ / record_file, *aside / record_file);

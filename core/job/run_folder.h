@@ -28,7 +28,8 @@ struct JobRecord {
 /// The folder of a job or a sweep. No other ladon can take it while this object lives, in any rank.
 class RunFolder {
  public:
-  /// Whether a folder that is already there belongs to another run that merely started in the same second.
+  /// An existing folder with a name from the clock belongs to another run that started in the same second, so this run
+  /// adds a suffix. An existing folder with a chosen name is used.
   enum class Naming : bool { chosen, by_clock };
 
   /// A sweep and one of its jobs may share a folder.
@@ -41,19 +42,19 @@ class RunFolder {
   /// Creates the folder if need be. Throws ConfigError if a live run has it.
   RunFolder(const std::filesystem::path& wanted, Naming naming, Holder holder = Holder::job);
 
-  /// Absolute, and with a suffix if a name from the clock was taken.
+  /// The absolute path, with its suffix if it needed one.
   const std::filesystem::path& path() const { return path_; }
   /// When checkpoints/last was written; empty if there is none.
   std::optional<std::filesystem::file_time_type> checkpoint_time() const;
 
-  /// Moves those of `names` that exist into a new folder `previous/N`, and returns it, or nothing if none does.
+  /// Moves those of `names` that exist into a new folder `previous/N`, and returns that folder. Empty if none exists.
   std::optional<std::filesystem::path> move_aside(const std::vector<std::string>& names) const;
-  /// The same for `names` and cmd.sh, with copies of the record and of the app's JSON files.
+  /// Moves `names` and cmd.sh aside, and adds copies of the record and of the app's JSON files.
   std::optional<std::filesystem::path> move_description_aside(std::vector<std::string> names) const;
-  /// The same for all that an earlier run wrote. In a folder that is ladon's alone, that is every file at its top and
-  /// the checkpoints. In one that is also the user's, it is only the above.
+  /// Moves aside all that an earlier run wrote. In a folder that is ladon's alone, that is every file at its top and
+  /// the checkpoints. In one that also holds the user's files, it is only what move_description_aside moves.
   std::optional<std::filesystem::path> clear(std::vector<std::string> names) const;
-  /// Puts back the files that were moved to `aside`, over their successors.
+  /// Puts back the files that were moved to `aside`, replacing any newer ones.
   void move_back(const std::filesystem::path& aside) const;
 
  private:

@@ -17,9 +17,9 @@ namespace ladon {
 
 namespace fs = std::filesystem;
 
-Descendants::Descendants(const fs::path& folder, std::optional<int> rank) : is_whole_(rank.has_value()) {
-  // The inode stays when the folder is moved, and differs in a copy. It is in the name, so that a ladon within a job
-  // adds its mark and does not replace the outer one.
+Descendants::Descendants(const fs::path& folder, std::optional<int> rank) : is_one_rank_(rank.has_value()) {
+  // The inode stays when the folder is moved, and differs in a copy. It is part of the variable's name, so that a ladon
+  // within a job adds its mark and does not replace the outer one.
   struct stat facts{};
   if (stat(folder.c_str(), &facts) != 0) fail_with_errno("read", folder);
   mark_ = fmt::format("LADON_JOB_{:X}_{:X}={}", facts.st_dev, facts.st_ino, rank ? std::to_string(*rank) : "");
@@ -34,7 +34,7 @@ std::vector<pid_t> Descendants::find() const {
     if (std::from_chars(name.data(), name.data() + name.size(), pid).ec != std::errc() || pid == getpid()) continue;
     std::ifstream environment(item->path() / "environ");
     for (std::string variable; std::getline(environment, variable, '\0');) {
-      if (is_whole_ ? variable == mark_ : variable.starts_with(mark_)) found.push_back(pid);
+      if (is_one_rank_ ? variable == mark_ : variable.starts_with(mark_)) found.push_back(pid);
     }
   }
   return found;
@@ -43,7 +43,7 @@ std::vector<pid_t> Descendants::find() const {
 bool Descendants::end() const {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + 1min;
-  // A process may start another before it dies, so it takes a search that finds none.
+  // A process may start another before it dies, so the search is repeated until it finds none.
   for (bool were_any = false;; were_any = true) {
     const std::vector<pid_t> left = find();
     if (left.empty()) return were_any;

@@ -13,19 +13,19 @@ namespace ladon {
 /// they are found also after they have lost their parent or left their group, and by a later ladon.
 class Descendants {
  public:
-  /// Those of one rank of the job in `folder`, or of all its ranks.
+  /// The processes of one rank of the job in `folder`, or of all its ranks.
   Descendants(const std::filesystem::path& folder, std::optional<int> rank);
 
-  /// NAME=VALUE, for the environment of the command.
+  /// The variable that marks them, as NAME=VALUE, for the command's environment.
   const std::string& mark() const { return mark_; }
 
   std::vector<pid_t> find() const;
-  /// Kills them and waits until they are gone. Says whether there were any.
+  /// Kills them and waits until they are gone. Returns whether there were any.
   bool end() const;
 
  private:
   std::string mark_;
-  bool is_whole_;
+  bool is_one_rank_;
 };
 
 }  // namespace ladon

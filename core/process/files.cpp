@@ -33,7 +33,7 @@ void discard(const fs::path& path) {
   fs::remove_all(path, ignored);
 }
 
-/// Says whether the lock was got.
+/// Returns false if another process holds the lock and `mode` says not to wait.
 bool lock(const Descriptor& descriptor, int mode, const fs::path& file) {
   while (flock(descriptor.number(), mode) != 0) {
     if (errno == EWOULDBLOCK) return false;
@@ -86,7 +86,7 @@ void write_folder(const fs::path& folder, const std::function<void(const fs::pat
     recover_folder(folder);
     throw;
   }
-  sync(folder.parent_path());  // Before the old content goes.
+  sync(folder.parent_path());  // The rename must be on disk before the old content is deleted.
   discard(staged);
   discard(old);
 }

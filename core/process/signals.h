@@ -26,7 +26,7 @@ class Interrupted : public std::runtime_error {
   int signal;
 };
 
-/// What Job::stop throws. It is no std::exception, so that an app's handlers let it pass.
+/// What Job::stop throws. It is not a std::exception, so that an app's handlers let it pass.
 struct Stopped {
   int signal;
 };
@@ -43,7 +43,7 @@ class CtrlC {
   pid_t first_sender_ = -1;
 };
 
-/// While it lives, a stop signal ends this process at once, or after defer_stop_signals() is only noted.
+/// While it lives, a stop signal ends this process at once. After defer_stop_signals(), the signal is only noted.
 class StopHandler {
  public:
   enum class Role : bool {
@@ -68,7 +68,7 @@ int pending_stop_signal();
 /// For a forked child, which inherits the signals that its parent has blocked. Safe in a signal handler.
 void unblock_all_signals();
 
-/// Holds back the stop signals and SIGCHLD, so that a supervisor can wait for them along with its sockets.
+/// Blocks the stop signals and SIGCHLD, so that a supervisor can wait for them along with its sockets.
 class HeldSignals {
  public:
   HeldSignals();

@@ -1,3 +1,4 @@
 ladon_add_layer(ranks
-  SOURCES ending.cpp group.cpp meeting.cpp network.cpp outside_launcher.cpp rank_processes.cpp supervisor.cpp
+  SOURCES
+    discovery.cpp external_rank.cpp group.cpp handshake.cpp network.cpp rank_exit.cpp rank_processes.cpp supervisor.cpp
   USES process)

@@ -14,13 +14,14 @@ inline const std::string every_interface = "::";
 
 bool is_loopback(const std::string& address_or_name);
 std::string host_name();
-/// Those of this machine's interfaces that are up, but for loopback; only GLOO_SOCKET_IFNAME's if that is set.
+/// The addresses of this machine's interfaces that are up, except loopback. GLOO_SOCKET_IFNAME limits the interfaces.
 std::vector<std::string> own_addresses();
 
 /// The first word says what kind of message it is. Words may hold any bytes.
 using Message = std::vector<std::string>;
 
-/// A connection that carries messages. It never throws: one that breaks, or carries anything else, counts as closed.
+/// A connection that carries messages. It never throws: a link that breaks, or gets bytes that are no message, counts
+/// as closed.
 class Link {
  public:
   /// A link that is closed.
@@ -29,7 +30,7 @@ class Link {
   /// Starts to connect to each address that `host`, which may be a name, stands for.
   static std::vector<Link> dial(const std::string& host, int port);
 
-  /// Messages that came before the end can still be received.
+  /// Messages that came before the link was closed can still be received.
   bool is_open() const { return socket_.has_value(); }
   /// Negative once it is closed.
   int descriptor() const { return socket_ ? socket_->number() : -1; }
@@ -37,7 +38,7 @@ class Link {
   std::string peer_address() const;
 
   void send(const Message& message) const;
-  /// Does not wait.
+  /// The next message, if a whole one has come. It does not wait.
   std::optional<Message> receive();
 
  private:
@@ -54,7 +55,7 @@ class Listener {
   int port() const;
   int descriptor() const { return socket_.number(); }
   int release() { return socket_.release(); }
-  /// Does not wait.
+  /// The next connection, if there is one. It does not wait.
   std::optional<Link> accept() const;
 
  private:

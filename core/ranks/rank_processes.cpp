@@ -16,9 +16,10 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-using Kind = Ending::Kind;
+using Kind = RankExit::Kind;
 
-/// It ends a process as SIGKILL would. But nothing else sends it, so a rank that was already dying shows as such.
+/// The signal with which a supervisor ends its ranks. Unlike SIGKILL it has no other sender, so a rank that was already
+/// being killed is not mistaken for one that was halted.
 int halt_signal() { return SIGRTMAX - 1; }
 
 template <std::size_t size>
@@ -29,8 +30,8 @@ void copy_text(std::string_view text, std::array<char, size>& to) {
 }  // namespace
 
 /// Memory that a rank writes and its supervisor reads. It starts as zeros.
-struct RankProcesses::Board {
-  std::atomic<bool> has_ended;  // Set after the next three.
+struct RankProcesses::SharedReport {
+  std::atomic<bool> has_ended;  // Set only once the next three members are written.
   Kind kind;
   int signal;
   std::array<char, 1 << 16> message;
@@ -52,36 +53,37 @@ RankProcesses::~RankProcesses() {
 }
 
 void RankProcesses::start(int rank, const std::function<void(const Announce&)>& work) {
-  void* memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  void* memory = mmap(nullptr, sizeof(SharedReport), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) fail_with_errno("start a rank");
-  const std::shared_ptr<Board> board(static_cast<Board*>(memory), [](Board* it) { munmap(it, sizeof(Board)); });
+  const std::shared_ptr<SharedReport> report(static_cast<SharedReport*>(memory),
+                                             [](SharedReport* it) { munmap(it, sizeof(SharedReport)); });
 
   Subprocess process(fork_child("start a rank", {}, [&]() -> int {
     const StopHandler handler(StopHandler::Role::supervised);
     signals_.release();
     unblock_all_signals();  // The supervisor's caller may have blocked some too.
-    be_rank(work, *board);
+    run_and_report(work, *report);
   }));
   if (signals_.first() != 0) process.send(signals_.first());
-  ranks_.push_back({rank, board, std::move(process)});
+  ranks_.push_back({rank, report, std::move(process)});
 }
 
-void RankProcesses::be_rank(const std::function<void(const Announce&)>& work, Board& board) {
+void RankProcesses::run_and_report(const std::function<void(const Announce&)>& work, SharedReport& report) {
   const auto note_failure = [&](Kind kind, std::string_view message) {
-    board.kind = kind;
-    copy_text(message, board.message);
+    report.kind = kind;
+    copy_text(message, report.message);
   };
   try {
-    work([&board](std::string_view name, Rendezvous::Call kind) {
-      copy_text(name, board.last_call);
-      board.last_call_is_collective = kind == Rendezvous::Call::collective;
-      board.collectives += board.last_call_is_collective ? 1 : 0;
-      board.last_call_time = Clock::now().time_since_epoch().count();
+    work([&report](std::string_view name, Rendezvous::Call kind) {
+      copy_text(name, report.last_call);
+      report.last_call_is_collective = kind == Rendezvous::Call::collective;
+      report.collectives += report.last_call_is_collective ? 1 : 0;
+      report.last_call_time = Clock::now().time_since_epoch().count();
     });
-    board.kind = Kind::finished;
+    report.kind = Kind::finished;
   } catch (const Stopped& stop) {
-    board.kind = Kind::stopped;
-    board.signal = stop.signal;
+    report.kind = Kind::stopped;
+    report.signal = stop.signal;
   } catch (const ConfigError& error) {
     note_failure(Kind::misconfigured, error.what());
   } catch (const std::exception& error) {
@@ -90,42 +92,42 @@ void RankProcesses::be_rank(const std::function<void(const Announce&)>& work, Bo
     note_failure(Kind::threw, "an exception that is no std::exception was thrown");
   }
   flush_output();
-  board.has_ended = true;
-  if (board.kind == Kind::finished || board.kind == Kind::stopped) _exit(EXIT_SUCCESS);
+  report.has_ended = true;
+  if (report.kind == Kind::finished || report.kind == Kind::stopped) _exit(EXIT_SUCCESS);
   kill(getppid(), SIGCHLD);
   while (true) pause();
 }
 
-Ending RankProcesses::ending_of(const Rank& rank) const {
-  const Board& board = *rank.board;
-  Ending ending{.rank = rank.number,
-                .kind = Kind::crashed,
-                .signal = signals_.first(),
-                .last_call = board.last_call.data(),
-                .last_call_is_collective = board.last_call_is_collective,
-                .collectives = board.collectives,
-                .since_last_call = std::chrono::duration_cast<std::chrono::milliseconds>(
-                    Clock::now().time_since_epoch() - Clock::duration(board.last_call_time))};
+RankExit RankProcesses::exit_of(const Rank& rank) const {
+  const SharedReport& report = *rank.report;
+  RankExit rank_exit{.rank = rank.number,
+                     .kind = Kind::crashed,
+                     .signal = signals_.first(),
+                     .last_call = report.last_call.data(),
+                     .last_call_is_collective = report.last_call_is_collective,
+                     .collectives = report.collectives,
+                     .since_last_call = std::chrono::duration_cast<std::chrono::milliseconds>(
+                         Clock::now().time_since_epoch() - Clock::duration(report.last_call_time))};
   const int signal = rank.process.status().signal;
-  if (board.has_ended) {
-    ending.kind = board.kind;
-    ending.message = board.message.data();
-    if (board.kind == Kind::stopped) ending.signal = board.signal;
+  if (report.has_ended) {
+    rank_exit.kind = report.kind;
+    rank_exit.message = report.message.data();
+    if (report.kind == Kind::stopped) rank_exit.signal = report.signal;
   } else if (signals_.is_urgent()) {
-    ending.kind = Kind::cut_short;
-    ending.signal = SIGINT;
+    rank_exit.kind = Kind::cut_short;
+    rank_exit.signal = SIGINT;
   } else if (rank.was_suspended) {
-    ending.kind = Kind::suspended;
-    ending.message = "was suspended";
+    rank_exit.kind = Kind::suspended;
+    rank_exit.message = "was suspended";
   } else if (std::ranges::find(stop_signals, signal) != stop_signals.end()) {
-    ending.kind = Kind::cut_short;
-    ending.signal = signal;
+    rank_exit.kind = Kind::cut_short;
+    rank_exit.signal = signal;
   } else if (rank.is_halted || signal == halt_signal()) {
-    ending.kind = Kind::halted;
+    rank_exit.kind = Kind::halted;
   } else {
-    ending.message = "the process " + rank.process.status().describe();
+    rank_exit.message = "the process " + rank.process.status().describe();
   }
-  return ending;
+  return rank_exit;
 }
 
 void RankProcesses::send(int signal) const {
@@ -144,20 +146,19 @@ void RankProcesses::kill_all() {
   for (Rank& rank : ranks_) rank.process.wait();
 }
 
-std::vector<Ending> RankProcesses::collect() {
+std::vector<RankExit> RankProcesses::collect() {
   while (const int signal = signals_.take()) send(signals_.is_urgent() ? SIGKILL : signal);
   try_reap_all();
-  std::vector<Ending> endings;
+  std::vector<RankExit> exits;
   for (Rank& rank : ranks_) {
     const bool lingers =
-        rank.board->has_ended && rank.board->kind != Kind::finished && rank.board->kind != Kind::stopped;
-    if ((rank.process.pid() == 0 || lingers) && !std::exchange(rank.is_collected, true))
-      endings.push_back(ending_of(rank));
+        rank.report->has_ended && rank.report->kind != Kind::finished && rank.report->kind != Kind::stopped;
+    if ((rank.process.pid() == 0 || lingers) && !std::exchange(rank.is_collected, true)) exits.push_back(exit_of(rank));
   }
-  return endings;
+  return exits;
 }
 
-std::vector<Ending> RankProcesses::halt() {
+std::vector<RankExit> RankProcesses::halt() {
   for (Rank& rank : ranks_) {
     rank.was_suspended = rank.process.is_suspended();
     rank.process.send(rank.was_suspended ? SIGKILL : halt_signal());
@@ -171,7 +172,7 @@ std::vector<Ending> RankProcesses::halt() {
   return collect();
 }
 
-/// Each that dies hands its own children to this process.
+/// Kills the processes that the ranks have left behind. Each one that dies passes its own children to this process.
 void RankProcesses::end_orphans() const {
   for (bool found = true; std::exchange(found, false);) {
     for (const pid_t child : this_process::children()) {

@@ -10,7 +10,7 @@
 
 #include "core/process/signals.h"
 #include "core/process/subprocess.h"
-#include "core/ranks/ending.h"
+#include "core/ranks/rank_exit.h"
 
 namespace ladon {
 
@@ -27,26 +27,26 @@ class RankProcesses {
   /// Runs `work` in a new process, which exits without running the destructors of what was there before.
   void start(int rank, const std::function<void(const Announce&)>& work);
 
-  /// Passes on the stop signals that have come, and returns the endings that are new. It does not wait. A rank that
-  /// has thrown lingers until halt(), so that no peer sees its connections close and reports that first.
-  std::vector<Ending> collect();
+  /// Passes on the stop signals that have come, and returns the exits not returned before. It does not wait. A rank
+  /// that has thrown stays alive until halt(), so that no peer sees its connections close and reports that first.
+  std::vector<RankExit> collect();
 
-  /// Ends the ranks and the processes that they leave behind, and returns the endings that are new.
-  std::vector<Ending> halt();
+  /// Ends the ranks and the processes that they leave behind, and returns the exits not returned before.
+  std::vector<RankExit> halt();
 
  private:
-  struct Board;
+  struct SharedReport;
   struct Rank {
     int number;
-    std::shared_ptr<Board> board;
+    std::shared_ptr<SharedReport> report;
     Subprocess process;
     bool is_collected = false;
     bool is_halted = false;
     bool was_suspended = false;
   };
 
-  [[noreturn]] static void be_rank(const std::function<void(const Announce&)>& work, Board& board);
-  Ending ending_of(const Rank& rank) const;
+  [[noreturn]] static void run_and_report(const std::function<void(const Announce&)>& work, SharedReport& report);
+  RankExit exit_of(const Rank& rank) const;
   void send(int signal) const;
   bool try_reap_all();
   void kill_all();

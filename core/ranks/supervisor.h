@@ -7,50 +7,50 @@
 #include <ladon/group.h>
 
 #include "core/process/signals.h"
-#include "core/ranks/ending.h"
-#include "core/ranks/meeting.h"
+#include "core/ranks/rank_exit.h"
+#include "core/ranks/topology.h"
 
 namespace ladon {
 
 class RankProcesses;
 
-/// Forks this process's ranks and watches over them, along with the supervisors of the other ranks. While it lives,
-/// the stop signals go to the ranks.
+/// Forks this process's ranks and watches them, together with the supervisors of the job's other ranks. While it lives,
+/// stop signals are passed on to the ranks.
 ///
 /// A fork has only the calling thread, so use it before anything has started a thread pool.
 class Supervisor {
  public:
-  /// The life of one rank. Its rendezvous lacks the device.
-  using Body = std::function<void(const Seat&, Rendezvous)>;
-  /// What the other processes need to know to run their ranks.
-  using Briefing = std::vector<std::string>;
+  /// What one rank's process runs. The rendezvous that it gets has no device yet.
+  using RankBody = std::function<void(const RankSlot&, Rendezvous)>;
+  /// What the leader tells the followers so that they can run their ranks. The supervisors only pass it on.
+  using Handoff = std::vector<std::string>;
 
-  /// A leader that `may_restart` the ranks waits longer for the other processes to end theirs.
-  explicit Supervisor(Crew& crew, bool may_restart = false) : crew_(crew), may_restart_(may_restart) {}
+  /// A leader that `may_restart` the ranks waits longer for the followers to end theirs.
+  explicit Supervisor(RankTopology& topology, bool may_restart = false)
+      : topology_(topology), may_restart_(may_restart) {}
 
   /// In the leader: runs all ranks once, and returns when all have finished. Otherwise it ends the rest, and throws
   /// RankFailure or Interrupted.
-  void lead(const Briefing& briefing, std::chrono::milliseconds timeout, const Body& body);
+  void lead(const Handoff& handoff, std::chrono::milliseconds timeout, const RankBody& body);
 
-  /// Elsewhere: runs this process's rank each time that the leader runs all, and then returns or throws as
-  /// dismiss() was told. It throws RankFailure if the leader's process is gone.
-  void follow(const std::function<Body(const Briefing&)>& prepare);
-
-  /// The first stop signal that this process has got, or 0.
-  int signal();
+  /// In a follower: runs this process's rank each time that the leader runs all, and then returns or throws as
+  /// the leader's verdict says. It throws RankFailure if the leader's process is gone.
+  void follow(const std::function<RankBody(const Handoff&)>& prepare);
 
  private:
+  /// The first stop signal that this process has got, or 0.
+  int signal();
   void start_ranks(RankProcesses& processes, Rendezvous common, std::optional<network::Listener> listener,
-                   const Body& body);
-  void attend(const network::Message& start, const Body& body);
+                   const RankBody& body);
+  void run_own_rank(const network::Message& start, const RankBody& body);
   void wait() const;
 
-  Crew& crew_;
+  RankTopology& topology_;
   bool may_restart_;
   HeldSignals signals_;
 };
 
-/// In the leader, when the job is over: tells the other processes how it ended. `failure` is null for a success.
-void dismiss(const Crew& crew, const std::exception_ptr& failure);
+/// In the leader, when the job is over: tells the followers how it ended. `failure` is null for a success.
+void send_verdict(const RankTopology& topology, const std::exception_ptr& failure);
 
 }  // namespace ladon

@@ -11,7 +11,7 @@
 namespace ladon::launch {
 namespace {
 
-/// sbatch's options by name. True is one that takes no value, and null or false one that is left out.
+/// sbatch's options by name. True stands for an option without a value, and null or false for one that is left out.
 Map sbatch_options(const SlurmOptions& options, const std::string& array, const std::filesystem::path& logs) {
   const std::string log = text::replace_all(logs.string(), "%", "%%") + "/%A_%a_log";
   const auto or_null = [](const auto& optional) { return optional ? Value(*optional) : Value(); };

@@ -15,7 +15,7 @@ struct BatchScript {
   std::vector<std::string> arguments;
 };
 
-/// The script of an array whose task I runs `commands[I]`, at most `parallel` at once. Its output goes to
+/// The script of an array whose array task I runs `commands[I]`, at most `parallel` at once. Its output goes to
 /// `logs`/ARRAY_TASK_log.out and .err.
 BatchScript batch_script(const SlurmOptions& options, const std::vector<std::vector<std::string>>& commands,
                          std::size_t parallel, const std::filesystem::path& logs);

@@ -50,7 +50,7 @@ class Slot {
   JobNumber job_ = 0;
 };
 
-/// As in a program, a number counts among the devices that ladon itself may see.
+/// The devices as CUDA_VISIBLE_DEVICES should name them. A number is an index into ladon's own visible devices.
 std::vector<std::string> device_names(std::vector<std::string> devices) {
   const std::optional<std::vector<std::string>> visible = visible_devices();
   for (std::string& device : devices) {

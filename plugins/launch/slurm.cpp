@@ -37,12 +37,12 @@ fs::path log_folder(const std::string& pattern) {
   return folder;
 }
 
-/// One sweep's time with SLURM. The scripts of its arrays are array-K.sh in the state folder, and array-K.json lists
-/// their jobs. No id is kept, since a kill could come between submitting and noting it: squeue names each task's
+/// Runs one sweep through SLURM. The scripts of its arrays are array-K.sh in the state folder, and array-K.json lists
+/// their jobs. No id is kept, since a kill could come between submitting and noting it: squeue names each array task's
 /// script.
-class Session {
+class SlurmSweep {
  public:
-  Session(const SlurmOptions& options, JobQueue& queue)
+  SlurmSweep(const SlurmOptions& options, JobQueue& queue)
       : options_(options),
         queue_(queue),
         logs_(options.submitit_folder.empty() ? queue.state_folder() : log_folder(options.submitit_folder)) {
@@ -61,46 +61,47 @@ class Session {
   }
 
   void run() {
-    if (scripts_ > 0) reattach();
+    if (scripts_ > 0) adopt_earlier_jobs();
     try {
-      for (submit(); !out_.empty() && queue_.stop_signal() == 0; submit()) {
+      for (submit(); !submitted_.empty() && queue_.stop_signal() == 0; submit()) {
         pause();
-        if (queue_.stop_signal() == 0) follow();
+        if (queue_.stop_signal() == 0) poll_slurm();
       }
     } catch (const std::exception&) {
-      say_what_is_left();
+      report_jobs_left();
       throw;
     }
-    queue_.is_interrupted() ? say_what_is_left() : cancel();
+    queue_.is_interrupted() ? report_jobs_left() : cancel();
   }
 
  private:
   fs::path script_file(int number) const { return queue_.state_folder() / fmt::format("array-{}.sh", number); }
   static fs::path jobs_file(fs::path script) { return script.replace_extension(".json"); }
 
-  void reattach() {
+  void adopt_earlier_jobs() {
     // One folder may have several paths, as /home and /lustre/home.
     std::map<fs::path, Value> jobs_of;
     for (int number = 0; number < scripts_; ++number)
       jobs_of[fs::canonical(script_file(number))] = load(jobs_file(script_file(number)));
-    for (const auto& [id, task] : list_tasks()) {
+    for (const auto& [id, task] : list_array_tasks()) {
       std::error_code gone;
       const auto jobs = jobs_of.find(fs::canonical(task.script, gone));
       const std::optional<std::size_t> index = text::parse<std::size_t>(task.index);
       if (task.has_ended() || jobs == jobs_of.end() || !index) continue;
       const auto job = static_cast<JobNumber>(jobs->second.list().at(*index).integer());
-      if (std::ranges::any_of(out_, [&](const auto& known) { return known.second == job; })) continue;
-      out_[id] = job;
+      if (std::ranges::any_of(submitted_, [&](const auto& known) { return known.second == job; })) continue;
+      submitted_[id] = job;
       queue_.adopt(job);
     }
-    if (!out_.empty()) log::info(fmt::format("Reattached to {} jobs in SLURM's queue", out_.size()));
+    if (!submitted_.empty()) log::info(fmt::format("Reattached to {} jobs in SLURM's queue", submitted_.size()));
   }
 
-  /// An array's limit holds for that array alone, so one that joins others takes only the room that they leave.
+  /// An array's limit holds for that array alone, so a new array takes only the room that the running ones leave.
   void submit() {
     const auto parallel = static_cast<std::size_t>(options_.array_parallelism);
-    const std::size_t room =
-        out_.empty() ? largest_array_ : std::min(parallel - std::min(parallel, out_.size()), largest_array_);
+    const std::size_t room = submitted_.empty()
+                                 ? largest_array_
+                                 : std::min(parallel - std::min(parallel, submitted_.size()), largest_array_);
     List jobs;
     std::vector<std::vector<std::string>> commands;
     while (const std::optional<JobNumber> job = jobs.size() < room ? queue_.take() : std::nullopt) {
@@ -121,13 +122,13 @@ class Session {
     const std::string answer = text::split(text::trim(submitted.out), '\n').back();
     const std::string array = answer.substr(0, answer.find(';'));
     if (!submitted.succeeded || !text::parse<std::uint64_t>(array)) {
-      std::vector<std::string> notes = text::split(submitted.complaint + '\n' + submitted.out, '\n');
+      std::vector<std::string> notes = text::split(submitted.error + '\n' + submitted.out, '\n');
       notes.push_back("the script is " + file.string());
       throw Error(Diagnostic{.message = "the jobs could not be submitted to SLURM", .notes = std::move(notes)});
     }
 
     for (std::size_t task = 0; task < jobs.size(); ++task)
-      out_[fmt::format("{}_{}", array, task)] = static_cast<JobNumber>(jobs[task].integer());
+      submitted_[fmt::format("{}_{}", array, task)] = static_cast<JobNumber>(jobs[task].integer());
     queue_.set_waiting(waiting_ += jobs.size());
     queue_.tell(
         fmt::format("Submitted {} job{} to SLURM as the array {}", jobs.size(), jobs.size() == 1 ? "" : "s", array));
@@ -141,17 +142,17 @@ class Session {
       queue_.wait(std::chrono::ceil<std::chrono::milliseconds>(std::min<Clock::duration>(until - Clock::now(), 1s)));
   }
 
-  void follow() {
-    std::map<std::string, Task> tasks;
+  void poll_slurm() {
+    std::map<std::string, ArrayTask> tasks;
     try {
-      tasks = list_tasks();
+      tasks = list_array_tasks();
     } catch (const Error& error) {
       if (!std::exchange(is_unreachable_, true)) queue_.tell(fmt::format("warning: {}; still trying", error.what()));
       return;
     }
     is_unreachable_ = false;
     waiting_ = 0;
-    for (const auto& [id, job] : std::map(out_)) {
+    for (const auto& [id, job] : std::map(submitted_)) {
       const auto task = tasks.find(id);
       if (task == tasks.end()) {
         finish(id, "SLURM no longer lists it");
@@ -159,7 +160,7 @@ class Session {
         finish(id, "SLURM says " + task->second.state);
       } else if (task->second.is_waiting()) {
         ++waiting_;
-        if (task->second.is_stuck() && told_reasons_.insert(task->second.reason).second)
+        if (task->second.is_blocked() && reported_reasons_.insert(task->second.reason).second)
           queue_.tell(fmt::format("warning: SLURM will not start job #{} ({}) as things stand: {}", job, id,
                                   task->second.reason));
       }
@@ -167,37 +168,38 @@ class Session {
     queue_.set_waiting(waiting_);
   }
 
-  /// For a task that could not requeue itself, since it was too slow to stop or had no warning.
-  bool requeue(const Task& task) const {
+  /// Requeues an array task that could not requeue itself, since it was too slow to stop or had no warning.
+  bool requeue(const ArrayTask& task) const {
     return task.was_cut_off() && task.restarts < options_.max_num_timeout &&
            run_tool({"scontrol", "requeue", task.id()}).succeeded;
   }
 
   void finish(const std::string& id, const std::string& how) {
-    queue_.finish(out_.extract(id).mapped(), {fmt::format("{} (SLURM job {})", how, id),
-                                              logs_ / (id + (options_.stderr_to_stdout ? "_log.out" : "_log.err"))});
+    queue_.finish(submitted_.extract(id).mapped(),
+                  {fmt::format("{} (SLURM job {})", how, id),
+                   logs_ / (id + (options_.stderr_to_stdout ? "_log.out" : "_log.err"))});
   }
 
   std::vector<std::string> cancel_command() const {
     std::set<std::string> arrays;
-    for (const auto& [id, job] : out_) arrays.insert(id.substr(0, id.find('_')));
+    for (const auto& [id, job] : submitted_) arrays.insert(id.substr(0, id.find('_')));
     std::vector<std::string> words = {"scancel"};
     words.insert(words.end(), arrays.begin(), arrays.end());
     return words;
   }
 
   void cancel() {
-    if (out_.empty()) return;
-    if (!run_tool(cancel_command()).succeeded) return say_what_is_left();
-    while (!out_.empty()) finish(out_.begin()->first, "it was cancelled");
+    if (submitted_.empty()) return;
+    if (!run_tool(cancel_command()).succeeded) return report_jobs_left();
+    while (!submitted_.empty()) finish(submitted_.begin()->first, "it was cancelled");
   }
 
-  void say_what_is_left() const {
-    if (out_.empty()) return;
+  void report_jobs_left() const {
+    if (submitted_.empty()) return;
     queue_.tell(
         fmt::format("{} of the jobs are still in SLURM's queue, {} waiting and {} running. They go on without ladon.\n"
                     "To cancel them: {}",
-                    out_.size(), waiting_, out_.size() - waiting_, fmt::join(cancel_command(), " ")));
+                    submitted_.size(), waiting_, submitted_.size() - waiting_, fmt::join(cancel_command(), " ")));
   }
 
   const SlurmOptions& options_;
@@ -206,16 +208,16 @@ class Session {
   std::size_t largest_array_ = largest_array();
   Clock::time_point started_ = Clock::now();
   int scripts_ = 0;
-  std::map<std::string, JobNumber> out_;  // By the id of the task.
+  std::map<std::string, JobNumber> submitted_;  // By the id of the array task.
   std::size_t waiting_ = 0;
   bool is_unreachable_ = false;
-  std::set<std::string> told_reasons_;
+  std::set<std::string> reported_reasons_;
 };
 
 class SlurmLauncher final : public Launcher {
  public:
   explicit SlurmLauncher(SlurmOptions options) : options_(std::move(options)) {}
-  void run(JobQueue& queue) override { Session(options_, queue).run(); }
+  void run(JobQueue& queue) override { SlurmSweep(options_, queue).run(); }
 
  private:
   SlurmOptions options_;

@@ -28,35 +28,37 @@ std::optional<std::size_t> setting(std::string_view config, std::string_view nam
 
 }  // namespace
 
-bool Task::has_ended() const {
+bool ArrayTask::has_ended() const {
   return was_cut_off() ||
          is_among(state, {"COMPLETED", "FAILED", "CANCELLED", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE", "REVOKED"});
 }
 
-bool Task::was_cut_off() const { return is_among(state, {"TIMEOUT", "PREEMPTED", "NODE_FAIL"}); }
+bool ArrayTask::was_cut_off() const { return is_among(state, {"TIMEOUT", "PREEMPTED", "NODE_FAIL"}); }
 
-bool Task::is_waiting() const { return is_among(state, {"PENDING", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT"}); }
+bool ArrayTask::is_waiting() const {
+  return is_among(state, {"PENDING", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT"});
+}
 
-bool Task::is_stuck() const {
+bool ArrayTask::is_blocked() const {
   const std::string why = text::lower(reason);
   const auto says = [&](const char* part) { return why.find(part) != std::string::npos; };
   return is_waiting() && (why.starts_with("partition") || says("held") || says("perjob") || says("neversatisfied"));
 }
 
-std::map<std::string, Task> list_tasks() {
+std::map<std::string, ArrayTask> list_array_tasks() {
   constexpr std::size_t fields = 6;
   const ToolResult listed =
       run_tool({"squeue", "--noheader", "--array", "--all", "--states=all", fmt::format("--user={}", getuid()),
                 "--Format=ArrayJobID:0|,ArrayTaskID:0|,State:0|,RestartCnt:0|,Reason:0|,Command:0"});
-  if (!listed.succeeded) throw Error("cannot ask SLURM for its jobs: " + listed.complaint);
-  std::map<std::string, Task> tasks;
-  Task* last = nullptr;
+  if (!listed.succeeded) throw Error("cannot ask SLURM for its jobs: " + listed.error);
+  std::map<std::string, ArrayTask> tasks;
+  ArrayTask* last = nullptr;
   for (const std::string& line : text::split(listed.out, '\n')) {
     const std::vector<std::string> cells = text::split(line, '|');
     const std::optional<int> restarts = cells.size() >= fields ? text::parse<int>(cells[3]) : std::nullopt;
     if (restarts) {
-      const Task task{cells[0],  cells[1], cells[2],
-                      *restarts, cells[4], text::join(std::span(cells).subspan(fields - 1), "|")};
+      const ArrayTask task{cells[0],  cells[1], cells[2],
+                           *restarts, cells[4], text::join(std::span(cells).subspan(fields - 1), "|")};
       last = &(tasks[task.id()] = task);
     } else if (last != nullptr && !line.empty()) {
       last->script += '\n' + line;  // A folder's name may hold a line break.

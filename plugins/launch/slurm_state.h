@@ -7,8 +7,8 @@
 /// What SLURM says of its jobs and its limits.
 namespace ladon::launch {
 
-/// One task of an array, as squeue shows it.
-struct Task {
+/// One array task, as squeue shows it.
+struct ArrayTask {
   std::string array;
   std::string index;
   std::string state;
@@ -18,17 +18,17 @@ struct Task {
 
   std::string id() const { return array + "_" + index; }
   bool has_ended() const;
-  /// Whether it has ended through no fault of its own.
+  /// Whether SLURM has ended it, for its time limit, a preemption or a failed node.
   bool was_cut_off() const;
   bool is_waiting() const;
-  /// Whether it waits for something that time alone will not bring.
-  bool is_stuck() const;
+  /// Whether it cannot start until someone acts, as when it is held or exceeds a limit of its partition.
+  bool is_blocked() const;
 };
 
-/// The user's tasks by their ids, also those that have just ended. Throws Error.
-std::map<std::string, Task> list_tasks();
+/// The user's array tasks by their ids, also those that have just ended. Throws Error.
+std::map<std::string, ArrayTask> list_array_tasks();
 
-/// The most tasks in one array; at most a thousand, which SLURM takes by default.
+/// The most array tasks that one array may have. It is at most a thousand, which SLURM accepts by default.
 std::size_t largest_array();
 
 }  // namespace ladon::launch

@@ -30,9 +30,9 @@ ToolResult run_tool(const std::vector<std::string>& words) try {
   const auto [status, out, err] = run_detached({words, tool_environment()});
   return {status.is_success(), out, std::string(text::trim(err))};
 } catch (const CannotRun& error) {
-  return {.complaint = fmt::format("cannot run {}: {}", words[0], error.reason)};
+  return {.error = fmt::format("cannot run {}: {}", words[0], error.reason)};
 } catch (const Error& error) {
-  return {.complaint = error.what()};  // The system has no room for another process or file.
+  return {.error = error.what()};  // The system has no room for another process or file.
 }
 
 }  // namespace ladon::launch

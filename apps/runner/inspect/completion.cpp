@@ -22,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-/// As a shell would, but it expands nothing. The last word is the one at the cursor, and may be empty.
+/// Splits a line as a shell would, but expands nothing. The last word is the one at the cursor, and may be empty.
 Words split_words(std::string_view line) {
   Words words(1);
   char quote = 0;
@@ -153,7 +153,7 @@ class Completer {
     return flag.value == "KEY" ? keys(typed, "") : flag.choices;
   }
 
-  /// Hydra's own are many, so they wait until they are asked for.
+  /// Hydra's own groups are many, so they are offered only once the user has typed "hydra".
   Words groups(const std::string& typed) {
     Words groups = composer_ ? composer_->repository().groups() : Words();
     std::erase(groups, "hydra");

@@ -17,7 +17,7 @@ std::string spell(const Value& value) {
   return text::shorten(to_inline_yaml(value), longest);
 }
 
-/// Equal, and written in the same place.
+/// Whether the values are equal, and were written in the same place.
 bool is_same(const Value& a, const Value& b) {
   return a == b && a.origin().source == b.origin().source && a.origin().line == b.origin().line;
 }
@@ -121,7 +121,7 @@ class Explainer {
     }
   }
 
-  /// Says whether the key is an argument that a target declares.
+  /// Explains a key that is not set, if a target declares it as an argument. Returns whether one does.
   bool explain_default(const Composition& composition, const Path& path) {
     if (!composition.scope.plugins) return false;
     for (const Parameter& parameter :
@@ -143,7 +143,7 @@ class Explainer {
     }
   }
 
-  /// Those whose key is written out and is there.
+  /// Queues the keys that `expression` refers to, if they are spelled out and exist.
   void enqueue_references(const interpolation::Expression& expression, const Config& node) {
     using Kind = interpolation::Expression::Kind;
     for (const interpolation::Expression& part : expression.parts) enqueue_references(part, node);

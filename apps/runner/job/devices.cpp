@@ -14,7 +14,7 @@ bool names_device(const Config& node) {
 
 }  // namespace
 
-// A value that cannot be read is a fault only for an app that reads it, so both take it for no device.
+// A value that cannot be read is a fault only for an app that reads it, so here it counts as no device.
 
 std::optional<Config> named_device(const Config& config) try {
   const std::optional<Config> node = config.find("device");

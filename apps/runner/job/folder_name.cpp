@@ -22,7 +22,7 @@ std::string cut(const std::string& name, std::size_t longest) {
   return name.substr(0, end) + suffix;
 }
 
-std::string disarm(const std::string& insert) {
+std::string escape_insert(const std::string& insert) {
   std::vector<std::string> names = text::split(insert, '/');
   for (std::string& name : names) {
     if (name == "..") name = "%2E%2E";
@@ -40,7 +40,7 @@ std::vector<std::string> inserts(const Config& hydra) {
   try {
     texts[0] = dirname.as<std::string>();
   } catch (const ConfigError&) {
-    texts[0] = "";  // Then no name has taken it in.
+    texts[0] = "";  // A value that cannot be resolved is in no folder's name.
   }
   for (const Config& line : hydra["overrides.task"].elements()) {
     const Override override = parse_override(line.written().string());
@@ -73,9 +73,9 @@ std::filesystem::path folder_name(const Composition& composition, std::string_vi
     kept = std::min(kept, path.size());
     std::string rest = path.substr(kept);
     for (const std::string& insert : texts) {
-      if (!insert.empty()) rest = text::replace_all(rest, insert, disarm(insert));
+      if (!insert.empty()) rest = text::replace_all(rest, insert, escape_insert(insert));
     }
-    path = path.substr(0, kept) + (is_subdir ? disarm(rest) : rest);
+    path = path.substr(0, kept) + (is_subdir ? escape_insert(rest) : rest);
   }
 
   std::vector<std::string> names = text::split(path, '/');

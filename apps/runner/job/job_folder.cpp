@@ -83,7 +83,7 @@ void describe_job(const JobPlan& plan, const fs::path& folder) {
 RunFolder claim_folder(const Composition& composition, RunFolder::Holder holder) {
   const char* key = holder == RunFolder::Holder::job ? "hydra.run.dir" : "hydra.sweep.dir";
   using namespace std::chrono_literals;
-  // A name is by the clock if it would differ at a time that differs in every field.
+  // A name comes from the clock if it changes when every field of the time does.
   Composition later = composition;
   later.scope.now += 400 * 24h + 1h + 1min + 1s + 1us;
   const Config node = composition.whole()[key];
@@ -103,7 +103,7 @@ JobFolder::JobFolder(JobPlan& plan)
   const auto subfolder = hydra.get<std::optional<fs::path>>("output_subdir");
 
   std::vector<std::string> own_files = {results_file, OperativeFile::name};
-  // A file of so common a name is an earlier job's only if there was one.
+  // The summary's name is so common that the file may be the user's, unless a job has run here before.
   if (!plan.keeps_files && fs::exists(path() / summary_file) && JobRecord::read(path()))
     own_files.emplace_back(summary_file);
   for (const char* name : {"config.yaml", "hydra.yaml", "overrides.yaml"}) {
@@ -124,7 +124,7 @@ void JobFolder::start_afresh(const JobPlan& plan, std::vector<std::string> own_f
     notes_.emplace_back("There is no checkpoints/last to continue from, so the job starts again");
   own_files.push_back(plan.composition.whole().get<std::string>("hydra.job.name") + ".log");
   if (plan.keeps_files) {
-    std::erase(own_files, results_file);  // Another program's, as is its metrics.csv.
+    std::erase(own_files, results_file);  // The program wrote this file itself, as it did metrics.csv.
     aside_ = folder_.move_description_aside(std::move(own_files));
   } else {
     own_files.emplace_back("metrics.csv");
@@ -152,7 +152,7 @@ void JobFolder::continue_from_checkpoint(JobPlan& plan, std::vector<std::string>
   }
   for (const std::string& change : changes) notes_.push_back("Changed " + change);
   aside_ = folder_.move_description_aside(std::move(own_files));
-  // Taking the changes back must also take back their rows.
+  // The copy lets take_back_changes drop the rows that were logged under the changed config.
   if (aside_ && fs::is_regular_file(path() / "metrics.csv"))
     fs::copy_file(path() / "metrics.csv", *aside_ / "metrics.csv");
 }

@@ -10,7 +10,7 @@
 
 namespace ladon {
 
-/// What a job writes into this file of its folder is the last that it prints.
+/// If a job writes this file in its folder, ladon prints it after the metrics.
 constexpr const char* summary_file = "summary.md";
 
 /// Writes what describes a job into its folder: the record, cmd.sh and Hydra's files.
@@ -33,8 +33,8 @@ class JobFolder {
   bool has_checkpoint() const { return folder_.checkpoint_time().has_value(); }
   /// Whether the checkpoint that is there was written under another config.
   bool config_changed() const { return checkpoint_time_ && aside_ && folder_.checkpoint_time() == checkpoint_time_; }
-  /// After a failure. If the job was resumed with changes and has written no checkpoint since, the folder goes back
-  /// to describing the checkpoint that it has.
+  /// Call it after a failure. If the job was resumed with changes and has written no checkpoint since, the folder goes
+  /// back to describing the checkpoint that it has.
   void take_back_changes() const;
 
  private:

@@ -12,8 +12,8 @@ namespace ladon {
 /// A composed job and what started it.
 struct JobPlan {
   Composition composition;
-  std::vector<std::string> command;  ///< For cmd.sh.
-  /// Empty to take hydra.run.dir.
+  std::vector<std::string> command;  ///< ladon's own command line, for cmd.sh.
+  /// The run folder; empty to take hydra.run.dir.
   std::filesystem::path folder;
   /// Whether the user asked to continue, and so accepts that the config has changed.
   bool resumes = false;

@@ -43,8 +43,8 @@ Config node_naming(const std::string& target, const Config& named_at) {
   return Config(nest(split_path(named_at.key()), nest({"_target_"}, std::move(name))))[named_at.key()];
 }
 
-/// Another program's keys mean what that program says.
-Config heeded_config(const Composition& composition, const Runnable& runnable) {
+/// The config from which the runner reads `seed`, `device` and the like. Another program's keys are its own business.
+Config keys_for_runner(const Composition& composition, const Runnable& runnable) {
   return runnable.traits().follows_ladon_keys ? composition.job() : Config();
 }
 
@@ -72,7 +72,7 @@ std::chrono::duration<double> read_days_hours_minutes(const Config& node) {
 int read_own_ranks(const Config& nprocs, const std::vector<Config>& devices) {
   const int count = read_count(nprocs, 1, most_ranks, "ranks");
   if (devices.empty()) return count;
-  // A list of devices outweighs a config file's nprocs, but not the user's own word.
+  // A list of devices outweighs a config file's nprocs, but not one from the command line.
   const auto& source = nprocs.origin().source;
   if (source && source->kind == Source::Kind::command_line && std::cmp_not_equal(count, devices.size())) {
     throw nprocs.error(fmt::format("expected {} ranks, one for each device, found {}", devices.size(), count),
@@ -124,20 +124,20 @@ std::chrono::milliseconds read_timeout(const Composition& composition, const Run
   if (const std::optional<Config> own = given(composition.whole(), "ladon.rank_timeout_s")) {
     limit = std::chrono::duration<double>(own->as<double>());
     if (!(limit >= 1ms)) throw own->error("expected a positive number of seconds, found " + found(own->value()));
-  } else if (const std::optional<Config> trees = given(heeded_config(composition, runnable), "ddp_timeout_limit")) {
+  } else if (const std::optional<Config> trees = given(keys_for_runner(composition, runnable), "ddp_timeout_limit")) {
     limit = read_days_hours_minutes(*trees);
   }
   return limit < longest_timeout ? std::chrono::round<std::chrono::milliseconds>(limit) : longest_timeout;
 }
 
-JobSettings::JobSettings(const Composition& composition, const Runnable& runnable, std::optional<int> launched)
-    : config(heeded_config(composition, runnable)),
+JobSettings::JobSettings(const Composition& composition, const Runnable& runnable, std::optional<int> external_ranks)
+    : config(keys_for_runner(composition, runnable)),
       hydra(composition.whole()["hydra"]),
       devices(listed_devices(config)),
       seed(read_seed(config)),
       deterministic(config.get<bool>("deterministic_behavior", false)) {
   const Config own = composition.whole()["ladon"];
-  ranks = launched ? *launched : read_own_ranks(own["nprocs"], devices);
+  ranks = external_ranks ? *external_ranks : read_own_ranks(own["nprocs"], devices);
   has_rendezvous = given(own, "rendezvous").has_value();
   tf32 = own.get<bool>("tf32");
   if (const std::optional<Config> node = given(own, "threads")) threads = read_count(*node, 1, most_threads, "threads");
@@ -159,25 +159,25 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
   if (ranks == 1) return;
   backend = read_backend(*this, *runnable.registry());
   needs_mpirun = config.get<std::string>("backend", "") == "mpi";
-  // A rank that stands at a breakpoint is not lost, nor is one whose command outlasts the others'.
+  // A rank at a breakpoint must not time out, nor must one whose command runs longer than the others'.
   const bool may_lag = !runnable.traits().keeps_ranks_in_step && !given(own, "rank_timeout_s");
   if (!debugged_ranks.empty() || may_lag) timeout = longest_timeout;
 }
 
-std::size_t JobSettings::device_index(const Seat& seat) const {
-  const auto index = static_cast<std::size_t>(std::cmp_equal(devices.size(), ranks) ? seat.rank : seat.local_rank);
+std::size_t JobSettings::device_index(const RankSlot& slot) const {
+  const auto index = static_cast<std::size_t>(std::cmp_equal(devices.size(), ranks) ? slot.rank : slot.local_rank);
   if (devices.empty() || index < devices.size()) return index;
   throw config["device"].error(
-      fmt::format("rank {} needs entry {} of this list, which has {}", seat.rank, index + 1, devices.size()),
+      fmt::format("rank {} needs entry {} of this list, which has {}", slot.rank, index + 1, devices.size()),
       {"list a device for each rank of a machine, or for each rank of the job"});
 }
 
-JobLog JobSettings::open_log(int rank, const Crew& crew) const {
+JobLog JobSettings::open_log(int rank, const RankTopology& topology) const {
   return {hydra["job_logging"],
           {.rank = rank,
            .always_show_rank = ranks > 1,
            .verbose = python::truthy(hydra["verbose"].value()),
-           .spans_machines = !network::is_loopback(crew.leader_address)}};
+           .spans_machines = !network::is_loopback(topology.leader_address)}};
 }
 
 }  // namespace ladon

@@ -6,7 +6,7 @@
 
 #include "apps/runner/runnable/runnable.h"
 #include "core/job/job_log.h"
-#include "core/ranks/meeting.h"
+#include "core/ranks/topology.h"
 
 namespace ladon {
 
@@ -18,14 +18,15 @@ std::chrono::milliseconds read_timeout(const Composition& composition, const Run
 
 /// All that the runner reads from a job's config, so that a mistake in it shows before any rank starts.
 struct JobSettings {
-  /// `launched` is the number of ranks, if an outside launcher has started them. Throws ConfigError.
-  JobSettings(const Composition& composition, const Runnable& runnable, std::optional<int> launched = {});
+  /// `external_ranks` is the number of ranks, if a rank starter has started them. Throws ConfigError.
+  JobSettings(const Composition& composition, const Runnable& runnable, std::optional<int> external_ranks = {});
 
-  /// Which entry of `devices` is this seat's. A list has either one for each rank or one for each rank of a machine.
-  std::size_t device_index(const Seat& seat) const;
-  JobLog open_log(int rank, const Crew& crew) const;
+  /// Which entry of `devices` is this rank's. The list has an entry either for each rank of the job or for each rank of
+  /// a machine.
+  std::size_t device_index(const RankSlot& slot) const;
+  JobLog open_log(int rank, const RankTopology& topology) const;
 
-  Config config;  ///< The job's, or an empty one if the job is another program.
+  Config config;  ///< The job's config, or an empty one unless the job follows ladon's keys.
   Config hydra;
   std::vector<Config> loggers;
 
@@ -34,7 +35,7 @@ struct JobSettings {
   bool has_rendezvous = false;
   int max_restarts = 0;
   std::vector<int> debugged_ranks;
-  // These are read only for several ranks.
+  // The next three are read only for several ranks.
   std::optional<Config> backend;
   bool needs_mpirun = false;
   std::chrono::milliseconds timeout{};

@@ -13,7 +13,7 @@ OperativeFile::OperativeFile(const Registry& registry, const std::filesystem::pa
   Operative& operative = Instantiator::of(registry).operative();
   written_ = operative.entries().size();  // A job that builds nothing needs no file.
   operative.on_change = [this, &operative] {
-    // Past these, it is written each time that it has doubled, which keeps the cost in proportion.
+    // Beyond this many entries, the file is rewritten only when their number has doubled, so the cost stays linear.
     constexpr std::size_t written_at_once = 64;
     if (written_ < written_at_once || operative.entries().size() >= 2 * written_) write();
   };
@@ -31,7 +31,7 @@ void OperativeFile::write() {
   try {
     replace_file(file_, to_yaml(entries));
   } catch (const Error& error) {
-    log::warn(error.what());  // No reason to end a job.
+    log::warn(error.what());  // The job can go on without this file.
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace ladon {
 
-/// While it lives, operative.yaml in a run folder follows what the registry builds, so a crash leaves it too. A job
-/// that builds nothing has no such file.
+/// While it lives, operative.yaml in a run folder follows what the registry builds, so it is there even after a crash.
+/// A job that builds nothing has no such file.
 class OperativeFile {
  public:
   static constexpr const char* name = "operative.yaml";
@@ -22,7 +22,7 @@ class OperativeFile {
 
   const Registry& registry_;
   std::filesystem::path file_;
-  std::size_t written_ = 0;  // Entries.
+  std::size_t written_ = 0;  // How many entries the file has.
 };
 
 }  // namespace ladon

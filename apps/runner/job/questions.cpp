@@ -17,21 +17,21 @@
 namespace ladon {
 namespace {
 
-/// A job in the background would be suspended by reading. Asking tcgetpgrp fails for a terminal that is not this
-/// session's own, as under torchrun, and such a one can be read.
+/// A job in the background would be suspended by reading. tcgetpgrp fails for a terminal that is not this
+/// session's own, as under torchrun, and such a terminal can be read safely.
 bool has_terminal() {
   const pid_t foreground = tcgetpgrp(STDIN_FILENO);
   return isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0 && (foreground < 0 || foreground == getpgrp());
 }
 
-/// Unbuffered, since the next line may be for another rank. Empty at the end of the input.
+/// Reads without a buffer, since the next line may be for another rank. Returns an empty line at the end of the input.
 std::string read_line() {
   std::string line;
   for (char letter = 0; read(STDIN_FILENO, &letter, 1) == 1 && letter != '\n';) line += letter;
   return std::string(text::trim(line));
 }
 
-/// Asks until an answer fits. Says whether one came.
+/// Asks until an answer fits. Returns false if the user gives up.
 bool ask(JobPlan& plan, const std::string& key) {
   if (key.starts_with("hydra.") || key.starts_with("ladon.")) return false;
   while (true) {
@@ -51,8 +51,9 @@ bool ask(JobPlan& plan, const std::string& key) {
   }
 }
 
-/// Empty if anything else is wrong too, which the user should hear before typing.
-std::vector<std::string> certain_to_be_missed(const Composition& composition, const Runnable& runnable) {
+/// The `???` keys that the job is certain to read. Empty if anything else is wrong too, since the user should hear that
+/// before typing.
+std::vector<std::string> needed_missing_keys(const Composition& composition, const Runnable& runnable) {
   std::vector<std::string> keys;
   for (const Fault& fault : runnable.find_faults(with_device(composition, 0))) {
     if (!fault.is_certain) continue;
@@ -89,7 +90,7 @@ void ask_before_start(JobPlan& plan, const Runnable& runnable) {
   if (!has_terminal() || !takes_questions(plan.composition, runnable)) return;
   // An answer may name a target, or refer to a value, that leads to more questions.
   while (has_missing(plan.composition.job().written())) {
-    const std::vector<std::string> keys = certain_to_be_missed(plan.composition, runnable);
+    const std::vector<std::string> keys = needed_missing_keys(plan.composition, runnable);
     if (keys.empty() || !std::ranges::all_of(keys, [&](const std::string& key) { return ask(plan, key); })) return;
   }
 }

@@ -8,7 +8,7 @@ namespace ladon {
 /// Runs the job on its ranks, in its folder, and prints its metrics. Throws if it fails, and Interrupted if a signal
 /// stops it.
 ///
-/// Under an outside launcher every process calls this. Rank 0's plan is the one that counts, and all end alike.
+/// Under a rank starter every process calls this. Only rank 0's plan counts, and all return or throw alike.
 void run_job(JobPlan plan, const Runnable& runnable);
 
 }  // namespace ladon

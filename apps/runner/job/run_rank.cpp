@@ -18,7 +18,7 @@
 #include "core/job/debugger.h"
 #include "core/job/job_runtime.h"
 #include "core/job/metrics_files.h"
-#include "core/job/metrics_outlets.h"
+#include "core/job/metrics_sinks.h"
 #include "core/process/signals.h"
 #include "core/process/this_process.h"
 #include "registry/instantiator.h"
@@ -28,11 +28,12 @@ namespace {
 
 using Outcome = MetricsLogger::Outcome;
 
-/// Ranks share out their cores, unless the user has chosen. Libraries read the variables as they are loaded.
-int limit_threads(int chosen, const Seat& seat) {
+/// Gives this rank its share of the cores, unless the user has chosen a number of threads, and returns Job::threads.
+/// Libraries read the variables as they are loaded.
+int limit_threads(int chosen, const RankSlot& slot) {
   int threads = chosen;
-  if (chosen == 0 && seat.core_sharers > 1 && std::getenv("OMP_NUM_THREADS") == nullptr)
-    threads = std::max(this_process::core_count() / seat.core_sharers, 1);
+  if (chosen == 0 && slot.core_sharers > 1 && std::getenv("OMP_NUM_THREADS") == nullptr)
+    threads = std::max(this_process::core_count() / slot.core_sharers, 1);
   if (threads > 0) setenv("OMP_NUM_THREADS", std::to_string(threads).c_str(), 1);
   if (chosen > 0) setenv("MKL_NUM_THREADS", std::to_string(threads).c_str(), 1);
   return threads;
@@ -52,7 +53,8 @@ std::shared_ptr<Group> join_group(const JobSettings& settings, const Config& con
                                   Rendezvous rendezvous) {
   if (!settings.backend) return std::make_shared<SoloGroup>();
   rendezvous.device = settings.devices.empty() ? named_device(settings.config) : config["device"];
-  // Never closed: peers that saw that would report it before this rank has reported why. The process ends soon after.
+  // The group is never destroyed, or the peers would report its closed connections before this rank has reported the
+  // cause. The process ends soon after.
   static std::shared_ptr<Group> group;
   group = registry.instantiate<Group>(*settings.backend, {{"rendezvous", std::make_shared<Rendezvous>(rendezvous)}});
   log::info(fmt::format("Joined a group of {} ranks, with the seed {}", group->size(),
@@ -61,15 +63,15 @@ std::shared_ptr<Group> join_group(const JobSettings& settings, const Config& con
 }
 
 /// A logger whose arguments are wrong is a mistake in the config. One that fails otherwise is left out.
-void add_loggers(const JobSettings& settings, Job& job, MetricsOutlets& outlets) {
+void add_loggers(const JobSettings& settings, Job& job, MetricsSinks& sinks) {
   for (const Config& node : settings.loggers) {
     const auto name = node.get<std::string>("_target_");
     try {
-      outlets.add(name, job.instantiate<MetricsLogger>(node));
+      sinks.add(name, job.instantiate<MetricsLogger>(node));
     } catch (const ConfigError&) {
       throw;
     } catch (const std::exception& error) {
-      MetricsOutlets::warn(name, error.what());
+      MetricsSinks::warn(name, error.what());
     }
   }
 }
@@ -78,7 +80,7 @@ std::optional<std::filesystem::file_time_type> written_at(const std::filesystem:
   return std::filesystem::is_regular_file(file) ? std::optional(std::filesystem::last_write_time(file)) : std::nullopt;
 }
 
-/// Lends a job to the registry.
+/// While it lives, the registry runs each plugin's preparations for this job.
 class CurrentJob {
  public:
   CurrentJob(const Registry& registry, const Job& job) : instantiator_(Instantiator::of(registry)) {
@@ -93,11 +95,11 @@ class CurrentJob {
 };
 
 Metrics run_with_registry(const Composition& composition, const JobSettings& settings, const Runnable& runnable,
-                          Job& job, MetricsOutlets* outlets) {
+                          Job& job, MetricsSinks* sinks) {
   std::optional<OperativeFile> operative;
   if (job.rank() == 0) operative.emplace(*runnable.registry(), job.output_dir());
   const CurrentJob current(*runnable.registry(), job);
-  if (outlets != nullptr) add_loggers(settings, job, *outlets);
+  if (sinks != nullptr) add_loggers(settings, job, *sinks);
   try {
     return runnable.run(composition, job);
   } catch (const Interrupted& stop) {
@@ -107,49 +109,49 @@ Metrics run_with_registry(const Composition& composition, const JobSettings& set
 
 }  // namespace
 
-void run_rank(const Composition& composition, const Runnable& runnable, const RankStart& start, const Crew& crew,
-              const Seat& seat, Rendezvous rendezvous) {
-  const JobSettings settings(composition, runnable, crew.size);
-  const JobLog log = settings.open_log(seat.rank, crew);
-  const int threads = limit_threads(settings.threads, seat);
-  if (std::ranges::count(settings.debugged_ranks, seat.rank) > 0) wait_for_debugger();
+void run_rank(const Composition& composition, const Runnable& runnable, const RankStart& start,
+              const RankTopology& topology, const RankSlot& slot, Rendezvous rendezvous) {
+  const JobSettings settings(composition, runnable, topology.size);
+  const JobLog log = settings.open_log(slot.rank, topology);
+  const int threads = limit_threads(settings.threads, slot);
+  if (std::ranges::count(settings.debugged_ranks, slot.rank) > 0) wait_for_debugger();
 
-  Composition own = settings.devices.empty() ? composition : with_device(composition, settings.device_index(seat));
-  const Config silent_config = own.job();
+  Composition own = settings.devices.empty() ? composition : with_device(composition, settings.device_index(slot));
+  const Config plain_config = own.job();  // Reading a `???` through this one never asks the user.
   if (takes_questions(own, runnable)) own.scope.ask = ask_while_running(start.folder, own.scope);
 
-  const std::shared_ptr<Group> group = join_group(settings, silent_config, *runnable.registry(), std::move(rendezvous));
-  std::optional<MetricsOutlets> outlets;
-  if (seat.rank == 0) outlets.emplace(start.folder, [&] { return describe_run(silent_config, start); });
+  const std::shared_ptr<Group> group = join_group(settings, plain_config, *runnable.registry(), std::move(rendezvous));
+  std::optional<MetricsSinks> sinks;
+  if (slot.rank == 0) sinks.emplace(start.folder, [&] { return describe_run(plain_config, start); });
   JobRuntime runtime({.config = own.job(),
                       .output_dir = start.folder,
-                      .seed = settings.seed + static_cast<std::uint64_t>(seat.rank),
+                      .seed = settings.seed + static_cast<std::uint64_t>(slot.rank),
                       .deterministic = settings.deterministic,
                       .tf32 = settings.tf32,
                       .threads = threads,
                       .config_changed = start.config_changed,
                       .group = group,
                       .builder = runnable.registry()},
-                     outlets ? &*outlets : nullptr);
+                     sinks ? &*sinks : nullptr);
 
   const std::filesystem::path summary = start.folder / summary_file;
   const auto earlier_summary = written_at(summary);
   Metrics metrics;
   try {
-    metrics = run_with_registry(own, settings, runnable, runtime.job(), outlets ? &*outlets : nullptr);
-    runtime.stop_if_agreed();  // An app that returns instead has no final result either.
+    metrics = run_with_registry(own, settings, runnable, runtime.job(), sinks ? &*sinks : nullptr);
+    runtime.stop_if_agreed();  // An app that returns after should_stop() has no final result either.
     // No result is written unless every rank has got this far, and no rank leaves while another may still need it.
     group->barrier();
   } catch (const Stopped&) {
-    if (outlets) outlets->finish(Outcome::stopped);
+    if (sinks) sinks->finish(Outcome::stopped);
     throw;
   } catch (...) {
-    if (outlets) outlets->finish(Outcome::failed);
+    if (sinks) sinks->finish(Outcome::failed);
     throw;
   }
-  if (!outlets) return;
+  if (!sinks) return;
   write_metrics(start.folder, metrics);
-  outlets->finish(Outcome::finished, metrics);
+  sinks->finish(Outcome::finished, metrics);
   for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
   if (const auto time = written_at(summary); time && time != earlier_summary) std::cout << '\n' << read_file(summary);
 }

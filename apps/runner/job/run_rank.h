@@ -13,9 +13,9 @@ struct RankStart {
   bool config_changed = false;
 };
 
-/// The life of one rank, from its config to the job's result. Rank 0 writes metrics.json and prints the metrics.
+/// Runs one rank, from its config to the job's result. Rank 0 writes metrics.json and prints the metrics.
 /// Throws Stopped after Job::stop.
-void run_rank(const Composition& composition, const Runnable& runnable, const RankStart& start, const Crew& crew,
-              const Seat& seat, Rendezvous rendezvous);
+void run_rank(const Composition& composition, const Runnable& runnable, const RankStart& start,
+              const RankTopology& topology, const RankSlot& slot, Rendezvous rendezvous);
 
 }  // namespace ladon

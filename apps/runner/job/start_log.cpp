@@ -15,18 +15,18 @@ namespace ladon {
 namespace {
 
 /// One line for each machine.
-void log_seats(const JobSettings& settings, const Crew& crew) {
-  std::vector<Seat> seats = crew.own;
-  seats.insert(seats.end(), crew.others.begin(), crew.others.end());
+void log_slots(const JobSettings& settings, const RankTopology& topology) {
+  std::vector<RankSlot> slots = topology.own;
+  slots.insert(slots.end(), topology.others.begin(), topology.others.end());
   const std::optional<Config> common_device = named_device(settings.config);
 
   std::map<std::string, std::vector<std::string>> ranks_by_machine;
-  for (const Seat& seat : seats) {
-    const auto device = settings.devices.empty() ? common_device : settings.devices[settings.device_index(seat)];
+  for (const RankSlot& slot : slots) {
+    const auto device = settings.devices.empty() ? common_device : settings.devices[settings.device_index(slot)];
     const std::string machine =
-        seat.host_name + (network::is_loopback(seat.address) ? "" : fmt::format(" ({})", seat.address));
+        slot.host_name + (network::is_loopback(slot.address) ? "" : fmt::format(" ({})", slot.address));
     ranks_by_machine[machine].push_back(
-        fmt::format("rank {}{}", seat.rank, device ? " on " + device->as<std::string>() : ""));
+        fmt::format("rank {}{}", slot.rank, device ? " on " + device->as<std::string>() : ""));
   }
   for (const auto& [machine, ranks] : ranks_by_machine)
     log::info(fmt::format("Machine {}: {}", machine, text::join(ranks, ", ")));
@@ -44,19 +44,19 @@ std::vector<std::string> slurm_variables() {
 
 }  // namespace
 
-void log_start(const JobSettings& settings, const JobFolder& folder, const Crew& crew,
-               const std::optional<Launch>& launch) {
-  const JobLog log = settings.open_log(0, crew);
+void log_start(const JobSettings& settings, const JobFolder& folder, const RankTopology& topology,
+               const std::optional<ExternalRank>& external) {
+  const JobLog log = settings.open_log(0, topology);
   log::info("ladon " LADON_VERSION ", built with " LADON_COMPILER);
   log::info("Run folder: " + folder.path().string());
   for (const std::string& note : folder.notes()) log::info(note);
-  if (launch || crew.size > 1) {
-    log::info(fmt::format("{} rank{}, started by {}{}", crew.size, crew.size == 1 ? "" : "s",
-                          launch ? launch->name : "ladon",
+  if (external || topology.size > 1) {
+    log::info(fmt::format("{} rank{}, started by {}{}", topology.size, topology.size == 1 ? "" : "s",
+                          external ? external->starter : "ladon",
                           settings.backend ? " and joined by " + settings.backend->get<std::string>("_target_") : ""));
   }
-  log_seats(settings, crew);
-  if (!launch && settings.has_rendezvous)
+  log_slots(settings, topology);
+  if (!external && settings.has_rendezvous)
     log::warn("ladon.rendezvous has no effect, since no launcher has set this process's rank");
   for (const std::string& variable : slurm_variables()) log.record(variable);
 }

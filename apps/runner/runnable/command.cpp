@@ -35,7 +35,8 @@ void warn_unresolved(const Config& node, const ConfigError& error) {
   log::warn(fmt::format("{} stays as written in LADON_CONFIG: {}", node.key(), error.diagnostic().message));
 }
 
-/// The keys of nested objects are joined by '/'. Says whether `metrics` now holds all of `content`, as it was.
+/// Adds the numbers in `content` to `metrics`, with the keys of nested objects joined by '/'. Returns whether nothing
+/// was lost or changed on the way.
 bool flatten(const Value& content, const std::string& prefix, Metrics& metrics) {
   bool is_whole = true;
   for (const auto& [key, value] : content.map()) {
@@ -65,7 +66,7 @@ Metrics take_metrics(const fs::path& folder) {
   return metrics;
 }
 
-/// Those that torchrun sets, so that the copies of a program can find each other.
+/// The variables that torchrun would set, so that the copies of a program can find each other.
 Words rank_variables(Group& group) {
   if (group.size() == 1) return {};
   const Words hosts = group.all_gather(network::host_name());
@@ -150,7 +151,7 @@ class CommandRunnable final : public Runnable {
     const fs::path& folder = job.output_dir();
     const Words words = resolve_command(words_, job.config());
     if (job.rank() == 0) {
-      // A result that a killed run's processes have written since is not this run's.
+      // A killed run may have left processes behind, and a result that they have written since is not this run's.
       if (fs::exists(folder / config_file) && Descendants(folder, std::nullopt).end())
         fs::remove(folder / results_file);
       Descriptor::open(folder / config_file, O_WRONLY | O_CREAT | O_TRUNC)
@@ -164,7 +165,7 @@ class CommandRunnable final : public Runnable {
                      {"LADON_OUTPUT_DIR=" + folder.string(), "LADON_CONFIG=" + (folder / config_file).string()});
     const auto [status, stop_signal] = run_job_command(words, std::move(variables), folder, job.rank());
 
-    // A program that saves its state on a signal often exits with 0, so after one no status says that it has finished.
+    // A program that saves its state on a signal often exits with 0, so after a signal the status proves nothing.
     if (stop_signal != 0) throw Stopped{stop_signal};
     if (!status.is_success()) throw Error(fmt::format("'{}' {}", words[0], status.describe()));
     job.group().barrier();

@@ -15,7 +15,7 @@
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
 #include "core/job/job_log.h"
-#include "core/ranks/outside_launcher.h"
+#include "core/ranks/external_rank.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -35,11 +35,13 @@ class SweepRunner {
  public:
   /// Checks all that can be checked before the sweep has a folder, and completes the sweep's record.
   explicit SweepRunner(SweepPlan& sweep) : sweep_(sweep) {
-    if (const std::optional<Launch> launch = find_launcher(); launch && launch->size > 1) {
-      fail({}, fmt::format("{} has started {} ranks, and each would run the whole sweep", launch->name, launch->size),
-           {"start the sweep once, and give its jobs ranks with ladon.nprocs or hydra.launcher.tasks_per_node"});
+    if (const std::optional<ExternalRank> external = find_external_rank(); external && external->size > 1) {
+      fail(
+          {},
+          fmt::format("{} has started {} ranks, and each would run the whole sweep", external->starter, external->size),
+          {"start the sweep once, and give its jobs ranks with ladon.nprocs or hydra.launcher.tasks_per_node"});
     }
-    forget_launcher();
+    forget_external_rank();
     plan_ = sweep.source().start(sweep.base());
     sweep.record().jobs = plan_.jobs;
     sweep.record().goal = plan_.goal;

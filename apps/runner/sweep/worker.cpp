@@ -13,7 +13,7 @@
 #include "core/process/job_command.h"
 #include "core/process/signals.h"
 #include "core/process/subprocess.h"
-#include "core/ranks/outside_launcher.h"
+#include "core/ranks/external_rank.h"
 
 namespace ladon {
 namespace {
@@ -66,8 +66,8 @@ JobPlan plan_of(const SweepPlan& sweep, JobEntry& entry) {
 }  // namespace
 
 void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
-  const std::optional<Launch> launch = find_launcher();
-  const bool keeps_record = !launch || launch->rank == 0;
+  const std::optional<ExternalRank> external = find_external_rank();
+  const bool keeps_record = !external || external->rank == 0;
   const JobFile file(sweep.folder(), order.job);
   if (keeps_record) file.lock();
   JobEntry entry = file.read();

@@ -40,8 +40,8 @@ TEST(Files, AFolderStaysWholeWhenItsWriterThrowsOrDies) {
     });
   };
   EXPECT_THROW(write_then([] { throw Error("the disk is full"); }), Error);
-  Crew alone = Crew::local(1);
-  const auto die = [&](const Seat&, const Rendezvous&) { write_then([] { std::raise(SIGKILL); }); };
+  RankTopology alone = RankTopology::local(1);
+  const auto die = [&](const RankSlot&, const Rendezvous&) { write_then([] { std::raise(SIGKILL); }); };
   EXPECT_THROW(Supervisor(alone).lead({}, std::chrono::minutes(1), die), RankFailure);
   EXPECT_EQ(folder.read("last/a"), "first");
   EXPECT_EQ(entries_in(last), 1);
@@ -134,11 +134,11 @@ TEST(Link, CarriesAnyBytesAndClosesOnWhatIsNoMessage) {
   EXPECT_TRUE(test::eventually([&] { return !far->receive() && !far->is_open(); }));
 }
 
-TEST(Endings, TheCauseIsFoundWhicheverEndingComesFirst) {
+TEST(RankExits, TheCauseIsFoundWhicheverExitComesFirst) {
   using namespace std::chrono_literals;
-  using Kind = Ending::Kind;
-  const auto cause = [](const std::vector<Ending>& endings) { return error_of([&] { throw_cause(endings, 10s); }); };
-  const Ending echo{0, Kind::threw, 0, "Connection closed by peer", "barrier", true, 5, 1s};
+  using Kind = RankExit::Kind;
+  const auto cause = [](const std::vector<RankExit>& exits) { return error_of([&] { throw_cause(exits, 10s); }); };
+  const RankExit echo{0, Kind::threw, 0, "Connection closed by peer", "barrier", true, 5, 1s};
   EXPECT_EQ(cause({echo, {1, Kind::crashed, 0, "killed"}}), "killed");
   EXPECT_EQ(cause({echo, {1, Kind::cut_short, SIGTERM}}), "stopped by signal 15 (Terminated)");
   EXPECT_EQ(cause({echo,

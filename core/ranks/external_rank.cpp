@@ -1,4 +1,4 @@
-#include "core/ranks/outside_launcher.h"
+#include "core/ranks/external_rank.h"
 
 #include <array>
 #include <cstdlib>
@@ -12,19 +12,19 @@
 namespace ladon {
 namespace {
 
-/// The variables of one launcher.
-struct Convention {
+/// The names of the variables that one rank starter sets.
+struct StarterVariables {
   const char* name;
   const char* rank;
   const char* size;
   const char* local_rank;
   const char* local_size;
-  const char* mark;  ///< One more that must be set, where the others are also used by another launcher.
+  const char* mark;  ///< Must be set too. It tells apart the starters that share the other variables.
   std::array<const char*, 2> job_id;
 };
 
-/// A launcher that another can start comes first, as in `srun torchrun`.
-constexpr std::array<Convention, 5> conventions{{
+/// The first that fits counts, so a starter comes before those that can start it, as in `srun torchrun`.
+constexpr std::array<StarterVariables, 5> starters{{
     {"torchrun",
      "RANK",
      "WORLD_SIZE",
@@ -68,40 +68,39 @@ std::optional<int> read_number(const char* name, int lowest, int highest) {
   return number;
 }
 
-Launch read_launch(const Convention& convention) {
-  Launch launch;
-  launch.name = convention.name;
-  launch.size = *read_number(convention.size, 1, std::numeric_limits<int>::max());
-  launch.rank = *read_number(convention.rank, 0, launch.size - 1);
-  launch.local_rank = read_number(convention.local_rank, 0, launch.size - 1);
-  launch.is_on_one_machine = launch.size == 1 || variable(convention.local_size) == variable(convention.size);
-  for (const char* name : convention.job_id) {
-    if (!variable(name).empty()) launch.job_id += (launch.job_id.empty() ? "" : ".") + variable(name);
+ExternalRank read_external_rank(const StarterVariables& names) {
+  ExternalRank external;
+  external.starter = names.name;
+  external.size = *read_number(names.size, 1, std::numeric_limits<int>::max());
+  external.rank = *read_number(names.rank, 0, external.size - 1);
+  external.local_rank = read_number(names.local_rank, 0, external.size - 1);
+  external.is_on_one_machine = external.size == 1 || variable(names.local_size) == variable(names.size);
+  for (const char* name : names.job_id) {
+    if (!variable(name).empty()) external.job_id += (external.job_id.empty() ? "" : ".") + variable(name);
   }
-  launch.master_address = variable("MASTER_ADDR");
+  external.master_address = variable("MASTER_ADDR");
   // torchrun's own store listens on MASTER_PORT.
-  launch.master_port = read_number("MASTER_PORT", 1, 65535).value_or(default_port) +
-                       (variable("TORCHELASTIC_USE_AGENT_STORE") == "True" ? 1 : 0);
-  return launch;
+  external.master_port = read_number("MASTER_PORT", 1, 65535).value_or(default_port) +
+                         (variable("TORCHELASTIC_USE_AGENT_STORE") == "True" ? 1 : 0);
+  return external;
 }
 
 }  // namespace
 
-std::optional<Launch> find_launcher() {
-  for (const Convention& convention : conventions) {
-    if (variable(convention.rank).empty() || variable(convention.size).empty() || variable(convention.mark).empty())
-      continue;
-    Launch launch = read_launch(convention);
-    // `srun --pty` gives one task a shell, in which the other tasks take no part.
-    if (launch.name == "srun" && (launch.size == 1 || !variable("SLURM_PTY_PORT").empty())) break;
-    return launch;
+std::optional<ExternalRank> find_external_rank() {
+  for (const StarterVariables& names : starters) {
+    if (variable(names.rank).empty() || variable(names.size).empty() || variable(names.mark).empty()) continue;
+    ExternalRank external = read_external_rank(names);
+    // `srun --pty` gives one SLURM task a shell, in which the others take no part.
+    if (external.starter == "srun" && (external.size == 1 || !variable("SLURM_PTY_PORT").empty())) break;
+    return external;
   }
   return std::nullopt;
 }
 
-void forget_launcher() {
-  for (const Convention& convention : conventions) unsetenv(convention.size);
-  // These would lead the ranks of a later launcher to another job's rank 0.
+void forget_external_rank() {
+  for (const StarterVariables& names : starters) unsetenv(names.size);
+  // These would lead the ranks of a later starter to another job's rank 0.
   for (const char* name : {"MASTER_ADDR", "MASTER_PORT", "TORCHELASTIC_USE_AGENT_STORE"}) unsetenv(name);
 }
 

@@ -9,14 +9,14 @@
 
 namespace ladon {
 
-/// Where rank 0's metrics go: metrics.csv and the loggers. One that throws is reported and dropped, so nothing here
-/// ends a job.
-class MetricsOutlets {
+/// Where rank 0's metrics go: metrics.csv and the loggers. A logger that throws is reported and dropped, so nothing
+/// here ends a job.
+class MetricsSinks {
  public:
   /// `describe_run` is called only if a logger is added, since it resolves the whole config.
-  MetricsOutlets(const std::filesystem::path& folder, std::function<MetricsLogger::Run()> describe_run);
+  MetricsSinks(const std::filesystem::path& folder, std::function<MetricsLogger::Run()> describe_run);
 
-  /// `name` is for the log.
+  /// `name` stands for the logger in warnings.
   void add(std::string name, std::shared_ptr<MetricsLogger> logger);
   void log(std::int64_t step, const Metrics& metrics);
   void finish(MetricsLogger::Outcome outcome, const Metrics& results = {});
@@ -25,15 +25,15 @@ class MetricsOutlets {
   static void warn(const std::string& name, std::string_view why);
 
  private:
-  struct Outlet {
+  struct Sink {
     std::string name;
     std::shared_ptr<MetricsLogger> logger;  // Null once it has failed.
   };
 
-  static void use(Outlet& outlet, const std::function<void(MetricsLogger&)>& action);
+  static void use(Sink& sink, const std::function<void(MetricsLogger&)>& action);
 
   std::function<MetricsLogger::Run()> describe_run_;
-  std::vector<Outlet> outlets_;
+  std::vector<Sink> sinks_;
 };
 
 }  // namespace ladon

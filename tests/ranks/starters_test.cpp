@@ -43,7 +43,7 @@ class Host {
   bool is_there_;
 };
 
-class Launchers : public Counting {
+class RankStarters : public Counting {
  protected:
   static constexpr const char* no_namespace = "network namespaces take root and iproute2";
 
@@ -65,12 +65,12 @@ class Launchers : public Counting {
     return results;
   }
 
-  void expect_success(int ranks, const std::string& launcher) {
+  void expect_success(int ranks, const std::string& starter) {
     for (const RunResult& result : wait_for_all()) EXPECT_EQ(result.status, 0) << result.err;
     EXPECT_TRUE(has(work.read("out/metrics.json"), "\"ranks\": " + std::to_string(ranks)));
     EXPECT_EQ(work.read("out/metrics.csv"), table(12));
     const std::string log = work.read("out/ladon.log");
-    EXPECT_TRUE(has(log, std::to_string(ranks) + " ranks, started by " + launcher));
+    EXPECT_TRUE(has(log, std::to_string(ranks) + " ranks, started by " + starter));
     EXPECT_TRUE(has(log, "[rank " + std::to_string(ranks - 1) + "][INFO] - Joined a group"));
     for (const fs::directory_entry& entry : fs::directory_iterator(work.path()))
       EXPECT_FALSE(has(entry.path().filename(), "rendezvous"));
@@ -79,7 +79,7 @@ class Launchers : public Counting {
   std::deque<Process> processes;
 };
 
-TEST_F(Launchers, AllRanksGetRank0sConfigAndFolderAndOnlyItRunsCallbacks) {
+TEST_F(RankStarters, AllRanksGetRank0sConfigAndFolderAndOnlyItRunsCallbacks) {
   const Words witness = {"+hydra.callbacks.witness._target_=counter.Witness"};
   start_here(2, 3, witness + Words{"note=third", "hydra.run.dir=elsewhere"});
   start_here(1, 3, witness);
@@ -92,7 +92,7 @@ TEST_F(Launchers, AllRanksGetRank0sConfigAndFolderAndOnlyItRunsCallbacks) {
   EXPECT_TRUE(run_program({"out/cmd.sh"}, options()).out.ends_with("ranks: 3\nsteps: 12\n"));
 }
 
-TEST_F(Launchers, AStaleFileConfusesNobody) {
+TEST_F(RankStarters, AStaleFileConfusesNobody) {
   Process& killed = start_here(0, 2, {});
   ASSERT_TRUE(await_file("meet"));
   kill(killed.pid(), SIGKILL);
@@ -109,27 +109,27 @@ TEST_F(Launchers, AStaleFileConfusesNobody) {
   EXPECT_TRUE(!caller || !caller->receive());
 }
 
-TEST_F(Launchers, AFileOfTheUsersIsNotTakenForAStaleOne) {
+TEST_F(RankStarters, AFileOfTheUsersIsNotTakenForAStaleOne) {
   work.write("meet", "my notes");
   EXPECT_TRUE(has(start_here(0, 2, {}).wait().err, "/meet' is a file that ladon did not write"));
   EXPECT_EQ(work.read("meet"), "my notes");
 }
 
-TEST_F(Launchers, ARankThatNeverComesIsNamed) {
+TEST_F(RankStarters, ARankThatNeverComesIsNamed) {
   start_here(0, 4, {"ladon.rank_timeout_s=0.3"});
   EXPECT_TRUE(has(wait_for_all()[0].err, "error: timed out after 0.3 s waiting for ranks 1, 2, 3 to join through '"));
   start_here(3, 4, {"ladon.rank_timeout_s=0.3"});
   EXPECT_TRUE(has(wait_for_all()[0].err, "error: timed out after 0.3 s waiting for rank 0 to write its address to '"));
 }
 
-TEST_F(Launchers, ProcessesThatDisagreeAboutTheRanksAreTold) {
+TEST_F(RankStarters, ProcessesThatDisagreeAboutTheRanksAreTold) {
   start_here(0, 2, {});
   EXPECT_TRUE(has(start_here(1, 3, {}).wait().err, "error: rank 1 counts 3 ranks, and rank 0 counts 2\n"));
   EXPECT_EQ(start_here(2, 2, {}).wait().err,
             "error: the environment variable RANK: expected a number from 0 to 1, found '2'\n");
 }
 
-TEST_F(Launchers, AllProcessesEndWithTheStatusAndTheCause) {
+TEST_F(RankStarters, AllProcessesEndWithTheStatusAndTheCause) {
   for (int rank = 0; rank < 3; ++rank) start_here(rank, 3, {"mishap.rank=1"});
   std::vector<RunResult> results = wait_for_all();
   EXPECT_EQ(results[0].err, "error: rank 1 failed: it was told to\n  and did\n");
@@ -144,7 +144,7 @@ TEST_F(Launchers, AllProcessesEndWithTheStatusAndTheCause) {
   }
 }
 
-TEST_F(Launchers, AKilledProcessEndsTheOthers) {
+TEST_F(RankStarters, AKilledProcessEndsTheOthers) {
   for (const int victim : {0, 2}) {
     fs::remove_all(work.path() / "out");
     for (int rank = 0; rank < 3; ++rank) start_here(rank, 3, endless + Words{"ladon.max_restarts=1"});
@@ -157,7 +157,7 @@ TEST_F(Launchers, AKilledProcessEndsTheOthers) {
   }
 }
 
-TEST_F(Launchers, ASignalToOneProcessStopsAll) {
+TEST_F(RankStarters, ASignalToOneProcessStopsAll) {
   for (int rank = 0; rank < 3; ++rank) start_here(rank, 3, endless);
   ASSERT_TRUE(await_ranks(3));
   kill(processes[1].pid(), SIGTERM);
@@ -165,21 +165,21 @@ TEST_F(Launchers, ASignalToOneProcessStopsAll) {
   expect_orderly_stop(3);
 }
 
-TEST_F(Launchers, TheVariablesOfABatchScriptOrOfASingleTaskAreNoRanks) {
+TEST_F(RankStarters, TheVariablesOfABatchScriptOrOfASingleSlurmTaskAreNoRanks) {
   const Variables batch = {{"SLURM_JOB_ID", "7"}, {"SLURM_PROCID", "0"}, {"SLURM_NTASKS", "4"}};
-  Variables task = batch;
-  task.insert({{"SLURM_STEP_ID", "0"}, {"SLURM_STEP_NUM_TASKS", "1"}});
-  for (const Variables& variables : {batch, task})
+  Variables step = batch;
+  step.insert({{"SLURM_STEP_ID", "0"}, {"SLURM_STEP_NUM_TASKS", "1"}});
+  for (const Variables& variables : {batch, step})
     EXPECT_TRUE(run_program(ladon({"ladon.nprocs=2"}), options(variables)).out.ends_with("ranks: 2\nsteps: 12\n"));
 }
 
-TEST_F(Launchers, TheJobsOfASweepDoNotTakeItsVariablesForTheirOwn) {
+TEST_F(RankStarters, TheJobsOfASweepDoNotTakeItsVariablesForTheirOwn) {
   const RunResult inside = start(0, 1, ladon({"-m", "steps=1,2", "ladon.nprocs=2"})).wait();
   EXPECT_EQ(inside.status, 0) << inside.err;
   EXPECT_TRUE(has(work.read("sweep/1/metrics.json"), "\"ranks\": 2"));
 }
 
-TEST_F(Launchers, ABusyMasterPortIsPassedOver) {
+TEST_F(RankStarters, ABusyMasterPortIsPassedOver) {
   const Host host;
   if (!host.is_there()) GTEST_SKIP() << no_namespace;
   // The leaders of two other jobs hold the first two ports. One of them is suspended, and so says nothing.
@@ -200,7 +200,7 @@ TEST_F(Launchers, ABusyMasterPortIsPassedOver) {
   expect_success(2, "RANK and WORLD_SIZE");
 }
 
-TEST_F(Launchers, TwoHostsMeetByAddressOrByFileAndRestartTogether) {
+TEST_F(RankStarters, TwoHostsMeetByAddressOrByFileAndRestartTogether) {
   const Host first;
   const Host second;
   if (!first.is_there()) GTEST_SKIP() << no_namespace;
@@ -217,7 +217,7 @@ TEST_F(Launchers, TwoHostsMeetByAddressOrByFileAndRestartTogether) {
   EXPECT_EQ(seen_by(2).get<int>("step"), 5);
 }
 
-TEST_F(Launchers, TheUserMayChooseTheNetworkButNotOneThatIsMissing) {
+TEST_F(RankStarters, TheUserMayChooseTheNetworkButNotOneThatIsMissing) {
   const Host first;
   const Host second;
   if (!first.is_there()) GTEST_SKIP() << no_namespace;
@@ -230,7 +230,7 @@ TEST_F(Launchers, TheUserMayChooseTheNetworkButNotOneThatIsMissing) {
   expect_success(2, "RANK and WORLD_SIZE");
 }
 
-TEST_F(Launchers, ARunFolderThatIsNotSharedIsAnError) {
+TEST_F(RankStarters, ARunFolderThatIsNotSharedIsAnError) {
   if (run_program({"unshare", "--mount", "true"}).status != 0) GTEST_SKIP() << "mount namespaces take root";
   fs::create_directory(work.path() / "out");
   const Words args = {"ladon.rank_timeout_s=3", "ladon.rendezvous=meet"};
@@ -240,7 +240,7 @@ TEST_F(Launchers, ARunFolderThatIsNotSharedIsAnError) {
   EXPECT_TRUE(has(wait_for_all()[0].err, "/out' is not shared with "));
 }
 
-TEST_F(Launchers, Torchrun) {
+TEST_F(RankStarters, Torchrun) {
   const Host host;
   if (!host.is_there()) GTEST_SKIP() << no_namespace;
   if (!reference_python()) GTEST_SKIP() << "run scripts/test --reference";
@@ -257,7 +257,7 @@ TEST_F(Launchers, Torchrun) {
   EXPECT_EQ(seen_by(1).get<int>("step"), 5);
 }
 
-TEST_F(Launchers, Mpirun) {
+TEST_F(RankStarters, Mpirun) {
   const Host host;
   if (!host.is_there()) GTEST_SKIP() << no_namespace;
   if (run_program({"mpirun", "--version"}).status != 0) GTEST_SKIP() << "Open MPI is not installed";
@@ -286,12 +286,12 @@ TEST_F(Launchers, Mpirun) {
   expect_orderly_stop(2);
 }
 
-TEST_F(Launchers, TheBackendMpiNeedsMpirun) {
+TEST_F(RankStarters, TheBackendMpiNeedsMpirun) {
   if (real_backend != "backend=gloo") GTEST_SKIP() << "this build has no libtorch";
   EXPECT_TRUE(has(run({"backend=mpi", "ladon.nprocs=2"}).err, "backend: 'mpi' takes its ranks from mpirun"));
 }
 
-TEST_F(Launchers, Srun) {
+TEST_F(RankStarters, Srun) {
   if (const auto lack = SlurmCluster::lack()) GTEST_SKIP() << *lack;
   const SlurmCluster cluster;
   processes.emplace_back(Words{"srun", "-n2"} + ladon({real_backend}), options(cluster.env()));

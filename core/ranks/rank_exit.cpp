@@ -1,4 +1,4 @@
-#include "core/ranks/ending.h"
+#include "core/ranks/rank_exit.h"
 
 #include <algorithm>
 #include <optional>
@@ -15,62 +15,63 @@
 namespace ladon {
 namespace {
 
-using Kind = Ending::Kind;
-using Endings = std::vector<Ending>;
+using Kind = RankExit::Kind;
+using RankExits = std::vector<RankExit>;
 
 constexpr std::size_t most_listed = 8;
 
-const Ending* first_of(const Endings& endings, std::initializer_list<Kind> kinds) {
-  const auto found = std::ranges::find_first_of(endings, kinds, {}, &Ending::kind);
-  return found != endings.end() ? &*found : nullptr;
+const RankExit* first_of(const RankExits& exits, std::initializer_list<Kind> kinds) {
+  const auto found = std::ranges::find_first_of(exits, kinds, {}, &RankExit::kind);
+  return found != exits.end() ? &*found : nullptr;
 }
 
-/// A backend has no exception type of its own for this. It also closes its connections when it gives up, so the first
-/// rank to throw may be one that only saw that.
-bool is_time_out(const Ending& thrower, const Endings& endings, std::chrono::milliseconds timeout) {
+/// Whether a rank threw because the group timed out. Backends have no exception type for that, so the message decides.
+/// A backend that gives up also closes its connections, so the first rank to throw may have seen only the closing.
+bool is_time_out(const RankExit& thrower, const RankExits& exits, std::chrono::milliseconds timeout) {
   // A rank that is behind another in the collectives was not waiting, but waited for.
-  const auto furthest = std::ranges::max(endings, {}, &Ending::collectives).collectives;
+  const auto furthest = std::ranges::max(exits, {}, &RankExit::collectives).collectives;
   if (thrower.last_call_is_collective && thrower.collectives < furthest) return false;
 
   const std::string message = text::lower(thrower.message);
   const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
-  const auto has_waited = [&](const Ending& each) {
+  const auto has_waited = [&](const RankExit& each) {
     return !each.last_call.empty() && each.since_last_call > timeout / 2;
   };
   if (says("timed out") || says("timeout")) return has_waited(thrower);
-  return (says("connection closed") || says("connection reset")) && std::ranges::any_of(endings, has_waited);
+  return (says("connection closed") || says("connection reset")) && std::ranges::any_of(exits, has_waited);
 }
 
 /// A rank that has done its work waits at a last barrier, which breaks when another stops.
-bool is_echo_of_stop(const Ending& ending) {
-  return ending.kind == Kind::threw && ending.last_call == "barrier" &&
-         text::lower(ending.message).find("connection") != std::string::npos;
+bool is_caused_by_stop(const RankExit& rank_exit) {
+  return rank_exit.kind == Kind::threw && rank_exit.last_call == "barrier" &&
+         text::lower(rank_exit.message).find("connection") != std::string::npos;
 }
 
-bool is_fault(const Ending& ending) {
-  return ending.kind == Kind::crashed || ending.kind == Kind::misconfigured ||
-         (ending.kind == Kind::threw && !is_echo_of_stop(ending));
+bool is_fault(const RankExit& rank_exit) {
+  return rank_exit.kind == Kind::crashed || rank_exit.kind == Kind::misconfigured ||
+         (rank_exit.kind == Kind::threw && !is_caused_by_stop(rank_exit));
 }
 
-std::string last_call(const Ending& ending) {
-  return ending.last_call + (ending.last_call_is_collective ? fmt::format(" (collective {})", ending.collectives) : "");
+std::string last_call(const RankExit& rank_exit) {
+  return rank_exit.last_call +
+         (rank_exit.last_call_is_collective ? fmt::format(" (collective {})", rank_exit.collectives) : "");
 }
 
-RankFailure explain_time_out(const Ending& waiter, Endings endings, std::chrono::milliseconds timeout) {
-  std::ranges::sort(endings, {}, &Ending::rank);
-  const bool is_any_suspended = first_of(endings, {Kind::suspended}) != nullptr;
-  const auto is_silent = [&](const Ending& each) {
+RankFailure explain_time_out(const RankExit& waiter, RankExits exits, std::chrono::milliseconds timeout) {
+  std::ranges::sort(exits, {}, &RankExit::rank);
+  const bool is_any_suspended = first_of(exits, {Kind::suspended}) != nullptr;
+  const auto is_silent = [&](const RankExit& each) {
     if (is_any_suspended) return each.kind == Kind::suspended;
     return waiter.last_call_is_collective && each.collectives < waiter.collectives;
   };
   std::vector<int> silent;
-  for (const Ending& each : endings) {
+  for (const RankExit& each : exits) {
     if (is_silent(each)) silent.push_back(each.rank);
   }
 
   Diagnostic why{fmt::format("timed out: rank {} waited {}{} in {}", waiter.rank, in_seconds(timeout),
                              silent.empty() ? "" : " for " + name_ranks(silent), last_call(waiter))};
-  for (const Ending& each : endings) {
+  for (const RankExit& each : exits) {
     if (each.rank == waiter.rank || !(silent.empty() || is_silent(each)) || why.notes.size() == most_listed) continue;
     why.notes.push_back(fmt::format("rank {} {}", each.rank,
                                     each.kind == Kind::suspended ? each.message
@@ -82,17 +83,17 @@ RankFailure explain_time_out(const Ending& waiter, Endings endings, std::chrono:
   return {silent.empty() ? waiter.rank : silent.front(), false, why.str()};
 }
 
-std::optional<RankFailure> find_failure(const Endings& endings, std::chrono::milliseconds timeout) {
-  if (const Ending* crashed = first_of(endings, {Kind::crashed})) return {{crashed->rank, false, crashed->message}};
-  const Ending* thrower = first_of(endings, {Kind::threw, Kind::misconfigured});
+std::optional<RankFailure> find_failure(const RankExits& exits, std::chrono::milliseconds timeout) {
+  if (const RankExit* crashed = first_of(exits, {Kind::crashed})) return {{crashed->rank, false, crashed->message}};
+  const RankExit* thrower = first_of(exits, {Kind::threw, Kind::misconfigured});
   if (thrower == nullptr) return std::nullopt;
-  if (is_time_out(*thrower, endings, timeout)) return explain_time_out(*thrower, endings, timeout);
+  if (is_time_out(*thrower, exits, timeout)) return explain_time_out(*thrower, exits, timeout);
   return {{thrower->rank, thrower->kind == Kind::misconfigured, thrower->message}};
 }
 
 }  // namespace
 
-network::Message Ending::to_message() const {
+network::Message RankExit::to_message() const {
   return {"ending",
           std::to_string(rank),
           std::to_string(static_cast<int>(kind)),
@@ -104,7 +105,7 @@ network::Message Ending::to_message() const {
           std::to_string(since_last_call.count())};
 }
 
-Ending Ending::from_message(const network::Message& message) {
+RankExit RankExit::from_message(const network::Message& message) {
   return {std::stoi(message.at(1)),
           static_cast<Kind>(std::stoi(message.at(2))),
           std::stoi(message.at(3)),
@@ -115,19 +116,19 @@ Ending Ending::from_message(const network::Message& message) {
           std::chrono::milliseconds(std::stoll(message.at(8)))};
 }
 
-void throw_cause(const Endings& endings, std::chrono::milliseconds timeout) {
-  const Ending* cut_short = first_of(endings, {Kind::cut_short});
-  // A launcher that sees one of its processes die signals the others.
-  if (cut_short != nullptr && first_of(endings, {Kind::crashed}) == nullptr) throw Interrupted(cut_short->signal);
+void throw_cause(const RankExits& exits, std::chrono::milliseconds timeout) {
+  const RankExit* cut_short = first_of(exits, {Kind::cut_short});
+  // A crash comes first, since a rank starter that sees one of its processes die signals the others.
+  if (cut_short != nullptr && first_of(exits, {Kind::crashed}) == nullptr) throw Interrupted(cut_short->signal);
 
-  const Ending* stopped = first_of(endings, {Kind::stopped});
-  if (stopped != nullptr && std::ranges::none_of(endings, is_fault)) throw Interrupted(stopped->signal);
+  const RankExit* stopped = first_of(exits, {Kind::stopped});
+  if (stopped != nullptr && std::ranges::none_of(exits, is_fault)) throw Interrupted(stopped->signal);
 
-  if (std::optional<RankFailure> failure = find_failure(endings, timeout)) {
-    failure->signal = std::ranges::max(endings, {}, &Ending::signal).signal;
+  if (std::optional<RankFailure> failure = find_failure(exits, timeout)) {
+    failure->signal = std::ranges::max(exits, {}, &RankExit::signal).signal;
     throw std::move(*failure);
   }
-  if (const Ending* silent = first_of(endings, {Kind::suspended, Kind::halted})) {
+  if (const RankExit* silent = first_of(exits, {Kind::suspended, Kind::halted})) {
     throw RankFailure(silent->rank, false,
                       fmt::format("timed out: it did not end within {} of the others", in_seconds(timeout)));
   }
