@@ -41,6 +41,16 @@ TEST_F(CommandLine, TakesFlagsInEveryFormThatArgparseDoes) {
   EXPECT_EQ(run({"--cfg=job", "--pack=optim", "optim=adam", "optim.lr=2"}).out, expected);
 }
 
+TEST_F(CommandLine, ChecksTheWordsOfACommandAndLeavesItsTargetsToIt) {
+  EXPECT_EQ(run({"--check", "+model._target_=torch.nn.Linear", "--", "echo", "${name}"}).out, "No faults.\n");
+  for (const Words& mode : {Words{"--check"}, Words{"--check", "-m"}, Words{"-m"}, Words{"--run"}}) {
+    Words args = mode;
+    args.insert(args.end(), {"--", "echo", "${nmae}"});
+    EXPECT_NE(refusal(args).find("in the command's argument '${nmae}'"), std::string::npos) << mode.back();
+  }
+  EXPECT_FALSE(work.has("outputs") || work.has("multirun"));
+}
+
 TEST_F(CommandLine, RefusesWhatItCannotHonour) {
   EXPECT_EQ(refusal({"--cgf", "job"}), "error: there is no flag '--cgf'\n  did you mean '--cfg'?\n");
   EXPECT_EQ(refusal({"--cfg"}), "error: --cfg needs a value: --cfg job|hydra|ladon|all\n");
