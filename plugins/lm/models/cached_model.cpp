@@ -6,6 +6,8 @@
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 
+#include <ladon/error.h>
+
 #include "plugins/lm/kernels/attention.h"
 #include "plugins/lm/kernels/projection.h"
 

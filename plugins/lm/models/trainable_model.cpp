@@ -4,6 +4,7 @@
 #include <ATen/ops/empty.h>
 #include <fmt/format.h>
 
+#include <ladon/error.h>
 #include <ladon/formats.h>
 
 #include "plugins/lm/kernels/attention.h"

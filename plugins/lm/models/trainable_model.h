@@ -5,6 +5,7 @@
 #include <string>
 
 #include <ladon/train/model.h>
+#include <ladon/value.h>
 
 #include "plugins/lm/models/architecture.h"
 
