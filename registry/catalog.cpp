@@ -10,6 +10,7 @@
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/typed/arguments.h"
+#include "core/config/typed/fit.h"
 #include "registry/plugin_library.h"
 
 namespace ladon {
@@ -21,7 +22,7 @@ bool has(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-/// What can be known to stop a plugin without opening it.
+/// Throws for the faults of a plugin that show without opening its library.
 void check_files(const Manifest& manifest) {
   check_abi(manifest.abi, manifest.library);
   std::error_code ignored;
@@ -43,7 +44,7 @@ Diagnostic clash(std::string_view what, const std::string& name, const Manifest&
           .notes = {first.file.string(), second.file.string(), "rename one, or take it off LADON_PLUGIN_PATH"}};
 }
 
-/// A fault of a plugin is put at the name that needs the plugin.
+/// Runs `action`, and makes a plugin's fault point at the name that needs the plugin.
 template <class Action>
 void blaming(const Config& name_node, const Action& action) {
   try {
@@ -51,6 +52,27 @@ void blaming(const Config& name_node, const Action& action) {
   } catch (const ConfigError& error) {
     throw name_node.error(error.diagnostic().message, error.diagnostic().notes);
   }
+}
+
+/// The members of a record, or those of all the records among a variant's alternatives.
+std::vector<Parameter> members_of(const Type& type) {
+  if (type.kind == Type::Kind::record && type.members) return type.members();
+  std::vector<Parameter> members;
+  if (type.kind != Type::Kind::variant) return members;
+  for (const Type& alternative : type.parts()) std::ranges::move(members_of(alternative), std::back_inserter(members));
+  return members;
+}
+
+/// The type of the element at `step` in a collection. In a variant, the first alternative that has one gives it.
+std::optional<Type> element_type(const Type& type, const std::string& step) {
+  if (type.is_collection() && type.element) return *type.element;
+  const std::vector<Type> parts = type.parts();
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (type.kind == Type::Kind::tuple && step == std::to_string(i)) return parts[i];
+    if (type.kind != Type::Kind::variant) continue;
+    if (std::optional<Type> element = element_type(parts[i], step)) return element;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -72,7 +94,8 @@ void Catalog::add(std::string name, Resolver resolver) {
 Signature Catalog::signature_of(const Target& target) {
   Uses uses;
   if (target.declare_ != nullptr) target.declare_(uses);
-  return {target.names_, type_name(*target.interface_), target.help_, target.draft_().fields.parameters(), uses.all()};
+  return {target.names_, type_name(*target.interface_), target.help_, target.draft_().fields.parameters(),
+          uses.all(),    target.is_shared_only_};
 }
 
 const Signature& Catalog::signature_of(Offer& offer) {
@@ -205,7 +228,7 @@ void Catalog::open_loaded_plugins() {
     try {
       if (!opened_.contains(&manifest) && is_loaded(manifest.library)) open(manifest);
     } catch (const ConfigError&) {
-      continue;  // That shows when it is needed itself.
+      continue;  // The fault is reported when something needs that plugin.
     }
   }
 }
@@ -217,6 +240,10 @@ void Catalog::open_linked_plugins() {
 void Catalog::check_target(const Config& node, const std::type_info& interface) {
   const std::string wanted = type_name(interface);
   signature(read_directives(node, wanted, {}, Timing::now), wanted);
+}
+
+std::string Catalog::interface_of(const Config& node) {
+  return signature(read_directives(node, "", {}, Timing::later), "").interface;
 }
 
 Value Catalog::listing() {
@@ -238,7 +265,7 @@ std::vector<const Signature*> Catalog::signatures() {
     try {
       signatures.push_back(find(name));
     } catch (const ConfigError&) {
-      continue;  // faults() has it.
+      continue;  // faults() reports it.
     }
   }
   return signatures;
@@ -306,14 +333,13 @@ std::vector<Parameter> Catalog::parameters(const Config& root, const Path& path)
       if (node && is_target(node->written())) {
         if (const Signature* signature = find(node->get<std::string>("_target_"))) declared = signature->parameters;
         type.reset();
-      } else if (type && type->members) {
-        declared = type->members();
+      } else if (type) {
+        declared = members_of(*type);
       }
       if (step == path.end()) return declared;
 
       const auto argument = std::ranges::find_if(declared, [&](const Parameter& one) { return one.answers_to(*step); });
-      const std::shared_ptr<const Type> element = type ? type->element : nullptr;
-      type = argument != declared.end() ? argument->type : element ? std::optional(*element) : std::nullopt;
+      type = argument != declared.end() ? argument->type : type ? element_type(*type, *step) : std::nullopt;
       node = node && node->written().is_container() ? node->find(*step) : std::nullopt;
     }
   } catch (const ConfigError&) {

@@ -34,17 +34,19 @@ class Catalog final : public detail::Plugins {
   /// The target that a node names. Throws ConfigError unless it can be built as an `interface`; an empty one
   /// stands for any.
   const Signature& signature(const Directives& directives, const std::string& interface);
-  /// The same with its code, for which it opens the plugin.
+  /// As signature(), but gives the target's code, and opens its plugin for that.
   const Target& target(const Directives& directives, const std::string& interface);
   /// Throws the ConfigError that building would if `node` names no target of this kind.
   void check_target(const Config& node, const std::type_info& interface);
-  /// By a name or an alias; null when there is none.
+  /// The interface of the target that `node` names. Throws ConfigError if it names none.
+  std::string interface_of(const Config& node);
+  /// The target with this name or alias; null when there is none.
   const Signature* find(const std::string& name);
   /// Sorted by name.
   std::vector<const Signature*> signatures();
   /// A map from each target's name to its signature, as in a manifest.
   Value listing();
-  /// Each fault of a plugin that its files show, for listings.
+  /// The faults of plugins that show without opening a library, for listings.
   std::vector<std::string> faults();
   const std::deque<Manifest>& manifests();
 
@@ -52,7 +54,7 @@ class Catalog final : public detail::Plugins {
   void after_opening(std::function<void()> action) { after_opening_ = std::move(action); }
   /// Opens the plugins that the program itself links.
   void open_linked_plugins();
-  /// Of the program and of the plugins that are open. It only grows.
+  /// The `on_job` functions of the program and of the open plugins. The list only grows.
   const std::deque<Preparation>& preparations() const { return preparations_; }
 
   const Resolver* resolver(const std::string& name) override;
@@ -65,7 +67,7 @@ class Catalog final : public detail::Plugins {
   struct Offer {
     const Manifest* manifest = nullptr;  ///< Null for the program's own.
     const Manifest::Entry* entry = nullptr;
-    const Target* target = nullptr;  ///< Of a plugin: once it is open, and this has been compared with the entry.
+    const Target* target = nullptr;  ///< A plugin's is set once its library is open and matches the entry.
     std::optional<Signature> signature;
   };
 

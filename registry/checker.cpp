@@ -7,6 +7,7 @@
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/tree/limits.h"
 #include "core/config/typed/arguments.h"
+#include "core/config/typed/fit.h"
 #include "core/text/text.h"
 #include "registry/directives.h"
 
@@ -15,8 +16,8 @@ namespace {
 
 using Kind = Type::Kind;
 
-/// A value that only a plugin's code can give. It is no ConfigError, so that no fallback of the config takes it for
-/// one.
+/// Thrown for a value that only a plugin's code can give. It is no ConfigError, so that a fallback in the config does
+/// not catch it.
 struct Unknowable : std::exception {};
 
 class ClosedPlugins final : public detail::Plugins {
@@ -38,7 +39,8 @@ class ClosedPlugins final : public detail::Plugins {
 
 Type object_type(std::string interface) { return {.kind = Kind::object, .name = std::move(interface)}; }
 
-/// Faults that one edit mends are one: a `???` and all that needs it, or a bad value and each of its uses.
+/// Faults that one edit mends get the same identity: a `???` and all that needs it, or a bad value and each of its
+/// uses.
 std::string identity(const Diagnostic& fault) {
   if (std::optional<std::string> key = interpolation::MissingValue::key_in(fault)) return std::move(*key);
   return Diagnostic{fault.message, fault.origin, fault.key}.str();
@@ -101,37 +103,36 @@ void Checker::check(const Config& node, const Type& type, const Context& context
   }
   const Value value = node.value();
   if (value.is_null() && (type.nullable || type.is_open())) return;
-  if (type.is_open()) {
+  if (type.kind == Kind::variant) {
+    const auto interface_of = [this](const Config& target) { return catalog_->interface_of(target); };
+    check(node, type.parts()[best_alternative(node, type, interface_of)], context);
+  } else if (type.is_open() || (type.kind == Kind::record && is_target(value))) {
     check_target(node, type, context);
   } else if (is_target(value)) {
-    check_target(node, object_type(type.kind == Kind::record ? type.name : plain_interface()), context);
-  } else if (!type.is_scalar()) {
-    check_container(node, type, context);
+    check_target(node, object_type(plain_interface()), context);
+  } else if (type.kind == Kind::record) {
+    if (type.members)
+      check_arguments(node, type.members(), type.name,
+                      {.is_certain = context.is_certain, .is_recursive = context.is_recursive});
+  } else if (type.is_collection()) {
+    check_collection(node, type, context);
   } else if (const Value read = detail::read_scalar(node, type); context.limits != nullptr) {
     check_limits(*context.limits, read, node);
   }
 }
 
-void Checker::check_container(const Config& node, const Type& type, const Context& context) {
-  if (type.kind == Kind::record) {
-    if (type.members)
-      check_arguments(node, type.members(), type.name,
-                      {.is_certain = context.is_certain, .is_recursive = context.is_recursive});
-    return;
-  }
+void Checker::check_collection(const Config& node, const Type& type, const Context& context) {
   Context inner = context;
-  if (inner.limits != nullptr && std::ranges::any_of(inner.limits->choices, &Value::is_container)) {
+  if (inner.limits != nullptr && has_whole_choices(*inner.limits)) {
     attempt(context.is_certain, [&] { check_limits(*context.limits, node.resolved(), node); });
     inner.limits = nullptr;
   }
-  const auto check_element = [&](const Config& child) {
-    attempt(context.is_certain, [&] { check(child, type.element ? *type.element : Type(), inner); });
-  };
-  if (type.kind == Kind::list) {
-    for (const Config& element : node.elements()) check_element(element);
-  } else {
-    for (const auto& [name, child] : node.items()) check_element(child);
-  }
+  const Collection collection = open_collection(node, type);
+  for (const ConfigError& error : collection.bad_keys) note(error.diagnostic(), context.is_certain);
+  for (const Collection::Child& child : collection.children)
+    attempt(context.is_certain, [&] { check(child.node, *child.type, inner); });
+  if (type.kind != Kind::set) return;
+  for (const ConfigError& error : find_repeats(collection)) note(error.diagnostic(), context.is_certain);
 }
 
 const Signature* Checker::check_target(const Config& use, const Type& type, const Context& context) {
@@ -143,13 +144,14 @@ const Signature* Checker::check_target(const Config& use, const Type& type, cons
   const Directives directives =
       read_directives(use, type.name, {}, is_later || type.name.empty() ? Timing::later : Timing::now);
   const Signature& signature = catalog_->signature(directives, type.name);
+  if (type.is_unique()) require_unique(use, directives, signature.is_shared_only);
 
   if (const auto first = std::ranges::find(in_progress_, key); first != in_progress_.end()) {
     if (is_later || directives.is_partial) return &signature;
     throw cycle(use, {first, in_progress_.end()});
   }
-  // Of a factory that is some object's argument, nothing says that it is called, or with what. A shared object is
-  // built by its first use, which may be the one that passes arguments.
+  // A factory that is an object's argument may never be called, and may be called with any arguments. A shared object
+  // is built by its first use, which may be the one that passes arguments.
   const Context inner{.is_certain = context.is_certain && (!is_later || context.is_declared),
                       .is_recursive = directives.is_recursive,
                       .has_unknown_caller = is_later || directives.is_partial,
@@ -170,12 +172,10 @@ const Signature* Checker::check_target(const Config& use, const Type& type, cons
 
 void Checker::check_arguments(const Config& node, const std::vector<Parameter>& parameters, const std::string& owner,
                               const Context& context) {
-  std::vector<const Parameter*> pointers;
-  for (const Parameter& parameter : parameters) pointers.push_back(&parameter);
   Arguments arguments;
   for (const std::string& name : context.passed) arguments.emplace_back(name, Value());
 
-  const Match match = match_arguments(pointers, node, arguments, owner);
+  const Match match = match_arguments(addresses(parameters), node, arguments, owner);
   for (const ConfigError& error : match.strays) note(error.diagnostic(), context.is_certain);
   for (const ConfigError& error : match.absences) {
     if (!context.has_unknown_caller) note(error.diagnostic(), context.is_certain, node.follow().key());

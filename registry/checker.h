@@ -20,7 +20,7 @@ class Checker {
  public:
   explicit Checker(std::shared_ptr<Catalog> catalog) : catalog_(std::move(catalog)) {}
 
-  /// For the Scope of the configs that are to be checked: it stands in for the plugins' resolvers.
+  /// A stand-in for the plugins that opens no library. Put it in the Scope of each config that is to be checked.
   std::shared_ptr<detail::Plugins> closed_plugins() const;
 
   /// Checks keys below `root` as the app will use them, in whatever order.
@@ -32,14 +32,14 @@ class Checker {
   /// Runs `check`, and notes the ConfigError that it throws. Says whether it ran to its end.
   bool attempt(bool is_certain, const std::function<void()>& check);
 
-  /// Each once, in the order in which they were found.
+  /// Each fault once, in the order in which they were found.
   std::vector<Fault> faults() const;
 
  private:
   struct Context {
     bool is_certain = false;
     bool is_recursive = true;
-    bool has_unknown_caller = false;  ///< Who may pass any argument.
+    bool has_unknown_caller = false;  ///< Whether code builds the node later, and so may pass any argument.
     bool is_declared = false;         ///< Whether the app has said that it uses this very node.
     std::vector<std::string> passed;
     const Parameter* limits = nullptr;  ///< For the scalars in a list or a map.
@@ -51,7 +51,7 @@ class Checker {
 
   void check_use(const Config& root, const Use& use);
   void check(const Config& node, const Type& type, const Context& context);
-  void check_container(const Config& node, const Type& type, const Context& context);
+  void check_collection(const Config& node, const Type& type, const Context& context);
   const Signature* check_target(const Config& use, const Type& type, const Context& context);
   void check_arguments(const Config& node, const std::vector<Parameter>& parameters, const std::string& owner,
                        const Context& context);
@@ -60,7 +60,7 @@ class Checker {
 
   std::shared_ptr<Catalog> catalog_;
   std::vector<Finding> findings_;
-  std::set<std::string> targets_;                           // By their keys, as are the next three.
+  std::set<std::string> targets_;                           // The keys of the targets that have been checked.
   std::set<std::string> unread_;                            // Nodes that the job will not read.
   std::set<std::string> left_to_code_;                      // Nodes that are handed over unbuilt.
   std::map<std::string, std::vector<std::string>> passed_;  // All that the app passes to each node.

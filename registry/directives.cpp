@@ -33,7 +33,7 @@ Directives read_directives(const Config& use, const std::string& interface, cons
     throw use.error(wanted + ", found one without",
                     {is_misspelt ? "the key is spelled _target_, with both underscores" : ""});
   }
-  // The types of the options decide what C++ gets, so every mode gives the same.
+  // The types of the options decide what C++ gets, so `_convert_` is checked and has no effect.
   if (const std::optional<Config> mode = directive("_convert_"))
     detail::read_choice(*mode, {"none", "partial", "object", "all"});
 
@@ -49,6 +49,20 @@ Directives read_directives(const Config& use, const std::string& interface, cons
   if (directives.is_partial && directives.is_shared)
     throw directive("_shared_")->error("a partial builds an object at each call, so it cannot be shared");
   return directives;
+}
+
+void require_unique(const Config& use, const Directives& directives, bool is_shared_only) {
+  if (directives.is_shared) {
+    throw use.follow()["_shared_"].error(
+        "a shared object cannot go to a std::unique_ptr",
+        {"remove _shared_, or have the code take a std::shared_ptr", directives.used_as});
+  }
+  if (is_shared_only) {
+    throw directives.target.error(
+        "this target's object cannot go to a std::unique_ptr",
+        {"the target must not return a std::shared_ptr, and its interface needs a virtual destructor",
+         "or have the code take a std::shared_ptr", directives.used_as});
+  }
 }
 
 ConfigError not_recursive(const Config& node) {

@@ -46,7 +46,7 @@ bool is_same(const Argument& left, const Argument& right) {
   return std::get<Object>(left.content).pointer() == std::get<Object>(right.content).pointer();
 }
 
-/// A shared object cannot take other arguments than it was built with, and must not drop them without a word.
+/// Throws unless each argument that is passed now was also passed when the shared object was built.
 void require_passed(const Arguments& now, const Arguments& first, const Config& use) {
   for (const Argument& argument : now) {
     if (std::ranges::any_of(first, [&](const Argument& earlier) { return is_same(argument, earlier); })) continue;
@@ -62,7 +62,7 @@ bool is_below(const std::string& key, const std::string& owner) {
 
 }  // namespace
 
-/// What the arguments of one object are built with.
+/// The builder for the arguments of one object.
 class Instantiator::ArgumentBuilder final : public Builder {
  public:
   ArgumentBuilder(Instantiator& instantiator, bool is_recursive, KeptObjects* kept)
@@ -82,6 +82,12 @@ class Instantiator::ArgumentBuilder final : public Builder {
     kept_->emplace(identity, Kept{node, object, {}});
     return object;
   }
+  /// Each owner needs its own object, so not even a partial keeps this one.
+  void* build_unique(const Config& use, const std::type_info& interface) override {
+    if (!is_recursive_ && !use.value().is_null()) throw not_recursive(use);
+    return instantiator_.build_unique(use, interface, Caller::owner);
+  }
+  std::string interface_of(const Config& use) override { return instantiator_.catalog_.interface_of(use); }
   Deferred defer(const Config& use, const std::type_info& interface) override {
     return instantiator_.defer(use, interface);
   }
@@ -111,6 +117,23 @@ Object Instantiator::build(const Config& use, const std::type_info& interface, c
   return build({use, interface, arguments});
 }
 
+void* Instantiator::build_unique(const Config& use, const std::type_info& interface) {
+  return build_unique(use, interface, Caller::program);
+}
+
+void* Instantiator::build_unique(const Config& use, const std::type_info& interface, Caller caller) {
+  const Object object = build({use, interface, {}, caller, nullptr, /*is_unique=*/true});
+  if (!object) return nullptr;
+  auto* deleter = std::get_deleter<detail::ReleasableDeleter>(object.pointer());
+  if (deleter == nullptr) {
+    throw use.follow()["_target_"].error("this target's object cannot go to a std::unique_ptr",
+                                         {"its plugin was built with ladon 0.1; build it again"});
+  }
+  operative_.remember_address(object);
+  deleter->is_released = true;
+  return object.pointer().get();
+}
+
 Builder::Deferred Instantiator::defer(const Config& use, const std::type_info& interface) {
   const std::string wanted = type_name(interface);
   const Directives directives = read_directives(use, wanted, {}, Timing::later);
@@ -132,6 +155,8 @@ Object Instantiator::build(const Request& request) {
     throw directives.target.error(fmt::format("this target is of another type that is also called {}", wanted),
                                   {"declare the interface in one header, outside any unnamed namespace"});
   }
+  if (request.is_unique) require_unique(request.use, directives, target.is_shared_only_);
+  if (in_progress_.empty()) operative_.forget_addresses();
 
   const KeptObjects::key_type identity(node.key(), &node.written().map());
   if (const auto known = directives.is_shared ? shared_.find(identity) : shared_.end(); known != shared_.end()) {
@@ -153,7 +178,7 @@ Object Instantiator::construct(const Request& request, const Config& node, const
   const Target::Draft draft = target.draft_();
   ArgumentBuilder builder(*this, is_recursive, request.nested);
   draft.fields.read(node, &builder, request.arguments, name);
-  // Now, since the constructor takes the options away.
+  // The values are recorded first, since the constructor moves from the options.
   const Value values = draft.fields.values(builder);
   Map recipe{{"_target_", name}};
   for (const auto& [argument, value] : values.map()) recipe.set(argument, value);

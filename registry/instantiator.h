@@ -19,6 +19,7 @@ class Instantiator {
   static Instantiator& of(const Registry& registry) { return *registry.instantiator_; }
 
   Object build(const Config& use, const std::type_info& interface, const Arguments& arguments);
+  void* build_unique(const Config& use, const std::type_info& interface);
   Builder::Deferred defer(const Config& use, const std::type_info& interface);
   /// The job that the preparations receive. It must outlive every later build. `_shared_` objects last until the next
   /// call.
@@ -29,7 +30,7 @@ class Instantiator {
   class ArgumentBuilder;
 
   struct Kept {
-    Value node;  ///< Keeps the address in its identity from being used again.
+    Value node;  ///< Keeps the map alive, so that no other node gets the address in its identity.
     Object object;
     Arguments arguments;
   };
@@ -45,10 +46,12 @@ class Instantiator {
     const Arguments& arguments;
     Caller caller = Caller::program;
     KeptObjects* nested = nullptr;  ///< Where a partial keeps the objects that are nested in it.
+    bool is_unique = false;
   };
 
   void prepare();
   Object build(const Request& request);
+  void* build_unique(const Config& use, const std::type_info& interface, Caller caller);
   Object construct(const Request& request, const Config& node, const Target& target, const std::string& name,
                    bool is_recursive, Operative::Place place);
 

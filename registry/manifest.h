@@ -24,16 +24,16 @@ struct Manifest {
   std::vector<Entry> targets;
   std::vector<std::string> resolvers;
 
-  /// Throws ConfigError for a damaged one, or one of a newer format.
+  /// Throws ConfigError if the file is damaged, or is of a newer format.
   static Manifest read(const std::filesystem::path& file);
 };
 
-/// What plugins keep in the folders under names that end in `suffix`: each once, in the order of the folders and then
-/// of the names.
+/// The entries of the folders whose names end in `suffix`: each once, in the order of the folders and then of the
+/// names.
 std::vector<std::filesystem::path> find_plugin_files(const std::vector<std::filesystem::path>& folders,
                                                      std::string_view suffix);
 inline constexpr std::string_view manifest_suffix = ".ladon.json";
-/// Of a plugin's folder of configs. The name alone announces it, so that composing reads no manifest.
+/// The suffix of a plugin's folder of configs. It is found by its name, so that composing reads no manifest.
 inline constexpr std::string_view configs_suffix = ".ladon.cfgs";
 
 /// Loads a plugin and returns the text of its manifest.

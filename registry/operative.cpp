@@ -27,7 +27,15 @@ std::string Operative::add_entry(const std::string& key, Value recipe) {
   }
 }
 
+void Operative::remember_address(const Object& object) {
+  recipes_by_address_.insert_or_assign(object.pointer().get(), recipe(object.pointer()));
+}
+
 Value Operative::recipe(const std::shared_ptr<const void>& object) const {
+  if (object.use_count() == 0) {
+    const auto unique = recipes_by_address_.find(object.get());
+    return unique != recipes_by_address_.end() ? unique->second : Value();
+  }
   const auto known = recipes_.find(object);
   return known != recipes_.end() ? known->second : Value();
 }

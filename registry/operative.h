@@ -16,13 +16,17 @@ namespace ladon {
 /// entries are `key#2`, `key#3` and so on.
 class Operative {
  public:
-  /// A factory may be called without end.
+  /// The most entries for one node, since a factory may be called without end.
   static constexpr int most_variants = 100;
 
   enum class Place : bool { own_entry, in_its_owner };
 
   void add(const std::string& key, Place place, const Object& object, Value recipe);
-  /// As Builder::recipe.
+  /// Lets recipe() find the object by its address alone, since a std::unique_ptr is about to take it.
+  void remember_address(const Object& object);
+  /// To be called once no owner can ask for those objects' recipes, since their addresses may be used again.
+  void forget_addresses() { recipes_by_address_.clear(); }
+  /// As Builder::recipe. A pointer that owns nothing is looked up by its address.
   Value recipe(const std::shared_ptr<const void>& object) const;
   const Map& entries() const { return entries_; }
 
@@ -34,6 +38,7 @@ class Operative {
 
   Map entries_;
   std::map<std::weak_ptr<const void>, Value, std::owner_less<>> recipes_;
+  std::map<const void*, Value> recipes_by_address_;
   std::size_t next_sweep_ = 0;
 };
 

@@ -9,7 +9,8 @@ namespace ladon {
 
 using RegisterTargets = void (*)(Registry&);
 
-/// Loads a plugin for good, checks its ABI, and returns the function that LADON_PLUGIN opened. Throws ConfigError.
+/// Loads a plugin for the rest of the process, checks its ABI, and returns the function that LADON_PLUGIN opened.
+/// Throws ConfigError.
 RegisterTargets open_plugin(const std::filesystem::path& library);
 
 /// Whether something has already loaded the library, such as a plugin that links it.

@@ -42,6 +42,12 @@ Builder::Deferred Registry::defer(const Config& node, const std::type_info& inte
   return instantiator_->defer(node, interface);
 }
 
+void* Registry::build_unique(const Config& node, const std::type_info& interface) {
+  return instantiator_->build_unique(node, interface);
+}
+
+std::string Registry::interface_of(const Config& node) { return catalog_->interface_of(node); }
+
 Value Registry::recipe(const std::shared_ptr<const void>& object) const {
   return instantiator_->operative().recipe(object);
 }

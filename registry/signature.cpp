@@ -13,8 +13,9 @@ using Kind = Type::Kind;
 using Strings = std::vector<std::string>;
 
 /// In the order of Type::Kind.
-constexpr auto kind_names = std::to_array<const char*>(
-    {"any", "object", "factory", "bool", "integer", "number", "string", "choice", "list", "map", "record"});
+constexpr auto kind_names = std::to_array<const char*>({"any", "object", "factory", "bool", "integer", "number",
+                                                        "string", "choice", "list", "map", "record", "null", "duration",
+                                                        "array", "set", "tuple", "integer_map", "variant"});
 
 /// A record that holds its own kind is spelled out once. Further in, it has only its name.
 class Writer {
@@ -32,11 +33,11 @@ class Writer {
     if (!type.name.empty()) map.set("name", type.name);
     if (type.nullable) map.set("nullable", true);
     if (type.is_single_precision) map.set("single_precision", true);
-    if (type.lowest != Type().lowest) map.set("lowest", type.lowest);
-    if (type.highest != Type().highest) map.set("highest", type.highest);
+    write_details(type, map);
     if (!type.choices.empty()) map.set("choices", List(type.choices.begin(), type.choices.end()));
     if (type.element) map.set("element", write(*type.element));
-    if (type.members && std::ranges::find(open_records_, type.name) == open_records_.end()) {
+    if (type.kind == Kind::record && type.members &&
+        std::ranges::find(open_records_, type.name) == open_records_.end()) {
       open_records_.push_back(type.name);
       map.set("members", write(type.members()));
       open_records_.pop_back();
@@ -45,6 +46,25 @@ class Writer {
   }
 
  private:
+  void write_details(const Type& type, Map& map) {
+    if (type.is_unique()) {
+      map.set("unique", true);
+    } else if (type.kind == Kind::array) {
+      map.set("length", type.length());
+    } else if (type.kind == Kind::integer_map) {
+      map.set("key", write(type.key_type()));
+    } else if (type.kind == Kind::duration) {
+      map.set("tick", List{type.tick().numerator, type.tick().denominator});
+    } else if (type.kind == Kind::tuple || type.kind == Kind::variant) {
+      List parts;
+      for (const Type& part : type.parts()) parts.push_back(write(part));
+      map.set("parts", std::move(parts));
+    } else {
+      if (type.lowest != Type().lowest) map.set("lowest", type.lowest);
+      if (type.highest != Type().highest) map.set("highest", type.highest);
+    }
+  }
+
   Value write(const Parameter& parameter) {
     Map map{{"name", parameter.names[0]}};
     if (parameter.names.size() > 1) map.set("aliases", List(parameter.names.begin() + 1, parameter.names.end()));
@@ -71,20 +91,45 @@ using OpenRecords = std::map<std::string, Config>;
 
 std::vector<Parameter> read_parameters(const Config& stored, const OpenRecords& records);
 
+Type read_type(const Config& stored, OpenRecords records);
+
+Type read_duration(const Config& stored) {
+  const auto [numerator, denominator] = stored.get<std::pair<std::int64_t, std::int64_t>>("tick");
+  if (numerator <= 0 || denominator <= 0) throw stored["tick"].error("expected two positive integers");
+  return Type::duration_of(read_type(stored["element"], {}), {numerator, denominator});
+}
+
+/// The type's kind, with the types within it and the details that only this kind has.
+Type read_kind(const Config& stored, const OpenRecords& records) {
+  const auto kind = static_cast<Kind>(detail::read_choice(stored["kind"], {kind_names.begin(), kind_names.end()}));
+  const auto element = [&] { return stored.contains("element") ? read_type(stored["element"], records) : Type(); };
+  const auto parts = [&] {
+    std::vector<Type> types;
+    for (const Config& part : stored["parts"].elements()) types.push_back(read_type(part, records));
+    return types;
+  };
+  switch (kind) {
+    case Kind::array: return Type::array_of(element(), stored.get<std::size_t>("length"));
+    case Kind::integer_map: return Type::map_of(read_type(stored["key"], {}), element());
+    case Kind::tuple: return Type::tuple_of(parts());
+    case Kind::variant: return Type::variant_of(parts());
+    case Kind::duration: return read_duration(stored);
+    default: return {.kind = kind, .element = stored.contains("element") ? std::make_shared<Type>(element()) : nullptr};
+  }
+}
+
 Type read_type(const Config& stored, OpenRecords records) {
-  Type type;
-  type.kind = static_cast<Kind>(detail::read_choice(stored["kind"], {kind_names.begin(), kind_names.end()}));
+  Type type = read_kind(stored, records);
   type.name = stored.get<std::string>("name", "");
   type.nullable = stored.get("nullable", false);
   type.is_single_precision = stored.get("single_precision", false);
   type.lowest = stored.get("lowest", type.lowest);
   type.highest = stored.get("highest", type.highest);
   type.choices = stored.get<Strings>("choices", {});
-  if (const auto element = stored.find("element")) type.element = std::make_shared<Type>(read_type(*element, records));
   if (const auto members = stored.find("members")) records.insert_or_assign(type.name, *members);
   if (type.kind == Kind::record && records.contains(type.name))
     type.members = [records, name = type.name] { return read_parameters(records.at(name), records); };
-  return type;
+  return stored.get("unique", false) ? type.unique() : type;
 }
 
 std::optional<Parameter::Bound> read_bound(const Config& stored, const char* inclusive, const char* exclusive) {
@@ -124,6 +169,7 @@ Value Signature::write(Defaults defaults) const {
           {"interface", interface},
           {"help", help},
           {"arguments", writer.write(parameters)}};
+  if (is_shared_only) map.set("shared_only", true);
   List keys;
   for (const Use& use : uses) {
     keys.emplace_back(Map{{"key", use.key},
@@ -140,6 +186,7 @@ Signature Signature::read(const std::string& name, const Config& stored) {
   signature.names = read_names(name, stored);
   signature.interface = stored.get<std::string>("interface");
   signature.help = stored.get<std::string>("help");
+  signature.is_shared_only = stored.get("shared_only", false);
   signature.parameters = read_parameters(stored["arguments"], {});
   for (const Config& entry : stored.get<std::vector<Config>>("uses", {})) {
     Use& use = signature.uses.emplace_back();
@@ -155,11 +202,6 @@ Config as_data(Value stored) {
   detail::Place root = *detail::Place::root(std::move(stored), {});
   root.is_final = true;
   return detail::Place::config(std::make_shared<detail::Place>(std::move(root)));
-}
-
-const std::string& plain_interface() {
-  static const std::string name = type_name(typeid(Value));
-  return name;
 }
 
 }  // namespace ladon

@@ -137,7 +137,7 @@ void admit(Value& root, const Path& path, const Parameter& parameter, const Orig
            const detail::Scope& scope) {
   const Path owner(path.begin(), path.end() - 1);
   Value earlier;
-  if (parameter.type && parameter.type->element) earlier = parameter.fallback;
+  if (parameter.type && parameter.type->is_collection()) earlier = parameter.fallback;
   for (const std::string& name : parameter.names) {
     const Value* map = find_written(root, owner);
     if (map == nullptr || !map->is_map() || !map->map().contains(name)) continue;

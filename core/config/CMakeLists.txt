@@ -8,7 +8,8 @@ ladon_add_layer(config
     interpolation/evaluator.cpp interpolation/lenient.cpp interpolation/resolvers.cpp interpolation/syntax.cpp
     python/integer.cpp python/spelling.cpp
     tree/config.cpp tree/edit.cpp tree/limits.cpp tree/path.cpp tree/place.cpp tree/value.cpp
-    typed/arguments.cpp typed/codec.cpp typed/conform.cpp typed/fields.cpp typed/type.cpp
+    typed/arguments.cpp typed/codec.cpp typed/collection.cpp typed/conform.cpp typed/duration.cpp typed/fields.cpp
+    typed/fit.cpp typed/object.cpp typed/type.cpp
   USES text
   LIBRARIES nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
 

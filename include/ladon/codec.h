@@ -4,9 +4,13 @@
 //
 //   bool, integers (range checked), float, double, std::string, std::filesystem::path
 //   enums, by the names that `describe(ladon::Choices<E>&)` gives them
-//   std::optional<T> (null is empty), std::vector<T>, std::map<std::string, T>
-//   structs with a `describe(ladon::Fields&, T&)` (fields.h)
-//   std::shared_ptr<T>, built from a nested `_target_` (null is a null pointer); ladon::Factory<T>, to build it later
+//   std::chrono durations, from text such as 250ms, 30s, 5min or 2h
+//   std::optional<T> (null is empty), and std::variant<T...> (null is a std::monostate)
+//   std::vector, std::array, std::pair, std::tuple, std::set and std::unordered_set, from a list
+//   std::map and std::unordered_map, whose keys are std::string or integers
+//   structs with a LADON_DESCRIBE or a `describe(ladon::Fields&, T&)` (fields.h)
+//   std::unique_ptr<T> and std::shared_ptr<T>, built from a nested `_target_` (null is a null pointer)
+//   ladon::Factory<T>, to build such an object later
 //   ladon::Config, the node itself with nothing resolved or built; ladon::Value, the node resolved but not built
 //
 // Where objects can be built, a `_target_` that is a function may compute any of the plain values.
@@ -22,6 +26,7 @@
 #include <vector>
 
 #include <ladon/config.h>
+#include <ladon/detail/standard_codecs.h>
 #include <ladon/object.h>
 #include <ladon/type.h>
 
@@ -44,62 +49,22 @@ struct Choices {
   std::vector<Enum> values;
 };
 
-namespace detail {
-/// The node itself, or what the function that it names by `_target_` returns.
-Config computed(const Config& node, Builder* builder);
-/// The node's value as one of a scalar type.
-Value read_scalar(const Config& node, const Type& type, Builder* builder = nullptr);
-std::string read_string(const Config& node, Builder* builder = nullptr);
-std::size_t read_choice(const Config& node, const std::vector<std::string>& names, Builder* builder = nullptr);
-Builder& require_builder(const Config& node, Builder* builder);
-Value write_object(const std::shared_ptr<const void>& object, const std::type_info& type, const Builder* builder);
-/// The double with the float's shortest spelling: 0.1, not 0.10000000149.
-double widen(float number);
-Value write_node(const Config& node, const Builder* builder);
-
-/// Whether a type is only data, which a function may compute.
+/// Each Codec has three static functions:
+///
+///     Type type();                                   // for listings, schemas and checks
+///     T read(const Config& node, Builder* builder);  // the builder may be null
+///     Value write(const T& value);                   // shows a default, or what an object was given
+///
+/// Where a value can hold objects, `write` also takes the builder that made them. Specialise Codec to read a type of
+/// your own, or to read a standard type in your own way. Its `read` must refuse all that its `type()` does.
 template <class T>
-inline constexpr bool is_plain = std::is_convertible_v<T, Value> || std::is_enum_v<T>;
-template <>
-inline constexpr bool is_plain<std::filesystem::path> = true;
-template <class T>
-inline constexpr bool is_plain<std::optional<T>> = is_plain<T>;
-template <class T>
-inline constexpr bool is_plain<std::vector<T>> = is_plain<T>;
-template <class T, class Order>
-inline constexpr bool is_plain<std::map<std::string, T, Order>> = is_plain<T>;
-
-/// As reading, but a struct keeps the members that the node leaves out.
-template <class T>
-void update(T& value, const Config& node, Builder* builder) {
-  if constexpr (requires { Codec<T>::update(value, node, builder); }) {
-    Codec<T>::update(value, node, builder);
-  } else {
-    value = Codec<T>::read(node, builder);
-  }
-}
-
-template <class T>
-Value write(const T& value, const Builder* builder) {
-  if constexpr (requires { Codec<T>::write(value, builder); }) {
-    return Codec<T>::write(value, builder);
-  } else {
-    return Codec<T>::write(value);
-  }
-}
-}  // namespace detail
-
-// Each Codec has: type(), for listings, schemas and checks; read(node, builder), where the builder may be null; and
-// write(value), which shows a default or what an object was given. Where a value can hold objects, write also takes
-// the builder that made them. Specialise Codec to read a type of your own; read must refuse all that type() does.
+struct Codec : detail::StandardCodec<T> {};
 
 template <>
 struct Codec<bool> {
-  static Type type() { return {.kind = Type::Kind::boolean}; }
-  static bool read(const Config& node, Builder* builder) {
-    return detail::read_scalar(node, type(), builder).boolean();
-  }
-  static Value write(bool flag) { return flag; }
+  static Type type();
+  static bool read(const Config& node, Builder* builder);
+  static Value write(bool flag);
 };
 
 template <std::integral T>
@@ -109,11 +74,9 @@ struct Codec<T> {
     return {.kind = Type::Kind::integer, .lowest = Limits::min(), .highest = Limits::max()};
   }
   static T read(const Config& node, Builder* builder) {
-    const Value number = detail::read_scalar(node, type(), builder);
-    return number.is_integer() ? static_cast<T>(number.integer())
-                               : static_cast<T>(std::stoull(number.big_integer().digits));
+    return detail::to_number<T>(detail::read_scalar(node, type(), builder));
   }
-  static Value write(T number) { return number; }
+  static Value write(T number) { return +number; }  // The plus makes an integer of a character.
 };
 
 template <std::floating_point T>
@@ -129,20 +92,20 @@ struct Codec<T> {
 
 template <>
 struct Codec<std::string> {
-  static Type type() { return {.kind = Type::Kind::string}; }
-  static std::string read(const Config& node, Builder* builder) { return detail::read_string(node, builder); }
-  static Value write(const std::string& text) { return text; }
+  static Type type();
+  static std::string read(const Config& node, Builder* builder);
+  static Value write(const std::string& text);
 };
 
 template <>
 struct Codec<std::filesystem::path> {
-  static Type type() { return {.kind = Type::Kind::string, .name = "path"}; }
-  static std::filesystem::path read(const Config& node, Builder* builder) { return detail::read_string(node, builder); }
-  static Value write(const std::filesystem::path& path) { return path.string(); }
+  static Type type();
+  static std::filesystem::path read(const Config& node, Builder* builder);
+  static Value write(const std::filesystem::path& path);
 };
 
 template <class T>
-  requires std::is_enum_v<T>
+  requires std::is_enum_v<T> && requires(Choices<T>& choices) { describe(choices); }
 struct Codec<T> {
   static Choices<T> choices() {
     Choices<T> all;
@@ -165,14 +128,15 @@ struct Codec<T> {
 
 template <class T>
 struct Codec<std::optional<T>> {
+  using Parts = detail::Types<T>;
   static Type type() { return Codec<T>::type().or_null(); }
   static std::optional<T> read(const Config& node, Builder* builder) {
-    const Config source = detail::is_plain<T> && !std::same_as<T, Value> ? detail::computed(node, builder) : node;
+    const Config source = detail::is_data<T> && !std::same_as<T, Value> ? detail::computed(node, builder) : node;
     if (source.value().is_null()) return std::nullopt;
     return Codec<T>::read(source, builder);
   }
   static void update(std::optional<T>& value, const Config& node, Builder* builder) {
-    if (!detail::is_plain<T> && value && !node.value().is_null()) return detail::update(*value, node, builder);
+    if (!detail::is_data<T> && value && !node.value().is_null()) return detail::update(*value, node, builder);
     value = read(node, builder);
   }
   static Value write(const std::optional<T>& value, const Builder* builder = nullptr) {
@@ -182,6 +146,7 @@ struct Codec<std::optional<T>> {
 
 template <class T>
 struct Codec<std::vector<T>> {
+  using Parts = detail::Types<T>;
   static Type type() { return Type::list_of(Codec<T>::type()); }
   static std::vector<T> read(const Config& node, Builder* builder) {
     std::vector<T> values;
@@ -197,20 +162,7 @@ struct Codec<std::vector<T>> {
 };
 
 template <class T, class Order>
-struct Codec<std::map<std::string, T, Order>> {
-  static Type type() { return Type::map_of(Codec<T>::type()); }
-  static std::map<std::string, T, Order> read(const Config& node, Builder* builder) {
-    std::map<std::string, T, Order> values;
-    for (const auto& [name, child] : detail::computed(node, builder).items())
-      values.emplace(name, Codec<T>::read(child, builder));
-    return values;
-  }
-  static Value write(const std::map<std::string, T, Order>& values, const Builder* builder = nullptr) {
-    Map map;
-    for (const auto& [name, value] : values) map.set(name, detail::write<T>(value, builder));
-    return map;
-  }
-};
+struct Codec<std::map<std::string, T, Order>> : detail::StandardCodec<std::map<std::string, T, Order>> {};
 
 template <class T>
 struct Codec<std::shared_ptr<T>> {
@@ -239,16 +191,16 @@ struct Codec<Factory<T>> {
 
 template <>
 struct Codec<Config> {
-  static Type type() { return {}; }
-  static Config read(const Config& node, Builder*) { return node; }
-  static Value write(const Config& node, const Builder* builder = nullptr) { return detail::write_node(node, builder); }
+  static Type type();
+  static Config read(const Config& node, Builder* builder);
+  static Value write(const Config& node, const Builder* builder = nullptr);
 };
 
 template <>
 struct Codec<Value> {
-  static Type type() { return {.name = "value"}; }
-  static Value read(const Config& node, Builder*) { return node.resolved(); }
-  static Value write(const Value& value) { return value; }
+  static Type type();
+  static Value read(const Config& node, Builder* builder);
+  static Value write(const Value& value);
 };
 
 }  // namespace ladon

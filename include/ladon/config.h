@@ -20,7 +20,9 @@ template <class T>
 struct Codec;
 namespace detail {
 struct Place;
-}
+template <class T>
+struct Reader;
+}  // namespace detail
 
 /// Computes `${name:a,b}` from its arguments, which arrive resolved. It may be called from several threads at once.
 using Resolver = std::function<Value(const List& arguments)>;
@@ -58,7 +60,7 @@ class Config {
   }
   template <class T>
   T as() const {
-    return Codec<T>::read(*this, nullptr);
+    return detail::Reader<T>::read(*this, nullptr);
   }
 
   Config at(std::string_view key) const;

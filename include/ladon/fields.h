@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <ladon/codec.h>
+#include <ladon/detail/describe.h>
 
 namespace ladon {
 
@@ -16,11 +17,16 @@ class Field {
   Field& help(std::string text);
   /// The argument must be given, and must not be null.
   Field& required();
-  /// Bounds for a number, or for each number of a list or a map. min and max include theirs.
+  /// Bounds for a number, or for each number of a list or a map. min and max include the bound itself.
   Field& min(double lowest);
   Field& max(double highest);
   Field& above(double value);
   Field& below(double value);
+  /// Bounds for a duration: `min(100ms)`. A plain number as a duration's bound counts seconds.
+  Field& min(detail::Duration auto lowest) { return min(seconds(lowest)); }
+  Field& max(detail::Duration auto highest) { return max(seconds(highest)); }
+  Field& above(detail::Duration auto value) { return above(seconds(value)); }
+  Field& below(detail::Duration auto value) { return below(seconds(value)); }
   /// The only values that are accepted, also in a list or a map.
   Field& choices(List values);
   /// Another name for the same argument.
@@ -29,6 +35,10 @@ class Field {
  private:
   friend class Fields;
 
+  template <class T>
+  static double seconds(T duration) {
+    return static_cast<double>(duration.count()) * T::period::num / T::period::den;
+  }
   Parameter::Bound bound(double value, bool is_inclusive) const;
   void assign(const Config& node, Builder* builder) const;
   void assign(const Argument& argument, const Config& owner, Builder* builder) const;
@@ -40,7 +50,7 @@ class Field {
   Type (*type_)() = nullptr;
   void (*read_)(void* member, const Config& node, Builder* builder) = nullptr;
   Value (*write_)(const void* member, const Builder* builder) = nullptr;
-  bool (*adopt_)(void* member, const Object& object) = nullptr;
+  bool (*adopt_)(void* member, const Object& object) = nullptr;  // Also null for a member that cannot be copied.
 };
 
 /// Ties the members of a struct to config keys. One function gives the struct its reading, checking and help:
@@ -58,24 +68,31 @@ class Fields {
   template <class T>
   Field& operator()(std::string name, T& member) {
     Field& field = add(std::move(name));
-    field.member_ = &member;
-    field.type_ = &Codec<T>::type;
-    field.read_ = [](void* to, const Config& node, Builder* builder) {
-      detail::update(*static_cast<T*>(to), node, builder);
-    };
-    field.write_ = [](const void* from, const Builder* builder) {
-      return detail::write(*static_cast<const T*>(from), builder);
-    };
-    field.adopt_ = [](void* to, const Object& object) { return adopt(*static_cast<T*>(to), object); };
+    if constexpr (!detail::is_supported<detail::Need::field, std::remove_const_t<T>>) {
+      detail::refuse<detail::Unsupported<detail::Need::field, std::remove_const_t<T>>>();
+    } else if constexpr (!std::is_move_assignable_v<T>) {
+      static_assert(
+          detail::never<T>,  //
+          "ladon: a field is read by assigning to it, so its member must not be const and must be assignable");
+    } else {
+      bind(field, member);
+    }
     return field;
+  }
+
+  /// Describes a struct that has a LADON_DESCRIBE.
+  template <class T>
+    requires requires { describer(detail::Description<T>()); }
+  friend void describe(Fields& fields, T& value) {
+    describer(detail::Description<T>())(fields, value);
   }
 
   /// An argument that existing configs pass and that cannot change the result. `why` is shown as its help.
   void idle(std::string name, const std::string& why);
   /// An argument of which only `accepted` is supported. Any other value is refused with `why`.
   void only(std::string name, List accepted, std::string why);
-  /// Runs once every member is set, to check them against each other. It throws ArgumentError to refuse. Being code, it
-  /// is beyond `--check`, so prefer a Field's own limits where they do.
+  /// Runs once every member is set, to check them against each other. It throws ArgumentError to refuse.
+  /// `--check` runs no code and so skips it: prefer a Field's own limits where they suffice.
   void check(std::function<void()> rule);
 
   /// Sets the members from a map and from call-site arguments. Unknown and absent arguments are reported before any
@@ -101,6 +118,21 @@ class Fields {
   const Field* find(std::string_view name) const;
 
   template <class T>
+  static void bind(Field& field, T& member) {
+    field.member_ = &member;
+    field.type_ = &Codec<T>::type;
+    field.read_ = [](void* to, const Config& node, Builder* builder) {
+      detail::update(*static_cast<T*>(to), node, builder);
+    };
+    field.write_ = [](const void* from, const Builder* builder) {
+      return detail::write(*static_cast<const T*>(from), builder);
+    };
+    if constexpr (detail::is_copyable<T>)
+      field.adopt_ = [](void* to, const Object& object) { return adopt(*static_cast<T*>(to), object); };
+  }
+
+  /// Sets a member from an object that the call site passes. False if the object is of another type.
+  template <class T>
   static bool adopt(T& member, const Object& object) {
     const std::shared_ptr<const T> whole = object.as<const T>();
     if (whole) member = *whole;
@@ -123,10 +155,11 @@ concept Described = requires(Fields& fields, T& value) { describe(fields, value)
 template <Described T>
 struct Codec<T> {
   static Type type() {
-    return {.kind = Type::Kind::record,
-            .name = type_name(typeid(T)),
-            .defaults = [] { return write({}); },
-            .members = members};
+    const Type record{.kind = Type::Kind::record,
+                      .name = type_name(typeid(T)),
+                      .defaults = [] { return write(T{}); },
+                      .members = members};
+    return detail::is_copyable<T> ? record : record.unique();
   }
   static std::vector<Parameter> members() {
     T value{};
@@ -141,20 +174,43 @@ struct Codec<T> {
   }
   static void update(T& value, const Config& node, Builder* builder) {
     if (builder != nullptr && node.contains("_target_")) {
-      const std::shared_ptr<T> built = builder->instantiate<T>(node);
-      if (!built) throw node.error("its _target_ gave a null pointer");
-      value = *built;
+      const auto take = [&](const auto& built) -> T& {
+        if (!built) throw node.error("its _target_ gave a null pointer");
+        return *built;
+      };
+      if constexpr (detail::is_copyable<T>) {
+        value = take(builder->instantiate<T>(node));
+      } else {
+        value = std::move(take(detail::build_unique<T>(node, builder)));
+      }
       return;
     }
     Fields fields;
     describe(fields, value);
     fields.read(node, builder, {}, type_name(typeid(T)));
   }
-  static Value write(T value, const Builder* builder = nullptr) {
+  static Value write(const T& value, const Builder* builder = nullptr) {
+    // `describe` may set a default, so it gets a copy where one can be made.
+    std::conditional_t<detail::can_copy<T>(), T, T&> described = const_cast<T&>(value);  // NOLINT(*-use-auto)
     Fields fields;
-    describe(fields, value);
+    describe(fields, described);
     return builder != nullptr ? fields.values(*builder) : fields.defaults();
   }
 };
 
 }  // namespace ladon
+
+/// Describes a plain struct: each member that is listed becomes a field of the same name.
+///
+///     struct Server { std::string host = "localhost"; int port = 80; };
+///     LADON_DESCRIBE(Server, host, port);
+///
+/// Use it once for each struct, in any namespace, with at most 256 members. The struct may be another library's. For
+/// help texts, limits or other names, write a `describe` function instead.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define LADON_DESCRIBE(Struct, ...)                                                                                   \
+  inline void ladon_describe([[maybe_unused]] ::ladon::Fields& ladon_fields, [[maybe_unused]] Struct& ladon_struct) { \
+    __VA_OPT__(LADON_DETAIL_SCAN_256(LADON_DETAIL_FIELDS(__VA_ARGS__, )))                                             \
+  }                                                                                                                   \
+  static_assert(sizeof(::ladon::detail::Describe<Struct, ladon_describe>) != 0)
+// NOLINTEND(bugprone-macro-parentheses)

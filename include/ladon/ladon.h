@@ -3,6 +3,7 @@
 // All of ladon that needs no other library's headers. Whatever a header here declares outside `detail` keeps working in
 // later releases.
 
+#include <ladon/arg.h>
 #include <ladon/callback.h>
 #include <ladon/compose.h>
 #include <ladon/config.h>

@@ -15,7 +15,7 @@ namespace ladon {
 /// The name of a type as it is written in C++.
 std::string type_name(const std::type_info& type);
 
-/// A shared pointer that remembers its type instead of stating it.
+/// A shared pointer to an object of any type, which it knows at run time.
 class Object {
  public:
   Object() = default;
@@ -53,8 +53,8 @@ class Object {
 /// A call-site argument: a value or a built object. It replaces the config's value of that name, which is then neither
 /// resolved nor built. `_target_`, `_args_` and `_recursive_` can be given this way too.
 struct Argument {
-  Argument(std::string argument_name, Value value) : name(std::move(argument_name)), content(std::move(value)) {}
-  /// For a member that is a pointer to a T or to one of its bases, or that is a T itself and gets a copy.
+  Argument(std::string argument_name, Value value);
+  /// For a member that is a shared pointer to a T or to one of its bases, or that is a T itself and gets a copy.
   template <class T>
   Argument(std::string argument_name, std::shared_ptr<T> object)
       : name(std::move(argument_name)), content(Object(std::move(object))) {}
@@ -64,18 +64,18 @@ struct Argument {
 };
 using Arguments = std::vector<Argument>;
 
-/// A target that is built later, as often as need be, with arguments that only its user has:
+/// A target that is built later, as often as need be, with arguments that only the calling code has:
 ///
 ///     std::shared_ptr<Optimizer> optimizer = options.optimizer({{"model", model}});
 ///
-/// If its node says `_partial_: true`, the targets nested in it are built once and serve every call, as in Hydra. It
-/// must not outlive the registry, which in a job lasts to the end.
+/// If its node says `_partial_: true`, the targets nested in it are built once and serve every call, as in Hydra. A
+/// factory must not outlive its registry. A job's registry lasts until the job ends.
 template <class Interface>
 class Factory {
  public:
   using Function = std::function<std::shared_ptr<Interface>(const Arguments&)>;
 
-  /// As from a null node: it gives null pointers.
+  /// A factory that gives null pointers, like one that is read from a null node.
   Factory() = default;
   explicit Factory(Function function, std::string key = "") : function_(std::move(function)), key_(std::move(key)) {}
 
@@ -83,7 +83,7 @@ class Factory {
   std::shared_ptr<Interface> operator()(const Arguments& arguments = {}) const {
     return function_ ? function_(arguments) : nullptr;
   }
-  /// Of its node in the config.
+  /// The key of the factory's node in the config.
   const std::string& key() const { return key_; }
 
  private:
@@ -105,10 +105,11 @@ class Builder {
   /// As Config::as, but T may hold objects and factories: `get<std::vector<std::shared_ptr<Task>>>(node)`.
   template <class T>
   T get(const Config& node) {
-    return Codec<T>::read(node, this);
+    return detail::Reader<T>::read(node, this);
   }
 
-  // What the codecs stand on. They are ladon's own, like the namespace `detail`.
+  // The rest is for the codecs, and is as private to ladon as the namespace `detail`. A new virtual function goes last,
+  // since compiled plugins know the others by their positions.
 
   using Deferred = std::function<Object(const Arguments&)>;
   virtual Object build(const Config& node, const std::type_info& interface, const Arguments& arguments) = 0;
@@ -116,6 +117,10 @@ class Builder {
   virtual Deferred defer(const Config& node, const std::type_info& interface) = 0;
   /// How the operative config shows an object; null for one that was not built here.
   virtual Value recipe(const std::shared_ptr<const void>& object) const = 0;
+  /// As build, but the caller owns the object. The result points to its `interface`.
+  virtual void* build_unique(const Config& node, const std::type_info& interface);
+  /// The name of the interface of the target that a node names.
+  virtual std::string interface_of(const Config& node);
 };
 
 }  // namespace ladon

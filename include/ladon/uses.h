@@ -43,10 +43,14 @@ class Uses {
   Use& builds(std::string key) {
     return reads<std::shared_ptr<Interface>>(std::move(key));
   }
-  /// As Job::get<T> will read it. A std::optional may also be absent.
+  /// The key must hold what Job::get<T> can read. For a std::optional it may also be absent.
   template <class T>
   Use& reads(std::string key) {
-    all_.push_back({std::move(key), Codec<T>::type(), {}});
+    if constexpr (detail::is_supported<detail::Need::reading, T>) {
+      all_.push_back({std::move(key), Codec<T>::type(), {}});
+    } else {
+      detail::refuse<detail::Unsupported<detail::Need::reading, T>>();
+    }
     return all_.back();
   }
 

@@ -15,7 +15,7 @@ target_link_libraries(examples PRIVATE ladon::ladon spdlog::spdlog yaml-cpp::yam
 
 string(REGEX REPLACE ";.*" "" first_prefix "${CMAKE_PREFIX_PATH}")
 ladon_add_test(extending_test
-  SOURCES editor_test.cpp install_test.cpp linking_test.cpp plugin_test.cpp
+  SOURCES compile_error_test.cpp editor_test.cpp install_test.cpp linking_test.cpp plugin_test.cpp
   LIBRARIES ladon::ladon)
 add_dependencies(extending_test needs_other shapes)
 target_compile_definitions(extending_test PRIVATE

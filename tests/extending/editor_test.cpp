@@ -46,15 +46,34 @@ TEST_F(Schema, ItRejectsMistakesAndNothingElse) {
        {"{_target_: Stack, defaults: [a, {b: c}], base: '${a}', lid: {side: '???'}, others: [null], _partial_: true}",
         "a: {_target_: Paint, layers: 2, batch: null, below: [{below: [{wet: true}]}], widths: {_target_: digits}}",
         "a: {_target_: torch.optim.Adam, lr: 1}", "a: {_target_: Stack, base: {side: 1}}",
+        "{_target_: Kit, size: [1, '${a}'], corner: [1, {side: 2}], tags: [a, b], weights: {1: 2, '3': 4}}",
+        "{_target_: Kit, drying: 1.5 s, patience: .inf, extra: [1]}", "{_target_: Kit, extra: {_target_: Unit}}",
+        "{_target_: Kit, extra: null}", "{_target_: Frame, inner: {_target_: Unit}, border: 1}",
         "ladon: {app: Measure, nprocs: 2}"}) {
     add(text);
   }
-  for (const char* text :
-       {"a: {_target_: Square, sides: 1}", "a: [{b: {_target_: geometry.Square, side: -1}}]",
-        "{_target_: Stack, base: {_target_: Paint}}", "{_target_: Stack, base: null}",
-        "{_target_: Stack, lid: {sid: 1}}", "{_target_: Paint, coats: 256}", "{_target_: Paint, finish: satin}",
-        "{_target_: Paint, widths: [10]}", "{_target_: Paint, below: [{below: [{wet: 1}]}]}",
-        "{_target_: Paint, lead: true}", "defaults: a", "ladon: {nproc: 2}"}) {
+  for (const char* text : {"a: {_target_: Square, sides: 1}",
+                           "a: [{b: {_target_: geometry.Square, side: -1}}]",
+                           "{_target_: Stack, base: {_target_: Paint}}",
+                           "{_target_: Stack, base: null}",
+                           "{_target_: Stack, lid: {sid: 1}}",
+                           "{_target_: Paint, coats: 256}",
+                           "{_target_: Paint, finish: satin}",
+                           "{_target_: Paint, widths: [10]}",
+                           "{_target_: Paint, below: [{below: [{wet: 1}]}]}",
+                           "{_target_: Paint, lead: true}",
+                           "{_target_: Kit, size: [1]}",
+                           "{_target_: Kit, size: [0, 1]}",
+                           "{_target_: Kit, corner: [1, 2]}",
+                           "{_target_: Kit, tags: [a, a]}",
+                           "{_target_: Kit, weights: {a: 1}}",
+                           "{_target_: Kit, drying: 5m}",
+                           "{_target_: Kit, patience: 5}",
+                           "{_target_: Kit, extra: many}",
+                           "{_target_: Kit, extra: {_target_: Kit}}",
+                           "{_target_: Frame, border: -1}",
+                           "defaults: a",
+                           "ladon: {nproc: 2}"}) {
     rejected += add(text);
   }
   const RunResult run = run_program(command);

@@ -132,6 +132,33 @@ TEST_F(Plugin, TargetsShowsEachArgument) {
   EXPECT_TRUE(has(run_ladon({"--targets", "Pain"}, options).err, "did you mean 'Paint'?"));
 }
 
+TEST_F(Plugin, TargetsShowsStandardTypesAndNamedArguments) {
+  const std::string kit = run_ladon({"--targets", "Kit"}, options).out;
+  for (const char* line :
+       {"\n  size: list of 2 x integer = [3, 4], at least 1\n",
+        "\n  corner: [number, shapes::Square::Options] = [0.0, {side: 1.0}]\n      shapes::Square::Options\n        "
+        "side",
+        "\n  tags: set of string = [a, b]\n", "\n  weights: map from integer to number = {",
+        "\n  drying: duration = 250ms, at least 0.1s\n", " or shapes::Shape or shapes::Paint or null = null\n"}) {
+    EXPECT_TRUE(has(kit, line));
+  }
+  EXPECT_TRUE(has(run_ladon({"--targets", "Frame"}, options).out,
+                  "\n  inner: shapes::Shape, required\n  border: number = 0.5, at least 0\n      Its area\n"));
+}
+
+TEST_F(Plugin, AnOverrideReachesIntoStandardTypes) {
+  configure("shape: {_target_: Frame, inner: {_target_: Square}}\nkit: {_target_: Kit}\n");
+  const RunResult shown = ladon({"kit.size.1=9", "kit.corner.1.side=2", "kit.weights.2=5", "kit.drying=2s",
+                                 "kit.extra.side=3", "--cfg", "job", "--package", "kit"});
+  EXPECT_EQ(parse_yaml(shown.out),
+            parse_yaml("{_target_: Kit, size: [3, 9], corner: [0.0, {side: 2}], weights: {'2': 5, '10': 1.0},"
+                       " drying: 2s, extra: {side: 3}}"))
+      << shown.err;
+  EXPECT_TRUE(has(ladon({"kit.drying=100.5ms", "--check"}).err, "expected a multiple of 1ms"));
+  EXPECT_TRUE(has(ladon({"shape.inner._target_=half_square", "--check"}).err, "cannot go to a std::unique_ptr"));
+  EXPECT_EQ(ladon({"shape.inner.side=2", "shape.border=1"}).out, "area: 5\n");
+}
+
 TEST_F(Plugin, ItsConfigsJoinTheTreeAndItsResolverOpensIt) {
   configure("defaults: [{shape: tower}, _self_]\n");
   EXPECT_EQ(ladon({}).out, "area: 4\n");

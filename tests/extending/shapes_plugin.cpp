@@ -6,7 +6,7 @@
 
 #include <ladon/ladon.h>
 
-#include "tests/registry/shapes.h"
+#include "tests/registry/kit.h"
 
 namespace shapes {
 
@@ -61,6 +61,7 @@ void describe(ladon::Fields& field, Diary::Options& options) {
 LADON_PLUGIN(registry) {
   if (std::getenv("SHAPES_TRACE") != nullptr) std::fputs("shapes was opened\n", stderr);
   shapes::add_shapes(registry);
+  shapes::add_kit(registry);
   registry.add<ladon::App, shapes::Measure>("Measure");
   registry.add<ladon::Callback, shapes::Diary>("Diary");
   registry.add_resolver("twice", [](const ladon::List& of) { return 2 * of.at(0).number(); });

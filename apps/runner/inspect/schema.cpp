@@ -10,6 +10,8 @@
 #include <ladon/job.h>
 
 #include "apps/runner/inspect/inspect.h"
+#include "core/config/typed/arguments.h"
+#include "core/config/typed/fit.h"
 #include "registry/catalog.h"
 
 namespace ladon {
@@ -68,7 +70,7 @@ class SchemaWriter {
     return schema;
   }
 
-  /// Of a node that has its types, as the built-in configs do.
+  /// The schema of a node that carries its types, as the built-in configs do.
   Value settings(const Value& node) {
     if (!node.type()) return Map();
     if (node.type()->kind != Kind::record) return value(*node.type(), {});
@@ -112,7 +114,8 @@ class SchemaWriter {
     return Map{{"type", "object"}, {"properties", Map{{"_target_", std::move(name)}}}};
   }
 
-  /// A definition, so that the list of names stands once and a struct can hold its own kind.
+  /// A reference to a definition that is written once, so that long lists are not repeated and a struct can hold its
+  /// own kind.
   template <class Write>
   Value define(const std::string& identity, const Write& write) {
     const auto [known, is_new] = names_.emplace(identity, "type" + std::to_string(names_.size()));
@@ -132,9 +135,33 @@ class SchemaWriter {
     return schema;
   }
 
+  static Value duration(const Type& type) {
+    const Map text{{"type", "string"},
+                   {"pattern", R"(^[-+]?[0-9_]*\.?[0-9]+([eE][-+]?[0-9]+)?(/[0-9]+)? *(ns|us|µs|ms|s|min|h|d)$)"}};
+    if (type.element->kind == Kind::integer) return text;
+    // JSON has no infinity, so this takes the numbers that no finite double reaches.
+    constexpr double largest = std::numeric_limits<double>::max();
+    const Map infinite{{"type", "number"}, {"not", Map{{"minimum", -largest}, {"maximum", largest}}}};
+    return Map{{"anyOf", List{text, infinite}}};
+  }
+
+  List parts(const Type& type, const Parameter& limits) {
+    List schemas;
+    for (const Type& part : type.parts()) schemas.push_back(value(part, limits));
+    return schemas;
+  }
+
+  static Value of_length(const Type& type, Value items) {
+    Map schema{{"type", "array"}, {"minItems", type.length()}, {"maxItems", type.length()}};
+    if (type.length() > 0) schema.set("items", std::move(items));
+    return schema;
+  }
+
   Value literal(const Type& type, const Parameter& limits) {
-    const bool limits_elements = type.element && std::ranges::none_of(limits.choices, &Value::is_container);
-    if (!limits.choices.empty() && !limits_elements) return Map{{"enum", limits.choices}};
+    // The choices of a duration have many spellings, so its schema leaves them to --check.
+    const bool has_own_choices =
+        type.is_collection() ? has_whole_choices(limits) : type.kind != Kind::variant && type.kind != Kind::duration;
+    if (!limits.choices.empty() && has_own_choices) return Map{{"enum", limits.choices}};
     const auto element = [&] { return type.element ? value(*type.element, limits) : Value(Map()); };
     switch (type.kind) {
       case Kind::any: return Map();
@@ -147,6 +174,21 @@ class SchemaWriter {
       case Kind::choice: return Map{{"enum", to_list(type.choices)}};
       case Kind::list: return Map{{"type", "array"}, {"items", element()}};
       case Kind::map: return Map{{"type", "object"}, {"additionalProperties", element()}};
+      case Kind::null: return of_type("null");
+      case Kind::duration: return duration(type);
+      case Kind::array: return of_length(type, element());
+      case Kind::tuple: return of_length(type, parts(type, limits));
+      case Kind::set:
+        // Equal nodes that name a target give different objects.
+        return Map{{"type", "array"},
+                   {"items", element()},
+                   {"uniqueItems", !holds_kind(type, Kind::object) && !holds_kind(type, Kind::factory)}};
+      case Kind::integer_map:
+        // A YAML reader gives a key as an integer or as text.
+        return Map{{"type", "object"},
+                   {"propertyNames", Map{{"type", List{"integer", "string"}}, {"pattern", "^[-+]?[0-9][0-9_]*$"}}},
+                   {"additionalProperties", element()}};
+      case Kind::variant: return Map{{"anyOf", parts(type, limits)}};
       case Kind::record: break;
     }
     if (!type.members) return of_type("object");
@@ -158,7 +200,7 @@ class SchemaWriter {
     List forms = {literal(type, limits), reference("unresolved")};
     if (!limits.is_required && (type.nullable || (type.is_open() && limits.choices.empty())))
       forms.push_back(of_type("null"));
-    if (!type.is_open()) {
+    if (!type.is_open() && type.kind != Kind::variant) {
       const std::string& interface = type.kind == Kind::record ? type.name : plain_interface();
       forms.push_back(define("call " + interface, [&] {
         return Map{{"allOf", List{object(interface), Map{{"required", List{"_target_"}}}}}};

@@ -6,13 +6,14 @@
 #include <ladon/formats.h>
 
 #include "apps/runner/inspect/inspect.h"
+#include "core/config/typed/collection.h"
 #include "core/text/text.h"
 #include "registry/catalog.h"
 
 namespace ladon {
 namespace {
 
-/// Under a heading for each interface.
+/// A line for each target, under a heading for each interface.
 std::string overview(const std::vector<const Signature*>& signatures) {
   std::size_t width = 0;
   for (const Signature* target : signatures) width = std::max(width, target->names[0].size());
@@ -35,27 +36,35 @@ std::string headline(const Parameter& parameter) {
     const bool shows_members = parameter.type->kind == Type::Kind::record && !parameter.fallback.is_null();
     line += parameter.is_required ? ", required" : shows_members ? "" : " = " + to_inline_yaml(parameter.fallback);
   }
+  const char* unit = parameter.type && holds_kind(*parameter.type, Type::Kind::duration) ? "s" : "";
   if (const auto& bound = parameter.lower)
-    line += fmt::format(", {} {}", bound->is_inclusive ? "at least" : "above", bound->value);
+    line += fmt::format(", {} {}{}", bound->is_inclusive ? "at least" : "above", bound->value, unit);
   if (const auto& bound = parameter.upper)
-    line += fmt::format(", {} {}", bound->is_inclusive ? "at most" : "below", bound->value);
+    line += fmt::format(", {} {}{}", bound->is_inclusive ? "at most" : "below", bound->value, unit);
   if (!parameter.choices.empty()) line += ", only " + to_inline_yaml(parameter.choices);
   if (parameter.names.size() > 1) line += ", also called " + text::join(std::span(parameter.names).subspan(1), ", ");
   return line;
 }
 
-/// `records` are the structs that these are members of. One that holds its own kind is spelled out once.
-std::string argument_lines(const std::vector<Parameter>& parameters, const std::vector<std::string>& records) {
-  const std::string indent(2 + 4 * records.size(), ' ');
+/// `records` are the structs that enclose the parameters. A struct that holds its own kind is spelled out once.
+std::string argument_lines(const std::vector<Parameter>& parameters, const std::vector<std::string>& records,
+                           const std::string& indent) {
   std::string out;
   for (const Parameter& parameter : parameters) {
     out += fmt::format("{}{}\n", indent, headline(parameter));
     if (!parameter.help.empty()) out += fmt::format("{}    {}\n", indent, parameter.help);
-    const Type* type = parameter.type ? &parameter.type->innermost() : nullptr;
-    if (type == nullptr || !type->members || std::ranges::find(records, type->name) != records.end()) continue;
-    std::vector<std::string> inner = records;
-    inner.push_back(type->name);
-    out += argument_lines(parameter.members(), inner);
+    if (!parameter.type) continue;
+    std::vector<std::string> shown = records;
+    for (const Type& type : nested_types(*parameter.type)) {
+      if (type.kind != Type::Kind::record || !type.members || std::ranges::count(shown, type.name) > 0) continue;
+      shown.push_back(type.name);
+      if (parameter.type->innermost().kind == Type::Kind::record) {
+        out += argument_lines(parameter.members(), shown, indent + "    ");
+      } else {
+        // A tuple or a variant may hold several structs, so each gets a heading.
+        out += fmt::format("{}    {}\n{}", indent, type.name, argument_lines(type.members(), shown, indent + "      "));
+      }
+    }
   }
   return out;
 }
@@ -66,7 +75,7 @@ std::string details(const Signature& target) {
   if (target.names.size() > 1)
     out += fmt::format("  Also called {}\n", text::join(std::span(target.names).subspan(1), ", "));
   out += target.parameters.empty() ? "\nIt takes no arguments.\n" : "\nArguments\n";
-  out += argument_lines(target.parameters, {});
+  out += argument_lines(target.parameters, {}, "  ");
   if (!target.uses.empty()) out += "\nKeys that it uses\n";
   for (const Use& use : target.uses) {
     out += fmt::format("  {}: {}{}{}\n", use.key, use.type.str(), use.is_certain ? "" : ", optional",

@@ -9,7 +9,8 @@
 
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
-#include "core/config/tree/place.h"
+#include "core/config/typed/collection.h"
+#include "core/config/typed/duration.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -46,7 +47,7 @@ class Matcher {
   }
 
   void take(const std::string& name, const Config& child) {
-    Given* slot = find(name, detail::Place::of(child)->key.origin(), child);
+    Given* slot = find(name, written_key(child).origin(), child);
     if (slot == nullptr) return;
     if (const Config* first = std::get_if<Config>(slot)) {
       return stray(child.origin(), child.key(),
@@ -92,7 +93,7 @@ class Matcher {
     return names.empty() ? "it takes no arguments" : suggest(name, names, "its arguments");
   }
 
-  /// One slip should be one fault, not an unknown argument and an absent one.
+  /// A misspelt name should be one fault, not an unknown argument and an absent one.
   bool is_misspelt(const Parameter& parameter) const {
     return std::ranges::any_of(unknown_,
                                [&](const std::string& name) { return !did_you_mean(name, parameter.names).empty(); });
@@ -108,14 +109,24 @@ class Matcher {
   Match match_;
 };
 
+/// Empty unless `value` is one of the parameter's durations.
+std::optional<double> seconds_of(const Parameter& parameter, const Value& value) {
+  const std::optional<double> seconds = parameter.type ? duration::seconds(value) : std::nullopt;
+  return seconds && holds_kind(*parameter.type, Type::Kind::duration) ? seconds : std::nullopt;
+}
+
 void check_bounds(const Parameter& parameter, const Value& value, const Config& node) {
-  if (!value.is_number()) return;
+  if (!parameter.lower && !parameter.upper) return;
+  const std::optional<double> seconds = seconds_of(parameter, value);
+  if (!value.is_number() && !seconds) return;
   const auto require = [&](bool holds, const char* relation, double bound) {
     if (holds) return;
-    throw node.error(fmt::format("expected {} {}, found {}", relation, bound, to_inline_yaml(value)), {parameter.help});
+    throw node.error(
+        fmt::format("expected {} {}{}, found {}", relation, bound, seconds ? "s" : "", to_inline_yaml(value)),
+        {parameter.help});
   };
   // No comparison holds for NaN, so it is out of all bounds.
-  const double number = value.number();
+  const double number = seconds ? *seconds : value.number();
   if (const auto& lower = parameter.lower) {
     require(lower->is_inclusive ? number >= lower->value : number > lower->value,
             lower->is_inclusive ? "at least" : "more than", lower->value);
@@ -131,7 +142,7 @@ void check_bounds(const Parameter& parameter, const Value& value, const Config& 
 bool is_reserved(std::string_view key) { return std::ranges::find(reserved, key) != reserved.end(); }
 
 std::vector<Parameter> Parameter::members() const {
-  if (!type || !type->innermost().members) return {};
+  if (!type || type->innermost().kind != Type::Kind::record || !type->innermost().members) return {};
   std::vector<Parameter> all = type->innermost().members();
   for (Parameter& member : all) {
     const bool has_own = type->kind == Type::Kind::record && fallback.is_map();
@@ -141,6 +152,17 @@ std::vector<Parameter> Parameter::members() const {
 }
 
 bool Parameter::answers_to(std::string_view name) const { return std::ranges::find(names, name) != names.end(); }
+
+void Match::throw_first_fault() const {
+  if (!strays.empty()) throw ConfigError(strays[0]);
+  if (!absences.empty()) throw ConfigError(absences[0]);
+}
+
+std::vector<const Parameter*> addresses(const std::vector<Parameter>& parameters) {
+  std::vector<const Parameter*> pointers;
+  for (const Parameter& parameter : parameters) pointers.push_back(&parameter);
+  return pointers;
+}
 
 Match match_arguments(const std::vector<const Parameter*>& parameters, const Config& node, const Arguments& arguments,
                       std::string_view owner) {
@@ -171,10 +193,13 @@ void check_presence(const Parameter& parameter, const Config& node) {
 
 bool has_limits(const Parameter& parameter) { return !parameter.choices.empty() || parameter.lower || parameter.upper; }
 
+bool has_whole_choices(const Parameter& parameter) {
+  return std::ranges::any_of(parameter.choices, &Value::is_container);
+}
+
 void check_limits(const Parameter& parameter, const Value& value, const Config& node) {
-  // Of an argument that `only` describes, the choices are whole values.
-  if (value.is_container() && parameter.refusal.empty() &&
-      std::ranges::none_of(parameter.choices, &Value::is_container)) {
+  // The choices that Fields::only gives are always whole values.
+  if (value.is_container() && parameter.refusal.empty() && !has_whole_choices(parameter)) {
     const auto check_part = [&](const Value& part, const std::string& step) {
       if (!part.is_null()) check_limits(parameter, part, node.find(step).value_or(node));
     };
@@ -184,7 +209,10 @@ void check_limits(const Parameter& parameter, const Value& value, const Config& 
     for (const auto& [key, part] : value.map()) check_part(part, python::str(key));
     return;
   }
-  const auto is_it = [&](const Value& choice) { return python::equal(choice, value); };
+  const auto is_it = [&](const Value& choice) {
+    const std::optional<double> seconds = seconds_of(parameter, value);
+    return seconds ? seconds == duration::seconds(choice) : python::equal(choice, value);
+  };
   if (!parameter.choices.empty() && std::ranges::none_of(parameter.choices, is_it)) {
     std::vector<std::string> names;
     for (const Value& choice : parameter.choices) names.push_back(to_inline_yaml(choice));

@@ -5,6 +5,8 @@
 #include <ladon/fields.h>
 
 #include "core/config/typed/arguments.h"
+#include "core/config/typed/collection.h"
+#include "core/config/typed/fit.h"
 
 namespace ladon {
 
@@ -40,7 +42,7 @@ Field& Field::below(double value) {
 
 /// A float is compared by its shortest spelling, so 0.7f must bound it as 0.7 does.
 Parameter::Bound Field::bound(double value, bool is_inclusive) const {
-  const bool is_float = member_ != nullptr && type_().innermost().is_single_precision;
+  const bool is_float = member_ != nullptr && std::ranges::any_of(nested_types(type_()), &Type::is_single_precision);
   return {is_float ? detail::widen(static_cast<float>(value)) : value, is_inclusive};
 }
 
@@ -62,7 +64,11 @@ void Field::assign(const Config& node, Builder* builder) const {
   check_presence(parameter_, node);
   read_(member_, node, builder);
   if (!has_limits(parameter_)) return;
-  if (const Value value = write_(member_, nullptr); !value.is_null()) check_limits(parameter_, value, node);
+  Parameter typed = parameter_;
+  typed.type = type_();
+  // A set has lost the order of its elements, which an error needs to point at the right one.
+  if (holds_kind(*typed.type, Type::Kind::set)) check_fit(node, typed, lookup_in(builder));
+  if (const Value value = write_(member_, nullptr); !value.is_null()) check_limits(typed, value, node);
 }
 
 void Field::assign(const Argument& argument, const Config& owner, Builder* builder) const {
@@ -72,6 +78,8 @@ void Field::assign(const Argument& argument, const Config& owner, Builder* build
   if (const Object* object = std::get_if<Object>(&argument.content)) {
     if (member_ == nullptr) return;
     if (parameter_.is_required && !*object) throw refuse("this is required, and cannot be null");
+    if (adopt_ == nullptr)
+      throw refuse("this argument owns its object alone, so it cannot take a shared one; pass a map with a _target_");
     if (!adopt_(member_, *object))
       throw refuse(fmt::format("expected {}, found {}", type_().str(), type_name(object->type())));
     return;
@@ -107,8 +115,7 @@ void Fields::read(const Config& node, Builder* builder, const Arguments& argumen
   std::vector<const Parameter*> parameters;
   for (const Field& field : fields_) parameters.push_back(&field.parameter_);
   const Match match = match_arguments(parameters, node, arguments, owner);
-  if (!match.strays.empty()) throw ConfigError(match.strays[0]);
-  if (!match.absences.empty()) throw ConfigError(match.absences[0]);
+  match.throw_first_fault();
 
   // Plain values go first, so that a mistake in one is found before a model is loaded for another.
   std::vector<std::size_t> later;
