@@ -89,6 +89,7 @@ void refuse_newer_format(const Json& json, const fs::path& file) {
     fail({}, fmt::format("a newer ladon wrote '{}'; this one reads format {}", file.string(), SweepRecord::format));
 }
 
+/// The lines are split here, not by the reader of users' JSON Lines, because one that a crash has torn is no error.
 JobEntry read_entry(const Descriptor& file, JobNumber number) {
   lseek(file.number(), 0, SEEK_SET);
   JobEntry last{number};

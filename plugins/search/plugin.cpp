@@ -8,7 +8,7 @@ namespace ladon::search {
 namespace {
 
 /// Reads the config of hydra-optuna-sweeper.
-class Search final : public Sweeper {
+class SamplingSweeper final : public Sweeper {
  public:
   struct Options {
     Factory<Sampler> sampler;
@@ -18,7 +18,7 @@ class Search final : public Sweeper {
     double max_failure_rate = 0;
   };
 
-  explicit Search(Options options) : options_(std::move(options)), sampler_(options_.sampler()) {}
+  explicit SamplingSweeper(Options options) : options_(std::move(options)), sampler_(options_.sampler()) {}
 
   Plan start(const std::vector<Dimension>& parameters, std::uint64_t seed) override {
     const Sampler::Limits limits = sampler_->start(parameters, seed);
@@ -41,7 +41,7 @@ class Search final : public Sweeper {
   std::shared_ptr<Sampler> sampler_;
 };
 
-void describe(Fields& field, Search::Options& options) {
+void describe(Fields& field, SamplingSweeper::Options& options) {
   field("sampler", options.sampler).required();
   field("direction", options.direction).choices({"minimize", "maximize"});
   field("n_trials", options.n_trials).min(1);
@@ -83,7 +83,7 @@ static void describe(Fields& field, TpeOptions& options) {
 
 LADON_PLUGIN(registry) {
   using namespace ladon::search;
-  registry.add<ladon::Sweeper, Search>("ladon.search.Search")
+  registry.add<ladon::Sweeper, SamplingSweeper>("ladon.search.Search")
       .alias("hydra_plugins.hydra_optuna_sweeper.optuna_sweeper.OptunaSweeper")
       .help("Searches for the best value of ladon.objective");
   registry.add<Sampler>("ladon.search.Random", random_sampler)

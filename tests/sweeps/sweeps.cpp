@@ -63,6 +63,7 @@ void Sweeps::expect_same_despite_kills(int jobs, int kills, const Words& launche
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
   const auto start_of = [](int job) { return "#" + std::to_string(job) + " starts"; };
   std::map<int, std::size_t> starts_when_done;
+  std::vector<std::pair<std::size_t, std::string>> forbidden;  // Events that must not follow a place in the ledger.
   Words args = sweep + launcher;
   for (int kill_number = 0; kill_number < kills; ++kill_number) {
     const std::unique_ptr<Process> ladon = start(args);
@@ -79,8 +80,13 @@ void Sweeps::expect_same_despite_kills(int jobs, int kills, const Words& launche
     const Config report(parse_json(succeed({"--report", "sweep", "--format", "json"})));
     const std::string so_far = ledger();
     for (const Config& row : report["jobs"].elements()) {
-      if (row.get<std::string>("status") == "done")
-        starts_when_done.try_emplace(row.get<int>("job"), count(so_far, start_of(row.get<int>("job"))));
+      const int number = row.get<int>("job");
+      if (row.get<std::string>("status") == "done") {
+        starts_when_done.try_emplace(number, count(so_far, start_of(number)));
+      } else if (work.has("sweep/" + std::to_string(number) + "/checkpoints/last")) {
+        // A job that started again from zero would end with the same files.
+        forbidden.emplace_back(ledger().size(), start_of(number) + " at 0");
+      }
     }
     args = {"--resume", "sweep"};
   }
@@ -94,6 +100,7 @@ void Sweeps::expect_same_despite_kills(int jobs, int kills, const Words& launche
   }
   const std::string events = ledger();
   EXPECT_FALSE(has(events, "overlaps"));
+  for (const auto& [place, event] : forbidden) EXPECT_FALSE(has(events.substr(place), event));
   for (const auto& [job, starts] : starts_when_done) EXPECT_EQ(count(events, start_of(job)), starts) << job;
 }
 

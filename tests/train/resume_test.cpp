@@ -111,7 +111,7 @@ TEST_P(Kill, EachKilledRunResumesToTheBytesOfAnUndisturbedOne) {
   unsigned long in_checkpoint = 0;
   unsigned long continued = 0;
   for (unsigned long attempt = 0; killed < wanted; ++attempt) {
-    ASSERT_LT(attempt, 10 * wanted) << "the runs end before they can be killed";
+    ASSERT_LT(attempt, 10 * wanted) << "the kills keep missing their moments";
     const std::string run = "killed-" + std::to_string(attempt);
     const Moment moment = moments.at(killed % moments.size());
     Process process(Words{ladon_program()} + command(run), options());
@@ -121,10 +121,12 @@ TEST_P(Kill, EachKilledRunResumesToTheBytesOfAnUndisturbedOne) {
       const long row = std::uniform_int_distribution<long>(1, rows)(random);
       await(run, [&] { return count_rows(run) >= row; });
       await(run, [&] { return moment == Moment::while_saving ? is_writing_checkpoint(run) : saved_steps(run) > 0; });
-      std::this_thread::sleep_for((moment == Moment::while_saving ? 1ms : 10ms) * share(random));
+      if (killed > 0) std::this_thread::sleep_for((moment == Moment::while_saving ? 1ms : 10ms) * share(random));
     }
     ::kill(process.pid(), SIGKILL);
     if (process.wait().status != 128 + SIGKILL || dir.has(run + "/metrics.json")) continue;
+    // The first kill is tried until it does leave a checkpoint half written.
+    if (killed == 0 && !is_writing_checkpoint(run)) continue;
 
     ++killed;
     in_checkpoint += is_writing_checkpoint(run) ? 1 : 0;

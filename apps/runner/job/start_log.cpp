@@ -57,7 +57,7 @@ void log_start(const JobSettings& settings, const JobFolder& folder, const RankT
   }
   log_slots(settings, topology);
   if (!external && settings.has_rendezvous)
-    log::warn("ladon.rendezvous has no effect, since no launcher has set this process's rank");
+    log::warn("ladon.rendezvous has no effect, since torchrun, mpirun or srun did not start this process");
   for (const std::string& variable : slurm_variables()) log.record(variable);
 }
 
