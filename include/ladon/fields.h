@@ -114,6 +114,10 @@ class Fields {
   /// Each field, with its member's present value as the default.
   std::vector<Parameter> parameters() const;
 
+  /// Points the fields of the struct `from` at the same members of `to`, only to read them. Throws Error for a field
+  /// that lies outside the struct.
+  void rebind(const void* from, const void* to, std::size_t size);
+
   Field& add(std::string name);
   const Field* find(std::string_view name) const;
 
@@ -190,10 +194,16 @@ struct Codec<T> {
     fields.read(node, builder, {}, type_name(typeid(T)));
   }
   static Value write(const T& value, const Builder* builder = nullptr) {
-    // `describe` may set a default, so it gets a copy where one can be made.
-    std::conditional_t<detail::can_copy<T>(), T, T&> described = const_cast<T&>(value);  // NOLINT(*-use-auto)
+    // `describe` may set a default, so it never gets the value itself.
+    T described = [&] {
+      if constexpr (detail::can_copy<T>())
+        return value;
+      else
+        return T{};
+    }();
     Fields fields;
     describe(fields, described);
+    if constexpr (!detail::can_copy<T>()) fields.rebind(&described, &value, sizeof(T));
     return builder != nullptr ? fields.values(*builder) : fields.defaults();
   }
 };

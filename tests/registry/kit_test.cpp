@@ -14,6 +14,21 @@ namespace {
 using namespace shapes;
 using namespace std::chrono_literals;
 
+struct Tray {
+  std::unique_ptr<Shape> on;
+  int slots = 0;
+};
+void describe(Fields& field, Tray& tray) {
+  tray.slots = 3;
+  field("on", tray.on);
+  field("slots", tray.slots);
+}
+
+struct Shelf {
+  Tray tray;
+};
+LADON_DESCRIBE(Shelf, tray);
+
 class KitTest : public testing::Test {
  protected:
   KitTest() {
@@ -166,6 +181,12 @@ TEST_F(KitTest, TheOperativeConfigShowsUniqueObjects) {
       "{_target_: Frame, inner: {_target_: Square}, parts: {_target_: Parts, all: [{_target_: Unit}, null]}}");
   EXPECT_EQ(operative(), parse_yaml("it: {_target_: Frame, inner: {_target_: Square, side: 1.0}, border: 0.5,"
                                     " parts: {all: [{_target_: Unit}, null]}}"));
+}
+
+TEST_F(KitTest, ADefaultThatDescribeSetsDoesNotReplaceTheValueInAStructThatCannotBeCopied) {
+  registry.add<Shelf>("Shelf");
+  EXPECT_EQ(build<std::shared_ptr<Shelf>>("{_target_: Shelf, tray: {slots: 7}}")->tray.slots, 7);
+  EXPECT_EQ(operative(), parse_yaml("it: {_target_: Shelf, tray: {'on': null, slots: 7}}"));
 }
 
 TEST_F(KitTest, APartialBuildsAUniqueObjectAtEachCall) {

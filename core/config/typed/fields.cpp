@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdint>
 
 #include <fmt/format.h>
 
@@ -153,6 +154,18 @@ void Fields::blame(const Config& node, const ArgumentError& error) const {
     if (argument && !argument->written().is_missing()) throw argument->error(fault.message, fault.notes);
   }
   throw node.error(fmt::format("{}: {}", fault.key, fault.message), fault.notes);
+}
+
+void Fields::rebind(const void* from, const void* to, std::size_t size) {
+  for (Field& field : fields_) {
+    if (field.member_ == nullptr) continue;
+    const auto offset = reinterpret_cast<std::uintptr_t>(field.member_) - reinterpret_cast<std::uintptr_t>(from);
+    if (offset >= size) {
+      throw Error(fmt::format("the field '{}' must lie in its struct, since the struct cannot be copied",
+                              field.parameter_.names[0]));
+    }
+    field.member_ = const_cast<char*>(static_cast<const char*>(to)) + offset;
+  }
 }
 
 Value Fields::defaults() const {
