@@ -3,8 +3,9 @@ ladon_add_layer(config
     error.cpp fail.cpp
     eval/eval.cpp eval/functions.cpp eval/operators.cpp eval/syntax.cpp
     formats/json_reader.cpp formats/json_writer.cpp formats/load.cpp formats/property_tree.cpp formats/source.cpp
-    formats/tree_builder.cpp formats/yaml_corrections.cpp formats/yaml_errors.cpp formats/yaml_node.cpp
-    formats/yaml_reader.cpp formats/yaml_scalar.cpp formats/yaml_writer.cpp
+    formats/tree_builder.cpp formats/yaml_block_scalar.cpp formats/yaml_corrections.cpp formats/yaml_errors.cpp
+    formats/yaml_node.cpp formats/yaml_reader.cpp formats/yaml_scalar.cpp formats/yaml_tokens.cpp
+    formats/yaml_writer.cpp
     interpolation/evaluator.cpp interpolation/lenient.cpp interpolation/resolvers.cpp interpolation/syntax.cpp
     python/integer.cpp python/spelling.cpp
     tree/config.cpp tree/edit.cpp tree/limits.cpp tree/path.cpp tree/place.cpp tree/value.cpp

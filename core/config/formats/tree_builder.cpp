@@ -31,10 +31,6 @@ void merge_into(Map& merged, const Value& source) {
 
 }  // namespace
 
-const Value* TreeBuilder::pending_key() const {
-  return !open_.empty() && open_.back().key ? &*open_.back().key : nullptr;
-}
-
 void TreeBuilder::open(Value container) {
   if (depth() >= limits::nesting) limits::refuse_depth(limits::nesting, "lists and maps", container.origin());
   open_.push_back({std::move(container)});

@@ -20,9 +20,7 @@ class TreeBuilder {
   void add(Value value, Key key = Key::ordinary);
 
   int depth() const { return static_cast<int>(open_.size()); }
-  /// The key that waits for its value, if one does.
-  const Value* pending_key() const;
-  bool expects_key() const { return !open_.empty() && open_.back().container.is_map() && pending_key() == nullptr; }
+  bool expects_key() const { return !open_.empty() && open_.back().container.is_map() && !open_.back().key; }
   Value take_root() { return std::move(root_); }
 
  private:

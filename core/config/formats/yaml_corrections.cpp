@@ -1,15 +1,21 @@
 #include "core/config/formats/yaml_corrections.h"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
+#include "core/config/formats/yaml_errors.h"
+#include "core/config/formats/yaml_tokens.h"
 #include "core/config/tree/limits.h"
 #include "core/text/text.h"
 
-namespace ladon::yaml_corrections {
+namespace ladon {
+namespace {
 
+/// yaml-cpp lets control characters through, although YAML forbids them.
 void refuse_control_characters(const SourcePtr& source) {
   for (std::size_t at = 0; at < source->text.size();) {
     const std::size_t start = at;
@@ -22,38 +28,7 @@ void refuse_control_characters(const SourcePtr& source) {
   }
 }
 
-void refuse_endless_brackets(const SourcePtr& source) {
-  // Brackets in strings and comments count here too, so this is far above the limit on nesting.
-  constexpr int most_open_brackets = 100'000;
-  int open_brackets = 0;
-  for (std::size_t at = 0; at < source->text.size(); ++at) {
-    const char c = source->text[at];
-    if (c == ']' || c == '}') open_brackets = std::max(open_brackets - 1, 0);
-    if ((c == '[' || c == '{') && ++open_brackets > most_open_brackets)
-      limits::refuse_depth(limits::nesting, "lists and maps", Locator(source).at(at));
-  }
-}
-
-std::string with_closing_comment(std::string text) {
-  const std::size_t last = text.find_last_not_of(" \t");
-  if (last != std::string::npos && text[last] == '\n') text.replace(last + 1, std::string::npos, "#");
-  return text;
-}
-
-void refuse_tab_indentation(const Origin& origin, std::size_t offset) {
-  const std::string_view text = origin.source->text;
-  if (offset > text.size()) return;
-  const std::size_t start = offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
-  const std::size_t tab = text.find_first_not_of(' ', start);
-  if (tab == text.npos || text[tab] != '\t' || text.find_first_not_of(" \t", tab) == text.npos) return;
-  fail({origin.source, origin.line, static_cast<int>(tab - start + 1)}, "this line is indented with a tab",
-       {"YAML needs spaces for indentation"});
-}
-
-void refuse_key_without_colon(const Origin& key, std::size_t key_offset, std::size_t null_offset) {
-  if (null_offset == key_offset) fail(key, "expected 'KEY: VALUE', found a line without ': '");
-}
-
+/// yaml-cpp writes the escapes \N and \_ as single Latin-1 bytes. Returns the scalar in UTF-8.
 std::string repair_escapes(const std::string& scalar) {
   if (text::find_invalid_utf8(scalar) == std::string::npos) return scalar;
   std::string out;
@@ -64,29 +39,225 @@ std::string repair_escapes(const std::string& scalar) {
   return out;
 }
 
-std::string lost_line_breaks(std::string_view text, std::size_t at, const std::string& content) {
-  constexpr std::string_view space = " \t\n";
-  if (!content.empty() && !content.ends_with('\n')) return "";
-  while (at < text.size() && text::is_one_of(text[at], "&!"))
-    at = text.find_first_not_of(space, text.find_first_of(space, at));
-  if (at >= text.size() || !text::is_one_of(text[at], "'\"")) return "";
+class Corrector {
+ public:
+  explicit Corrector(const SourcePtr& source) : source_(source), result_{.text = source->text} {}
 
-  const char quote = text[at++];
-  // The first line break only folds. yaml-cpp keeps one more after text, and two more after an escape.
-  int lost = -1;
-  while (at < text.size()) {
-    const bool is_escape = text.substr(at).starts_with(quote == '"' ? "\\" : "''");
-    if (!is_escape && text[at] == quote) break;
-    if (!text::is_one_of(text[at], space)) lost = is_escape ? -3 : -2;
-    if (text[at] == '\n') ++lost;
-    at += is_escape ? 2 : 1;
+  CorrectedYaml run() && {
+    YamlTokenizer tokenizer(source_);
+    do {
+      previous_ = std::exchange(token_, tokenizer.next());
+      if (previous_.kind != Kind::anchor && previous_.kind != Kind::tag) {
+        node_offset_ = token_.offset;
+        dash_column_ = previous_.kind == Kind::dash ? previous_.offset - previous_.line_start : std::string::npos;
+      }
+      check_directives();
+      if (!brackets_.empty()) correct_flow_entry(brackets_.back());
+      correct_token();
+    } while (token_.kind != Kind::end);
+    apply_insertions();
+    return std::move(result_);
   }
-  return std::string(static_cast<std::size_t>(std::max(lost, 0)), '\n');
+
+ private:
+  using Kind = YamlToken::Kind;
+
+  /// An open `[` or `{`, with what has been seen of its current entry.
+  struct Bracket {
+    std::size_t offset;
+    std::optional<std::size_t> entry_offset;
+    bool has_question_mark = false;
+    bool has_colon = false;
+  };
+
+  void correct_token() {
+    switch (token_.kind) {
+      case Kind::opening_bracket: return open_bracket();
+      case Kind::closing_bracket:
+        if (!brackets_.empty()) brackets_.pop_back();
+        return;
+      case Kind::anchor:
+      case Kind::alias: return end_name();
+      case Kind::tag: return correct_tag();
+      case Kind::quoted_scalar: return correct_quoted_scalar();
+      case Kind::block_scalar: return correct_block_scalar();
+      case Kind::plain_scalar: return rule_out_key();
+      case Kind::document_marker:
+      case Kind::end: return end_document();
+      default: return;
+    }
+  }
+
+  /// yaml-cpp drops any line that starts with '%' as a directive, even if no document follows it.
+  void check_directives() const {
+    const bool follows_directive = previous_.kind == Kind::directive;
+    if (token_.kind == Kind::directive) {
+      const std::string_view name = token_.text.substr(1, token_.text.find(' ') - 1);
+      const bool is_at_top = follows_directive || previous_.kind == Kind::end;
+      if (!is_at_top || name.empty() || !std::ranges::all_of(name, is_yaml_name)) refuse_directive(token_);
+    } else if (follows_directive && (token_.kind != Kind::document_marker || token_.text != "---")) {
+      refuse_directive(previous_);
+    }
+  }
+
+  [[noreturn]] void refuse_directive(const YamlToken& directive) const {
+    fail(origin(directive.offset), "a line cannot start with '%'",
+         {"put a key in quotes; a directive belongs at the top, above a line '---'"});
+  }
+
+  /// yaml-cpp ends a document that has not started, and drops a tag that is the last token of the file.
+  void end_document() {
+    if (previous_.kind == Kind::end && token_.text == "...") fail(origin(token_.offset), "no document ends here");
+    if (previous_.kind == Kind::tag) insert(previous_.offset + previous_.text.size(), " ''");
+  }
+
+  /// yaml-cpp reads a flow collection to its end before it reports any of it, so the limit on nesting would come too
+  /// late.
+  void open_bracket() {
+    if (std::ssize(brackets_) == limits::nesting)
+      limits::refuse_depth(limits::nesting, "lists and maps", origin(token_.offset));
+    brackets_.push_back({token_.offset});
+  }
+
+  /// Between brackets, yaml-cpp reads an empty entry as null, and takes '?' and ':' for text unless a space follows.
+  void correct_flow_entry(Bracket& bracket) {
+    if (token_.kind == Kind::comma || token_.kind == Kind::closing_bracket) return end_flow_entry(bracket);
+    if (token_.kind == Kind::question_mark) {
+      if (bracket.entry_offset) refuse_unquoted_indicator();
+      bracket.has_question_mark = true;
+      insert(token_end(), " ");
+    } else if (token_.kind == Kind::colon) {
+      check_flow_colon(bracket);
+      bracket.has_colon = true;
+      insert(token_end(), " ");
+    }
+    if (!bracket.entry_offset) bracket.entry_offset = token_.offset;
+  }
+
+  void end_flow_entry(Bracket& bracket) {
+    if (!bracket.entry_offset && token_.kind == Kind::comma) {
+      fail(origin(token_.offset), "expected an entry before this ','", {"remove the comma, or write null before it"});
+    }
+    // yaml-cpp finds a key without a value only if its entry ends on the same line, or if a '?' announces it.
+    const bool is_lone_key = source_->text[bracket.offset] == '{' && !bracket.has_colon && !bracket.has_question_mark;
+    if (is_lone_key && bracket.entry_offset) insert(*bracket.entry_offset, "? ");
+    bracket = {bracket.offset};
+  }
+
+  void check_flow_colon(const Bracket& bracket) const {
+    const bool is_first = bracket.entry_offset && !bracket.has_colon;
+    if (is_first && (bracket.has_question_mark || bracket.entry_offset >= token_.line_start)) return;
+    if (!bracket.entry_offset || bracket.entry_offset >= token_.line_start) refuse_unquoted_indicator();
+    fail(origin(token_.offset), "found a ':' where no key can start",
+         {fmt::format("a ',' may be missing before this line, or the '{}' in line {} is never closed",
+                      source_->text[bracket.offset], origin(bracket.offset).line)});
+  }
+
+  [[noreturn]] void refuse_unquoted_indicator() const {
+    fail(origin(token_.offset), fmt::format("found a '{}' where no key can start", token_.text),
+         {fmt::format("between brackets, text with a '{}' needs quotes, and a ',' must end each entry", token_.text)});
+  }
+
+  /// yaml-cpp allows almost any character in a name, so it would take the colon of `*name: 1` for a part of it.
+  void end_name() {
+    const std::string_view rest = std::string_view(source_->text).substr(token_end());
+    const std::string_view surplus = rest.substr(0, rest.find_first_of(" \t\n,]}"));
+    if (token_.text.size() == 1 || (!surplus.empty() && !text::is_one_of(surplus[0], ":?"))) {
+      fail(origin(token_.offset),
+           fmt::format("'{}{}' is not a valid {}", token_.text, text::shorten(surplus, 40),
+                       token_.kind == Kind::alias ? "alias" : "anchor"),
+           {"a name has only letters, digits, '-' and '_'; if this is text, put it in quotes"});
+    }
+    if (!surplus.empty()) insert(token_end(), " ");
+  }
+
+  /// yaml-cpp needs no space after a tag. It reads a lone '!' as the tag of strings, and PyYAML as no tag at all.
+  void correct_tag() {
+    const bool is_verbatim = token_.text.starts_with("!<");
+    const bool is_valid =
+        is_verbatim ? token_.text.find('>') == token_.text.size() - 1 : std::ranges::all_of(token_.text, [](char c) {
+          return is_yaml_name(c) || text::is_one_of(c, "!;/?:@&=+$.~*'()%");
+        });
+    if (!is_valid) {
+      fail(origin(token_.offset), fmt::format("'{}' is not a valid tag", text::shorten(token_.text, 40)),
+           {"a space must follow a tag; if this is text, put it in quotes"});
+    }
+    if (token_.text == "!") insert(token_end(), "<?>");
+  }
+
+  /// yaml-cpp knows the escape \', which YAML lacks. It also drops some of the blank lines before a closing quote.
+  void correct_quoted_scalar() {
+    const std::string_view quoted = token_.text;
+    // The first line break only folds. yaml-cpp keeps one more after text, and two more after an escape.
+    int lost = -1;
+    for (std::size_t at = 1; at + 1 < quoted.size(); ++at) {
+      const bool is_escape = quoted[at] == (quoted[0] == '"' ? '\\' : '\'');
+      if (!text::is_one_of(quoted[at], " \t\n")) lost = is_escape ? -3 : -2;
+      if (quoted[at] == '\n') ++lost;
+      if (is_escape && quoted[++at] == '\'' && quoted[0] == '"') refuse_yaml_escape(origin(token_.offset + at - 1));
+    }
+    if (lost > 0) result_.lost_line_breaks[node_offset_] = static_cast<std::size_t>(lost);
+  }
+
+  /// A `|` or `>` may stand directly below its dash, where yaml-cpp would end the list.
+  void correct_block_scalar() {
+    result_.block_scalars[node_offset_] = token_.block_content;
+    if (token_.offset - token_.line_start == dash_column_) insert(token_.offset, " ");
+    rule_out_key();
+  }
+
+  /// In `- &name |`, yaml-cpp expects that the anchor starts a key, and measures the indentation of the scalar's other
+  /// lines from there. After a tab it expects no key.
+  void rule_out_key() {
+    if (token_.key_start.value_or(token_.offset) == token_.offset || !text::is_one_of('\n', token_.text)) return;
+    if (token_.key_start == token_.line_start) return insert(token_.line_start, "\t");
+    if (char& before = result_.text[*token_.key_start - 1]; before == ' ') before = '\t';
+  }
+
+  void insert(std::size_t offset, std::string_view characters) { pending_.emplace_back(offset, characters); }
+
+  void apply_insertions() {
+    std::ranges::stable_sort(pending_, {}, &std::pair<std::size_t, std::string_view>::first);
+    std::string text;
+    std::size_t copied = 0;
+    for (const auto& [offset, characters] : pending_) {
+      text.append(result_.text, copied, offset - copied).append(characters);
+      copied = offset;
+      result_.insertions.push_back({offset, text.size()});
+    }
+    result_.text.replace(0, copied, text);
+  }
+
+  std::size_t token_end() const { return token_.offset + token_.text.size(); }
+  Origin origin(std::size_t offset) const { return Locator(source_).at(offset); }
+
+  SourcePtr source_;
+  CorrectedYaml result_;
+  YamlToken token_;
+  YamlToken previous_;  // Of the kind `end` at the start.
+  std::size_t node_offset_ = 0;
+  std::size_t dash_column_ = std::string::npos;  // Of the dash before that node, if there is one.
+  std::vector<Bracket> brackets_;
+  std::vector<std::pair<std::size_t, std::string_view>> pending_;
+};
+
+}  // namespace
+
+std::size_t CorrectedYaml::source_offset(std::size_t offset) const {
+  const auto next = std::ranges::upper_bound(insertions, offset, {}, &Insertion::end);
+  if (next != insertions.begin()) offset = std::prev(next)->source_offset + (offset - std::prev(next)->end);
+  return next == insertions.end() ? offset : std::min(offset, next->source_offset);
 }
 
-void refuse_dropped_directive(const SourcePtr& source, std::size_t last_node) {
-  if (const std::size_t at = source->text.find("\n%", last_node); at != std::string::npos)
-    fail(Locator(source).at(at + 1), "a line cannot start with '%'", {"put the key in quotes"});
+std::string CorrectedYaml::scalar(std::size_t node_offset, const std::string& reading) const {
+  if (const auto block = block_scalars.find(node_offset); block != block_scalars.end()) return block->second;
+  const auto lost = lost_line_breaks.find(node_offset);
+  return repair_escapes(reading) + std::string(lost == lost_line_breaks.end() ? 0 : lost->second, '\n');
 }
 
-}  // namespace ladon::yaml_corrections
+CorrectedYaml correct_yaml(const SourcePtr& source) {
+  refuse_control_characters(source);
+  return Corrector(source).run();
+}
+
+}  // namespace ladon

@@ -1,46 +1,36 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "core/config/formats/source.h"
 
-/// Each function mends one way in which yaml-cpp reads a file differently from PyYAML, which Hydra uses. The `refuse_`
-/// functions throw ConfigError if they find their fault. Offsets count bytes from the start of the source.
-namespace ladon::yaml_corrections {
+namespace ladon {
 
-// Before parsing.
+/// Makes yaml-cpp read a file as PyYAML does, which Hydra uses. One pass over the tokens refuses what only yaml-cpp
+/// would accept, and respells what it would misread. No line is added or removed.
+struct CorrectedYaml {
+  /// Characters that `text` has and the source has not.
+  struct Insertion {
+    std::size_t source_offset;
+    std::size_t end;  ///< In `text`.
+  };
 
-/// yaml-cpp lets control characters through, although YAML forbids them.
-void refuse_control_characters(const SourcePtr& source);
+  std::string text;  ///< For yaml-cpp to parse.
+  std::vector<Insertion> insertions;
+  // These two go by the source offset of a node, which starts with its anchor or tag.
+  std::map<std::size_t, std::string> block_scalars;
+  std::map<std::size_t, std::size_t> lost_line_breaks;
 
-/// yaml-cpp reads a flow collection to its end before it reports any of it, so the limit on nesting would come too
-/// late.
-void refuse_endless_brackets(const SourcePtr& source);
+  /// Where an offset in `text` is in the source.
+  std::size_t source_offset(std::size_t offset) const;
+  /// The content of the scalar at a source offset, given yaml-cpp's reading of it.
+  std::string scalar(std::size_t node_offset, const std::string& reading) const;
+};
 
-/// yaml-cpp accepts an unclosed quote when only blank lines follow it. A comment at the end makes it notice.
-std::string with_closing_comment(std::string text);
+/// Throws ConfigError for malformed YAML that yaml-cpp would give a meaning.
+CorrectedYaml correct_yaml(const SourcePtr& source);
 
-// While parsing.
-
-/// yaml-cpp lets some tabs in the indentation pass, and blames others on something else. `origin` and `offset` both
-/// name one place in the line to check.
-void refuse_tab_indentation(const Origin& origin, std::size_t offset);
-
-/// yaml-cpp takes a last line without a colon for a key. It makes up a null value, and places it where the key is.
-void refuse_key_without_colon(const Origin& key, std::size_t key_offset, std::size_t null_offset);
-
-/// yaml-cpp writes the escapes \N and \_ as single Latin-1 bytes. Returns the scalar in UTF-8.
-std::string repair_escapes(const std::string& scalar);
-
-/// Blank lines before a closing quote are line breaks of the text, and yaml-cpp drops some. Returns the line breaks to
-/// append to `content`, which is yaml-cpp's reading of the scalar whose anchor, tag or quote starts at the offset `at`.
-std::string lost_line_breaks(std::string_view text, std::size_t at, const std::string& content);
-
-// After parsing.
-
-/// yaml-cpp drops a line that starts with '%' after the last node, as a directive for a document that never comes.
-void refuse_dropped_directive(const SourcePtr& source, std::size_t last_node);
-
-}  // namespace ladon::yaml_corrections
+}  // namespace ladon

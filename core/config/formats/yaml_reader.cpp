@@ -49,29 +49,28 @@ Type declared_type(std::string_view tag) {
   throw std::logic_error(fmt::format("a built-in config declares the unknown type '{}'", tag));
 }
 
-std::size_t offset_of(const YAML::Mark& mark) { return static_cast<std::size_t>(mark.pos); }
-
 class YamlHandler final : public YAML::EventHandler {
  public:
-  YamlHandler(SourcePtr source, Tags tags) : source_(std::move(source)), tags_(tags) {}
+  YamlHandler(SourcePtr source, const CorrectedYaml& corrected, Tags tags)
+      : source_(std::move(source)), corrected_(corrected), tags_(tags) {}
 
   Value take_document() { return builder_.take_root(); }
+  /// Where a mark of yaml-cpp's is in the source.
+  std::size_t offset_of(const YAML::Mark& mark) const {
+    return corrected_.source_offset(static_cast<std::size_t>(std::max(mark.pos, 0)));
+  }
   /// Where the last node so far starts.
   std::size_t last_offset() const { return offset_of(last_); }
-  const Origin& document_start() const { return document_start_; }
+  std::size_t document_offset() const { return offset_of(document_start_); }
 
-  void OnDocumentStart(const YAML::Mark& mark) override { document_start_ = origin(mark); }
+  void OnDocumentStart(const YAML::Mark& mark) override { document_start_ = mark; }
   void OnDocumentEnd() override {}
 
   void OnAnchor(const YAML::Mark& mark, const std::string& name) override {
     if (!anchor_names_.insert(name).second) fail(origin(mark), fmt::format("the anchor '&{}' is defined twice", name));
   }
 
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    if (const Value* key = builder_.pending_key(); key != nullptr && open_.back().is_block)
-      yaml_corrections::refuse_key_without_colon(key->origin(), last_offset(), offset_of(mark));
-    add(located(nullptr, mark), anchor);
-  }
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add(located(nullptr, mark), anchor); }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     if (anchor >= anchors_.size() || !anchors_[anchor]) fail(origin(mark), "an alias stands inside what it refers to");
@@ -80,7 +79,8 @@ class YamlHandler final : public YAML::EventHandler {
   }
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& content) override {
+                const std::string& reading) override {
+    const std::string content = corrected_.scalar(offset_of(mark), reading);
     if (tag == yaml_scalar::plain_tag && (content == "<<" || content == "=")) {
       if (!builder_.expects_key()) fail(origin(mark), fmt::format("YAML reserves '{}'", content), {"put it in quotes"});
       if (content == "<<") return builder_.add(located(content, mark), TreeBuilder::Key::merge);
@@ -89,12 +89,12 @@ class YamlHandler final : public YAML::EventHandler {
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value style) override {
-    open(located(List(), mark), short_tag(tag), "!!seq", anchor, style);
+                       YAML::EmitterStyle::value) override {
+    open(located(List(), mark), short_tag(tag), "!!seq", anchor);
   }
   void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value style) override {
-    open(located(Map(), mark), short_tag(tag), "!!map", anchor, style);
+                  YAML::EmitterStyle::value) override {
+    open(located(Map(), mark), short_tag(tag), "!!map", anchor);
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
@@ -102,14 +102,15 @@ class YamlHandler final : public YAML::EventHandler {
  private:
   struct Open {
     YAML::anchor_t anchor;
-    bool is_path;
-    bool is_block;
+    Value (*convert)(const Value& list);  ///< Null for a container that stays as it is.
   };
 
-  Origin origin(const YAML::Mark& mark) const { return {source_, mark.line + 1, mark.column + 1}; }
+  Origin origin(const YAML::Mark& mark) const {
+    const std::size_t line_start = corrected_.source_offset(static_cast<std::size_t>(mark.pos - mark.column));
+    return {source_, mark.line + 1, static_cast<int>(offset_of(mark) - line_start) + 1};
+  }
 
   Value located(Value value, const YAML::Mark& mark) {
-    if (mark.line != last_.line) yaml_corrections::refuse_tab_indentation(origin(mark), offset_of(mark));
     last_ = mark;
     value.set_origin(origin(mark));
     return value;
@@ -118,9 +119,7 @@ class YamlHandler final : public YAML::EventHandler {
   bool declares_type(std::string_view tag) const { return tags_ == Tags::types && tag.size() > 1 && tag[1] != '!'; }
 
   Value scalar(const YAML::Mark& mark, const std::string& tag, const std::string& content) const {
-    if (tag == yaml_scalar::quoted_tag || tag == "!!str")
-      return yaml_corrections::repair_escapes(content) +
-             yaml_corrections::lost_line_breaks(source_->text, offset_of(mark), content);
+    if (tag == yaml_scalar::quoted_tag || tag == "!!str") return content;
     if (tag == "!!null") return nullptr;
     if (tag == "!!binary") {
       const std::vector<unsigned char> bytes = YAML::DecodeBase64(content);
@@ -152,23 +151,38 @@ class YamlHandler final : public YAML::EventHandler {
          {"if the '!' is part of the text, put the value in quotes"});
   }
 
-  void open(Value container, const std::string& tag, std::string_view own_tag, YAML::anchor_t anchor,
-            YAML::EmitterStyle::value style) {
-    const bool is_path = container.is_list() && is_path_tag(tag);
+  void open(Value container, const std::string& tag, std::string_view own_tag, YAML::anchor_t anchor) {
+    Open opened{anchor, nullptr};
     if (declares_type(tag)) {
       container.set_type(std::make_shared<Type>(declared_type(tag.substr(1))));
-    } else if (tag != yaml_scalar::plain_tag && tag != yaml_scalar::quoted_tag && tag != own_tag && !is_path) {
+    } else if (container.is_list() && is_path_tag(tag)) {
+      opened.convert = joined_path;
+    } else if (container.is_list() && (tag == "!!omap" || tag == "!!pairs")) {
+      opened.convert = as_pairs;
+    } else if (tag != yaml_scalar::plain_tag && tag != own_tag) {
       refuse_tag(container.origin(), tag);
     }
     builder_.open(std::move(container));
-    open_.push_back({anchor, is_path, style == YAML::EmitterStyle::Block});
+    open_.push_back(opened);
   }
 
   void close() {
     const Open finished = open_.back();
     open_.pop_back();
     Value container = builder_.close();
-    add(finished.is_path ? joined_path(container) : std::move(container), finished.anchor);
+    add(finished.convert != nullptr ? finished.convert(container) : std::move(container), finished.anchor);
+  }
+
+  /// PyYAML makes a tuple of each entry of an ordered map, and OmegaConf a list of that.
+  static Value as_pairs(const Value& entries) {
+    Value pairs = entries;
+    for (Value& entry : pairs.edit_list()) {
+      if (!entry.is_map() || entry.map().size() != 1) fail(entry.origin(), "expected one 'KEY: VALUE' in this entry");
+      const auto [key, value] = *entry.map().begin();
+      entry = List{key, value};
+      entry.set_origin(key.origin());
+    }
+    return pairs;
   }
 
   /// OmegaConf saves a pathlib.Path as the list of its parts.
@@ -192,9 +206,10 @@ class YamlHandler final : public YAML::EventHandler {
   }
 
   SourcePtr source_;
+  const CorrectedYaml& corrected_;
   Tags tags_;
   TreeBuilder builder_;
-  Origin document_start_;
+  YAML::Mark document_start_;
   YAML::Mark last_;
   std::vector<Open> open_;
   std::vector<std::optional<Value>> anchors_;
@@ -202,31 +217,33 @@ class YamlHandler final : public YAML::EventHandler {
   limits::Budget budget_{"aliases"};
 };
 
-Value read_document(YamlHandler& handler, const SourcePtr& source) {
-  std::istringstream stream(yaml_corrections::with_closing_comment(source->text));
+Value read_document(YamlHandler& handler, const SourcePtr& source, const std::string& text) {
+  std::istringstream stream(text);
   YAML::Parser parser(stream);
   parser.HandleNextDocument(handler);
   Value document = handler.take_document();
   // One empty document may follow, since some people close a file with "---".
   for (int extra = 0; parser.HandleNextDocument(handler); ++extra) {
-    if (extra > 0 || !handler.take_document().is_null()) {
-      fail(handler.document_start(), "expected the end of the file, found another YAML document");
+    const bool is_marked = std::string_view(source->text).substr(handler.document_offset()).starts_with("---");
+    if (extra > 0 || !is_marked || !handler.take_document().is_null()) {
+      fail(Locator(source).at(handler.document_offset()),
+           is_marked ? "expected the end of the file, found another YAML document"
+                     : "this does not line up with the entries before it",
+           {is_marked ? "" : "check its indentation and its quotes"});
     }
   }
-  yaml_corrections::refuse_dropped_directive(source, handler.last_offset());
   return document;
 }
 
 }  // namespace
 
 Value read_yaml(const SourcePtr& source, Tags tags) {
-  yaml_corrections::refuse_control_characters(source);
-  yaml_corrections::refuse_endless_brackets(source);
-  YamlHandler handler(source, tags);
+  const CorrectedYaml corrected = correct_yaml(source);
+  YamlHandler handler(source, corrected, tags);
   try {
-    return read_document(handler, source);
+    return read_document(handler, source, corrected.text);
   } catch (const YAML::Exception& error) {
-    explain_yaml_error(error, source, handler.last_offset());
+    explain_yaml_error(error.msg, source, handler.offset_of(error.mark), handler.last_offset());
   }
 }
 

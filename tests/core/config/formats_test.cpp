@@ -87,7 +87,7 @@ TEST(Yaml, ErrorsQuoteTheLineAndNameTheCause) {
             "c.yaml:1: expected ',' or ']' in a list\n"
             "  1 | a: [${b}]\n"
             "    |      ^\n"
-            "  between brackets, ${...} and ??? need quotes");
+            "  between brackets, ${...} needs quotes");
   EXPECT_EQ(yaml_error("a: 1\nb: 'open\nc: 2\n"),
             "c.yaml:2: this quote is never closed\n"
             "  2 | b: 'open\n"
