@@ -1,7 +1,7 @@
 ladon_add_layer(config
   SOURCES
     error.cpp fail.cpp
-    eval/eval.cpp eval/functions.cpp eval/operators.cpp eval/syntax.cpp
+    eval/check.cpp eval/eval.cpp eval/functions.cpp eval/operators.cpp eval/syntax.cpp
     formats/json_reader.cpp formats/json_writer.cpp formats/load.cpp formats/property_tree.cpp formats/source.cpp
     formats/tree_builder.cpp formats/yaml_block_scalar.cpp formats/yaml_corrections.cpp formats/yaml_errors.cpp
     formats/yaml_node.cpp formats/yaml_reader.cpp formats/yaml_scalar.cpp formats/yaml_tokens.cpp

@@ -102,6 +102,67 @@ Value range(const List& arguments, Budget& budget) {
   return numbers;
 }
 
+Value zip(const List& arguments, Budget& budget) {
+  std::vector<List> columns;
+  for (const Value& argument : arguments) columns.push_back(elements(argument, budget));
+  List rows(std::ranges::min_element(columns, {}, &List::size)->size(), List());
+  for (const List& column : columns) {
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i].edit_list().push_back(column[i]);
+  }
+  budget.charge(rows, 0, {});
+  return rows;
+}
+
+Value enumerate(const List& arguments, Budget& budget) {
+  const std::int64_t start = arguments.size() > 1 ? as_integer(arguments[1]) : 0;
+  List rows;
+  for (const Value& element : elements(arguments[0], budget))
+    rows.emplace_back(List{arithmetic("+", start, rows.size(), budget), element});
+  budget.charge(rows, 0, {});
+  return rows;
+}
+
+Value reversed(const List& arguments, Budget& budget) {
+  List values = elements(arguments[0], budget);
+  std::ranges::reverse(values);
+  return values;
+}
+
+Value dictionary(const List& arguments, Budget& budget) {
+  if (arguments[0].is_map()) return arguments[0];
+  List keys_and_values;
+  for (const Value& element : elements(arguments[0], budget)) {
+    const List pair = elements(element, budget);
+    if (pair.size() != 2) fail({}, fmt::format("expected a key and a value, found {} values", pair.size()));
+    keys_and_values.insert(keys_and_values.end(), pair.begin(), pair.end());
+  }
+  return make_map(std::move(keys_and_values));
+}
+
+template <Value Map::Entry::* part>
+Value parts_of_map(const List& arguments, Budget&) {
+  if (!arguments[0].is_map()) fail({}, "expected a map before the dot, found " + found(arguments[0]));
+  List parts;
+  for (const Map::Entry& entry : arguments[0].map()) parts.push_back(entry.*part);
+  return parts;
+}
+
+Value items_of_map(const List& arguments, Budget& budget) {
+  return zip({parts_of_map<&Map::Entry::key>(arguments, budget), parts_of_map<&Map::Entry::value>(arguments, budget)},
+             budget);
+}
+
+Value join(const List& arguments, Budget& budget) {
+  if (!arguments[0].is_string()) fail({}, "expected a string before the dot, found " + found(arguments[0]));
+  std::vector<std::string> pieces;
+  for (const Value& element : elements(arguments[1], budget)) {
+    if (!element.is_string()) fail({}, "expected strings to join, found " + found(element), {"str(...) makes one"});
+    budget.charge(arguments[0].string().size(), {});
+    pieces.push_back(element.string());
+  }
+  return text::join(pieces, arguments[0].string());
+}
+
 Value real_result(double result, const Value& argument) {
   if (!std::isfinite(result) && std::isfinite(as_real(argument)))
     fail({}, "the function has no finite value at " + python::str(argument));
@@ -121,9 +182,11 @@ const std::map<std::string, Function>& functions() {
       {"all", {1, 1, [](A a, Budget& b) -> Value { return std::ranges::all_of(elements(a[0], b), python::truthy); }}},
       {"any", {1, 1, [](A a, Budget& b) -> Value { return std::ranges::any_of(elements(a[0], b), python::truthy); }}},
       {"bool", {1, 1, [](A a, Budget&) -> Value { return python::truthy(a[0]); }}},
+      {"dict", {1, 1, dictionary}},
       {"divmod",
        {2, 2,
         [](A a, Budget& b) -> Value { return List{arithmetic("//", a[0], a[1], b), arithmetic("%", a[0], a[1], b)}; }}},
+      {"enumerate", {1, 2, enumerate}},
       {"float", {1, 1, [](A a, Budget&) -> Value { return to_float(a[0]); }}},
       {"int", {1, 1, [](A a, Budget&) { return to_int(a[0]); }}},
       {"len", {1, 1, length}},
@@ -132,11 +195,18 @@ const std::map<std::string, Function>& functions() {
       {"min", {1, any_number, extreme<false>}},
       {"pow", {2, 2, [](A a, Budget& b) { return arithmetic("**", a[0], a[1], b); }}},
       {"range", {1, 3, range}},
+      {"reversed", {1, 1, reversed}},
       {"round", {1, 2, round}},
+      {"set", {1, 1, [](A a, Budget& b) -> Value { return distinct(elements(a[0], b), b); }}},
       {"sorted", {1, 1, sorted}},
       {"str", {1, 1, [](A a, Budget&) -> Value { return python::str(a[0]); }}},
       {"sum", {1, 2, [](A a, Budget& b) { return fold("+", a.size() > 1 ? a[1] : 0, a[0], b); }}},
       {"tuple", {1, 1, [](A a, Budget& b) -> Value { return elements(a[0], b); }}},
+      {"zip", {1, any_number, zip}},
+      {".items", {1, 1, items_of_map}},
+      {".join", {2, 2, join}},
+      {".keys", {1, 1, parts_of_map<&Map::Entry::key>}},
+      {".values", {1, 1, parts_of_map<&Map::Entry::value>}},
       {"math.ceil",
        {1, 1, [](A a, Budget&) { return to_int(a[0].is_real() ? std::ceil(a[0].number()) : as_number(a[0])); }}},
       {"math.floor",
@@ -149,6 +219,13 @@ const std::map<std::string, Function>& functions() {
       {"math.sqrt", {1, 1, [](A a, Budget&) { return real_result(std::sqrt(as_real(a[0])), a[0]); }}},
   };
   return all;
+}
+
+[[noreturn]] void refuse_name(const std::string& name) {
+  std::vector<std::string> names = {"True", "False", "None"};
+  for (const auto& [known, function] : functions()) names.push_back(known);
+  fail({}, fmt::format("the name '{}' is not available", text::shorten(name, 40)),
+       {suggest(name, names, "names"), R"(text needs quotes, as in "${key}" == "word")"});
 }
 
 }  // namespace
@@ -168,29 +245,27 @@ double to_float(const Value& value) {
   return *parsed;
 }
 
-std::optional<Value> named_constant(const std::string& name) {
-  if (name == "None") return Value();
+Value named_constant(const std::string& name) {
+  if (name == "None") return nullptr;
   if (name == "True" || name == "False") return name == "True";
   // inf and nan are how an interpolated number of those values is spelled.
   if (name == "inf" || name == "math.inf") return std::numeric_limits<double>::infinity();
   if (name == "nan" || name == "math.nan") return std::numeric_limits<double>::quiet_NaN();
   if (name == "math.pi") return std::numbers::pi;
   if (name == "math.e") return std::numbers::e;
-  return std::nullopt;
+  if (functions().contains(name)) fail({}, fmt::format("expected '(' after the function '{}'", name));
+  refuse_name(name);
 }
 
 void check_function(const std::string& name) {
-  if (functions().contains(name)) return;
-  std::vector<std::string> names = {"True", "False", "None"};
-  for (const auto& [known, function] : functions()) names.push_back(known);
-  fail({}, fmt::format("the name '{}' is not available", text::shorten(name, 40)),
-       {suggest(name, names, "names"), R"(text needs quotes, as in "${key}" == "word")"});
+  if (!functions().contains(name)) refuse_name(name);
 }
 
 Value call(const std::string& name, const List& arguments, Budget& budget) {
   const Function& function = functions().at(name);
   if (arguments.size() < function.fewest || arguments.size() > function.most) {
-    fail({}, fmt::format("{}() does not take {} argument{}", name, arguments.size(), arguments.size() == 1 ? "" : "s"));
+    const std::size_t given = arguments.size() - (name.starts_with('.') ? 1 : 0);
+    fail({}, fmt::format("{}() does not take {} argument{}", name, given, given == 1 ? "" : "s"));
   }
   Value result = function.apply(arguments, budget);
   if (result.is_string()) budget.charge(result, 0, {});

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include <ladon/value.h>
@@ -10,8 +9,9 @@
 /// The only names that an expression may use.
 namespace ladon::eval {
 
-std::optional<Value> named_constant(const std::string& name);
-/// Throws ConfigError unless `name` is a function.
+/// Throws ConfigError unless `name` is a constant.
+Value named_constant(const std::string& name);
+/// Throws ConfigError unless `name` is a function, or a dot and the name of a method.
 void check_function(const std::string& name);
 Value call(const std::string& name, const List& arguments, limits::Budget& budget);
 

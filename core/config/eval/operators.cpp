@@ -224,4 +224,35 @@ List elements(const Value& iterable, limits::Budget& budget) {
   return list;
 }
 
+List distinct(const List& values, limits::Budget& budget) {
+  Map scalars;
+  List others;  // Null and tuples, which a Map cannot look up.
+  for (const Value& value : values) {
+    if (value.is_map()) fail({}, "a set cannot hold a map");
+    const auto is_same = [&](const Value& other) {
+      budget.charge(value, 0, {});
+      return python::equal(value, other);
+    };
+    if (is_valid_key(value)) {
+      scalars.set(value, nullptr);
+    } else if (std::ranges::none_of(others, is_same)) {
+      others.push_back(value);
+    }
+  }
+  for (const auto& [key, unused] : scalars) others.push_back(key);
+  return others;
+}
+
+bool is_valid_key(const Value& value) { return !value.is_null() && !value.is_container(); }
+
+Map make_map(List keys_and_values) {
+  Map map;
+  for (std::size_t i = 0; i < keys_and_values.size(); i += 2) {
+    Value& key = keys_and_values[i];
+    if (!is_valid_key(key)) fail({}, "expected a key, found " + found(key));
+    map.set(std::move(key), std::move(keys_and_values[i + 1]));
+  }
+  return map;
+}
+
 }  // namespace ladon::eval

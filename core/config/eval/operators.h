@@ -20,6 +20,10 @@ Value slice(const Value& target, const Value& start, const Value& stop, const Va
 std::partial_ordering order(const Value& left, const Value& right);
 /// What a `for` would give: a list's elements, a map's keys or a string's characters.
 List elements(const Value& iterable, limits::Budget& budget);
+/// The elements of a set: each value once.
+List distinct(const List& values, limits::Budget& budget);
+bool is_valid_key(const Value& value);
+Map make_map(List keys_and_values);
 
 /// A number as it is, and a bool as 0 or 1.
 Value as_number(const Value& value);

@@ -6,7 +6,9 @@
 
 #include <fmt/format.h>
 
+#include "core/config/eval/check.h"
 #include "core/config/eval/functions.h"
+#include "core/config/eval/operators.h"
 #include "core/config/fail.h"
 #include "core/config/python/integer.h"
 #include "core/config/python/spelling.h"
@@ -39,6 +41,9 @@ const std::array<Precedence, 9> precedences = {{
 /// Brackets cost a stack frame for each level of precedence, so they get less room than limits::nesting.
 constexpr int deepest = 64;
 
+constexpr auto keywords =
+    std::to_array<std::string_view>({"False", "None", "True", "and", "else", "for", "if", "in", "is", "not", "or"});
+
 Node constant(Value value) { return {Kind::constant, std::move(value)}; }
 
 template <class... Operands>
@@ -54,6 +59,7 @@ class Parser : Scanner {
 
   Node whole() {
     Node root = tuple("");
+    check(root);
     if (!at_end()) expected("an operator or the end");
     return root;
   }
@@ -87,6 +93,7 @@ class Parser : Scanner {
   /// An expression, or several with commas, which make a list.
   Node tuple(std::string_view closer) {
     Node first = expression();
+    if (closer == ")" && accept("for")) return comprehension(node(Kind::generator, {}, std::move(first)));
     if (!accept(",")) return first;
     Node list = node(Kind::list, {}, std::move(first));
     items(list, closer);
@@ -104,10 +111,88 @@ class Parser : Scanner {
     }
   }
 
-  Node enclosed(Node container, std::string_view closer) {
-    items(container, closer);
+  /// What follows a `[` or a `{`. The first item decides between a map and a set, and starts any comprehension.
+  Node display(Kind kind, std::string_view closer) {
+    Node container{kind};
+    if (accept(closer)) return container;
+    container.operands.push_back(expression());
+    if (kind == Kind::map && accept(":")) {
+      container.operands.push_back(expression());
+    } else if (kind == Kind::map) {
+      container.kind = Kind::set;
+    }
+    if (accept("for")) {
+      container = comprehension(std::move(container));
+    } else if (accept(",")) {
+      items(container, closer);
+    }
     require(closer);
-    return container;
+    return folded(std::move(container));
+  }
+
+  /// A list or a map of constants, such as one that an interpolation has pasted in, need not be built in each turn of a
+  /// loop.
+  static Node folded(Node container) {
+    if (container.kind == Kind::set || !container.clauses.empty()) return container;
+    List values;
+    for (const Node& operand : container.operands) {
+      const bool is_key = container.kind == Kind::map && values.size() % 2 == 0;
+      if (operand.kind != Kind::constant || (is_key && !is_valid_key(operand.value))) return container;
+      values.push_back(operand.value);
+    }
+    return constant(container.kind == Kind::map ? Value(make_map(std::move(values))) : Value(std::move(values)));
+  }
+
+  /// What follows the `(` of a call. A generator needs no brackets of its own when it is the only argument.
+  Node arguments(Node into) {
+    if (!at_closer(")")) {
+      Node first = expression();
+      const bool is_generator = accept("for");
+      into.operands.push_back(is_generator ? comprehension(node(Kind::generator, {}, std::move(first)))
+                                           : std::move(first));
+      if (!is_generator && accept(",")) items(into, ")");
+    }
+    require(")");
+    return into;
+  }
+
+  /// Adds the clauses that follow a `for`. Each clause is one more level of recursion when it runs.
+  Node comprehension(Node into, bool is_loop = true) {
+    const limits::Level level(depth_, deepest, "expressions", {});
+    if (is_loop) {
+      Node assigned = targets("in");
+      into.clauses.push_back(node(Kind::loop, {}, std::move(assigned), infix(0)));
+    } else {
+      into.clauses.push_back(infix(0));
+    }
+    if (accept("for")) return comprehension(std::move(into));
+    if (accept("if")) return comprehension(std::move(into), false);
+    return into;
+  }
+
+  /// The `i, (a, b)` of a loop, and the `closer` after it.
+  Node targets(std::string_view closer) {
+    const limits::Level level(depth_, deepest, "expressions", {});
+    Node list{Kind::list};
+    do {
+      list.operands.push_back(target());
+      if (accept(",")) continue;
+      require(closer);
+      return list.operands.size() == 1 && closer != "]" ? std::move(list.operands[0]) : std::move(list);
+    } while (!accept(closer));
+    return list;
+  }
+
+  Node target() {
+    if (accept("(")) return targets(")");
+    if (accept("[")) return targets("]");
+    const std::size_t start = at_;
+    const std::string name(take_while(text::is_word));
+    if (name.empty() || text::is_digit(name[0]) || std::ranges::count(keywords, name) > 0) {
+      at_ = start;
+      expected("the name of a variable");
+    }
+    return node(Kind::name, {name});
   }
 
   Node expression() {
@@ -139,7 +224,10 @@ class Parser : Scanner {
     for (const char* sign : {"-", "+", "~"}) {
       if (!accept(sign)) continue;
       const limits::Level level(depth_, deepest, "expressions", {});
-      return node(Kind::unary, {sign}, factor());
+      Node operand = factor();
+      // A negative number is a constant too, so that a list of numbers is one.
+      if (operand.value.is_number() && *sign == '-') return constant(unary(sign, operand.value));
+      return node(Kind::unary, {sign}, std::move(operand));
     }
     Node base = subscripts(atom());
     if (!accept("**")) return base;
@@ -147,12 +235,14 @@ class Parser : Scanner {
     return node(Kind::arithmetic, {"**"}, std::move(base), factor());
   }
 
-  Node subscripts(Node target) {
-    if (!accept("[")) return target;
+  Node subscripts(Node object) {
+    const bool is_method = accept(".");
+    if (!is_method && !accept("[")) return object;
     const limits::Level level(depth_, deepest, "expressions", {});
+    if (is_method) return subscripts(call("." + std::string(take_while(text::is_word)), std::move(object)));
     const auto bound = [this] { return at_closer(":") || at_closer("]") ? constant(nullptr) : expression(); };
     Node start = at_closer(":") ? constant(nullptr) : expression();
-    Node subscript = node(Kind::index, {}, std::move(target), std::move(start));
+    Node subscript = node(Kind::index, {}, std::move(object), std::move(start));
     if (accept(":")) {
       subscript.kind = Kind::slice;
       subscript.operands.push_back(bound());
@@ -163,8 +253,8 @@ class Parser : Scanner {
   }
 
   Node atom() {
-    if (accept("[")) return enclosed({Kind::list}, "]");
-    if (accept("{")) return enclosed({Kind::map}, "}");
+    if (accept("[")) return display(Kind::list, "]");
+    if (accept("{")) return display(Kind::map, "}");
     if (accept("(")) {
       Node inner = at_closer(")") ? Node{Kind::list} : tuple(")");
       require(")");
@@ -173,12 +263,18 @@ class Parser : Scanner {
     if (peek() == '\'' || peek() == '"') return constant(string());
     if (text::is_digit(peek()) || (peek() == '.' && text::is_digit(peek(1)))) return constant(number());
 
-    const std::string name(take_while([](char c) { return text::is_word(c) || c == '.'; }));
+    std::string name(take_while(text::is_word));
     if (name.empty()) expected("a value");
-    if (std::optional<Value> value = named_constant(name)) return constant(std::move(*value));
+    if (name == "math" && take(".")) name += "." + std::string(take_while(text::is_word));
+    if (name == "None" || name == "True" || name == "False") return constant(named_constant(name));
+    return at_closer("(") ? call(name) : node(Kind::name, {name});
+  }
+
+  template <class... Object>
+  Node call(const std::string& name, Object... object) {
     check_function(name);
     require("(");
-    return enclosed(node(Kind::call, {name}), ")");
+    return arguments(node(Kind::call, {name}, std::move(object)...));
   }
 
   Value number() {

@@ -47,12 +47,60 @@ TEST(Eval, AgreesWithPython) {
   for (const auto& [source, answer] : cases) EXPECT_EQ(run(source), answer) << source;
 }
 
+TEST(Eval, ComprehensionsAgreeWithPython) {
+  const std::vector<std::pair<std::string_view, std::string_view>> cases = {
+      {"sum([len(g) for g in [[1, 2], [3]]]), sum(2 ** i for i in range(4))", "[3, 15]"},
+      {"[x if x % 2 else -x for x in range(7) if x if x != 3]", "[1, -2, -4, 5, -6]"},
+      {"[x * y for x in (1, 2) if x for y in range(x + 1)]", "[0, 1, 0, 2, 4]"},
+      {"[[x + y for y in range(2)] for x in range(2)]", "[[0, 1], [1, 2]]"},
+      {"[[x for x in x] + [x] for x in ['ab']], [inf for inf in [1]], inf", "[[['a', 'b', 'ab']], [1], inf]"},
+      {"[i * a + b for i, (a, b) in enumerate(zip([1, 2, 9], [3, 4]), 1)]", "[4, 8]"},
+      {"[a for a, in [[1]]], [a for [a] in [[2]]], [a for (a) in [[3]]]", "[[1], [2], [[3]]]"},
+      {"{k: v * 2 for k, v in {'a': 1, 'b': 0}.items() if v}, {i % 2: i for i in range(3)}",
+       "[{'a': 2}, {0: 2, 1: 1}]"},
+      {"dict((k, 1) for k in reversed('ab')), [list(d.keys()) + list(d.values()) for d in [{1: 2}]]",
+       "[{'b': 1, 'a': 1}, [[1, 2]]]"},
+      {"sorted({x % 3 for x in [5, 2, 3]}), len({1, 1.0, True, None, (1, 2), (1.0, 2)}), 2 in {1, 2}",
+       "[[0, 2], 3, True]"},
+      {"sum(x for x in set([1, 1, 2])), sum((x for x in [1]), 10), [y for y in (x + 1 for x in [1])]", "[3, 11, [2]]"},
+      {"any(1 / x for x in [1, 0]), all(1 / x < 0 for x in [1, 0]), any(x for x in []), all(x for x in [])",
+       "[True, False, False, True]"},
+      {"'x'.join(str(n) for n in [64, 128])", "'64x128'"},
+  };
+  for (const auto& [source, answer] : cases) EXPECT_EQ(run(source), answer) << source;
+}
+
+TEST(Eval, RefusesBadComprehensions) {
+  EXPECT_EQ(fault("[x for x in [1]] + [x]"), "the name 'x' is not available");
+  EXPECT_EQ(fault("[y for x in []]"), "the name 'y' is not available");
+  EXPECT_EQ(fault("[a for a, b in [[1, 2, 3]]]"), "expected 2 values to unpack, found 3");
+  EXPECT_EQ(fault("[1 for None in [1]]"), "expected the name of a variable at position 8, found 'N'");
+  EXPECT_EQ(fault("[x for x in 3]"), "expected a list, found the integer 3");
+  EXPECT_EQ(fault("sum(x for x in [1], 2)"), "expected ')' at position 19, found ','");
+  EXPECT_EQ(fault("len(x for x in [1])"), "a generator cannot stand here");
+  for (const char* ordered : {"{x for x in [1]}", "list({2, 1})", "[x for x in set('ab')]", "{1} == {1}"})
+    EXPECT_EQ(fault(ordered), "a set has no order, so it cannot stand here") << ordered;
+}
+
+TEST(Eval, ComprehensionsStayWithinLimits) {
+  for (const char* endless : {"[0 for r in [range(999)] for a in r for b in r for c in r if False]",
+                              "[0 for big in [['a' * 999] * 999] for i in range(9999) if 1 in big]",
+                              "[s[0] for s in ['a' * 999999] for i in range(99999)]",
+                              "len({(i, 'a' * 99) for i in range(9999)})", "('a' * 999999).join('b' * 9999)"}) {
+    EXPECT_EQ(fault(endless), "expressions expand to more than 32 MiB, which is ladon's limit") << endless;
+  }
+  std::string clauses = "[x for x in [1]";
+  for (int i = 0; i < 9999; ++i) clauses += " for x in [x]";
+  EXPECT_EQ(fault(clauses + "]"), "expressions are nested more than 64 deep, which is ladon's limit");
+  EXPECT_EQ(run("sum(xs[i] for xs in [list(range(9999))] for i in range(9999))"), "49985001");
+}
+
 TEST(Eval, ReachesNothingButItsOwnText) {
   EXPECT_EQ(fault("__import__('os')"), "the name '__import__' is not available");
   EXPECT_EQ(fault("open('file')"), "the name 'open' is not available");
   EXPECT_EQ(fault("math.__loader__"), "the name 'math.__loader__' is not available");
-  EXPECT_EQ(fault("().__class__"), "expected an operator or the end at position 3, found '.'");
-  EXPECT_EQ(fault("[1 for x in [1]]"), "expected ']' at position 4, found 'f'");
+  EXPECT_EQ(fault("().__class__"), "the name '.__class__' is not available");
+  EXPECT_EQ(fault("[x.__class__ for x in [1]]"), "the name '.__class__' is not available");
 }
 
 TEST(Eval, RefusesWhatPythonRefuses) {
