@@ -95,6 +95,8 @@ class Corrector {
       const std::string_view name = token_.text.substr(1, token_.text.find(' ') - 1);
       const bool is_at_top = follows_directive || previous_.kind == Kind::end;
       if (!is_at_top || name.empty() || !std::ranges::all_of(name, is_yaml_name)) refuse_directive(token_);
+      if (name == "YAML" && !text::trim(token_.text.substr(name.size() + 1)).starts_with("1."))
+        fail(origin(token_.offset), "expected a version such as 1.1 after %YAML");
     } else if (follows_directive && (token_.kind != Kind::document_marker || token_.text != "---")) {
       refuse_directive(previous_);
     }

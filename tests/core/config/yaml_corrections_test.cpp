@@ -56,6 +56,7 @@ TEST(YamlCorrections, RefuseALastLineThatLooksLikeADirective) {
   EXPECT_EQ(refusal("a: 1\n%b: 2\n"), "c.yaml:2: a line cannot start with '%'");
   EXPECT_EQ(refusal("a: 1\n%b 2\n---\n"), "c.yaml:2: a line cannot start with '%'");
   EXPECT_EQ(refusal("%YAML 1.1\na: 1\n"), "c.yaml:1: a line cannot start with '%'");
+  EXPECT_EQ(refusal("%YAML 1,1\n---\n"), "c.yaml:1: expected a version such as 1.1 after %YAML");
   EXPECT_EQ(parse_yaml("%YAML 1.1\n---\na: 1\n"), (Map{{"a", 1}}));
 }
 
