@@ -124,6 +124,8 @@ class Corrector {
   /// Between brackets, yaml-cpp reads an empty entry as null, and takes '?' and ':' for text unless a space follows.
   void correct_flow_entry(Bracket& bracket) {
     if (token_.kind == Kind::comma || token_.kind == Kind::closing_bracket) return end_flow_entry(bracket);
+    if (token_.kind == Kind::document_marker || token_.kind == Kind::end)
+      fail(origin(bracket.offset), fmt::format("this '{}' is never closed", source_->text[bracket.offset]));
     if (token_.kind == Kind::question_mark) {
       if (bracket.entry_offset) refuse_unquoted_indicator();
       bracket.has_question_mark = true;
@@ -190,11 +192,12 @@ class Corrector {
   /// yaml-cpp knows the escape \', which YAML lacks. It also drops some of the blank lines before a closing quote.
   void correct_quoted_scalar() {
     const std::string_view quoted = token_.text;
-    // The first line break only folds. yaml-cpp keeps one more after text, and two more after an escape.
+    // The first line break only folds, unless it is escaped. yaml-cpp keeps one more after text, and two more after an
+    // escape.
     int lost = -1;
     for (std::size_t at = 1; at + 1 < quoted.size(); ++at) {
       const bool is_escape = quoted[at] == (quoted[0] == '"' ? '\\' : '\'');
-      if (!text::is_one_of(quoted[at], " \t\n")) lost = is_escape ? -3 : -2;
+      if (!text::is_one_of(quoted[at], " \t\n")) lost = is_escape && quoted[at + 1] != '\n' ? -3 : -2;
       if (quoted[at] == '\n') ++lost;
       if (is_escape && quoted[++at] == '\'' && quoted[0] == '"') refuse_yaml_escape(origin(token_.offset + at - 1));
     }

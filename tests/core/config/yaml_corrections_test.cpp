@@ -50,6 +50,7 @@ TEST(YamlCorrections, WriteTheLatin1EscapesInUtf8) { EXPECT_EQ(parse_yaml(R"("é
 
 TEST(YamlCorrections, KeepBlankLinesBeforeAClosingQuote) {
   EXPECT_EQ(parse_yaml("- 'it''s\n\n\n  '\n- &a \"\\n\n\n\n  \"\n- '\n\n  '\n"), (List{"it's\n\n", "\n\n\n", "\n"}));
+  EXPECT_EQ(parse_yaml("\"a\\\n\n\n\n\""), "a\n\n\n");
 }
 
 TEST(YamlCorrections, RefuseALastLineThatLooksLikeADirective) {
@@ -83,6 +84,11 @@ TEST(YamlCorrections, RefuseAMisplacedIndicatorBetweenBrackets) {
             "  2 | b: 3\n"
             "    |  ^\n"
             "  a ',' may be missing before this line, or the '[' in line 1 is never closed");
+}
+
+TEST(YamlCorrections, NameABracketThatIsNeverClosed) {
+  EXPECT_EQ(refusal("a: [1,\n  2\n"), "c.yaml:1: this '[' is never closed");
+  EXPECT_EQ(refusal("a: {\n...\n}"), "c.yaml:1: this '{' is never closed");
 }
 
 TEST(YamlCorrections, FindAFlowKeyWhoseEntryEndsOnALaterLine) {
