@@ -7,6 +7,7 @@ ladon_add_layer(config
     formats/yaml_node.cpp formats/yaml_reader.cpp formats/yaml_scalar.cpp formats/yaml_tokens.cpp
     formats/yaml_writer.cpp
     interpolation/evaluator.cpp interpolation/lenient.cpp interpolation/resolvers.cpp interpolation/syntax.cpp
+    interpolation/variables.cpp
     python/integer.cpp python/spelling.cpp
     tree/config.cpp tree/edit.cpp tree/limits.cpp tree/path.cpp tree/place.cpp tree/value.cpp
     typed/arguments.cpp typed/codec.cpp typed/collection.cpp typed/conform.cpp typed/duration.cpp typed/fields.cpp

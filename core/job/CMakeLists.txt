@@ -3,6 +3,7 @@ ladon_add_layer(job
     debugger.cpp job_runtime.cpp metrics_files.cpp metrics_sinks.cpp progress.cpp run_folder.cpp
   USES ranks
   LIBRARIES ladon_job_log)
+target_sources(ladon_job PRIVATE data_digest.cpp input_recorder.cpp job_inputs.cpp)
 
 # The only files that use spdlog. They are a library apart, since they may be compiled with another fmt than the rest.
 add_library(ladon_job_log STATIC default_logger.cpp job_log.cpp)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cerrno>
@@ -24,9 +25,11 @@ Descriptor::Descriptor(int number, std::filesystem::path name) : number_(number)
   if (number < 0) fail_with_errno("open", name_);
 }
 
-Descriptor Descriptor::open(const std::filesystem::path& file, int flags) {
-  const int number = ::open(file.c_str(), flags | O_CLOEXEC, 0666);
+Descriptor Descriptor::open(const std::filesystem::path& file, int flags, Readers readers) {
+  const int number = ::open(file.c_str(), flags | O_CLOEXEC, mode_for(readers));
   if (number < 0) fail_with_errno("open", file);
+  if (struct stat status{}; readers == Readers::owner && fstat(number, &status) == 0 && S_ISREG(status.st_mode))
+    fchmod(number, mode_for(readers));  // Not every file system has permissions.
   return {number, file};
 }
 

@@ -9,7 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include <ladon/files.h>
+
 namespace ladon {
+
+/// The permissions of a new file, before the umask.
+constexpr mode_t mode_for(Readers readers) { return readers == Readers::owner ? 0600 : 0666; }
 
 /// Throws Error: "cannot <action>: <the reason in errno>".
 [[noreturn]] void fail_with_errno(std::string_view action, const std::filesystem::path& path = {});
@@ -19,8 +24,8 @@ class Descriptor {
  public:
   /// Takes over the result of a call such as socket(); a negative result is reported as a failure to open `name`.
   Descriptor(int number, std::filesystem::path name);
-  /// `flags` are those of open(2).
-  static Descriptor open(const std::filesystem::path& file, int flags);
+  /// `flags` are those of open(2). For `Readers::owner`, a regular file that exists loses its other readers.
+  static Descriptor open(const std::filesystem::path& file, int flags, Readers readers = Readers::anyone);
 
   Descriptor(Descriptor&& other) noexcept : number_(other.release()), name_(std::move(other.name_)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
@@ -59,7 +64,7 @@ bool wait_for_input(const std::vector<int>& descriptors, std::chrono::millisecon
 
 /// write_file without the syncs, for a file that can be made again. No crash of the process leaves it half written,
 /// but a power cut may.
-void replace_file(const std::filesystem::path& file, std::string_view content);
+void replace_file(const std::filesystem::path& file, std::string_view content, Readers readers = Readers::anyone);
 
 /// Call it before a fork, which would double what is buffered, and before _exit, which would drop it.
 void flush_output();

@@ -44,11 +44,11 @@ bool lock(const Descriptor& descriptor, int mode, const fs::path& file) {
   return true;
 }
 
-void stage_and_rename(const fs::path& file, std::string_view content, bool syncs) {
+void stage_and_rename(const fs::path& file, std::string_view content, Readers readers, bool syncs) {
   static std::atomic<unsigned> count;
   const fs::path staged = beside(file, fmt::format("{}-{}.partial", getpid(), count++));
   try {
-    const Descriptor out(open(staged.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), file);
+    const Descriptor out(open(staged.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode_for(readers)), file);
     out.write_all(content);
     if (syncs) out.sync();  // Before the rename, or a power cut could leave the new name with no content.
     move(staged, file);
@@ -63,8 +63,15 @@ void stage_and_rename(const fs::path& file, std::string_view content, bool syncs
 
 std::string read_file(const fs::path& file) { return Descriptor::open(file, O_RDONLY).read_all(); }
 
-void write_file(const fs::path& file, std::string_view content) { stage_and_rename(file, content, true); }
-void replace_file(const fs::path& file, std::string_view content) { stage_and_rename(file, content, false); }
+void write_file(const fs::path& file, std::string_view content) { write_file(file, content, Readers::anyone); }
+
+void write_file(const fs::path& file, std::string_view content, Readers readers) {
+  stage_and_rename(file, content, readers, true);
+}
+
+void replace_file(const fs::path& file, std::string_view content, Readers readers) {
+  stage_and_rename(file, content, readers, false);
+}
 
 void write_folder(const fs::path& folder, const std::function<void(const fs::path&)>& fill) {
   const fs::path staged = beside(folder, "partial");

@@ -105,6 +105,11 @@ class Job {
   Context context_;
 };
 
+/// Declares that the running job reads this file or folder, whose content then belongs to the job's identity: a later
+/// start or `--resume` says so if it has changed. Call it before reading, from any thread, also where a cache spares
+/// the read. Only rank 0's calls count. Outside a job, and for a path that cannot be read, it does nothing.
+void declare_data(const std::filesystem::path& path);
+
 /// What `ladon.app` names. It runs once in every rank, and rank 0's result becomes metrics.json. To have its config
 /// checked before it starts, give it a `static void declare(ladon::Uses&)` (uses.h).
 class App {

@@ -8,6 +8,11 @@ namespace ladon {
 
 namespace fs = std::filesystem;
 
+fs::path start_folder(const Config& hydra) {
+  const auto folder = hydra.get<fs::path>("runtime.cwd");
+  return fs::is_directory(folder) ? folder : fs::current_path();
+}
+
 JobEnvironment::JobEnvironment(const Config& hydra) : folder_before_(fs::current_path()) {
   // A resumed job goes back to where it was started, so that its relative paths mean what they did.
   const auto folder = hydra.get<fs::path>(hydra.get<bool>("job.chdir", false) ? "runtime.output_dir" : "runtime.cwd");

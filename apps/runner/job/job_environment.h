@@ -9,6 +9,9 @@
 
 namespace ladon {
 
+/// Where the job was started, or the working folder if that one is gone.
+std::filesystem::path start_folder(const Config& hydra);
+
 /// hydra.job.env_set and hydra.job.chdir, for as long as it lives.
 class JobEnvironment {
  public:

@@ -10,12 +10,14 @@
 #include <ladon/log.h>
 
 #include "apps/runner/job/devices.h"
+#include "apps/runner/job/job_environment.h"
 #include "apps/runner/job/job_folder.h"
 #include "apps/runner/job/operative_file.h"
 #include "apps/runner/job/questions.h"
 #include "core/config/interpolation/lenient.h"
 #include "core/config/python/spelling.h"
 #include "core/job/debugger.h"
+#include "core/job/input_recorder.h"
 #include "core/job/job_runtime.h"
 #include "core/job/metrics_files.h"
 #include "core/job/metrics_sinks.h"
@@ -98,6 +100,8 @@ Metrics run_with_registry(const Composition& composition, const JobSettings& set
                           Job& job, MetricsSinks* sinks) {
   std::optional<OperativeFile> operative;
   if (job.rank() == 0) operative.emplace(*runnable.registry(), job.output_dir());
+  std::optional<InputRecorder> inputs;
+  if (job.rank() == 0) inputs.emplace(job.output_dir(), start_folder(settings.hydra));
   const CurrentJob current(*runnable.registry(), job);
   if (sinks != nullptr) add_loggers(settings, job, *sinks);
   try {
