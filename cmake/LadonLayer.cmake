@@ -19,7 +19,7 @@ endfunction()
 # Sets up a shared library of layers for programs to link. It exports nothing of the libraries that it is built with,
 # so a program's own versions of those cannot be taken for ladon's, nor the other way round.
 function(ladon_make_public_library target)
-  set_target_properties(${target} PROPERTIES SOVERSION 1)  # The number in ladon::plugin_abi.
+  set_target_properties(${target} PROPERTIES SOVERSION 2)  # The number in ladon::plugin_abi.
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_compile_features(${target} PUBLIC cxx_std_20)
   if(NOT CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")

@@ -6,7 +6,7 @@ namespace ladon {
 
 /// What a plugin and its host must agree on. The number rises whenever a public type changes its layout.
 inline constexpr const char* plugin_abi =
-    "ladon ABI 1, "
+    "ladon ABI 2, "
 #if defined(_LIBCPP_VERSION)
     "libc++";
 #elif defined(_GLIBCXX_DEBUG)

@@ -304,7 +304,7 @@ TEST_F(Runner, ABrokenPluginIsRefusedByName) {
     return result.err;
   };
   EXPECT_TRUE(has(error_with(PROBE_FOLDER "/libprobe.so"), "libprobe.so', which is no folder"));
-  EXPECT_TRUE(has(error_with(copy_plugin("old", "ABI 1", "ABI 0")), "old/libprobe.so' was built for 'ladon ABI 0"));
+  EXPECT_TRUE(has(error_with(copy_plugin("old", "ABI 2", "ABI 1")), "old/libprobe.so' was built for 'ladon ABI 1"));
   EXPECT_TRUE(
       has(error_with(copy_plugin("stale", "sockets", "pipes")), "stale/probe.ladon.json' does not match its library"));
   EXPECT_TRUE(has(error_with(copy_plugin("lost", "libprobe", "libgone")),

@@ -61,7 +61,7 @@ TEST_F(InstalledBesideSpdlog, TheLinesOfASharedSpdlogReachTheJobsLog) {
 TEST_F(Installed, TheConfigExampleNeedsOnlyTheConfigLibrary) {
   copy_example("config_only");
   build();
-  fs::remove(prefix / "lib/libladon.so.1");
+  fs::remove(prefix / "lib/libladon.so.2");
   EXPECT_EQ(succeed({"build/serve", "database=postgres", "port=80"}), "port 80, 8 x postgres://localhost/shop\n");
 }
 
