@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <system_error>
+#include <thread>
 
 #include <fmt/format.h>
 
@@ -28,6 +31,13 @@ Descriptor output_buffer() { return {memfd_create("output", MFD_CLOEXEC), "a buf
 std::string read_from_start(const Descriptor& file) {
   lseek(file.number(), 0, SEEK_SET);
   return file.read_all();
+}
+
+/// Searches the start of a file that a program is writing, and leaves the offset that they share alone.
+bool mentions(const Descriptor& file, std::string_view text) {
+  std::array<char, 16384> start{};
+  const ssize_t size = pread(file.number(), start.data(), start.size(), 0);
+  return size > 0 && std::string_view(start.data(), static_cast<std::size_t>(size)).find(text) != std::string::npos;
 }
 
 }  // namespace
@@ -53,7 +63,7 @@ Subprocess start_program(ProgramCall call, const ForkOptions& options, const std
   return child;
 }
 
-ProgramOutput run_detached(ProgramCall call) {
+ProgramOutput run_detached(ProgramCall call, std::string_view kill_on) {
   const Descriptor nothing = Descriptor::open("/dev/null", O_RDONLY);
   const Descriptor out = output_buffer();
   const Descriptor err = output_buffer();
@@ -63,6 +73,10 @@ ProgramOutput run_detached(ProgramCall call) {
     dup2(err.number(), STDERR_FILENO);
     unblock_all_signals();
   });
+  while (!kill_on.empty() && !child.try_reap()) {
+    if (mentions(err, kill_on)) kill(-child.pid(), SIGKILL);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
   return {child.wait(), read_from_start(out), read_from_start(err)};
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <ladon/error.h>
@@ -36,7 +37,7 @@ struct ProgramOutput {
 };
 
 /// Runs a program to its end without any input, or throws CannotRun. Neither Ctrl-C nor the death of this process cuts
-/// it short.
-ProgramOutput run_detached(ProgramCall call);
+/// it short. It is killed, with all that it has started, as soon as its standard error has the text `kill_on`.
+ProgramOutput run_detached(ProgramCall call, std::string_view kill_on = {});
 
 }  // namespace ladon

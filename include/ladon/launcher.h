@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include <ladon/config.h>
+
 namespace ladon {
 
 using JobNumber = std::uint64_t;
@@ -62,6 +64,16 @@ class JobQueue {
   virtual void set_waiting(std::size_t count) = 0;
   /// Prints a message on standard error without garbling the progress bar.
   virtual void tell(const std::string& message) = 0;
+
+  // For launchers that give each job its own resources.
+
+  /// The `hydra.launcher` node of a job that is out. Jobs may differ only in the keys that the launcher's class has
+  /// declared, and ladon builds one more launcher from each job's node to check it:
+  ///
+  ///     static void declare(ladon::Uses& use) { use.reads<int>("hydra.launcher.gpus"); }
+  ///
+  /// Empty if the job has no settings of its own; then those that the launcher was built from apply.
+  virtual std::optional<Config> launcher_settings(JobNumber /*job*/) const { return std::nullopt; }
 };
 
 /// What `hydra.launcher` names: it decides where and when the jobs of a sweep run.

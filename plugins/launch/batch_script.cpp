@@ -13,14 +13,15 @@ namespace {
 
 /// sbatch's options by name. True stands for an option without a value, and null or false for one that is left out.
 Map sbatch_options(const SlurmOptions& options, const std::string& array, const std::filesystem::path& logs) {
+  const auto additional = options.additional_parameters.value_or(std::map<std::string, Value>());
   const std::string log = text::replace_all(logs.string(), "%", "%%") + "/%A_%a_log";
   const auto or_null = [](const auto& optional) { return optional ? Value(*optional) : Value(); };
   const auto unless_zero = [](const std::optional<int>& count) { return count > 0 ? Value(*count) : Value(); };
-  Map all = {{"job-name", options.name},
+  Map all = {{"job-name", or_null(options.name)},
              {"array", array},
-             {"time", options.timeout_min},
-             {"nodes", options.nodes},
-             {"ntasks-per-node", options.tasks_per_node},
+             {"time", or_null(options.timeout_min)},
+             {"nodes", or_null(options.nodes)},
+             {"ntasks-per-node", or_null(options.tasks_per_node)},
              {"cpus-per-task", or_null(options.cpus_per_task)},
              {"gpus-per-node", unless_zero(options.gpus_per_node)},
              {"gpus-per-task", unless_zero(options.gpus_per_task)},
@@ -35,13 +36,12 @@ Map sbatch_options(const SlurmOptions& options, const std::string& array, const 
              {"exclude", or_null(options.exclude)},
              {"gres", or_null(options.gres)},
              {"comment", or_null(options.comment)},
-             {"signal", fmt::format("USR2@{}", options.signal_delay_s)},
-             {"requeue", !options.additional_parameters.contains("no_requeue") &&
-                             !options.additional_parameters.contains("no-requeue")},
+             {"signal", options.signal_delay_s ? Value(fmt::format("USR2@{}", *options.signal_delay_s)) : Value()},
+             {"requeue", !additional.contains("no_requeue") && !additional.contains("no-requeue")},
              {"open-mode", "append"},
              {"output", log + ".out"},
              {"error", options.stderr_to_stdout ? Value() : Value(log + ".err")}};
-  for (const auto& [name, value] : options.additional_parameters) all.set(text::replace_all(name, "_", "-"), value);
+  for (const auto& [name, value] : additional) all.set(text::replace_all(name, "_", "-"), value);
   return all;
 }
 
@@ -56,7 +56,8 @@ std::string sbatch_quote(const std::string& value) {
 BatchScript batch_script(const SlurmOptions& options, const std::vector<std::vector<std::string>>& commands,
                          std::size_t parallel, const std::filesystem::path& logs) {
   BatchScript script{"#!/bin/bash\n"};
-  const std::string array = fmt::format("0-{}%{}", commands.size() - 1, parallel);
+  const std::string array =
+      fmt::format("0-{}{}", commands.size() - 1, options.array_parallelism ? fmt::format("%{}", parallel) : "");
   for (const auto& [name, value] : sbatch_options(options, array, logs)) {
     if (value.is_null() || value == false) continue;
     const std::string flag = "--" + name.string();
@@ -70,7 +71,8 @@ BatchScript batch_script(const SlurmOptions& options, const std::vector<std::vec
   script.text += "\ncase $SLURM_ARRAY_TASK_ID in\n";
   for (std::size_t task = 0; task < commands.size(); ++task)
     script.text += fmt::format("  {}) ladon_job=({}) ;;\n", task, text::shell_words(commands[task]));
-  script.text += "esac\n\n";
+  // The node belongs to the cluster that was chosen, and scontrol would refuse a list of clusters.
+  script.text += "esac\nunset SLURM_CLUSTERS\n\n";
   if (options.setup) script.text += text::join(*options.setup, "\n") + "\n\n";
 
   // Some releases of srun do not inherit --cpus-per-task, and all inherit an --export that would hide the setup's
@@ -79,8 +81,9 @@ BatchScript batch_script(const SlurmOptions& options, const std::vector<std::vec
 trap : TERM
 status=0
 srun --unbuffered --export=ALL --wait=60 ${{SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"}} \
-  "${{ladon_job[@]}}" || status=$?
+  {}"${{ladon_job[@]}}" || status=$?
 
+unset SLURM_TIME_FORMAT
 id=${{SLURM_ARRAY_JOB_ID}}_$SLURM_ARRAY_TASK_ID
 if ((status > 128)) && [[ $(squeue --noheader --jobs="$id" --states=RUNNING --Format=PreemptTime) == [0-9]* ]]; then
   # The job has stopped within the grace time of a preemption, and SLURM would take that for a failure.
@@ -91,7 +94,8 @@ elif (((status == {} || status == {}) && ${{SLURM_RESTART_COUNT:-0}} < {})); the
 fi
 exit "$status"
 )",
-                             128 + SIGUSR1, 128 + SIGUSR2, options.max_num_timeout);
+                             options.srun_args ? text::shell_words(*options.srun_args) + " " : "", 128 + SIGUSR1,
+                             128 + SIGUSR2, options.max_num_timeout);
   return script;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "plugins/launch/slurm.h"
+#include "plugins/launch/submitit_options.h"
 
 namespace ladon::launch {
 

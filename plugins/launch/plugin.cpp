@@ -5,7 +5,6 @@
 #include <ladon/plugin.h>
 
 #include "core/process/this_process.h"
-#include "core/text/text.h"
 #include "plugins/launch/local.h"
 #include "plugins/launch/slurm.h"
 
@@ -22,11 +21,12 @@ std::shared_ptr<Launcher> basic_launcher(BasicOptions) { return local_launcher({
 
 /// Runs as many jobs at once as the cores and the devices have room for.
 std::shared_ptr<Launcher> submitit_local_launcher(const SubmititOptions& options) {
-  const int threads = options.tasks_per_node * options.cpus_per_task.value_or(1);
-  LocalOptions local{.n_jobs = std::max(this_process::core_count() / threads, 1),
-                     .timeout = options.timeout_min * 60.0};
+  const int tasks = options.tasks_per_node.value_or(1);
+  const int threads = tasks * options.cpus_per_task.value_or(1);
+  LocalOptions local{.n_jobs = std::max(this_process::core_count() / threads, 1)};
+  if (options.timeout_min) local.timeout = *options.timeout_min * 60.0;
   if (options.cpus_per_task) local.threads_per_job = threads;
-  if (options.tasks_per_node > 1) local.ranks = options.tasks_per_node;
+  if (tasks > 1) local.ranks = tasks;
   if (const int gpus = options.gpus_per_node.value_or(0); gpus > 0) {
     const auto visible = visible_devices();
     const int available = visible ? static_cast<int>(visible->size()) : gpus;
@@ -38,23 +38,6 @@ std::shared_ptr<Launcher> submitit_local_launcher(const SubmititOptions& options
     for (int device = 0; device < local.n_jobs * gpus; ++device) local.devices->push_back(std::to_string(device));
   }
   return local_launcher(local);
-}
-
-void describe_resources(Fields& field, SubmititOptions& options) {
-  field("timeout_min", options.timeout_min).help("A job's time limit").min(1);
-  field("tasks_per_node", options.tasks_per_node).help("A job's ranks on each node").min(1).max(most_jobs);
-  field("cpus_per_task", options.cpus_per_task).min(1).max(most_jobs);
-  field("gpus_per_node", options.gpus_per_node).min(0);
-}
-
-void check_additional(const std::string& name, const Value& value) {
-  const std::string argument = "additional_parameters." + name;
-  if (name.empty() || !std::ranges::all_of(name, [](char c) { return text::is_word(c) || c == '-'; }) || name[0] == '-')
-    throw ArgumentError("additional_parameters",
-                        fmt::format("'{}' is not the name of an option of sbatch", text::printable(name)));
-  if (name == "array" || name == "wrap" || name == "wait" || name == "cluster" || name == "clusters")
-    throw ArgumentError(argument, "ladon could not follow jobs that are submitted with this option");
-  if (value.is_container()) throw ArgumentError(argument, "expected a string, a number or a bool");
 }
 
 }  // namespace
@@ -80,46 +63,6 @@ static void describe(Fields& field, LocalOptions& options) {
   });
 }
 
-static void describe(Fields& field, SubmititOptions& options) {
-  describe_resources(field, options);
-  field.only("nodes", {1}, "this launcher has one machine");
-  field.idle("mem_gb", "as in submitit, local jobs have no limit on memory");
-  field.idle("name", "only SLURM shows it");
-  for (const char* name : {"submitit_folder", "stderr_to_stdout"})
-    field.idle(name, "both streams go to output.log in the job's folder");
-}
-
-static void describe(Fields& field, SlurmOptions& options) {
-  describe_resources(field, options);
-  field("submitit_folder", options.submitit_folder).help("Where SLURM writes the jobs' output");
-  field("stderr_to_stdout", options.stderr_to_stdout);
-  field("name", options.name);
-  field("nodes", options.nodes).min(1);
-  field("mem_gb", options.mem_gb).help("On each node").min(0);
-  field("mem_per_gpu", options.mem_per_gpu);
-  field("mem_per_cpu", options.mem_per_cpu);
-  field("cpus_per_gpu", options.cpus_per_gpu).min(1);
-  field("gpus_per_task", options.gpus_per_task).min(0);
-  field("gres", options.gres);
-  field("partition", options.partition);
-  field("qos", options.qos);
-  field("account", options.account);
-  field("constraint", options.constraint);
-  field("exclude", options.exclude);
-  field("comment", options.comment);
-  field("signal_delay_s", options.signal_delay_s)
-      .help("How long before its time limit a job is told to stop")
-      .min(0)
-      .max(65535);
-  field("max_num_timeout", options.max_num_timeout).help("How often a job is requeued").min(0);
-  field("array_parallelism", options.array_parallelism).help("Jobs at once").min(1);
-  field("additional_parameters", options.additional_parameters).help("More options of sbatch");
-  field("setup", options.setup).help("Lines of shell code that run before each job");
-  field.check([&options] {
-    for (const auto& [name, value] : options.additional_parameters) check_additional(name, value);
-  });
-}
-
 }  // namespace ladon::launch
 
 LADON_PLUGIN(registry) {
@@ -134,7 +77,7 @@ LADON_PLUGIN(registry) {
   registry.add<Launcher>("ladon.launch.SubmititLocal", submitit_local_launcher)
       .alias("hydra_plugins.hydra_submitit_launcher.submitit_launcher.LocalLauncher")
       .help("The local launcher, set up by the resources of one job");
-  registry.add<Launcher>("ladon.launch.Slurm", slurm_launcher)
+  registry.add<Launcher, SlurmLauncher>("ladon.launch.Slurm")
       .alias("hydra_plugins.hydra_submitit_launcher.submitit_launcher.SlurmLauncher")
       .help("Submits job arrays to SLURM");
 }

@@ -1,40 +1,27 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
+#include <utility>
 
 #include <ladon/launcher.h>
-#include <ladon/value.h>
+#include <ladon/uses.h>
+
+#include "plugins/launch/submitit_options.h"
 
 namespace ladon::launch {
 
-/// The settings of hydra-submitit-launcher that both of its executors have.
-struct SubmititOptions {
-  std::string submitit_folder;
-  int timeout_min = 60;
-  std::optional<int> cpus_per_task;
-  std::optional<int> gpus_per_node;
-  int tasks_per_node = 1;
-  std::optional<int> mem_gb;
-  int nodes = 1;
-  std::string name = "ladon";
-  bool stderr_to_stdout = false;
-};
+/// Submits the jobs as arrays, and follows them with squeue. Jobs whose settings are the same share an array.
+class SlurmLauncher final : public Launcher {
+ public:
+  using Options = SlurmOptions;
 
-struct SlurmOptions : SubmititOptions {
-  std::optional<std::string> partition, qos, comment, constraint, exclude, gres, mem_per_gpu, mem_per_cpu, account;
-  std::optional<int> cpus_per_gpu, gpus_per_task;
-  int signal_delay_s = 120;
-  int max_num_timeout = 0;
-  std::map<std::string, Value> additional_parameters;
-  int array_parallelism = 256;
-  std::optional<std::vector<std::string>> setup;
-};
+  explicit SlurmLauncher(Options options) : options_(std::move(options)) {}
 
-/// Submits the jobs as arrays, and follows them with squeue.
-std::shared_ptr<Launcher> slurm_launcher(SlurmOptions options);
+  /// Each job has its own value of every setting but array_parallelism.
+  static void declare(Uses& use);
+  void run(JobQueue& queue) override;
+
+ private:
+  Options options_;
+};
 
 }  // namespace ladon::launch

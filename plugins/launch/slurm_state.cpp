@@ -9,7 +9,6 @@
 #include <ladon/error.h>
 
 #include "core/text/text.h"
-#include "plugins/launch/tool.h"
 
 namespace ladon::launch {
 namespace {
@@ -45,11 +44,11 @@ bool ArrayTask::is_blocked() const {
   return is_waiting() && (why.starts_with("partition") || says("held") || says("perjob") || says("neversatisfied"));
 }
 
-std::map<std::string, ArrayTask> list_array_tasks() {
+std::map<std::string, ArrayTask> list_array_tasks(const Cluster& cluster) {
   constexpr std::size_t fields = 6;
   const ToolResult listed =
-      run_tool({"squeue", "--noheader", "--array", "--all", "--states=all", fmt::format("--user={}", getuid()),
-                "--Format=ArrayJobID:0|,ArrayTaskID:0|,State:0|,RestartCnt:0|,Reason:0|,Command:0"});
+      cluster.run({"squeue", "--noheader", "--array", "--all", "--states=all", fmt::format("--user={}", getuid()),
+                   "--Format=ArrayJobID:0|,ArrayTaskID:0|,State:0|,RestartCnt:0|,Reason:0|,Command:0"});
   if (!listed.succeeded) throw Error("cannot ask SLURM for its jobs: " + listed.error);
   std::map<std::string, ArrayTask> tasks;
   ArrayTask* last = nullptr;
@@ -60,18 +59,20 @@ std::map<std::string, ArrayTask> list_array_tasks() {
       const ArrayTask task{cells[0],  cells[1], cells[2],
                            *restarts, cells[4], text::join(std::span(cells).subspan(fields - 1), "|")};
       last = &(tasks[task.id()] = task);
-    } else if (last != nullptr && !line.empty()) {
+    } else if (last != nullptr && !line.empty() && !line.starts_with("CLUSTER: ")) {
       last->script += '\n' + line;  // A folder's name may hold a line break.
     }
   }
   return tasks;
 }
 
-std::size_t largest_array() {
-  const std::string config = run_tool({"scontrol", "show", "config"}).out;
+std::size_t largest_array(const Cluster& cluster) {
   std::size_t largest = 1000;
-  for (const char* name : {"MaxArraySize", "max_array_tasks"}) {
-    if (const std::size_t limit = setting(config, name).value_or(0); limit > 0) largest = std::min(largest, limit);
+  for (const std::string& one : text::split(cluster.name, ',')) {  // scontrol takes no list.
+    const std::string config = Cluster{one}.run({"scontrol", "show", "config"}).out;
+    for (const char* name : {"MaxArraySize", "max_array_tasks"}) {
+      if (const std::size_t limit = setting(config, name).value_or(0); limit > 0) largest = std::min(largest, limit);
+    }
   }
   return largest;
 }

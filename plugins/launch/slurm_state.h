@@ -4,6 +4,8 @@
 #include <map>
 #include <string>
 
+#include "plugins/launch/cluster.h"
+
 /// What SLURM says of its jobs and its limits.
 namespace ladon::launch {
 
@@ -26,9 +28,9 @@ struct ArrayTask {
 };
 
 /// The user's array tasks by their ids, also those that have just ended. Throws Error.
-std::map<std::string, ArrayTask> list_array_tasks();
+std::map<std::string, ArrayTask> list_array_tasks(const Cluster& cluster);
 
 /// The most array tasks that one array may have. It is at most a thousand, which SLURM accepts by default.
-std::size_t largest_array();
+std::size_t largest_array(const Cluster& cluster);
 
 }  // namespace ladon::launch

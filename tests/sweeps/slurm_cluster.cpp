@@ -66,7 +66,7 @@ std::optional<std::string> SlurmCluster::lack() {
   return std::nullopt;
 }
 
-SlurmCluster::SlurmCluster(int max_array_tasks) {
+SlurmCluster::SlurmCluster(int max_array_tasks, const std::string& more_settings) {
   const std::string top = folder_.path().string();
   // munged refuses a socket that not everyone can reach.
   fs::permissions(top, fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
@@ -85,7 +85,7 @@ SlurmCluster::SlurmCluster(int max_array_tasks) {
             std::to_string(max_array_tasks)}) {
     settings += line + '\n';
   }
-  env_["SLURM_CONF"] = folder_.write("slurm.conf", settings + fixed_settings).string();
+  env_["SLURM_CONF"] = folder_.write("slurm.conf", settings + more_settings + fixed_settings).string();
   folder_.write("cgroup.conf", "CgroupPlugin=cgroup/v1\n");
 
   run({"/usr/sbin/mungekey", "--create", "--keyfile", top + "/munge/key"});

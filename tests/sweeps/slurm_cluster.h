@@ -21,8 +21,8 @@ class SlurmCluster {
   /// Why no cluster can start here, if none can.
   static std::optional<std::string> lack();
 
-  /// Returns once the node is idle. Throws if it does not get there.
-  explicit SlurmCluster(int max_array_tasks = 1000);
+  /// Returns once the node is idle. Throws if it does not get there. `more_settings` are lines of slurm.conf.
+  explicit SlurmCluster(int max_array_tasks = 1000, const std::string& more_settings = "");
   /// Cancels the jobs that are left.
   ~SlurmCluster();
 
