@@ -9,6 +9,7 @@
 
 #include "apps/runner/command_line.h"
 #include "apps/runner/config_choice.h"
+#include "apps/runner/idle_settings.h"
 #include "apps/runner/inspect/inspect.h"
 #include "apps/runner/installation.h"
 #include "apps/runner/job/check.h"
@@ -110,6 +111,8 @@ class Invocation {
                           runnable_);
     JobPlan plan = plan_resume(folder, overrides_,
                                {.resolvers = program_.extensions.resolvers, .plugins = Catalog::of(registry())});
+    for (const Diagnostic& warning : idle_overrides(plan.composition, overrides_))
+      std::cerr << "warning: " + warning.str() + '\n';
     if (!line_.command.empty()) {
       plan.command.erase(std::ranges::find(plan.command, "--"), plan.command.end());
       plan.command.insert(plan.command.end(), std::ranges::find(words_, "--"), words_.end());
@@ -129,9 +132,9 @@ class Invocation {
   void single_job() {
     set_mode("RUN");
     Composition composition = composer_->compose(overrides_);
-    for (const Override& override : overrides_) {
-      if (override.key.starts_with("ladon.sweep."))
-        composer_->repository().warn({"this setting counts only in a sweep; add --multirun", override.origin});
+    for (const auto& warnings : {idle_overrides(composition, overrides_), idle_without_multirun(composition),
+                                 idle_in_job(composition, *with_command(runnable_, line_.command))}) {
+      for (const Diagnostic& warning : warnings) composer_->repository().warn(warning);
     }
     print_warnings();
     if (line_.check) {
@@ -162,6 +165,7 @@ class Invocation {
       if (value) flags.insert(flags.end(), {name, *value});
     }
     SweepPlan plan(*composer_, draft_record(*composer_, overrides_, std::move(flags), line_.command), runnable_);
+    plan.note_idle_settings(overrides_);
     if (line_.dry_run) return list_sweep(plan, line_.wants_json());
     if (line_.check) return check_sweep(plan);
     start_sweep(plan);

@@ -86,6 +86,16 @@ void merge_config(Value& root, const MergeStep& step, const detail::Scope& scope
   }
 }
 
+/// These keys of the hydra node tell a job about its run, so a value that the user gives them is replaced.
+void warn_of_computed_keys(const Value& root, Repository& repository) {
+  for (const char* key : {"hydra.job.override_dirname", "hydra.job.config_name", "hydra.runtime.output_dir",
+                          "hydra.runtime.cwd", "hydra.runtime.version", "hydra.runtime.version_base"}) {
+    const Value* value = find_written(root, split_path(key));
+    if (value != nullptr && !value->is_missing())
+      repository.warn({.message = "this has no effect: ladon sets it", .origin = value->origin(), .key = key});
+  }
+}
+
 }  // namespace
 
 std::string naming_advice(const fs::path& file) {
@@ -205,6 +215,7 @@ Composition Composer::compose(const std::vector<Override>& overrides, Unchosen u
     apply_override(composition.root, *override, scope_, [this] { return repository_.groups(); });
     if (observer) observer(composition.root, override->origin);
   }
+  warn_of_computed_keys(composition.root, repository_);
   fill_runtime(composition, known->second.choices, overrides);
   if (observer) observer(composition.root, {});
   return composition;

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
+#include "core/sweep/params.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -64,6 +67,20 @@ double Objective::loss(const Metrics& metrics) const {
   const auto found = metrics.find(metric);
   if (found == metrics.end()) return NAN;
   return maximizes ? -found->second : found->second;
+}
+
+bool has_sweeper_direction(const Composition& base) {
+  const std::optional<Config> direction = base.whole().find("hydra.sweeper.direction");
+  return direction && is_set_by_user(*direction);
+}
+
+std::optional<Diagnostic> doubt_direction(const Composition& base, const std::string& metric) {
+  if (has_sweeper_direction(base) || !Goal::read(base).direction.empty() || !sounds_better_when_high(metric))
+    return std::nullopt;
+  const char* key = base.whole().contains("hydra.sweeper.direction") ? "hydra.sweeper.direction" : "ladon.direction";
+  return Diagnostic{
+      .message = fmt::format("the search minimises '{}', since no direction is set", metric),
+      .notes = {fmt::format("a grid would maximise it; add {}=maximize, or =minimize if that is meant", key)}};
 }
 
 }  // namespace ladon

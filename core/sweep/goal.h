@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -32,5 +33,10 @@ struct Objective {
   double loss(const Metrics& metrics) const;
   const char* direction() const { return maximizes ? "maximize" : "minimize"; }
 };
+
+/// Whether the user has set hydra.sweeper.direction.
+bool has_sweeper_direction(const Composition& base);
+/// The warning for a search that minimises `metric` only because no direction is set, if a grid would maximise it.
+std::optional<Diagnostic> doubt_direction(const Composition& base, const std::string& metric);
 
 }  // namespace ladon

@@ -146,6 +146,8 @@ Grid::Grid(const std::vector<Override>& overrides, Repository& repository, std::
   std::mt19937_64 random(seed);
   for (const Override& override : overrides) {
     axes_.push_back(make_axis(override, repository, random));
+    if (override.sweep() != nullptr && override.sweep()->tags.contains("log"))
+      repository.warn({"the tag 'log' has no effect in a grid; it is for hydra/sweeper=optuna", override.origin});
     size_ *= axes_.back().size;
     if (size_ > most_jobs) refuse_size(override.origin, most_jobs, "jobs");
   }

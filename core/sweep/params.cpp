@@ -1,5 +1,7 @@
 #include "core/sweep/params.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
@@ -12,13 +14,20 @@ namespace {
 /// An entry of the Optuna plugin's older `search_space`, in the override grammar.
 std::string spell_distribution(const Config& node) {
   const auto type = node.get<std::string>("type");
+  if (type != "int" && type != "float" && type != "categorical")
+    throw node["type"].error(fmt::format("expected int, float or categorical, found '{}'", type));
+  using Names = std::vector<std::string>;
+  const Names known = type == "categorical" ? Names{"type", "choices"} : Names{"type", "low", "high", "step", "log"};
+  for (const auto& [name, value] : node.items()) {
+    if (std::ranges::count(known, name) == 0 && python::truthy(value.value()))
+      throw value.error(fmt::format("a parameter of the type {} has no such key", type),
+                        {suggest(name, known, "it has")});
+  }
   if (type == "categorical") {
     std::vector<std::string> choices;
     for (const Config& choice : node["choices"].elements()) choices.push_back(Element::exactly(choice.resolved()).text);
     return choices.size() == 1 ? choices[0] : text::join(choices, ",");
   }
-  if (type != "int" && type != "float")
-    throw node["type"].error(fmt::format("expected int, float or categorical, found '{}'", type));
 
   const auto low = node.get<double>("low");
   const auto high = node.get<double>("high");
@@ -58,11 +67,24 @@ bool is_shared_setting(const Override& override) {
   return override.is_for_hydra() || (override.is_for_ladon() && override.sweep() == nullptr);
 }
 
+bool is_set_by_user(const Config& setting) {
+  const auto& source = setting.origin().source;
+  return source && !source->name.starts_with("<built-in>/");
+}
+
+bool holds_sweep_params(std::string_view key) {
+  return key == "hydra.sweeper.params" || key == "hydra.sweeper.search_space";
+}
+
 std::vector<Override> sweep_params(const Composition& base, const std::vector<Override>& overrides) {
   std::vector<Override> given = configured_params(base);
   for (const Override& override : overrides) {
-    if (override.sweep() != nullptr && override.is_for_hydra())
-      fail(override.origin, "hydra's own settings cannot be swept");
+    if (override.sweep() != nullptr && override.is_for_hydra()) {
+      fail(override.origin, "hydra's own settings cannot be swept",
+           {override.key.starts_with("hydra.launcher.")
+                ? fmt::format("under SLURM it may refer to a swept value, as in +size=1,2 '{}=${{size}}'", override.key)
+                : ""});
+    }
     if (override.sweep() != nullptr && (override.key.starts_with("ladon.sweep.") || override.key == "ladon.objective" ||
                                         override.key == "ladon.direction"))
       fail(override.origin, "this setting is the whole sweep's, so it cannot be swept");

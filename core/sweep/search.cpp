@@ -1,6 +1,7 @@
 #include "core/sweep/search.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -38,16 +39,23 @@ JobSource::Plan Search::start(const Composition& base) {
     fail({}, fmt::format("the search has more than {} trials, which is ladon's limit", most_trials));
 
   const Goal wanted = Goal::read(base);
-  objective_ = {wanted.objective, plan_.maximizes};
+  objective_ = {wanted.objective, plan_.maximizes || (wanted.direction == "maximize" && !has_sweeper_direction(base))};
   if (!wanted.direction.empty() && wanted.direction != objective_.direction()) {
     throw base.whole()["ladon.direction"].error(fmt::format("the sweeper is set to {}", objective_.direction()),
                                                 {"a search takes its direction from hydra.sweeper.direction"});
   }
+  base_ = base;
+  check_direction();
   return {.jobs = plan_.trials,
           .independent_jobs = std::min(plan_.blind, plan_.trials),
           .most_at_once = plan_.parallel,
           .most_failures = plan_.most_failures,
           .goal = {objective_.metric, objective_.direction()}};
+}
+
+void Search::check_direction() const {
+  if (objective_.maximizes) return;
+  if (const std::optional<Diagnostic> doubt = doubt_direction(base_, objective_.metric)) repository_.warn(*doubt);
 }
 
 bool Search::is_ready(JobNumber number) const {
@@ -87,7 +95,8 @@ double Search::loss_of(const JobEntry& job) {
   std::string& metric = objective_.metric;
   if (metric.empty() && job.metrics.size() == 1) metric = job.metrics.begin()->first;
   if (job.metrics.contains(metric)) {
-    has_seen_objective_ = true;
+    // The objective may have got its name only from this trial.
+    if (!std::exchange(has_seen_objective_, true)) check_direction();
     return objective_.loss(job.metrics);
   }
 

@@ -16,9 +16,9 @@ class Search final : public JobSource {
  public:
   using SweeperFactory = std::function<std::shared_ptr<Sweeper>(const Config& node)>;
 
-  /// start() calls `make_sweeper` with hydra.sweeper, and gives the sweeper `seed`.
-  Search(Space space, std::uint64_t seed, SweeperFactory make_sweeper)
-      : space_(std::move(space)), seed_(seed), make_sweeper_(std::move(make_sweeper)) {}
+  /// start() calls `make_sweeper` with hydra.sweeper, and gives the sweeper `seed`. Warnings go to `repository`.
+  Search(Space space, std::uint64_t seed, SweeperFactory make_sweeper, Repository& repository)
+      : space_(std::move(space)), seed_(seed), make_sweeper_(std::move(make_sweeper)), repository_(repository) {}
 
   bool has_sweeper() const override { return true; }
   void sample(std::uint64_t most, const Visitor& visit) const override;
@@ -34,10 +34,13 @@ class Search final : public JobSource {
 
  private:
   double loss_of(const JobEntry& job);
+  void check_direction() const;
 
   Space space_;
   std::uint64_t seed_;
   SweeperFactory make_sweeper_;
+  Repository& repository_;
+  Composition base_;
   std::shared_ptr<Sweeper> sweeper_;
   Sweeper::Plan plan_;
   Objective objective_;

@@ -10,7 +10,7 @@ set_target_properties(stranger walker PROPERTIES
 
 ladon_add_test(sweeps_test
   SOURCES command_test.cpp report_test.cpp resume_test.cpp search_test.cpp slurm_test.cpp sweep_test.cpp sweeps.cpp
-    slurm_accounting_test.cpp
+    idle_settings_test.cpp slurm_accounting_test.cpp swept_settings_test.cpp
   LIBRARIES ladon::ladon ladon_test_slurm)
 ladon_add_test(slow_sweeps_test
   SOURCES slow_slurm_test.cpp sweeps.cpp

@@ -56,6 +56,45 @@ TEST_F(Slurm, ASweepThatIsLargerThanAnArrayTakesSeveral) {
       << result.err;
 }
 
+TEST_F(Slurm, KeepsToMaxArraySize) {
+  options.env["SLURM_CONF"] = cluster.emplace(1000, "MaxArraySize=2\n").env().at("SLURM_CONF");
+  succeed(slurm + Words{"-m", "x=0,1,2"});
+  EXPECT_EQ(count(ledger(), "starts"), 3);
+}
+
+TEST_F(Slurm, EachJobGetsItsOwnResourcesAndFailsAloneIfSlurmLacksThem) {
+  const RunResult result = run(slurm +
+                               Words{"-m", "+cpus=1,2,99", "x=0,1", "hydra.launcher.cpus_per_task=${cpus}",
+                                     "hydra.launcher.partition='${oc.select:on${cpus},debug}'", "+on99=absent"} +
+                               script("echo $SLURM_CPUS_PER_TASK $SLURM_ARRAY_JOB_ID $SLURM_ARRAY_TASK_ID >seen"));
+  EXPECT_EQ(work.read("sweep/0/seen") + work.read("sweep/1/seen"), "1 1 0\n1 1 1\n");
+  EXPECT_TRUE(work.read("sweep/2/seen").starts_with("2 ") && work.read("sweep/3/seen").starts_with("2 "));
+  EXPECT_EQ(count(result.err, "Submitted 2 jobs"), 2);
+  EXPECT_TRUE(has(result.err, "job #4 failed: SLURM refused it\n  sbatch: error: invalid partition"));
+  EXPECT_TRUE(result.err.ends_with("error: 2 of 6 jobs failed\n")) << result.err;
+}
+
+TEST_F(Slurm, ArraysShareTheSlotsOfArrayParallelism) {
+  // The first array's jobs end at once, and the second then gets its slot.
+  const auto ladon = start(slurm + Words{"-m", "hold=-1,0", "x=0,1,2", "hydra.launcher.comment='held at ${hold}'",
+                                         "hydra.launcher.array_parallelism=2"});
+  ASSERT_TRUE(await("holds", 2)) << ladon->errors_so_far();
+  for (const std::string array : {"0", "1"})
+    EXPECT_TRUE(has(work.read("sweep/.ladon/launcher/array-" + array + ".sh"), "--array=0-2%1\n"));
+  EXPECT_EQ(count(cluster->run({"squeue", "-h", "-r", "-t", "PENDING"}).out, "\n"), 1);
+  let_go();
+  EXPECT_EQ(ladon->wait().status, 0);
+}
+
+TEST_F(Slurm, SrunGetsItsArgumentsAndNullOptionsAreLeftToSlurm) {
+  succeed(slurm +
+          Words{"-m", "x=0", "hydra.launcher.srun_args=[--label,'--export=ALL,OWN=a $b']", "hydra.launcher.nodes=null",
+                "hydra.launcher.tasks_per_node=null", "hydra.launcher.timeout_min=null", "hydra.launcher.name=null",
+                "hydra.launcher.signal_delay_s=null", "hydra.launcher.array_parallelism=null"} +
+          script("echo \"$OWN\" $(squeue -h -j $SLURM_JOB_ID -o %l)"));
+  EXPECT_TRUE(has(work.read("sweep/.submitit/1_0_log.out"), "0: a $b UNLIMITED\n"));
+}
+
 TEST_F(Slurm, SaysWhyAJobCanNeverStart) {
   const auto ladon =
       start(slurm + Words{"-m", "x=0", "hydra.launcher.partition=graceful", "hydra.launcher.timeout_min=101"});

@@ -1,4 +1,4 @@
-// A launcher and a sweeper that know only ladon's public headers.
+// Launchers and a sweeper that know only ladon's public headers.
 
 #include <spawn.h>
 #include <sys/wait.h>
@@ -27,6 +27,30 @@ struct Nice : ladon::Launcher {
   }
 };
 
+/// Runs each job with its own `slot` in the variable SLOT.
+struct Slots : ladon::Launcher {
+  struct Options {
+    int slot = 0;
+    std::string pool;
+
+    friend void describe(ladon::Fields& field, Options& options) {
+      field("slot", options.slot);
+      field("pool", options.pool);
+    }
+  };
+
+  explicit Slots(const Options&) {}
+  static void declare(ladon::Uses& use) { use.reads<int>("hydra.launcher.slot"); }
+
+  void run(ladon::JobQueue& queue) override {
+    while (const auto job = queue.take()) {
+      const int slot = queue.launcher_settings(*job)->get<int>("slot");
+      waitpid(queue.fork_job(*job, {.environment = {{"SLOT", std::to_string(slot)}}}), nullptr, 0);
+      queue.finish(*job, {});
+    }
+  }
+};
+
 /// Climbs the first parameter in steps of 1, and steps back by a half from a trial that got worse.
 struct Climb : ladon::Sweeper {
   Plan start(const std::vector<ladon::Dimension>& parameters, std::uint64_t) override {
@@ -46,5 +70,6 @@ struct Climb : ladon::Sweeper {
 
 LADON_PLUGIN(registry) {
   registry.add<ladon::Launcher, stranger::Nice>("stranger.Nice");
+  registry.add<ladon::Launcher, stranger::Slots>("stranger.Slots");
   registry.add<ladon::Sweeper, stranger::Climb>("stranger.Climb");
 }

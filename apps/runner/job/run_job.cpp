@@ -7,6 +7,7 @@
 #include <ladon/log.h>
 
 #include "apps/runner/callbacks.h"
+#include "apps/runner/idle_settings.h"
 #include "apps/runner/job/handoff.h"
 #include "apps/runner/job/job_environment.h"
 #include "apps/runner/job/questions.h"
@@ -164,6 +165,7 @@ void lead(JobPlan plan, const Runnable& runnable, const std::optional<ExternalRa
   }
   if (!topology) topology = RankTopology::local(settings.ranks);
   for (const RankSlot& slot : topology->others) settings.device_index(slot);
+  if (external) warn_of_replaced_ranks(plan.composition, external->size, external->starter);
   // The number of ranks is recorded, so that cmd.sh and --resume start as many without the rank starter.
   if (external && settings.devices.empty() && plan.composition.whole()["ladon.nprocs"].value() != external->size)
     plan.apply(parse_override(fmt::format("ladon.nprocs={}", external->size)));

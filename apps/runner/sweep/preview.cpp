@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "apps/runner/idle_settings.h"
 #include "apps/runner/job/check.h"
 #include "core/text/text.h"
 
@@ -101,10 +102,15 @@ void check_sweep(const SweepPlan& sweep) {
   sweep.print_warnings();
   Findings findings;
   Uses uses;
-  uses.builds<Launcher>("hydra.launcher");
-  if (has_sweeper) uses.builds<Sweeper>("hydra.sweeper");
-  for (const Use& use : uses.all()) {
-    for (const Fault& fault : find_faults(sweep.base(), sweep.runnable(), use)) findings.add(fault.diagnostic, nullptr);
+  const Use launcher = uses.builds<Launcher>("hydra.launcher");
+  const auto check_use = [&](const Composition& config, const Use& use, const JobEntry* job) {
+    for (const Fault& fault : find_faults(config, sweep.runnable(), use)) findings.add(fault.diagnostic, job);
+  };
+  check_use(sweep.first_job(), launcher, nullptr);
+  if (has_sweeper) check_use(sweep.base(), uses.builds<Sweeper>("hydra.sweeper"), nullptr);
+  // Only its code knows the direction of a sweeper that has no such setting.
+  if (has_sweeper && sweep.base().whole().contains("hydra.sweeper.direction")) {
+    if (const auto doubt = doubt_direction(sweep.base(), Goal::read(sweep.base()).objective)) sweep.warn({*doubt});
   }
 
   std::uint64_t checked = 0;
@@ -113,11 +119,14 @@ void check_sweep(const SweepPlan& sweep) {
     try {
       const Composition composition = sweep.compose_job(job);
       for (const Fault& fault : sweep.runnable().find_faults(composition)) findings.add(fault.diagnostic, &job);
+      if (sweep.launcher_settings(composition)) check_use(composition, launcher, &job);
+      sweep.warn(idle_in_job(composition, sweep.runnable()));
       sweep.folder_of(composition);
     } catch (const ConfigError& error) {
       findings.add(error.diagnostic(), &job);
     }
   });
+  sweep.print_warnings();
   refuse_any(findings.faults(checked, has_sweeper));
   std::cout << fmt::format("No faults in {} {}.\n", checked, has_sweeper ? "trials that span the search" : "jobs");
 }

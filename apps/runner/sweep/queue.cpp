@@ -8,8 +8,18 @@
 #include "core/text/text.h"
 
 namespace ladon {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// A job's name may depend on its overrides.
+std::string log_name(const SweepPlan& sweep, const JobEntry& job) try {
+  return sweep.compose_job(job).whole().get<std::string>("hydra.job.name") + ".log";
+} catch (const ConfigError&) {
+  return output_file;  // The job's failure is about to be reported, and this error would hide it.
+}
+
+}  // namespace
 
 SweepQueue::SweepQueue(SweepPlan& sweep, const JobSource::Plan& plan, bool shows_output)
     : sweep_(sweep),
@@ -31,10 +41,12 @@ std::optional<JobNumber> SweepQueue::take() {
   while (std::optional<JobEntry> job = stop_signal() == 0 ? scheduler_.next() : std::nullopt) {
     try {
       last_taken_.emplace(job->number, sweep_.plan_job(*job));
+      sweep_.check_launcher_settings(last_taken_->second.composition);
     } catch (const ConfigError& error) {
       report(scheduler_.reject(*job, error.what()), {});
       continue;
     }
+    tell_warnings();
     scheduler_.activate(*job);
     progress_->announce(*job);
     return job->number;
@@ -46,12 +58,22 @@ void SweepQueue::finish(JobNumber job, const Ending& ending) {
   const JobEntry entry = JobFile(sweep_.folder(), job).read();
   if (entry.state == JobEntry::State::running) sweep_.runnable().end_leftover_processes(sweep_.folder() / entry.folder);
   if (const auto failure = scheduler_.finish(entry, ending.how, stop_signal() != 0)) report(*failure, ending.log);
+  tell_warnings();
+}
+
+std::optional<Config> SweepQueue::launcher_settings(JobNumber job) const {
+  if (last_taken_ && last_taken_->first == job) return sweep_.launcher_settings(last_taken_->second.composition);
+  return sweep_.launcher_settings(sweep_.compose_job(JobFile(sweep_.folder(), job).read()));
+}
+
+void SweepQueue::tell_warnings() {
+  for (const std::string& warning : sweep_.take_warnings()) tell("warning: " + warning);
 }
 
 void SweepQueue::report(const Scheduler::Failure& failure, const fs::path& launcher_log) {
   std::vector<fs::path> logs;
   if (const fs::path folder = (sweep_.folder() / failure.job.folder).lexically_normal(); failure.job.attempts > 0)
-    logs = {folder / output_file, folder / (sweep_.base().whole().get<std::string>("hydra.job.name") + ".log")};
+    logs = {folder / output_file, folder / log_name(sweep_, failure.job)};
   logs.push_back(launcher_log);
   tell(failure_report(failure, sweep_.settings().retries, logs));
 }

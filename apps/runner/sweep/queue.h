@@ -33,8 +33,10 @@ class SweepQueue final : public JobQueue {
   void adopt(JobNumber job) override { scheduler_.adopt(job); }
   void set_waiting(std::size_t count) override { waiting_ = count; }
   void tell(const std::string& message) override { progress_->tell(message); }
+  std::optional<Config> launcher_settings(JobNumber job) const override;
 
  private:
+  void tell_warnings();
   void report(const Scheduler::Failure& failure, const std::filesystem::path& launcher_log);
 
   const SweepPlan& sweep_;

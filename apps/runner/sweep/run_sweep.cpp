@@ -86,7 +86,7 @@ class SweepRunner {
 
  private:
   std::shared_ptr<Launcher> build_launcher() const {
-    const Config node = sweep_.base().whole()["hydra.launcher"];
+    const Config node = sweep_.launcher_settings();
     std::shared_ptr<Launcher> launcher = sweep_.runnable().registry()->instantiate<Launcher>(node);
     if (!launcher) throw node.error("a sweep needs a launcher");
     return launcher;
@@ -220,6 +220,7 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
     sweep.move_to(folder);
     return run_sweep_job(sweep, {.job = parse_job_number(*resumption.job, sweep.record())});
   }
+  sweep.note_idle_settings(resumption.overrides);
   SweepRunner runner(sweep);
   if (!resumption.overrides.empty() || !resumption.command.empty()) sweep.record().write(folder);
   runner.run(folder);

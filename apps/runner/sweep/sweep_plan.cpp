@@ -6,6 +6,7 @@
 
 #include <ladon/formats.h>
 
+#include "apps/runner/idle_settings.h"
 #include "apps/runner/job/check.h"
 #include "apps/runner/job/folder_name.h"
 #include "apps/runner/runnable/command.h"
@@ -44,8 +45,16 @@ SweepPlan::SweepPlan(Composer& composer, SweepRecord record, std::shared_ptr<con
   } else {
     source_ = std::make_shared<Search>(
         Space(params, composer.repository(), record_.seed), record_.seed,
-        [registry = runnable_->registry()](const Config& node) { return registry->instantiate<Sweeper>(node); });
+        [registry = runnable_->registry()](const Config& node) { return registry->instantiate<Sweeper>(node); },
+        composer.repository());
   }
+
+  try {
+    first_job_ = base_;
+    source_->sample(1, [this](const JobEntry& first) { first_job_ = compose_unchecked(first); });
+  } catch (const ConfigError&) {  // NOLINT(bugprone-empty-catch): it comes again when the job is checked or run.
+  }
+  shared_settings_.emplace(base_, first_job_, *Catalog::of(*runnable_->registry()));
 }
 
 void SweepPlan::move_to(const fs::path& folder) {
@@ -66,22 +75,52 @@ std::vector<Override> SweepPlan::all_overrides(const Lines& own) const {
   return all;
 }
 
-Composition SweepPlan::compose_job(const JobEntry& entry) const {
+Composition SweepPlan::compose_unchecked(const JobEntry& entry) const {
   Composition job = composer_.compose(all_overrides(entry.overrides));
   job.scope.now = base_.scope.now;
-  const Config own = job.whole()["ladon.sweep"];
-  for (const auto& [name, shared] : base_.whole()["ladon.sweep"].items()) {
-    if (own[name].written() == shared.written()) continue;
-    throw own[name].error("this holds for the whole sweep, so a swept config cannot change it",
-                          {fmt::format("set it on the command line, as in ladon.sweep.{}=...", name)});
-  }
   job.set("hydra.job", Map{{"id", std::to_string(entry.number)}, {"num", entry.number}});
   return job;
+}
+
+Composition SweepPlan::compose_job(const JobEntry& entry) const {
+  Composition job = compose_unchecked(entry);
+  const auto [faults, warnings] = shared_settings_->compare(job);
+  const bool is_resumed = composer_.options().frozen.has_value();
+  if (!faults.empty() && !is_resumed) throw ConfigError(faults[0]);
+  warn(faults);
+  warn(warnings);
+  return job;
+}
+
+Config SweepPlan::launcher_node(Composition job) const {
+  if (!folder_.empty()) job.set("hydra.sweep.dir", literal(folder_));
+  return job.whole()["hydra.launcher"];
+}
+
+Config SweepPlan::launcher_settings() const { return launcher_node(first_job_); }
+
+std::optional<Config> SweepPlan::launcher_settings(const Composition& job) const {
+  return shared_settings_->has_own_launcher_settings(job) ? std::optional(launcher_node(job)) : std::nullopt;
+}
+
+void SweepPlan::check_launcher_settings(const Composition& job) const {
+  if (const std::optional<Config> own = launcher_settings(job)) runnable_->registry()->instantiate<Launcher>(*own);
+}
+
+void SweepPlan::note_idle_settings(const std::vector<Override>& overrides) const {
+  warn(idle_overrides(base_, overrides));
+  warn(idle_in_sweep(launcher_settings(), base_.whole()["hydra.sweeper"], *Catalog::of(*runnable_->registry())));
+}
+
+void SweepPlan::warn(const std::vector<Diagnostic>& warnings) const {
+  for (const Diagnostic& warning : warnings) composer_.repository().warn(warning);
 }
 
 void SweepPlan::check_job(const Composition& job) const {
   runnable_->check_before_start(job);
   check_settings(job, *runnable_);
+  check_launcher_settings(job);
+  warn(idle_in_job(job, *runnable_));
 }
 
 fs::path SweepPlan::folder_of(const Composition& job) const {

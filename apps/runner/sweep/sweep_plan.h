@@ -2,10 +2,12 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "apps/runner/job/run_job.h"
+#include "apps/runner/sweep/shared_settings.h"
 #include "core/sweep/definition.h"
 #include "core/sweep/job_source.h"
 
@@ -20,6 +22,8 @@ class SweepPlan {
   const SweepRecord& record() const { return record_; }
   const Runnable& runnable() const { return *runnable_; }
   const Composition& base() const { return base_; }
+  /// The base, if there is no job or the first does not compose.
+  const Composition& first_job() const { return first_job_; }
   const SweepSettings& settings() const { return settings_; }
   /// A grid under Hydra's basic sweeper, and a search under any other.
   JobSource& source() { return *source_; }
@@ -31,6 +35,7 @@ class SweepPlan {
   /// Keeps the config files as they are now, in the record and for all later jobs.
   void freeze();
 
+  /// Refuses a job that changes a setting of the whole sweep. A resumed sweep has begun as it is, so there it warns.
   Composition compose_job(const JobEntry& entry) const;
   /// Throws the error that would stop the job before it starts.
   void check_job(const Composition& job) const;
@@ -38,9 +43,22 @@ class SweepPlan {
   /// Composes the job, and sets `entry.folder` if the job has not run before.
   JobPlan plan_job(JobEntry& entry) const;
 
+  /// What the launcher is built from: hydra.launcher of the first job.
+  Config launcher_settings() const;
+  /// hydra.launcher of this job, if the sweep's launcher reads it.
+  std::optional<Config> launcher_settings(const Composition& job) const;
+  /// Throws the error that the launcher would find in the job's own settings.
+  void check_launcher_settings(const Composition& job) const;
+
+  /// Queues a warning for each setting that will have no effect. `overrides` are those that the user has just given.
+  void note_idle_settings(const std::vector<Override>& overrides) const;
+  void warn(const std::vector<Diagnostic>& warnings) const;
   void print_warnings() const { composer_.print_warnings(); }
+  std::vector<std::string> take_warnings() const { return composer_.repository().take_warnings(); }
 
  private:
+  Composition compose_unchecked(const JobEntry& entry) const;
+  Config launcher_node(Composition job) const;
   std::vector<Override> all_overrides(const std::vector<std::string>& own) const;
 
   Composer& composer_;
@@ -49,6 +67,8 @@ class SweepPlan {
   std::vector<Override> shared_;
   std::vector<Override> changes_;
   Composition base_;
+  Composition first_job_;
+  std::optional<SharedSettings> shared_settings_;
   SweepSettings settings_;
   std::shared_ptr<JobSource> source_;
   std::filesystem::path named_folder_;  // What hydra.sweep.dir says.

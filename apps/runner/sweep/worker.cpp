@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/runner/idle_settings.h"
 #include "core/config/fail.h"
 #include "core/job/metrics_files.h"
 #include "core/process/job_command.h"
@@ -43,7 +44,10 @@ double limit_time(const SweepSettings& settings, const JobQueue::Placement& plac
 }
 
 void place(JobPlan& plan, const JobQueue::Placement& placement) {
-  if (placement.ranks) plan.composition.set("ladon.nprocs", *placement.ranks);
+  if (placement.ranks) {
+    warn_of_replaced_ranks(plan.composition, *placement.ranks, "the launcher");
+    plan.composition.set("ladon.nprocs", *placement.ranks);
+  }
   if (!placement.threads) return;
   const int ranks = std::max(plan.composition.whole().get<int>("ladon.nprocs"), 1);
   setenv("OMP_NUM_THREADS", std::to_string(std::max(*placement.threads / ranks, 1)).c_str(), 1);

@@ -43,7 +43,7 @@ class Scheduling : public testing::Test {
     sweeper = std::make_shared<CountingSweeper>();
     sweeper->plan = plan;
     const Space space(parse_overrides({"x=range(100)"}), composer.repository(), 0);
-    start(std::make_unique<Search>(space, 0, [this](const Config&) { return sweeper; }), config);
+    start(std::make_unique<Search>(space, 0, [this](const Config&) { return sweeper; }, composer.repository()), config);
   }
 
   /// Activates every job that can start now.
