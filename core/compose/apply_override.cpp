@@ -42,6 +42,12 @@ bool is_declared(const PlacePtr& place) {
   return (type && type->kind == Type::Kind::record) || place->full_key() == "hydra" || place->full_key() == "ladon";
 }
 
+/// The jobs of a sweep may differ in whether they have a key, so there only '++' is advice that works for all of them.
+bool is_in_sweep(const Value& root) {
+  const Value* mode = find_written(root, {"hydra", "mode"});
+  return mode != nullptr && *mode == "MULTIRUN";
+}
+
 void remove(Value& root, const Override& override, const detail::Scope& scope) {
   const auto refuse = [&](const std::string& why, std::string note = "") {
     fail(override.origin, fmt::format("cannot delete '{}': {}", override.key, why), {std::move(note)});
@@ -91,7 +97,8 @@ void set(Value& root, const Override& override, const detail::Scope& scope) {
       const Origin& origin = present.selection.place->value.origin();
       fail(override.origin, fmt::format("cannot add '{}': the config already has it", override.key),
            {origin.source ? "it is set at " + origin.str() : "",
-            "leave out the '+' to change it, or write '++' to add or change it"});
+            is_in_sweep(root) ? "write '++' to add or change it, as each job needs"
+                              : "leave out the '+' to change it, or write '++' to add or change it"});
     }
   }
   // A '+' may add to Hydra's own schemas. ladon's would only hide a misspelt setting that way.
@@ -148,6 +155,19 @@ void admit(Value& root, const Path& path, const Parameter& parameter, const Orig
   update(root, path, earlier, scope, map != nullptr && map->type() ? NewKeys::forced : NewKeys::allowed, origin);
 }
 
+/// One word for a shell, in double quotes where that is safe, since those are easier to read around single ones.
+std::string quote_for_advice(const std::string& word) {
+  return word.find_first_of("\"$`\\!") == std::string::npos ? '"' + word + '"' : text::shell_quote(word);
+}
+
+std::string advise_adding(const Value& root, const Override& override) {
+  constexpr std::size_t longest_repeated = 80;
+  // A job's override may be one value of a sweep, so it is not what the user has typed.
+  if (is_in_sweep(root)) return "to add it where a job lacks it, start the override with '++'";
+  if (override.line().size() > longest_repeated) return "to add it, start the override with '+'";
+  return "to add it, write " + text::shell_quote('+' + override.line());
+}
+
 ConfigError explain(const UnknownKey& error, const Value& root, const Override& override,
                     const std::vector<Parameter>& declared, const std::vector<std::string>& groups) {
   Diagnostic fault = error.diagnostic();
@@ -167,7 +187,7 @@ ConfigError explain(const UnknownKey& error, const Value& root, const Override& 
     fault.notes.insert(fault.notes.begin(), did_you_mean(override.key, groups));
   }
   if (override.action == Override::Action::change && !override.is_for_ladon()) {
-    fault.notes.push_back("to add it, write +" + text::shorten(override.line(), 80));
+    fault.notes.push_back(advise_adding(root, override));
   }
   return ConfigError(std::move(fault));
 }
@@ -203,8 +223,9 @@ void refuse_sweeps(const std::vector<Override>& overrides) {
     const std::string values = override.line().substr(override.line().find('=') + 1);
     const std::string key = override.prefix() + override.target();
     fail(override.origin, "a comma makes this a sweep, which needs --multirun",
-         {fmt::format("for a list, write '{}=[{}]'", key, values),
-          fmt::format("for a string, write \"{}='{}'\"", key, values)});
+         {"for a list, write " + text::shell_quote(fmt::format("{}=[{}]", key, values)),
+          "for a string, write " +
+              quote_for_advice(fmt::format("{}='{}'", key, text::replace_all(values, "'", "\\'")))});
   }
 }
 

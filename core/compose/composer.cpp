@@ -96,11 +96,38 @@ void warn_of_computed_keys(const Value& root, Repository& repository) {
   }
 }
 
+bool sweeps_a_group(Repository& repository, const Value& root, const std::vector<Override>& overrides) {
+  std::vector<std::string> swept;
+  if (const Value* params = find_written(root, {"hydra", "sweeper", "params"}); params != nullptr && params->is_map())
+    swept = key_names(params->map());
+  for (const Override& override : overrides) {
+    if (override.sweep() == nullptr) continue;
+    const auto* zip = std::get_if<Sweep::Zip>(&override.sweep()->values);
+    std::ranges::copy(zip != nullptr ? zip->keys : std::vector{override.key}, std::back_inserter(swept));
+  }
+  return std::ranges::any_of(swept, [&](const std::string& key) {
+    const std::string group = key.substr(0, key.find('@'));
+    return repository.is_group(group.substr(std::min(group.find_first_not_of('+'), group.size())));
+  });
+}
+
+/// A sweep's own config lacks the options that its jobs choose, so only the jobs can judge an override of a value.
+void apply_where_possible(Value& root, Override override, const detail::Scope& scope) {
+  if (override.action != Override::Action::remove) override.action = Override::Action::force_add;
+  try {
+    Value changed = root;
+    apply_override(changed, override, scope, [] { return std::vector<std::string>(); });
+    root = std::move(changed);
+  } catch (const ConfigError&) {  // NOLINT(bugprone-empty-catch): each job that it does not fit reports it.
+  }
+}
+
 }  // namespace
 
 std::string naming_advice(const fs::path& file) {
   return fmt::format("write --config-path {} --config-name {}",
-                     file.has_parent_path() ? file.parent_path().string() : ".", file.filename().string());
+                     text::shell_quote(file.has_parent_path() ? file.parent_path().string() : "."),
+                     text::shell_quote(file.filename().string()));
 }
 
 Config Composition::whole() const { return Place::config(Place::root(root, scope)); }
@@ -154,21 +181,21 @@ void Composer::set_search_path(const std::vector<Override>& overrides) {
   if (primary != nullptr && !primary->content.is_map()) {
     fail(primary->content.origin(), "expected a map as the primary config, found a list");
   }
-  const auto given = std::ranges::find_if(overrides, [](const Override& override) {
+  const auto given = std::find_if(overrides.rbegin(), overrides.rend(), [](const Override& override) {
     return override.key == "hydra.searchpath" && override.action == Override::Action::change &&
            override.value() != nullptr;
   });
-  if (primary == nullptr && given == overrides.end()) return;
+  if (primary == nullptr && given == overrides.rend()) return;
 
-  const Value holder = given != overrides.end() ? nest({"hydra", "searchpath"}, *given->value()) : primary->content;
+  const Value holder = given != overrides.rend() ? nest({"hydra", "searchpath"}, *given->value()) : primary->content;
   const std::optional<Config> listed = Place::config(Place::root(holder, scope_)).find("hydra.searchpath");
   if (!listed || listed->written().is_missing() || listed->value().is_null()) return;
 
   SearchPath path = fixed_path_;
   for (const Config& element : listed->elements()) {
     const SearchEntry& entry = *path.insert(
-        path.end() - 1, parse_search_entry(element, given != overrides.end() ? "hydra.searchpath in command-line"
-                                                                             : "hydra.searchpath in main"));
+        path.end() - 1, parse_search_entry(element, given != overrides.rend() ? "hydra.searchpath in command-line"
+                                                                              : "hydra.searchpath in main"));
     std::error_code ignored;
     if (!options_.frozen && !fs::is_directory(entry.folder, ignored)) {
       repository_.warn({fmt::format("there is no folder '{}' to search", entry.folder.string()), element.origin()});
@@ -211,8 +238,14 @@ Composition Composer::compose(const std::vector<Override>& overrides, Unchosen u
   }
 
   Composition composition{known->second.root, scope_};
+  const auto groups = [this] { return repository_.groups(); };
+  const bool leaves_to_jobs = unchosen == Unchosen::skip && sweeps_a_group(repository_, composition.root, overrides);
   for (const Override* override : of_values) {
-    apply_override(composition.root, *override, scope_, [this] { return repository_.groups(); });
+    if (leaves_to_jobs && !override->is_setting()) {
+      apply_where_possible(composition.root, *override, scope_);
+    } else {
+      apply_override(composition.root, *override, scope_, groups);
+    }
     if (observer) observer(composition.root, override->origin);
   }
   warn_of_computed_keys(composition.root, repository_);

@@ -103,13 +103,16 @@ Config read_backend(const JobSettings& settings, Registry& registry) {
   auto name = node.as<std::string>();
   if (name == "auto" || name == "mpi") name = is_on_gpus && is_known("nccl") ? "nccl" : "gloo";
   if (!is_known(name)) {
-    throw node.error(
-        fmt::format("this build of ladon has no backend '{}' to join several ranks", name),
-        {known.empty() ? "it was built without libtorch; set ladon.nprocs=1" : suggest(name, known, "it has"),
-         name == "nccl" ? "NCCL comes with the CUDA build: scripts/build cuda" : ""});
+    throw node.error(fmt::format("this build of ladon has no backend '{}' to join several ranks", name),
+                     {known.empty() ? "it was built without libtorch; run one rank, with ladon.nprocs=1, at most one "
+                                      "device and no mpirun or srun"
+                                    : suggest(name, known, "it has"),
+                      name == "nccl" ? "NCCL comes with the CUDA build: scripts/build cuda" : ""});
   }
-  if (name == "nccl" && !is_on_gpus)
-    throw node.error("NCCL joins GPUs, and the config's device is not cuda", {"pass device=cuda or backend=gloo"});
+  if (name == "nccl" && !is_on_gpus) {
+    throw node.error("NCCL joins GPUs, and the config's device is not cuda",
+                     {fmt::format("pass {}device=cuda or backend=gloo", settings.config.find("device") ? "" : "+")});
+  }
   return node_naming(std::string(backend_prefix) + name, node);
 }
 

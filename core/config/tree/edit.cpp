@@ -59,8 +59,12 @@ class Editor {
     if (source.is_missing()) return;
     if (node.is_map() && source.is_map()) return merge_maps(node, source);
     if (node.is_container() && source.is_container() && node.kind() != source.kind()) {
+      // A sweep keeps only the last of two overrides that start alike, so the example starts with '++'.
+      const auto& from = source.origin().source;
+      const bool is_override = from && from->kind == Source::Kind::command_line;
       fail_at_key(source.origin(), key(), fmt::format("cannot merge {} into {}", found(source), found(node)),
-                  {earlier(node), "to change its kind, set it to null first"});
+                  {earlier(node),
+                   "to change its kind, set it to null first" + (is_override ? ", with ++" + key() + "=null" : "")});
     }
     assign(node, source);
   }
