@@ -39,7 +39,9 @@ ladon_add_test(compose_test
   LIBRARIES ladon_compose_closure)
 ladon_add_test(sweep_test SOURCES core/sweep/grid_test.cpp LIBRARIES ladon_sweep_closure)
 ladon_add_test(process_test SOURCES core/process/process_test.cpp LIBRARIES ladon_process_closure)
-ladon_add_test(job_test SOURCES core/job/job_runtime_test.cpp core/job/job_test.cpp LIBRARIES ladon_job_closure)
+ladon_add_test(job_test
+  SOURCES core/job/job_runtime_test.cpp core/job/job_test.cpp core/job/results_file_test.cpp
+  LIBRARIES ladon_job_closure)
 ladon_add_test(registry_test
   SOURCES registry/checker_test.cpp registry/kit_test.cpp registry/registry_test.cpp
   LIBRARIES ladon_registry_closure)

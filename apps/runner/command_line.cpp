@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/compose/override.h"
 #include "core/config/fail.h"
 #include "core/text/text.h"
 
@@ -92,6 +93,25 @@ void check_value(const Spec& spec, const std::string& value) {
        {did_you_mean(value, choices)});
 }
 
+/// Gives a flag its value. A later choice of a config or a format replaces an earlier one, as in Hydra, so that it can
+/// follow an alias or a cmd.sh. Any other flag with two values asks for two things, of which only one would be done.
+void set_flag(C& line, const Spec& spec, const std::string& value) {
+  C::Flag& flag = line.*spec.member;
+  if (flag && *flag != value) {
+    const std::string twice =
+        text::printable(fmt::format("{} is given twice, as '{}' and '{}'", spec.name, *flag, value));
+    constexpr std::array replaceable = {&C::config_path, &C::config_name, &C::cfg, &C::format};
+    if (std::ranges::count(replaceable, spec.member) == 0) {
+      const std::string folders = "hydra.searchpath=" + Element::exactly(List{*flag, value}).text;
+      fail({}, twice,
+           {spec.member == &C::config_dir ? "for several folders, write " + text::shell_quote(folders)
+                                          : "run ladon once for each"});
+    }
+    line.warnings.push_back(twice + "; the later one counts");
+  }
+  flag = value;
+}
+
 void check_combination(const C& line) {
   std::vector<std::string> commands;
   for (const Spec& spec : specs) {
@@ -146,7 +166,7 @@ CommandLine parse_command_line(const std::vector<std::string>& words) {
       fail({}, fmt::format("{} needs a value: {} {}", spec.name, spec.name, spec.value));
     }
     if (value) check_value(spec, *value);
-    line.*spec.member = value.value_or("");
+    set_flag(line, spec, value.value_or(""));
   }
   check_combination(line);
   return line;

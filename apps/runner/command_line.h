@@ -17,6 +17,7 @@ struct CommandLine {
   Flag help, hydra_help, version;
   std::vector<std::string> overrides;
   std::vector<std::string> command;  ///< The words after `--`.
+  std::vector<std::string> warnings;
 
   bool wants_json() const { return format == "json"; }
 };

@@ -20,6 +20,7 @@
 #include "apps/runner/sweep/run_sweep.h"
 #include "apps/runner/sweep/show_report.h"
 #include "core/process/signals.h"
+#include "core/process/standard_streams.h"
 
 namespace ladon {
 namespace {
@@ -35,6 +36,7 @@ class Invocation {
         runnable_(make_app_runnable(program, job_function)) {}
 
   void run() {
+    for (const std::string& warning : line_.warnings) std::cerr << "warning: " + warning + '\n';
     if (line_.version) return print("ladon " LADON_VERSION "\n");
     if (line_.targets) return print(show_targets(registry(), *line_.targets, line_.wants_json()));
     if (line_.schema) return print(json_schema(registry()));
@@ -182,6 +184,7 @@ class Invocation {
 }  // namespace
 
 int main(int argc, const char* const* argv, const Program& program, const JobFunction& job_function) {
+  tolerate_closed_streams();
   std::optional<Invocation> invocation;
   const auto finish = [&](int status, std::string_view error) {
     std::cout.flush();
@@ -193,7 +196,7 @@ int main(int argc, const char* const* argv, const Program& program, const JobFun
     invocation.emplace(argc > 0 ? std::vector<std::string>(argv, argv + argc) : std::vector<std::string>{"ladon"},
                        program, job_function);
     invocation->run();
-    return finish(std::cout.flush() ? 0 : 1, "cannot write to standard output");
+    return finish(std::cout.flush() || has_output_lost_its_reader() ? 0 : 1, "cannot write to standard output");
   } catch (const ConfigError& error) {
     return finish(2, error.what());
   } catch (const Interrupted& stop) {

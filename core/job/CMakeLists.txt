@@ -1,6 +1,7 @@
 ladon_add_layer(job
   SOURCES
-    debugger.cpp job_runtime.cpp metrics_files.cpp metrics_sinks.cpp progress.cpp run_folder.cpp
+    command_script.cpp debugger.cpp job_runtime.cpp job_status.cpp metric_text.cpp metrics_files.cpp metrics_sinks.cpp
+    program_result.cpp progress.cpp run_folder.cpp
   USES ranks
   LIBRARIES ladon_job_log)
 target_sources(ladon_job PRIVATE data_digest.cpp input_recorder.cpp job_inputs.cpp)

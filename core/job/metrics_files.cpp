@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -13,6 +14,7 @@
 #include "core/config/fail.h"
 #include "core/config/formats/source.h"
 #include "core/config/python/spelling.h"
+#include "core/job/metric_text.h"
 #include "core/process/descriptor.h"
 #include "core/text/csv.h"
 #include "core/text/text.h"
@@ -37,6 +39,47 @@ std::vector<std::string> header_cells(const std::vector<std::string>& lines, con
   std::vector<std::string> cells = text::CsvReader(text::LineReader::of_text(lines[0], file.string())).next();
   std::ranges::transform(cells, cells.begin(), text::csv_cell);
   return cells;
+}
+
+std::optional<double> number_in(const Value& value) {
+  if (value.is_number()) return value.number();
+  if (value.is_bool()) return value.boolean() ? 1 : 0;
+  if (value.is_null()) return NAN;
+  return value.is_string() ? read_metric(value.string()) : std::nullopt;
+}
+
+bool ends_in_any(const std::string& name, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, text::lower(name.substr(name.find_last_of("/_-. ") + 1))) > 0;
+}
+
+bool is_counter(const Metrics::value_type& metric) {
+  return ends_in_any(metric.first, {"epoch", "epochs", "step", "steps", "iter", "iteration", "seed"});
+}
+
+bool has_ambiguous_comma(const Value& value) { return value.is_string() && resembles_number(value.string()); }
+
+/// Tells a metric that has gone wrong, such as "val_loss": "n/a", from a note such as "model": "resnet".
+bool is_meant_as_metric(const std::string& name, const Value& value) {
+  return has_ambiguous_comma(value) || ends_in_any(name, {"acc", "accuracy", "auc", "f1", "loss", "mae", "mse",
+                                                          "perplexity", "ppl", "reward", "rmse", "score"});
+}
+
+using NamedValues = std::vector<std::pair<std::string, Value>>;
+
+/// Adds the numbers in `object` to `results`, and its other values to `others`.
+void add_metrics(const Map& object, const std::string& prefix, ResultsFile& results, NamedValues& others) {
+  for (const auto& [key, value] : object) {
+    const std::string name = prefix + key.string();
+    if (!value.is_null() && (!value.is_number() || std::isinf(value.number()))) results.is_flat_numbers = false;
+    if (value.is_map()) {
+      add_metrics(value.map(), name + "/", results, others);
+    } else if (const std::optional<double> number = number_in(value)) {
+      if (!results.metrics.emplace(name, *number).second)
+        fail(value.origin(), fmt::format("two values have the name '{}'", text::printable(name)));
+    } else {
+      others.emplace_back(name, value);
+    }
+  }
 }
 
 }  // namespace
@@ -83,15 +126,28 @@ void write_metrics(const std::filesystem::path& folder, const Metrics& metrics) 
   write_file(folder / results_file, to_json(values));
 }
 
-Metrics read_metrics(const std::filesystem::path& folder) {
-  Metrics metrics;
-  if (!std::filesystem::exists(folder / results_file)) return metrics;
-  const Value content = read_json(read_source(folder / results_file));
+ResultsFile ResultsFile::read(const std::filesystem::path& file) {
+  const Value content = read_json(read_source(file));
   if (!content.is_map()) fail(content.origin(), "expected an object of metrics, found " + found(content));
-  for (const auto& [name, value] : content.map()) {
-    if (value.is_number() || value.is_null()) metrics[name.string()] = value.is_null() ? NAN : value.number();
+  ResultsFile results;
+  NamedValues others;
+  add_metrics(content.map(), "", results, others);
+  // Beside nothing but counters, the result must be among the other values, whatever its name.
+  const bool has_only_counters = !results.metrics.empty() && std::ranges::all_of(results.metrics, is_counter);
+  for (const auto& [name, value] : others) {
+    if (!has_only_counters && !is_meant_as_metric(name, value)) continue;
+    results.metrics.emplace(name, NAN);
+    results.doubts.push_back(
+        {fmt::format("expected a number, found {}; it counts as NaN", found(value)),
+         value.origin(),
+         text::printable(name),
+         {has_ambiguous_comma(value) ? "its comma may mark decimals or thousands; write it without a comma" : ""}});
   }
-  return metrics;
+  return results;
+}
+
+Metrics read_metrics(const std::filesystem::path& folder) {
+  return std::filesystem::exists(folder / results_file) ? ResultsFile::read(folder / results_file).metrics : Metrics();
 }
 
 }  // namespace ladon

@@ -1,6 +1,9 @@
 #include "core/job/run_folder.h"
 
-#include <cstdlib>
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
 #include <thread>
 
 #include <fmt/format.h>
@@ -9,8 +12,9 @@
 #include <ladon/formats.h>
 
 #include "core/config/fail.h"
+#include "core/job/command_script.h"
+#include "core/job/job_status.h"
 #include "core/process/descriptor.h"
-#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -90,17 +94,15 @@ void JobRecord::write(const fs::path& folder, const fs::path& working_folder) co
                                                {"command", List(command.begin(), command.end())},
                                                {"config", root}}));
 
-  std::string script = "#!/bin/sh\n";
-  if (const char* plugins = std::getenv("LADON_PLUGIN_PATH"); plugins != nullptr && *plugins != '\0')
-    script += fmt::format("export LADON_PLUGIN_PATH={}\n", text::shell_quote(plugins));
-  script += fmt::format("cd {} &&\n  exec {} \"$@\"\n", text::shell_quote(working_folder.string()),
-                        text::shell_words(command));
-  replace_file(folder / script_file, script);
+  replace_file(folder / script_file, command_script(command, working_folder));
   std::error_code ignored;  // Not every file system has permissions.
   fs::permissions(folder / script_file, fs::perms::owner_exec, fs::perm_options::add, ignored);
 }
 
-bool RunFolder::is_taken(const fs::path& folder) { return !FileLock::try_lock(folder / job_lock); }
+bool RunFolder::is_taken(const fs::path& folder) {
+  if (!fs::exists(folder / job_lock)) return false;
+  return flock(Descriptor::open(folder / job_lock, O_RDONLY).number(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
 
 RunFolder::RunFolder(const fs::path& wanted, Naming naming, Holder holder)
     : path_(create_run_folder(wanted, naming)), lock_(lock(path_, holder)) {}
@@ -130,6 +132,7 @@ std::optional<fs::path> RunFolder::move_description_aside(std::vector<std::strin
   if (aside && fs::exists(path_ / record_file)) {
     create(*aside / private_folder);
     fs::copy_file(path_ / record_file, *aside / record_file);
+    if (fs::exists(path_ / JobStatus::file)) fs::copy_file(path_ / JobStatus::file, *aside / JobStatus::file);
   }
   // The app's own reports stay, since the job goes on, and are copied, since it may write them again.
   if (aside && fs::exists(path_ / own_folder_mark)) {

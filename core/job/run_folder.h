@@ -36,7 +36,7 @@ class RunFolder {
   enum class Holder : bool { job, sweep };
 
   static constexpr const char* checkpoint = "checkpoints/last";
-  /// Whether a live job has this folder.
+  /// Whether a live job has this folder. It needs no write access.
   static bool is_taken(const std::filesystem::path& folder);
 
   /// Creates the folder if need be. Throws ConfigError if a live run has it.

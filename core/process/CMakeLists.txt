@@ -1,4 +1,5 @@
 ladon_add_layer(process
   SOURCES
-    descendants.cpp descriptor.cpp files.cpp job_command.cpp program.cpp signals.cpp subprocess.cpp this_process.cpp
+    crash_note.cpp descendants.cpp descriptor.cpp files.cpp job_command.cpp keeper.cpp program.cpp signals.cpp
+    standard_streams.cpp subprocess.cpp this_process.cpp
   USES config)

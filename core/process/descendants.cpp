@@ -40,13 +40,11 @@ std::vector<pid_t> Descendants::find() const {
   return found;
 }
 
-bool Descendants::end() const {
+void Descendants::end() const {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + 1min;
   // A process may start another before it dies, so the search is repeated until it finds none.
-  for (bool were_any = false;; were_any = true) {
-    const std::vector<pid_t> left = find();
-    if (left.empty()) return were_any;
+  for (std::vector<pid_t> left = find(); !left.empty(); left = find()) {
     if (std::chrono::steady_clock::now() > deadline)
       throw Error(fmt::format("the process {} of this job cannot be ended", left[0]));
     for (const pid_t pid : left) kill(pid, SIGKILL);

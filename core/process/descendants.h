@@ -20,8 +20,8 @@ class Descendants {
   const std::string& mark() const { return mark_; }
 
   std::vector<pid_t> find() const;
-  /// Kills them and waits until they are gone. Returns whether there were any.
-  bool end() const;
+  /// Kills them and waits until they are gone.
+  void end() const;
 
  private:
   std::string mark_;

@@ -1,17 +1,15 @@
 #include "core/process/job_command.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <optional>
 
 #include "core/process/descendants.h"
-#include "core/process/program.h"
+#include "core/process/keeper.h"
 #include "core/process/signals.h"
 #include "core/process/this_process.h"
 
@@ -21,44 +19,47 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-/// Whether a program's output should be copied to `file`. A program in the foreground keeps its terminal instead, and
-/// one whose output already goes to the file needs no copy.
-bool needs_copy(const fs::path& file) {
-  struct stat out{};
+/// The streams of a program that go through this process, which copies them to `file` and outlives their reader. A
+/// program in the foreground keeps its terminal, and one whose output already goes to the file needs no copy.
+std::vector<int> streams_to_relay(const fs::path& file) {
+  struct stat stream{};
   struct stat log{};
-  if (tcgetpgrp(STDOUT_FILENO) == getpgrp()) return false;
-  return fstat(STDOUT_FILENO, &out) != 0 || stat(file.c_str(), &log) != 0 || out.st_ino != log.st_ino ||
-         out.st_dev != log.st_dev;
+  if (tcgetpgrp(STDOUT_FILENO) == getpgrp()) {
+    if (fstat(STDERR_FILENO, &stream) == 0 && S_ISFIFO(stream.st_mode)) return {STDERR_FILENO};
+    return {};
+  }
+  if (fstat(STDOUT_FILENO, &stream) == 0 && stat(file.c_str(), &log) == 0 && stream.st_ino == log.st_ino &&
+      stream.st_dev == log.st_dev)
+    return {};
+  return {STDOUT_FILENO, STDERR_FILENO};
 }
 
-/// Passes a program's standard output and error on to this process's own, and copies both to a file.
+/// Passes one of a program's output streams on to this process's own, and copies it to a file.
 class Tee {
  public:
-  explicit Tee(const fs::path& file) : file_(Descriptor::open(file, O_WRONLY | O_CREAT | O_APPEND)) {
-    for (const Pipe& pipe : pipes_) fcntl(pipe.read_end.number(), F_SETFL, O_NONBLOCK);
+  Tee(int stream, const fs::path& file)
+      : stream_(stream), file_(Descriptor::open(file, O_WRONLY | O_CREAT | O_APPEND)) {
+    fcntl(source(), F_SETFL, O_NONBLOCK);
   }
 
-  /// Redirects the two streams. Call it in the child.
-  void connect() const {
-    for (int i = 0; i < 2; ++i) dup2(pipes_[i].write_end.number(), STDOUT_FILENO + i);
-  }
-  int source(int stream) const { return pipes_[stream].read_end.number(); }
+  /// Redirects the stream. Call it in the child.
+  void connect() const { dup2(pipe_.write_end.number(), stream_); }
+  int source() const { return pipe_.read_end.number(); }
 
   /// Copies what has come so far. It reads as much as a pipe can hold, so one call gets all that an ended program left.
   void pump() {
-    for (int i = 0; i < 2; ++i) {
-      block_.resize(static_cast<std::size_t>(fcntl(source(i), F_GETPIPE_SZ)));
-      const ssize_t count = read(source(i), block_.data(), block_.size());
-      if (count <= 0) continue;
-      file_.write_all({block_.data(), static_cast<std::size_t>(count)});
-      std::fwrite(block_.data(), 1, static_cast<std::size_t>(count), i == 0 ? stdout : stderr);
-      std::fflush(stdout);
-    }
+    block_.resize(static_cast<std::size_t>(fcntl(source(), F_GETPIPE_SZ)));
+    const ssize_t count = read(source(), block_.data(), block_.size());
+    if (count <= 0) return;
+    file_.write_all({block_.data(), static_cast<std::size_t>(count)});
+    std::fwrite(block_.data(), 1, static_cast<std::size_t>(count), stream_ == STDOUT_FILENO ? stdout : stderr);
+    std::fflush(stdout);
   }
 
  private:
+  int stream_;
   Descriptor file_;
-  std::array<Pipe, 2> pipes_{Pipe::open(), Pipe::open()};
+  Pipe pipe_ = Pipe::open();
   std::string block_;
 };
 
@@ -77,54 +78,45 @@ Words environment_with(const Words& variables) {
 class JobCommand {
  public:
   JobCommand(const fs::path& folder, int rank) : descendants_(folder, rank) {
-    if (needs_copy(folder / output_file)) tee_.emplace(folder / output_file);
-    // If this process is to die with its parent, it must kill the command's processes first. So the parent's death only
-    // wakes it, and the destructor raises the real signal.
-    prctl(PR_GET_PDEATHSIG, &death_signal_);
-    if (death_signal_ != 0) prctl(PR_SET_PDEATHSIG, SIGCHLD);
-  }
-  JobCommand(const JobCommand&) = delete;
-  JobCommand& operator=(const JobCommand&) = delete;
-  ~JobCommand() {
-    if (process_ && process_->pid() != 0) {
-      send_to_all(SIGKILL);
-      process_->wait();
-    }
-    prctl(PR_SET_PDEATHSIG, death_signal_);
-    if (is_orphan()) raise(death_signal_);
+    for (const int stream : streams_to_relay(folder / output_file)) tees_.emplace_back(stream, folder / output_file);
   }
 
   CommandEnd run(Words words, Words variables) {
     variables.push_back(descendants_.mark());
-    process_.emplace(start_program({std::move(words), environment_with(variables)}, {}, [this] {
+    keeper_.emplace(ProgramCall{std::move(words), environment_with(variables)}, descendants_, [this] {
       signals_.release();
-      if (tee_) tee_->connect();
-    }));
-    while (!process_->try_reap()) {
-      // The time limit matters only if another thread has taken the SIGCHLD.
-      wait_for_input({signals_.descriptor(), tee_ ? tee_->source(0) : -1, tee_ ? tee_->source(1) : -1},
-                     std::chrono::milliseconds(200));
-      if (tee_) tee_->pump();
+      std::ranges::for_each(tees_, &Tee::connect);
+    });
+    std::vector<int> watched = {signals_.descriptor(), keeper_->descriptor()};
+    for (const Tee& tee : tees_) watched.push_back(tee.source());
+    while (!keeper_->status()) {
+      // The time limit matters only if another thread has taken a stop signal.
+      wait_for_input(watched, std::chrono::milliseconds(200));
+      std::ranges::for_each(tees_, &Tee::pump);
       take_signals();
     }
     take_signals();
-    if (!process_->status().is_success() || stop_signal_ != 0) descendants_.end();
-    if (tee_) tee_->pump();
-    return {process_->status(), stop_signal_};
+    const ExitStatus status = *keeper_->status();
+    if (status.is_success() && stop_signal_ == 0) {
+      keeper_->dismiss();
+    } else {
+      keeper_->end_all();
+      descendants_.end();  // The keeper may itself have been killed.
+    }
+    std::ranges::for_each(tees_, &Tee::pump);
+    return {status, stop_signal_};
   }
 
  private:
-  bool is_orphan() const { return death_signal_ != 0 && getppid() != parent_; }
-
-  void send_to_all(int signal) const {
+  void send_to_all(int signal) {
     const std::vector<pid_t> marked = descendants_.find();
     for (const pid_t pid : marked) kill(pid, signal);
     // The command may have dropped the mark from its own environment.
-    if (std::ranges::count(marked, process_->pid()) == 0) process_->send(signal);
+    if (std::ranges::count(marked, keeper_->program()) == 0 && !keeper_->status()) kill(keeper_->program(), signal);
   }
 
   void take_signals() {
-    bool is_urgent = is_orphan();
+    bool is_urgent = false;
     for (signalfd_siginfo details{}; read(signals_.descriptor(), &details, sizeof details) > 0;) {
       const auto number = static_cast<int>(details.ssi_signo);
       if (number == SIGINT && ctrl_c_.is_second(static_cast<pid_t>(details.ssi_pid))) is_urgent = true;
@@ -132,10 +124,7 @@ class JobCommand {
       if (number != SIGCHLD) stop(number, number != SIGINT || details.ssi_code != SI_KERNEL);
     }
     if (pending_stop_signal() != 0) stop(pending_stop_signal(), true);
-    if (!is_urgent) return;
-    process_->send(SIGKILL);
-    descendants_.end();
-    if (is_orphan() && getpgrp() == getpid()) kill(0, SIGKILL);
+    if (is_urgent) keeper_->end_all();
   }
 
   void stop(int signal, bool passes_on) {
@@ -147,10 +136,8 @@ class JobCommand {
   Descendants descendants_;
   HeldSignals signals_;
   CtrlC ctrl_c_;
-  std::optional<Tee> tee_;
-  pid_t parent_ = getppid();
-  int death_signal_ = 0;
-  std::optional<Subprocess> process_;
+  std::vector<Tee> tees_;
+  std::optional<Keeper> keeper_;
   int stop_signal_ = 0;
 };
 

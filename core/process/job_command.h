@@ -17,7 +17,8 @@ struct CommandEnd {
 };
 
 /// Runs a program for one rank of the job in `folder`, with NAME=VALUE `variables` added to its environment. A stop
-/// signal is passed on to it and to its descendants. Throws Error if it cannot be started.
+/// signal is passed on to it and to its descendants, and they all die with this process. Throws Error if it cannot be
+/// started.
 CommandEnd run_job_command(std::vector<std::string> words, std::vector<std::string> variables,
                            const std::filesystem::path& folder, int rank);
 

@@ -3,11 +3,13 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 
 #include "core/process/descriptor.h"
 #include "core/process/signals.h"
+#include "core/process/this_process.h"
 
 namespace ladon {
 namespace {
@@ -74,6 +76,14 @@ void Subprocess::reap(int options) {
     (end.si_code == CLD_EXITED ? status_.code : status_.signal) = end.si_status;
   }
   pid_ = 0;
+}
+
+void kill_children(const std::vector<pid_t>& spared) {
+  for (bool found = true; std::exchange(found, false);) {
+    for (const pid_t child : this_process::children()) {
+      if (std::ranges::count(spared, child) == 0 && Subprocess(child).kill()) found = true;
+    }
+  }
 }
 
 }  // namespace ladon

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace ladon {
 
@@ -62,5 +63,9 @@ class Subprocess {
   bool leads_group_;
   ExitStatus status_;
 };
+
+/// Kills and reaps this process's children, except those that are `spared`. If this process is a subreaper, each one
+/// that dies passes its own children to it, and those are killed too.
+void kill_children(const std::vector<pid_t>& spared = {});
 
 }  // namespace ladon

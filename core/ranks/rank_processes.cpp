@@ -168,17 +168,8 @@ std::vector<RankExit> RankProcesses::halt() {
 
   for (Rank& rank : ranks_) rank.is_halted = rank.process.pid() != 0;
   kill_all();
-  end_orphans();
+  kill_children(earlier_children_);  // This process has adopted what the ranks have left behind.
   return collect();
-}
-
-/// Kills the processes that the ranks have left behind. Each one that dies passes its own children to this process.
-void RankProcesses::end_orphans() const {
-  for (bool found = true; std::exchange(found, false);) {
-    for (const pid_t child : this_process::children()) {
-      if (std::ranges::count(earlier_children_, child) == 0 && Subprocess(child).kill()) found = true;
-    }
-  }
 }
 
 }  // namespace ladon

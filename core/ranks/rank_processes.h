@@ -50,7 +50,6 @@ class RankProcesses {
   void send(int signal) const;
   bool try_reap_all();
   void kill_all();
-  void end_orphans() const;
 
   HeldSignals& signals_;
   std::vector<Rank> ranks_;

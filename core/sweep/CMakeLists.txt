@@ -7,8 +7,8 @@ configure_file(page/assets.h.in page_assets.h @ONLY)
 
 ladon_add_layer(sweep
   SOURCES
-    definition.cpp failure_report.cpp frozen_tree.cpp goal.cpp grid.cpp params.cpp record.cpp report.cpp results.cpp
-    scheduler.cpp search.cpp space.cpp
+    curves.cpp definition.cpp failure_report.cpp frozen_tree.cpp goal.cpp grid.cpp params.cpp record.cpp report.cpp
+    results.cpp scheduler.cpp search.cpp space.cpp
   USES compose job
   LIBRARIES nlohmann_json::nlohmann_json)
 target_include_directories(ladon_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

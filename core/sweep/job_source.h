@@ -23,6 +23,7 @@ class JobSource {
     std::uint64_t most_at_once = 1;
     std::optional<std::uint64_t> most_failures;  ///< More failed jobs than this stop the sweep.
     Goal goal;
+    bool needs_metrics = false;  ///< Whether the jobs are of no use unless they give metrics.
   };
   using Visitor = std::function<void(const JobEntry&)>;
 

@@ -170,6 +170,11 @@ void JobFile::append(const JobEntry& entry) const {
   file_.write_all((last == '\n' ? "" : "\n") + json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
 }
 
+void JobFile::start_over(const JobEntry& entry) const {
+  if (ftruncate(file_.number(), 0) != 0) fail_with_errno("write the record of a job");
+  append(entry);
+}
+
 void JobFile::lock() const {
   // Any other failure means a file system without locks. There the job runs unguarded.
   while (flock(file_.number(), LOCK_EX) != 0 && errno == EINTR) {

@@ -89,6 +89,8 @@ class JobFile {
   /// The line that says that the job is done, or else the last.
   JobEntry read() const;
   void append(const JobEntry& entry) const;
+  /// Forgets all earlier lines. Only this can undo that a job is done.
+  void start_over(const JobEntry& entry) const;
   /// Waits until no other process runs the job, and keeps others from doing so while this object lives in any process.
   void lock() const;
 

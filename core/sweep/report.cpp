@@ -11,7 +11,7 @@
 #include <ladon/formats.h>
 
 #include "core/config/python/spelling.h"
-#include "core/text/csv.h"
+#include "core/sweep/curves.h"
 #include "core/text/text.h"
 #include "page_assets.h"
 
@@ -39,64 +39,18 @@ std::string embed(const Value& data) {
   return text::replace_all(out, "<", "\\u003c");
 }
 
-/// Keeps evenly spaced points of a curve of any length, and its last.
-class Curve {
- public:
-  explicit Curve(std::size_t most) : most_(most) {}
-
-  void add(double step, double value) {
-    last_ = {step, value};
-    if (seen_++ % stride_ == 0) points_.push_back(last_);
-    if (points_.size() <= most_) return;
-    for (std::size_t i = 0; 2 * i < points_.size(); ++i) points_[i] = points_[2 * i];
-    points_.resize((points_.size() + 1) / 2);
-    stride_ *= 2;
-  }
-
-  /// The points as one list: step, value, step, value and so on.
-  List flat() const {
+/// A job's curves for the page's script. Each is its name and one list: step, value, step, value and so on.
+List curve_data(const fs::path& file, const Curves::Options& options) {
+  const auto [curves, warnings] = Curves::read(file, options);
+  for (const std::string& warning : warnings) std::cerr << "warning: " + warning + '\n';
+  List data;
+  for (const auto& [name, points] : curves) {
     List numbers;
-    const auto append = [&](const std::pair<double, double>& point) {
-      numbers.insert(numbers.end(), {point.first, *python::parse_float(fmt::format("{:.6g}", point.second))});
-    };
-    std::ranges::for_each(points_, append);
-    if (!points_.empty() && points_.back() != last_) append(last_);
-    return numbers;
+    for (const auto& [step, value] : points)
+      numbers.insert(numbers.end(), {step, *python::parse_float(fmt::format("{:.6g}", value))});
+    data.emplace_back(List{name, std::move(numbers)});
   }
-
- private:
-  std::size_t most_;
-  std::size_t seen_ = 0;
-  std::size_t stride_ = 1;
-  std::vector<std::pair<double, double>> points_;
-  std::pair<double, double> last_;
-};
-
-/// Reads a job's metrics.csv, whose first column is the step. A last row without a line break is still being written.
-Map read_curves(const fs::path& file, std::size_t points) {
-  if (std::error_code ignored; !fs::is_regular_file(file, ignored)) return {};
-  std::vector<std::string> names;
-  std::vector<Curve> curves;
-  try {
-    text::CsvReader table{text::LineReader(file)};
-    names = table.next();
-    curves.resize(names.size(), Curve(points));
-    for (auto cells = table.next(); !cells.empty() && table.has_line_end(); cells = table.next()) {
-      const double step = python::parse_float(cells[0]).value_or(NAN);
-      for (std::size_t i = 1; i < std::min(cells.size(), names.size()) && std::isfinite(step); ++i) {
-        if (const double value = python::parse_float(cells[i]).value_or(NAN); std::isfinite(value))
-          curves[i].add(step, value);
-      }
-    }
-  } catch (const text::ReadError& error) {
-    std::cerr << fmt::format("warning: {}\n  the report's curves leave out the rest of this file\n", error.what());
-  }
-  Map named;
-  for (std::size_t i = 1; i < names.size(); ++i) {
-    if (List numbers = curves[i].flat(); !numbers.empty())
-      named.set(std::string(text::without_formula_guard(names[i])), std::move(numbers));
-  }
-  return named;
+  return data;
 }
 
 std::string brief(const Value& value) {
@@ -171,11 +125,9 @@ Value chart_data(const Results& results, std::span<const Results::Row> rows) {
     List metrics;
     for (const std::string& name : results.metrics)
       metrics.emplace_back(job.metrics.contains(name) ? job.metrics.at(name) : NAN);
-    const bool has_curves = jobs.size() < most_curves && job.attempts > 0;
     List curves;
-    for (const auto& [name, numbers] :
-         has_curves ? read_curves(results.folder / job.folder / "metrics.csv", points) : Map())
-      curves.emplace_back(List{name, numbers});
+    if (jobs.size() < most_curves && job.attempts > 0)
+      curves = curve_data(results.folder / job.folder / "metrics.csv", {points, job.state == JobEntry::State::done});
     jobs.emplace_back(Map{{"number", job.number},
                           {"values", std::move(spelled)},
                           {"metrics", std::move(metrics)},

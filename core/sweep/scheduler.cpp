@@ -18,11 +18,26 @@ std::string error_without_outcome(const JobEntry& job, const std::string& how_it
 
 Scheduler::Scheduler(std::filesystem::path folder, JobSource& source, JobSource::Plan plan, SweepSettings settings)
     : folder_(std::move(folder)), source_(source), plan_(std::move(plan)), settings_(settings) {
-  for_each_job(folder_, [this](const JobEntry& job) {
+  std::vector<JobEntry> without_metrics;
+  for_each_job(folder_, [&](const JobEntry& job) {
     if (job.number >= plan_.jobs) return;
     source_.recall(job);
-    if (job.state == State::done) settle(job);
+    if (job.state != State::done) return;
+    if (plan_.needs_metrics && job.metrics.empty()) return without_metrics.push_back(job);
+    settle(job);
   });
+  // If no job has given any metric, the program was at fault and has probably been mended, so those jobs run again.
+  const bool has_any_metrics = done_ > 0;
+  for (JobEntry& job : without_metrics) {
+    if (has_any_metrics) {
+      settle(job);
+    } else {
+      job.state = State::failed;
+      job.error = "it gave no metric";
+      JobFile(folder_, job.number).start_over(job);
+      source_.recall(job);
+    }
+  }
 }
 
 std::optional<JobEntry> Scheduler::next() {

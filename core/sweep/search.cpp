@@ -40,6 +40,7 @@ JobSource::Plan Search::start(const Composition& base) {
 
   const Goal wanted = Goal::read(base);
   objective_ = {wanted.objective, plan_.maximizes || (wanted.direction == "maximize" && !has_sweeper_direction(base))};
+  is_objective_named_ = !wanted.objective.empty();
   if (!wanted.direction.empty() && wanted.direction != objective_.direction()) {
     throw base.whole()["ladon.direction"].error(fmt::format("the sweeper is set to {}", objective_.direction()),
                                                 {"a search takes its direction from hydra.sweeper.direction"});
@@ -50,7 +51,8 @@ JobSource::Plan Search::start(const Composition& base) {
           .independent_jobs = std::min(plan_.blind, plan_.trials),
           .most_at_once = plan_.parallel,
           .most_failures = plan_.most_failures,
-          .goal = {objective_.metric, objective_.direction()}};
+          .goal = {objective_.metric, objective_.direction()},
+          .needs_metrics = true};
 }
 
 void Search::check_direction() const {
@@ -72,10 +74,19 @@ void Search::draw(JobEntry& job) {
   }
   job.point = sweeper_->propose(job.number, earlier);
   job.overrides = space_.job(job.point);
-  recall(job);
+  add_trial(job);
 }
 
 void Search::recall(const JobEntry& job) {
+  add_trial(job);
+  if (job.state == JobEntry::State::done) {
+    done_earlier_.insert(job.number);
+  } else {
+    done_earlier_.erase(job.number);
+  }
+}
+
+void Search::add_trial(const JobEntry& job) {
   if (job.point.size() != space_.parameters().size())
     fail({}, fmt::format("the record of trial #{} does not fit the search's parameters", job.number));
   if (job.number >= trials_.size()) trials_.resize(job.number + 1);
@@ -83,7 +94,7 @@ void Search::recall(const JobEntry& job) {
 }
 
 void Search::settle(const JobEntry& job) {
-  recall(job);
+  add_trial(job);
   const double loss = job.state == JobEntry::State::done ? loss_of(job) : NAN;
   trials_[job.number].loss = std::isnan(loss) ? HUGE_VAL : loss;
   while (first_unsettled_ < trials_.size() && trials_[first_unsettled_].loss) ++first_unsettled_;
@@ -92,21 +103,22 @@ void Search::settle(const JobEntry& job) {
 double Search::loss_of(const JobEntry& job) {
   // If this many trials lack the objective before any has had it, its name is probably misspelt.
   constexpr int most_without_objective = 3;
+  for (const auto& [name, value] : job.metrics) metric_names_.insert(name);
+  const std::vector<std::string> names(metric_names_.begin(), metric_names_.end());
   std::string& metric = objective_.metric;
-  if (metric.empty() && job.metrics.size() == 1) metric = job.metrics.begin()->first;
-  if (job.metrics.contains(metric)) {
-    // The objective may have got its name only from this trial.
-    if (!std::exchange(has_seen_objective_, true)) check_direction();
-    return objective_.loss(job.metrics);
+  if (!is_objective_named_) {
+    const bool had_name = !metric.empty();
+    metric = names.size() == 1 ? names[0] : "";
+    if (!had_name && !metric.empty()) check_direction();
   }
-
-  std::vector<std::string> names;
-  for (const auto& [name, value] : job.metrics) names.push_back(name);
   if (metric.empty() && !names.empty()) {
-    fail({}, fmt::format("trial #{} has several metrics, and nothing says which to optimise", job.number),
+    fail({}, "the trials have several metrics, and nothing says which to optimise",
          {suggest("", names, "add ladon.objective=NAME to that command, with one of")});
   }
-  if (has_seen_objective_ || ++trials_without_objective_ < most_without_objective) return NAN;
+  // The trials of earlier runs do not count, or a search could not go on after its program was mended.
+  if (metric_names_.contains(metric) || done_earlier_.contains(job.number) ||
+      ++trials_without_objective_ < most_without_objective)
+    return objective_.loss(job.metrics);
   if (names.empty()) fail({}, "the trials give no number to optimise", {how_to_give_a_number});
   fail({}, fmt::format("no trial has the objective '{}'", metric),
        {suggest(metric, names, "their metrics"), "ladon.objective=NAME chooses another"});
@@ -115,10 +127,13 @@ double Search::loss_of(const JobEntry& job) {
 void Search::conclude(const Results& results) const {
   const Results::Row* best = results.best();
   const std::string& metric = results.objective.metric;
+  // A table of several metrics is ordered by a likely one, which this search has not optimised.
+  if (!is_objective_named_ && results.metrics.size() > 1) return;
   if (best == nullptr) {
-    throw Error(Diagnostic{
-        .message = "no trial has given a number to optimise",
-        .notes = {results.metrics.empty() ? how_to_give_a_number : suggest(metric, results.metrics, "their metrics")}});
+    std::string advice = suggest(metric, results.metrics, "their metrics");
+    if (results.metrics.empty()) advice = how_to_give_a_number;
+    if (std::ranges::count(results.metrics, metric) > 0) advice = fmt::format("'{}' is NaN in every trial", metric);
+    throw Error(Diagnostic{.message = "no trial has given a number to optimise", .notes = {advice}});
   }
   Map params;
   for (const Override& override : parse_overrides(best->job.overrides)) {

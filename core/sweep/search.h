@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ class Search final : public JobSource {
   void conclude(const Results& results) const override;
 
  private:
+  void add_trial(const JobEntry& job);
   double loss_of(const JobEntry& job);
   void check_direction() const;
 
@@ -44,10 +46,12 @@ class Search final : public JobSource {
   std::shared_ptr<Sweeper> sweeper_;
   Sweeper::Plan plan_;
   Objective objective_;
+  bool is_objective_named_ = false;  // If not, it is the only metric that the trials have.
   std::vector<Trial> trials_;
   JobNumber first_unsettled_ = 0;
   int trials_without_objective_ = 0;
-  bool has_seen_objective_ = false;
+  std::set<std::string> metric_names_;
+  std::set<JobNumber> done_earlier_;
 };
 
 }  // namespace ladon

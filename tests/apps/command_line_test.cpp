@@ -1,5 +1,7 @@
 // The commands that only look, through the real program.
 
+#include <algorithm>
+
 #include <gtest/gtest.h>
 
 #include <ladon/codec.h>
@@ -22,7 +24,8 @@ class CommandLine : public testing::Test {
   }
 
   RunResult run(Words args) const {
-    args.insert(args.begin(), {"-cp", "conf", "-cn", "config"});
+    if (std::ranges::count(args, "-cn") == 0) args.insert(args.begin(), {"-cn", "config"});
+    if (std::ranges::count(args, "-cp") == 0) args.insert(args.begin(), {"-cp", "conf"});
     return test::run_ladon(args, {work.path()});
   }
   std::string refusal(const Words& args) const {

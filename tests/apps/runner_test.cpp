@@ -1,5 +1,6 @@
 // Jobs, ranks, sweeps and plugins, through the real program.
 
+#include <algorithm>
 #include <csignal>
 
 #include <gtest/gtest.h>
@@ -29,7 +30,8 @@ class Runner : public testing::Test {
   }
 
   static Words command(Words args) {
-    args.insert(args.begin(), {test::ladon_program().string(), "-cn", "config"});
+    if (std::ranges::count(args, "-cn") == 0) args.insert(args.begin(), {"-cn", "config"});
+    args.insert(args.begin(), test::ladon_program().string());
     return args;
   }
   RunResult run(const Words& args = {}) const { return test::run_program(command(args), options); }
@@ -200,8 +202,8 @@ TEST_F(Runner, ACheckpointIsContinuedOnlyWithItsOwnConfigOrByResume) {
                              "' holds the checkpoint of a job with another config\n"
                              "  step: was 0, is 1\n"
                              "  new: was absent, is [a]\n"
-                             "  to continue it with changes: ladon --resume " +
-                             out +
+                             "  to continue it with changes: " +
+                             test::ladon_program().string() + " --resume " + out +
                              " KEY=VALUE\n"
                              "  to start afresh, choose another folder with hydra.run.dir\n");
 

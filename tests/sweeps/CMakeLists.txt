@@ -9,8 +9,10 @@ set_target_properties(stranger walker PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 ladon_add_test(sweeps_test
-  SOURCES command_test.cpp report_test.cpp resume_test.cpp search_test.cpp slurm_test.cpp sweep_test.cpp sweeps.cpp
-    idle_settings_test.cpp slurm_accounting_test.cpp swept_settings_test.cpp
+  SOURCES
+    advice_test.cpp command_test.cpp idle_settings_test.cpp outcome_test.cpp process_test.cpp report_test.cpp
+    resume_test.cpp search_test.cpp slurm_accounting_test.cpp slurm_test.cpp sweep_test.cpp sweeps.cpp
+    swept_settings_test.cpp
   LIBRARIES ladon::ladon ladon_test_slurm)
 ladon_add_test(slow_sweeps_test
   SOURCES slow_slurm_test.cpp sweeps.cpp
@@ -24,5 +26,5 @@ foreach(test sweeps_test slow_sweeps_test)
 endforeach()
 
 target_sources(sweep_test PRIVATE
-  ../core/sweep/definition_test.cpp ../core/sweep/goal_test.cpp ../core/sweep/record_test.cpp
-  ../core/sweep/scheduler_test.cpp)
+  ../core/sweep/curves_test.cpp ../core/sweep/definition_test.cpp ../core/sweep/goal_test.cpp
+  ../core/sweep/record_test.cpp ../core/sweep/scheduler_test.cpp)

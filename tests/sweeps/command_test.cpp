@@ -88,7 +88,7 @@ TEST_F(Command, GetsAStopSignalAndFindsItsFilesWhenResumed) {
   kill(ladon->pid(), SIGTERM);
   EXPECT_EQ(ladon->wait().status, 128 + SIGTERM);
   EXPECT_TRUE(has(succeed({"--resume", "out", "x=5"}), "x: 5\n"));
-  EXPECT_TRUE(has(work.read("out/cmd.sh"), " x=5 -- sh -c "));
+  EXPECT_TRUE(has(work.read("out/cmd.sh"), " x=5 \"$@\"\n"));
 }
 
 TEST_F(Command, ASecondCtrlCEndsOneThatIgnoresTheFirst) {
@@ -105,12 +105,9 @@ TEST_F(Command, ASecondCtrlCEndsOneThatIgnoresTheFirst) {
   }
 }
 
-TEST_F(Command, ARestartEndsWhatAKilledRunLeftBehind) {
-  const auto ladon = start(Words{"id=0"} + script("setsid sleep 600 & echo $! >>$MARKS/ledger; wait"));
-  ASSERT_TRUE(await("\n"));
+TEST_F(Command, ARestartEndsWhatAnEarlierRunLeftBehind) {
+  succeed(Words{"id=0"} + script("setsid sleep 600 & echo $! >>$MARKS/ledger"));
   const pid_t orphan = std::stoi(ledger());
-  kill(ladon->pid(), SIGKILL);
-  ladon->wait();
   EXPECT_TRUE(is_alive(orphan));
   succeed(Words{"--resume", "out"} + script("! grep -qs sleep /proc/$1/cmdline", {std::to_string(orphan)}));
 }

@@ -47,7 +47,7 @@ TEST_F(Report, TakesAJobsFolder) {
             "loss by step");
 }
 
-TEST_F(Report, DrawsTheWholeRowsOfAMetricsCsvAndWarnsOfABrokenOne) {
+TEST_F(Report, DrawsTheRowsOfAMetricsCsvAndWarnsOfABrokenOne) {
   succeed(Words{"-m", "x=0,1"} + script("true"));
   work.write("sweep/0/metrics.csv", "step,\"'=a,b\"\r\n1,0.5\r\n2,\"0.25\"\r\n3,0.1");
   work.write("sweep/1/metrics.csv", "step,loss\n1,2\n2,\"3\n");
@@ -56,7 +56,7 @@ TEST_F(Report, DrawsTheWholeRowsOfAMetricsCsvAndWarnsOfABrokenOne) {
   EXPECT_EQ(result.err,
             "warning: sweep/1/metrics.csv:3: a cell's quote is never closed\n"
             "  the report's curves leave out the rest of this file\n");
-  EXPECT_TRUE(has(work.read("sweep/report.html"), R"("curves": [["=a,b",[1.0,0.5,2.0,0.25]]])"));
+  EXPECT_TRUE(has(work.read("sweep/report.html"), R"("curves": [["=a,b",[1.0,0.5,2.0,0.25,3.0,0.1]]])"));
   EXPECT_TRUE(has(work.read("sweep/report.html"), R"("curves": [["loss",[1.0,2.0]]])"));
 }
 

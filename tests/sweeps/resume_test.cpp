@@ -91,10 +91,10 @@ TEST_F(Resume, WaitsForAJobThatAnotherProcessIsRunning) {
 
 TEST_F(Resume, ACommandFindsItsCurvesAndItsResultAgain) {
   const Words once = script(R"(
-      [ -e metrics.json ] && { echo 2,0.5 >>metrics.csv; exit; }
+      [ -e metrics.json ] && { echo 2,0.5 >>metrics.csv; sed -i s/0.5/0.25/ metrics.json; exit; }
       printf 'step,loss\n1,1\n' >metrics.csv; echo '{"loss": 0.5}' >metrics.json; exit 1)");
   EXPECT_EQ(run(Words{"-m", "x=1"} + once).status, 1);
-  EXPECT_TRUE(has(succeed({"--resume", "sweep"}), "0.5"));
+  EXPECT_TRUE(has(succeed({"--resume", "sweep"}), "done    0.25\n"));
   EXPECT_EQ(work.read("sweep/0/metrics.csv"), "step,loss\n1,1\n2,0.5\n");
 }
 

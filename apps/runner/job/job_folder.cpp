@@ -144,8 +144,7 @@ void JobFolder::continue_from_checkpoint(JobPlan& plan, std::vector<std::string>
   if (changes.empty()) return;
   if (!plan.resumes) {
     changes.push_back(fmt::format("to continue it with changes: {} --resume {} KEY=VALUE",
-                                  text::shell_quote(fs::path(plan.command[0]).filename()),
-                                  text::shell_quote(path().string())));
+                                  text::shell_quote(plan.command[0]), text::shell_quote(path().string())));
     changes.emplace_back(elsewhere);
     fail({}, fmt::format("'{}' holds the checkpoint of a job with another config", path().string()),
          std::move(changes));

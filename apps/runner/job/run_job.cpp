@@ -13,6 +13,7 @@
 #include "apps/runner/job/questions.h"
 #include "apps/runner/job/run_rank.h"
 #include "apps/runner/job/start_log.h"
+#include "core/job/job_status.h"
 #include "core/job/metrics_files.h"
 #include "core/ranks/discovery.h"
 #include "core/ranks/supervisor.h"
@@ -171,8 +172,10 @@ void lead(JobPlan plan, const Runnable& runnable, const std::optional<ExternalRa
     plan.apply(parse_override(fmt::format("ladon.nprocs={}", external->size)));
 
   const JobFolder folder(plan);
-  if (plan.on_folder) plan.on_folder(folder.path());
-  JobLeader(plan.composition, runnable, folder, *topology).run(external, plan.command.front());
+  run_attempt(folder.path(), [&] {
+    if (plan.on_folder) plan.on_folder(folder.path());
+    JobLeader(plan.composition, runnable, folder, *topology).run(external, plan.command.front());
+  });
 }
 
 }  // namespace

@@ -19,6 +19,7 @@
 #include "core/job/debugger.h"
 #include "core/job/input_recorder.h"
 #include "core/job/job_runtime.h"
+#include "core/job/job_status.h"
 #include "core/job/metrics_files.h"
 #include "core/job/metrics_sinks.h"
 #include "core/process/signals.h"
@@ -155,6 +156,7 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
   }
   if (!sinks) return;
   write_metrics(start.folder, metrics);
+  JobStatus::mark_done(start.folder);
   sinks->finish(Outcome::finished, metrics);
   for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
   if (const auto time = written_at(summary); time && time != earlier_summary) std::cout << '\n' << read_file(summary);

@@ -10,7 +10,6 @@
 #include "core/config/fail.h"
 #include "core/config/typed/arguments.h"
 #include "core/job/default_logger.h"
-#include "core/job/metrics_files.h"
 
 namespace ladon {
 namespace {
@@ -83,11 +82,6 @@ class AppRunnable final : public Runnable {
   Metrics run(const Composition& composition, Job& job) const override {
     const std::optional<Config> app = app_node(composition);
     return app ? job.instantiate<App>(*app)->run(job) : job_function_(job);
-  }
-
-  /// The runner writes an app's result, and only once the app has returned.
-  bool had_finished(const std::filesystem::path& folder) const override {
-    return std::filesystem::exists(folder / results_file);
   }
 
   /// An app's ranks die with their supervisor.

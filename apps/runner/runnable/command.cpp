@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <cmath>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -12,11 +12,10 @@
 
 #include "apps/runner/job/check.h"
 #include "core/config/fail.h"
-#include "core/config/formats/source.h"
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/interpolation/lenient.h"
 #include "core/config/python/spelling.h"
-#include "core/job/metrics_files.h"
+#include "core/job/program_result.h"
 #include "core/process/descendants.h"
 #include "core/process/descriptor.h"
 #include "core/process/job_command.h"
@@ -33,37 +32,6 @@ constexpr const char* config_file = ".ladon/config.json";
 
 void warn_unresolved(const Config& node, const ConfigError& error) {
   log::warn(fmt::format("{} stays as written in LADON_CONFIG: {}", node.key(), error.diagnostic().message));
-}
-
-/// Adds the numbers in `content` to `metrics`, with the keys of nested objects joined by '/'. Returns whether nothing
-/// was lost or changed on the way.
-bool flatten(const Value& content, const std::string& prefix, Metrics& metrics) {
-  bool is_whole = true;
-  for (const auto& [key, value] : content.map()) {
-    const std::string name = prefix + key.string();
-    if (value.is_map()) flatten(value, name + "/", metrics);
-    if (value.is_number()) metrics[name] = value.number();
-    if (value.is_bool()) metrics[name] = value.boolean() ? 1 : 0;
-    if (value.is_null()) metrics[name] = NAN;
-    is_whole = is_whole && (value.is_null() || (value.is_number() && !std::isinf(value.number())));
-  }
-  return is_whole;
-}
-
-Metrics take_metrics(const fs::path& folder) {
-  const fs::path file = folder / results_file;
-  Metrics metrics;
-  if (!fs::exists(file)) return metrics;
-  try {
-    const Value content = read_json(read_source(file));
-    if (!content.is_map()) fail(content.origin(), "expected an object of metrics, found " + found(content));
-    if (flatten(content, "", metrics)) return metrics;
-  } catch (const ConfigError& error) {
-    throw Error(error.diagnostic());  // The job has failed; its config is not at fault.
-  }
-  fs::copy_file(file, folder / "metrics.original.json", fs::copy_options::overwrite_existing);
-  log::info("metrics.json keeps only flat numbers; the program's own file is now metrics.original.json");
-  return metrics;
 }
 
 /// The variables that torchrun would set, so that the copies of a program can find each other.
@@ -150,10 +118,11 @@ class CommandRunnable final : public Runnable {
   Metrics run(const Composition&, Job& job) const override {
     const fs::path& folder = job.output_dir();
     const Words words = resolve_command(words_, job.config());
+    std::optional<ProgramResult> result;
     if (job.rank() == 0) {
-      // A killed run may have left processes behind, and a result that they have written since is not this run's.
-      if (fs::exists(folder / config_file) && Descendants(folder, std::nullopt).end())
-        fs::remove(folder / results_file);
+      // A killed run may have left processes behind, and a result that they write is not this run's.
+      if (fs::exists(folder / config_file)) end_leftover_processes(folder);
+      result.emplace(folder);
       Descriptor::open(folder / config_file, O_WRONLY | O_CREAT | O_TRUNC)
           .write_all(to_json(resolve_leniently(job.config(), warn_unresolved)));
     }
@@ -169,11 +138,8 @@ class CommandRunnable final : public Runnable {
     if (stop_signal != 0) throw Stopped{stop_signal};
     if (!status.is_success()) throw Error(fmt::format("'{}' {}", words[0], status.describe()));
     job.group().barrier();
-    return job.rank() == 0 ? take_metrics(folder) : Metrics();
+    return result ? result->take() : Metrics();
   }
-
-  /// A program may write its metrics at any time, so they prove nothing.
-  bool had_finished(const fs::path&) const override { return false; }
 
   void end_leftover_processes(const fs::path& folder) const override {
     if (fs::exists(folder)) Descendants(folder, std::nullopt).end();

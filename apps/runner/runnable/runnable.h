@@ -44,8 +44,6 @@ class Runnable {
   /// Does one rank's work. `composition` is the whole tree of `job`'s config. Rank 0's result is the job's.
   virtual Metrics run(const Composition& composition, Job& job) const = 0;
 
-  /// Whether the job in `folder` had finished its work by the time that a signal stopped it.
-  virtual bool had_finished(const std::filesystem::path& folder) const = 0;
   /// Kills the processes that the job in `folder` has left on this machine because it was killed itself.
   virtual void end_leftover_processes(const std::filesystem::path& folder) const = 0;
 

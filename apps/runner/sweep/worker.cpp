@@ -10,6 +10,7 @@
 
 #include "apps/runner/idle_settings.h"
 #include "core/config/fail.h"
+#include "core/job/job_status.h"
 #include "core/job/metrics_files.h"
 #include "core/process/job_command.h"
 #include "core/process/signals.h"
@@ -85,19 +86,22 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
   };
   entry.started = seconds_since_epoch();
   entry.timeout_s = limit_time(sweep.settings(), order.placement);
-  fs::path folder;
+  fs::path folder;  // Empty until this attempt has taken it, and on the other ranks of a rank starter.
   try {
     for (const auto& [name, value] : order.placement.environment) setenv(name.c_str(), value.c_str(), 1);
     JobPlan plan = order.plan ? std::move(*order.plan) : plan_of(sweep, entry);
     place(plan, order.placement);
-    if (order.hides_output) plan.on_folder = send_output_to;
-    folder = plan.folder;
+    plan.on_folder = [&](const fs::path& taken) {
+      folder = taken;
+      if (order.hides_output) send_output_to(taken);
+    };
     ++entry.attempts;
     record(State::running, "");
     run_job(std::move(plan), sweep.runnable());
-    entry.metrics = read_metrics(folder);
+    if (!folder.empty()) entry.metrics = read_metrics(folder);
   } catch (const Interrupted& stop) {
-    if (!sweep.runnable().had_finished(folder)) {
+    // The signal may have come only after the job had written its result.
+    if (folder.empty() || JobStatus::read(folder).value_or(JobStatus()).state != JobStatus::State::done) {
       entry.is_overdue() ? record(State::failed, entry.overdue_error()) : record(State::stopped, stop.what());
       throw;
     }
