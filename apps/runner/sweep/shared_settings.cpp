@@ -57,13 +57,14 @@ class Comparison {
     // A resolver that gives another value each time says nothing about the job.
     if (value_of(own) == wanted || value_of(shared) != wanted) return;
     const Config& blamed = own && (is_set_by_user(*own) || !shared) ? *own : *shared;
+    const std::string override = fmt::format("{}{}=...", shared ? "" : "++", key);
+    const std::string advice =
+        are_params ? "run a sweep for each of the options that set it"
+                   : fmt::format("give it one value on the command line, as in {}, or run a sweep for each", override);
     found_.push_back({.message = "this holds for the whole sweep, so a swept config cannot change it",
                       .origin = blamed.origin(),
                       .key = key,
-                      .notes = {are_params ? "run a sweep for each of the options that set it"
-                                           : fmt::format("set it on the command line, as in {}{}=..., or run a sweep "
-                                                         "for each value",
-                                                         shared ? "" : "++", key)}});
+                      .notes = {advice}});
   }
 
   void compare_maps(const std::string& key, const Config& shared, const Config& own) const {
