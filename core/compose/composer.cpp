@@ -96,6 +96,17 @@ void warn_of_computed_keys(const Value& root, Repository& repository) {
   }
 }
 
+/// As in Hydra, the removal of a group outweighs a choice for it, even a later one, such as one after cmd.sh.
+void warn_if_removed(const Override& choice, const std::vector<Override>& overrides, Repository& repository) {
+  if (choice.action != Override::Action::change) return;
+  const auto removal = std::find_if(overrides.data(), &choice, [&](const Override& earlier) {
+    return earlier.action == Override::Action::remove && earlier.target() == choice.target() &&
+           earlier.value() != nullptr && earlier.value()->is_null();
+  });
+  if (removal != &choice)
+    repository.warn({fmt::format("this has no effect beside '{}'", removal->line()), choice.origin});
+}
+
 bool sweeps_a_group(Repository& repository, const Value& root, const std::vector<Override>& overrides) {
   std::vector<std::string> swept;
   if (const Value* params = find_written(root, {"hydra", "sweeper", "params"}); params != nullptr && params->is_map())
@@ -228,6 +239,7 @@ Composition Composer::compose(const std::vector<Override>& overrides, Unchosen u
     const bool is_choice = names_group(repository_, override);
     if (is_choice || override.key == "hydra.searchpath") deciding.push_back(override.line());
     if (!is_choice) of_values.push_back(&override);
+    if (is_choice) warn_if_removed(override, overrides, repository_);
   }
   auto known = merged_.find({unchosen, deciding});
   if (known == merged_.end() || observer) {

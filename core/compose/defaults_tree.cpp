@@ -262,7 +262,7 @@ void check_no_repeats(const DefaultsTree& tree) {
     const auto [first, is_new] = seen.try_emplace(entry.override_key(), entry.origin);
     if (is_new) continue;
     fail(entry.origin, fmt::format("the group '{}' is in the defaults lists twice", first->first),
-         {"it is also at " + first->second.str()});
+         {"it is also at " + first->second.str(), entry.appended ? "to change that choice, leave out the '+'" : ""});
   }
 }
 

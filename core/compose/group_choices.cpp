@@ -93,7 +93,8 @@ void GroupChoices::refuse_unmatched(const std::string& key, const Request& reque
                                         : fmt::format("did you mean '{}'?", text::join(same_group, "' or '"))};
   if (recorded_.contains(key)) notes = {"an override reaches only the entries that come before it"};
   if (verb == "override" && request.origin.source->kind == Source::Kind::command_line) {
-    notes.push_back("to add the group, write " + text::shell_quote('+' + request.origin.source->text));
+    // The override is not repeated here, since it may be one value of a sweep.
+    notes.emplace_back("to add the group, start the override with '+'");
   }
   fail(request.origin, fmt::format("cannot {} '{}': no defaults list has it", verb, key), std::move(notes));
 }

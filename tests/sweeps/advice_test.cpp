@@ -41,10 +41,17 @@ TEST_F(Advice, CanBePastedIntoAShell) {
   EXPECT_EQ(paste(advice({"name='a;b',${x}"}, "for a string, write ")).get<std::string>("name"), "'a;b',0");
   work.write("my conf/a b.yaml", "x: 7");
   EXPECT_EQ(paste(advice({"my conf/a b.yaml"}, "  write ")).get<int>("x"), 7);
+}
+
+TEST_F(Advice, AboutGroupsKeepsASweepWhole) {
   work.write("conf/extra/a.yaml", "a: 1");
   work.write("conf/extra/b.yaml", "b: 2");
-  EXPECT_EQ(paste(advice({"extra=[a, b]"}, "to add the group, write "))["extra"].resolved(),
-            parse_yaml("{a: 1, b: 2}"));
+  EXPECT_EQ(advice({"-m", "extra=a,b"}, "to add the group, "), "start the override with '+'");
+  EXPECT_EQ(succeed({"-m", "+extra=a,b", "--dry-run"}), "#0 : +extra=a\n#1 : +extra=b\n");
+  EXPECT_EQ(advice({"+extra=a", "+extra=b"}, "to change that choice, "), "leave out the '+'");
+  EXPECT_EQ(paste("+extra=a extra=b")["extra"].resolved(), parse_yaml("b: 2"));
+  EXPECT_EQ(advice({"~optim", "optim=adam", "--cfg", "job"}, "warning: "),
+            "override 'optim=adam': this has no effect beside '~optim'");
 }
 
 TEST_F(Advice, OnlyTheJobsOfASweepJudgeAnOverride) {
