@@ -27,7 +27,7 @@ objective: null # by the data: squared error or cross-entropy
 
 log_every: 1
 validate_every: 100
-eval_examples: null # the most examples in a validation or test
+eval_examples: null # validate and test on a fixed sample of this size
 patience: null # stop after this many validations in a row without improving
 min_improvement: 0
 optimized_metric: best_validation_loss # what a search minimises

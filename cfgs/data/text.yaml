@@ -7,5 +7,5 @@ test: null
 context_length: 128
 tokenizer:
   _target_: ladon.lm.PretrainedTokenizer
-  # A pretrained model's own. A new model gets the tiny Llama's, which is little more than bytes.
+  # A pretrained model's own, wherever `network` has one. A new model gets the tiny Llama's, little more than bytes.
   name: ${oc.select:network.name,${ladon:share_dir}/data/tiny-llama}

@@ -34,7 +34,7 @@ std::vector<std::string> CsvReader::next() {
 
   std::vector<std::string> cells;
   do {
-    cells.push_back(skip(rest, '"') ? take_quoted_cell(rest) : std::string(take_until(rest, delimiter_)));
+    cells.push_back(take_cell(rest));
   } while (skip(rest, delimiter_));
   if (!rest.empty()) throw ReadError(place() + ": there is text after a cell's closing quote");
   return cells;
@@ -48,6 +48,19 @@ bool CsvReader::next_line(std::string_view& line) {
   line = next->text;
   has_line_end_ = !next->end.empty();
   return true;
+}
+
+std::string CsvReader::take_cell(std::string_view& rest) {
+  const auto skip_spaces = [this](std::string_view& text) {
+    while (delimiter_ != ' ' && text.starts_with(' ')) text.remove_prefix(1);
+  };
+  std::string_view quoted = rest;
+  skip_spaces(quoted);
+  if (!skip(quoted, '"')) return std::string(take_until(rest, delimiter_));
+  rest = quoted;
+  std::string cell = take_quoted_cell(rest);
+  skip_spaces(rest);
+  return cell;
 }
 
 std::string CsvReader::take_quoted_cell(std::string_view& rest) {

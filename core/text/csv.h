@@ -10,7 +10,7 @@
 namespace ladon::text {
 
 /// Reads CSV row by row, as RFC 4180 defines it: a cell in double quotes may hold delimiters, line breaks and doubled
-/// quotes. Empty lines are skipped, and a line break inside a cell becomes "\n".
+/// quotes. Empty lines and spaces outside a cell's quotes are skipped, and a line break inside a cell becomes "\n".
 ///
 ///     CsvReader reader{LineReader(file)};
 ///     for (auto row = reader.next(); !row.empty(); row = reader.next()) use(row);
@@ -23,11 +23,13 @@ class CsvReader {
 
   /// "FILE:LINE" of the row that was read last. A row of several lines is at its first.
   std::string place() const;
+  std::size_t line() const { return row_line_; }
   /// Whether a line break followed that row. A row without one may still be being written.
   bool has_line_end() const { return has_line_end_; }
 
  private:
   bool next_line(std::string_view& line);
+  std::string take_cell(std::string_view& rest);
   std::string take_quoted_cell(std::string_view& rest);
 
   LineReader lines_;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include <nlohmann/json.hpp>
 
@@ -11,19 +14,32 @@ namespace ladon::text {
 
 /// Reads JSON Lines: one JSON object on each line. Blank lines are skipped. Each line is a JSON text of its own, so
 /// each may start with a byte order mark, as happens when files are joined.
+///
+/// A file that starts with `[` is read as one array of objects instead, in any layout. NaN, Infinity and -Infinity,
+/// which Python writes and JSON lacks, are read as null.
 class JsonLinesReader {
  public:
   explicit JsonLinesReader(LineReader lines) : lines_(std::move(lines)) {}
 
-  /// The next object, or nothing at the end. Throws ReadError for a line that holds anything else.
+  /// The next object, or nothing at the end. Throws ReadError for anything else, and for bytes that are not UTF-8.
   std::optional<nlohmann::json> next();
-  /// "FILE:LINE" of the object that was read last.
+  /// "FILE:LINE" of the object that was read last. In an array its number follows, since a line may hold many.
   std::string place() const;
 
  private:
-  nlohmann::json parse_object(std::string_view line) const;
+  enum class State : std::uint8_t { start, lines, in_array, after_array };
+
+  /// Moves `rest_` to the next character that is not blank, and returns false at the end of the file.
+  bool skip_blanks();
+  /// Takes the array's next element, and the comma or bracket that ends it.
+  std::string take_element();
+  nlohmann::json parse_object(std::string_view json) const;
 
   LineReader lines_;
+  State state_ = State::start;
+  std::string_view rest_;  // What is unread of the current line.
+  std::size_t object_line_ = 0;
+  std::size_t elements_ = 0;
 };
 
 }  // namespace ladon::text

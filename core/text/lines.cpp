@@ -49,6 +49,14 @@ std::optional<Line> LineReader::next() {
   return line;
 }
 
+std::optional<Line> LineReader::next_utf8() {
+  const std::optional<Line> line = next();
+  const std::size_t fault = line ? find_invalid_utf8(line->text) : std::string_view::npos;
+  if (fault == std::string_view::npos) return line;
+  throw ReadError(fmt::format("{}:{}: byte {} of the line, 0x{:02X}, is not UTF-8; save the file as UTF-8", name_,
+                              number_, fault + 1, static_cast<unsigned char>(line->text[fault])));
+}
+
 bool LineReader::has_byte(std::size_t offset) {
   constexpr std::size_t block = 1 << 16;
   while (file_ && offset >= unread().size()) {

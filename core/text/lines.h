@@ -33,6 +33,8 @@ class LineReader {
 
   /// The next line, or nothing at the end. Its views are valid until the next call.
   std::optional<Line> next();
+  /// The same, but it throws ReadError for a line that is not valid UTF-8.
+  std::optional<Line> next_utf8();
 
   const std::string& name() const { return name_; }
   /// The number of the line that was read last, from 1.

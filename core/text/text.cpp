@@ -87,7 +87,11 @@ char32_t next_code_point(std::string_view text, std::size_t& at) {
 
 std::size_t find_invalid_utf8(std::string_view text) {
   for (std::size_t at = 0; at < text.size();) {
-    if (next_code_point(text, at) == invalid) return at - 1;
+    if (is_ascii(text[at])) {
+      ++at;
+    } else if (next_code_point(text, at) == invalid) {
+      return at - 1;
+    }
   }
   return std::string_view::npos;
 }

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <ladon/files.h>
 #include <ladon/formats.h>
+#include <ladon/log.h>
 #include <ladon/plugin.h>
 
 #include "plugins/lm/models/architectures/table.h"
@@ -90,6 +92,22 @@ void describe(Fields& field, FineTuneOptions& options) {
   field("dropout", options.dropout).help("Replaces the model's own rates; null keeps them").min(0).max(1);
 }
 
+// A smaller vocabulary fits the model's shapes, so nothing else would show that its tokens mean other words.
+void warn_of_other_tokenizer(ModelFiles& files, const std::string& name, const train::DataInfo& data) {
+  const auto used = data.files.find("tokenizer.json");
+  const auto own = used == data.files.end() ? std::nullopt : files.find("tokenizer.json");
+  if (!own) return;
+  const auto vocabulary = [](const std::string& definition) {
+    const auto json = nlohmann::json::parse(definition, nullptr, /*allow_exceptions=*/false);
+    const nlohmann::json::json_pointer place("/model/vocab");
+    return json.contains(place) ? json[place] : nlohmann::json();
+  };
+  if (const std::string text = read_file(*own); text == used->second || vocabulary(text) == vocabulary(used->second))
+    return;
+  log::warn(
+      fmt::format("The data's tokenizer is not that of {0}; data.tokenizer.name={0} gives it the model's own", name));
+}
+
 std::shared_ptr<train::Model> open_for_training(const FineTuneOptions& options) {
   return blaming_name(options.source, [&](const std::shared_ptr<ModelFiles>& files) {
     Value config = load(files->get("config.json"));
@@ -97,7 +115,10 @@ std::shared_ptr<train::Model> open_for_training(const FineTuneOptions& options) 
     if (options.dropout) set_dropout(config, *options.dropout);
 
     TrainableModel::Source source;
-    source.config = [config](const train::DataInfo&) { return config; };
+    source.config = [config, files, name = options.source.name](const train::DataInfo& data) {
+      warn_of_other_tokenizer(*files, name, data);
+      return config;
+    };
     source.weights = [files](const Layout& layout) { return read_weights(*files, layout); };
     if (const auto file = files->find("generation_config.json")) source.files[file->filename()] = read_file(*file);
     return std::make_shared<TrainableModel>(std::move(source));

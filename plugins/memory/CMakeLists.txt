@@ -4,7 +4,7 @@ ladon_add_shipped_plugin(memory
     policy/baselines.cpp policy/cues.cpp policy/deep_policy.cpp policy/fold_frames.cpp policy/normalizer.cpp
     policy/policy_file.cpp policy/recency_embedding.cpp policy/scoring.cpp policy/selection.cpp policy/spectrogram.cpp
     tasks/folder_sampler.cpp tasks/generated_sampler.cpp tasks/longbench.cpp tasks/metrics.cpp tasks/records.cpp
-    tasks/task.cpp tasks/task_pool.cpp tasks/zip.cpp
+    tasks/task.cpp tasks/task_pool.cpp tasks/template_fields.cpp tasks/zip.cpp
     training/auxiliary_losses.cpp training/comparison.cpp training/fitness.cpp training/policy_evolution.cpp
     training/policy_runner.cpp training/settings.cpp training/trainer.cpp training/trials.cpp
     plugin.cpp

@@ -11,6 +11,7 @@
 #include <ladon/log.h>
 #include <ladon/torch/random.h>
 
+#include "plugins/train/data/build_data.h"
 #include "plugins/train/data/folder_cache.h"
 #include "plugins/train/loop/draft.h"
 #include "plugins/train/messages.h"
@@ -43,9 +44,14 @@ std::map<std::string, std::int64_t> weight_sizes(const std::vector<Layer>& layer
   return sizes;
 }
 
+bool has_other_content(const Checkpoint& checkpoint, const std::string& name, const std::string& content) {
+  const std::filesystem::path stored = checkpoint.folder() / name;
+  return std::filesystem::exists(stored) && read_file(stored) != content;
+}
+
 }  // namespace
 
-Learner::Learner(Job& job, const Settings& settings)
+Learner::Learner(Job& job, const Settings& settings, FindWeights find_weights)
     : job_(job),
       settings_(settings),
       group_(torch_group(job)),
@@ -54,20 +60,23 @@ Learner::Learner(Job& job, const Settings& settings)
       strategy_(job.instantiate<Strategy>("parallel")),
       objective_(build_if_named<Objective>(job, "objective")),
       model_(job.instantiate<Model>("network")),
-      data_(job.instantiate<Data>("data")) {
+      data_(build_data(job)) {
   const Config& config = job.config();
   workload_.seed = choose_seed(job, settings);
   at::manual_seed(derive_seed(seed(), "data"));
-  FolderCache cache(settings.cache_dir, FolderCache::Access::read, job.rank() == 0);
+  LoadContext context{.find_weights = std::move(find_weights), .reports = job.rank() == 0};
+  if (!objective_ || is_squared_error(*objective_)) context.scalable_data = data_.get();
+  FolderCache cache(settings.cache_dir, FolderCache::Access::read, context);
   info_ = data_->load(cache);
   if (objective_) {
     blame(config["objective"], [&] { objective_->check(info_); });
   } else {
     objective_ = default_objective(info_);
   }
+  objective_ = with_scaled_outputs(objective_, context.output_scaling);
   blame(config["network"], [&] { workload_.layers = model_->layers(info_); });
 
-  workload_.data = data_.get();
+  workload_.data = settings.eval_examples ? &sample_.emplace(*data_, info_, *settings.eval_examples) : data_.get();
   workload_.objective = objective_.get();
   workload_.optimizer = optimizer_.get();
   workload_.dtype = settings.dtype;
@@ -144,16 +153,28 @@ Checkpoint::Files Learner::files() const {
 void Learner::warn_of_other_origin(const Checkpoint& checkpoint) const {
   if (job_.rank() != 0) return;
   for (const auto& [name, content] : files()) {
-    const std::filesystem::path stored = checkpoint.folder() / name;
-    if (!std::filesystem::exists(stored) || read_file(stored) == content) continue;
+    if (!has_other_content(checkpoint, name, content)) continue;
     log::warn(
         fmt::format("This job's model or data is not what {} describes, so the weights may mean something else here",
-                    stored.string()));
+                    (checkpoint.folder() / name).string()));
   }
 }
 
 bool Learner::has_other_data_than(const Checkpoint& checkpoint) const {
   return checkpoint.state().get<std::string>("data") != info_.fingerprint;
+}
+
+bool Learner::has_data_files_of(const Checkpoint& checkpoint) const {
+  return std::ranges::none_of(info_.files,
+                              [&](const auto& file) { return has_other_content(checkpoint, file.first, file.second); });
+}
+
+bool Learner::validates_on_sample() const {
+  return settings_.eval_examples && *settings_.eval_examples < info_.size(Split::validation);
+}
+
+bool Learner::has_other_sample_than(const Checkpoint& checkpoint) const {
+  return validates_on_sample() != checkpoint.state().get<bool>("validates_on_sample", false);
 }
 
 void Learner::load(const Checkpoint& checkpoint) {
@@ -184,6 +205,7 @@ void Learner::save(CheckpointDraft& draft) {
   draft.state.set("examples_seen", examples_seen_);
   draft.state.set("seed", seed());
   draft.state.set("data", info_.fingerprint);
+  if (validates_on_sample()) draft.state.set("validates_on_sample", true);
   draft.parts["model"] = model_->to_stored(snapshot.weights);
   draft.parts["optimizer"] = snapshot.optimizer;
   if (!snapshot.engine.empty()) draft.parts["engine"] = snapshot.engine;

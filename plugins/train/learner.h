@@ -7,6 +7,8 @@
 #include <ladon/train/schedule.h>
 #include <ladon/train/strategy.h>
 
+#include "plugins/train/data/evaluation_sample.h"
+#include "plugins/train/data/load_context.h"
 #include "plugins/train/loop/loop.h"
 #include "plugins/train/sampler.h"
 #include "plugins/train/settings.h"
@@ -19,8 +21,8 @@ namespace ladon::train {
 /// batch on the seed and that number, and a rank's random numbers on the seed, the step and the place in the batch.
 class Learner final : public Trainable {
  public:
-  /// Builds the parts and loads the data, but no weights.
-  Learner(Job& job, const Settings& settings);
+  /// Builds the parts and loads the data, but no weights. The data may ask where those will come from.
+  Learner(Job& job, const Settings& settings, FindWeights find_weights);
   Learner(const Learner&) = delete;
   Learner& operator=(const Learner&) = delete;
 
@@ -44,11 +46,16 @@ class Learner final : public Trainable {
   /// Weights can have the right shapes and still belong to other classes, another tokenizer or another activation.
   void warn_of_other_origin(const Checkpoint& checkpoint) const;
   bool has_other_data_than(const Checkpoint& checkpoint) const;
+  /// Whether the data was loaded with the columns, or the tokenizer, that the checkpoint describes.
+  bool has_data_files_of(const Checkpoint& checkpoint) const;
+  /// Whether the checkpoint's run validated on other examples: release 0.1 took the first ones, and not a sample.
+  bool has_other_sample_than(const Checkpoint& checkpoint) const;
 
  private:
   /// Adds the checkpoint's weights to `snapshot`, and gives that to the engine.
   void restore_engine(const Checkpoint& checkpoint, Snapshot snapshot);
   Checkpoint::Files files() const;
+  bool validates_on_sample() const;
 
   Job& job_;
   const Settings& settings_;
@@ -60,6 +67,7 @@ class Learner final : public Trainable {
   std::shared_ptr<Model> model_;
   std::shared_ptr<Data> data_;
   DataInfo info_;
+  std::optional<EvaluationSample> sample_;
   Workload workload_;
   std::unique_ptr<Engine> engine_;
   std::optional<Sampler> sampler_;

@@ -6,6 +6,7 @@
 #include <ladon/plugin.h>
 #include <ladon/torch/run_checkpoints.h>
 
+#include "plugins/train/data/build_data.h"
 #include "plugins/train/data/folder_cache.h"
 #include "plugins/train/messages.h"
 #include "plugins/train/split_name.h"
@@ -32,17 +33,24 @@ Checkpoint open_named(const RunCheckpoints& checkpoints, const std::string& name
   throw Error(std::move(fault));
 }
 
-Metrics test(Job& job, const Settings& settings, Learner& learner) {
+Metrics test(Job& job, const Settings& settings) {
+  const Config named_at = job.config()["trainer"].find("checkpoint").value_or(job.config()["trainer"]);
+  std::optional<Checkpoint> checkpoint;
+  if (settings.checkpoint) {
+    blame(named_at, [&] { checkpoint = open_named(checkpoints_to_read(job, settings), *settings.checkpoint); });
+  }
+  Learner learner(job, settings, [&]() -> std::optional<WeightsOrigin> {
+    if (checkpoint) return WeightsOrigin{checkpoint->folder()};
+    if (settings.init_from) return WeightsOrigin{*settings.init_from, /*is_same_run=*/false};
+    return std::nullopt;
+  });
   if (learner.data().size(Split::test) == 0) {
     throw job.config()["data"].error("there are no examples to test on", {"for files, set data.test"});
   }
   std::string source = "the first weights";
-  if (settings.checkpoint) {
-    blame(job.config()["trainer"].find("checkpoint").value_or(job.config()["trainer"]), [&] {
-      const Checkpoint checkpoint = open_named(checkpoints_to_read(job, settings), *settings.checkpoint);
-      learner.load_weights(checkpoint);
-      source = fmt::format("{} (step {})", checkpoint.folder().string(), checkpoint.state().get<std::int64_t>("step"));
-    });
+  if (checkpoint) {
+    blame(named_at, [&] { learner.load_weights(*checkpoint); });
+    source = fmt::format("{} (step {})", checkpoint->folder().string(), checkpoint->state().get<std::int64_t>("step"));
   } else {
     learner.load_first_weights();
   }
@@ -53,18 +61,26 @@ Metrics test(Job& job, const Settings& settings, Learner& learner) {
 }
 
 // The result has each checkpoint's metrics as NAME/METRIC.
-Metrics evaluate_all(Job& job, const Settings& settings, Learner& learner) {
-  if (learner.data().size(Split::validation) + learner.data().size(Split::test) == 0) {
-    throw job.config()["data"].error("there are no examples to validate or test on");
-  }
+Metrics evaluate_all(Job& job, const Settings& settings) {
   const RunCheckpoints checkpoints = checkpoints_to_read(job, settings);
+  std::optional<Learner> learner;
+  bool follows_checkpoint = false;  // Whether the data depends on the checkpoint, as a table's columns do.
   Metrics all;
   for (const std::string& name : checkpoints.names()) {
     try {
       const Checkpoint checkpoint = checkpoints.open(checkpoints.folder(name));
-      learner.load_weights(checkpoint);
-      Metrics metrics = learner.evaluate(Split::validation);
-      metrics.merge(learner.evaluate(Split::test));
+      if (!learner || (follows_checkpoint && !learner->has_data_files_of(checkpoint))) {
+        learner.emplace(job, settings, [&] {
+          follows_checkpoint = true;
+          return WeightsOrigin{checkpoint.folder()};
+        });
+      }
+      if (learner->data().size(Split::validation) + learner->data().size(Split::test) == 0) {
+        throw job.config()["data"].error("there are no examples to validate or test on");
+      }
+      learner->load_weights(checkpoint);
+      Metrics metrics = learner->evaluate(Split::validation);
+      metrics.merge(learner->evaluate(Split::test));
       const auto step = checkpoint.state().get<double>("step");
       log_once(job, fmt::format("{} (step {:.0f}): {}", name, step, format_metrics(metrics)));
       metrics["step"] = step;
@@ -82,8 +98,10 @@ Metrics evaluate_all(Job& job, const Settings& settings, Learner& learner) {
 
 Metrics preprocess(Job& job, const Settings& settings) {
   if (job.rank() != 0) return {};
-  FolderCache cache(settings.cache_dir, FolderCache::Access::fill, /*reports=*/true);
-  const DataInfo info = job.instantiate<Data>("data")->load(cache);
+  const std::shared_ptr<Data> data = build_data(job);
+  LoadContext context{.scalable_data = data.get()};
+  FolderCache cache(settings.cache_dir, FolderCache::Access::fill, context);
+  const DataInfo info = data->load(cache);
   if (!cache.was_asked()) log::info("This data needs no preprocessing, so nothing was written");
   Metrics sizes;
   for (const Split split : all_splits) {
@@ -106,10 +124,9 @@ struct Train final : App {
   Metrics run(Job& job) override {
     const auto settings = job.get<Settings>("trainer");
     if (settings.mode == Mode::preprocess) return preprocess(job, settings);
-    Learner learner(job, settings);
-    if (settings.mode == Mode::test) return test(job, settings, learner);
-    if (settings.mode == Mode::evaluate_all) return evaluate_all(job, settings, learner);
-    return run_training(job, settings, learner);
+    if (settings.mode == Mode::test) return test(job, settings);
+    if (settings.mode == Mode::evaluate_all) return evaluate_all(job, settings);
+    return run_training(job, settings);
   }
 };
 

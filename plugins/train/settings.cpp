@@ -29,7 +29,9 @@ void describe(Fields& field, Settings& settings) {
 
   field("log_every", settings.log_every).help("Steps between rows of metrics").min(1);
   field("validate_every", settings.validate_every).help("Steps between validations").min(1);
-  field("eval_examples", settings.eval_examples).help("The most examples in a validation or test; null: all").min(1);
+  field("eval_examples", settings.eval_examples)
+      .help("Validate and test on a fixed sample of this size; null: all")
+      .min(1);
   field("patience", settings.patience).help("Stop after this many validations in a row without improving").min(1);
   field("min_improvement", settings.min_improvement).help("How far a loss must fall below the best to count").min(0);
 

@@ -5,6 +5,8 @@
 #include <ladon/registry.h>
 #include <ladon/train/objective.h>
 
+#include "plugins/train/data/table/columns.h"
+
 namespace ladon::train {
 
 // Each registers the targets of one source file.
@@ -20,5 +22,9 @@ void add_schedules(Registry& registry);
 
 /// The objective for a config that names none.
 std::shared_ptr<Objective> default_objective(const DataInfo& data);
+bool is_squared_error(const Objective& objective);
+/// Scores `output * scale + mean`, so that the loss is in the targets' own units. The gradient is divided by the square
+/// of the scale, which for the squared error gives the gradient of standardised targets.
+std::shared_ptr<Objective> with_scaled_outputs(std::shared_ptr<Objective> objective, table::Scaling scaling);
 
 }  // namespace ladon::train

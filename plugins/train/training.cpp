@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ladon/torch/run_checkpoints.h>
+
 #include "plugins/train/callbacks/callbacks.h"
 #include "plugins/train/messages.h"
 
@@ -24,6 +26,13 @@ void announce(const Job& job, const Settings& settings, const Learner& learner, 
                             data.size(Split::validation), data.size(Split::test)));
 }
 
+std::optional<WeightsOrigin> find_weights_to_train(const Job& job, const Settings& settings) {
+  const RunCheckpoints checkpoints(job.output_dir(), job.group());
+  if (const std::optional<Checkpoint> last = checkpoints.recover_last()) return WeightsOrigin{last->folder()};
+  if (settings.init_from) return WeightsOrigin{*settings.init_from, /*is_same_run=*/false};
+  return std::nullopt;
+}
+
 void resume_or_start(Loop& loop, Learner& learner, Best& best) {
   const std::optional<Checkpoint> last = loop.resume();
   if (!last) return learner.load_first_weights();
@@ -32,7 +41,8 @@ void resume_or_start(Loop& loop, Learner& learner, Best& best) {
   log_once(job, fmt::format("Continuing after step {}", loop.step()));
   const bool has_other_data = learner.has_other_data_than(*last);
   if (has_other_data) warn_once(job, "The data has changed since the checkpoint");
-  if (best.validation() && (has_other_data || job.config_changed())) best.validate_again(loop);
+  const bool validates_otherwise = has_other_data || job.config_changed() || learner.has_other_sample_than(*last);
+  if (best.validation() && validates_otherwise) best.validate_again(loop);
   if (const auto& again = best.validation(); again && best.has_changed()) {
     log_once(job, fmt::format("The best weights, of step {}, now validate at {:.4g}", again->step, best.loss(*again)));
   }
@@ -40,7 +50,8 @@ void resume_or_start(Loop& loop, Learner& learner, Best& best) {
 
 }  // namespace
 
-Metrics run_training(Job& job, const Settings& settings, Learner& learner) {
+Metrics run_training(Job& job, const Settings& settings) {
+  Learner learner(job, settings, [&] { return find_weights_to_train(job, settings); });
   const RunName name(settings.name);
   check_data(job, settings, learner.data());
   announce(job, settings, learner, name.label);

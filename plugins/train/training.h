@@ -6,6 +6,6 @@ namespace ladon::train {
 
 /// Trains until the last step or an early stop, continuing from checkpoints/last if the run folder has one. Then it
 /// tests the weights that the setting `checkpoint` names, and returns the final metrics.
-Metrics run_training(Job& job, const Settings& settings, Learner& learner);
+Metrics run_training(Job& job, const Settings& settings);
 
 }  // namespace ladon::train

@@ -8,3 +8,4 @@ ladon_add_test(train_test
 add_dependencies(train_test own_parts)
 
 ladon_add_test(loop_test SOURCES loop_test.cpp LIBRARIES ladon_train)
+ladon_add_test(table_test SOURCES table_test.cpp LIBRARIES ladon_table ladon_config_closure)

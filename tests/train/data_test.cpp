@@ -48,8 +48,103 @@ TEST_F(Train, AFaultInACsvFileNamesItsLine) {
   expect_failure(smoke("a") + csv_rows, 2, "there is no file 'rows.csv'");
   expect_fault("x,kinds\n1,a\n", "rows.csv:1: there is no column 'kind'\n  did you mean 'kinds'?");
   expect_fault("x,kind\n1,\"a\nb\"\n2\n", "rows.csv:4: the row has 1 cells, but the header has 2");
-  expect_fault("x,kind\n1,a\nnan,b\n", "rows.csv:3: expected a finite number in the column 'x', found 'nan'");
+  expect_fault("x,kind\n1,a\ninf,b\n", "rows.csv:3: expected a finite number in the column 'x', found 'inf'");
   expect_fault("x,kind\n1,\"a\n2,b\n", "rows.csv:2: a cell's quote is never closed");
+}
+
+TEST_F(Train, ACheckpointsOwnClassesAndScalesApplyWhenItIsUsed) {
+  std::string forwards;
+  std::string backwards;
+  for (int i = 0; i < 100; ++i) {
+    const std::string row = std::to_string(i < 50 ? i : i + 100) + (i < 50 ? ",low\n" : ",high\n");
+    forwards += row;
+    backwards.insert(0, row);
+  }
+  dir.write("rows.csv", "x,kind\n" + forwards);
+  dir.write("test.csv", "x,kind\n" + forwards);
+  const Words rows = csv_rows + Words{"data.test=test.csv", "checkpoint=last"};
+  succeed(smoke("a") + rows);
+  ASSERT_EQ(results("a").at("test_accuracy"), 1);
+
+  dir.write("rows.csv", "x,kind\n" + backwards + "90000,high\n");
+  succeed(smoke("tested") + rows + Words{"mode=test", "from_run=a", "ladon.nprocs=2"});
+  EXPECT_NEAR(results("tested").at("test_loss"), results("a").at("test_loss"), 1e-6);
+  succeed(smoke("all") + rows + Words{"mode=evaluate_all", "from_run=a"});
+  EXPECT_EQ(results("all").at("last/test_loss"), results("a").at("test_loss"));
+  succeed(smoke("tuned") + rows + Words{"init_from=a/checkpoints/last", "max_steps=0"});
+  EXPECT_EQ(results("tuned").at("test_loss"), results("a").at("test_loss"));
+
+  dir.write("other.csv", "z,kind\n1,cat\n2,dog\n3,cat\n");
+  const Words other = csv_rows + Words{"data.train=other.csv"};
+  expect_failure(smoke("b") + other + Words{"mode=test", "from_run=a"}, 1, "other.csv:1: there is no column 'x'");
+  EXPECT_PRED2(contains, succeed(smoke("c") + other + Words{"init_from=a/checkpoints/last"}), "do not apply");
+}
+
+TEST_F(Train, ALargeTargetIsLearntAsItsStandardisedFormAndResumesExactly) {
+  std::string small = "x,y\n";
+  std::string large = small;
+  for (int i = 0; i < 64; ++i) {
+    const int sign = i < 32 ? -1 : 1;
+    small += std::to_string(i) + "," + std::to_string(sign) + "\n";
+    large += std::to_string(i) + "," + std::to_string(300000 + 1000 * sign) + "\n";
+  }
+  dir.write("small.csv", small);
+  dir.write("large.csv", large);
+  const Words regression{"data=csv",      "data.target=y",     "data.task=regression", "data.validation=${data.train}",
+                         "optimizer=sgd", "schedule=constant", "data.train=large.csv"};
+  succeed(smoke("small") + regression + Words{"data.train=small.csv"});
+  succeed(smoke("large") + regression);
+  Numbers expected = column("small", "validation_loss");
+  for (double& loss : expected) loss *= 1000 * 1000;
+  expect_close(column("large", "validation_loss"), expected, 1e-3);
+
+  succeed(smoke("halves") + regression + Words{"max_steps=20"});
+  succeed({"--resume", "halves", "max_steps=40"});
+  expect_same_outcome("large", "halves");
+  EXPECT_PRED2(contains, succeed(smoke("own") + regression + Words{"objective={_target_: own.AbsoluteError}"}),
+               "It is not scaled for a plugin's data or objective");
+}
+
+TEST_F(Train, EvalExamplesAreTheSameSampleOfTheWholeSplitUnderEverySeed) {
+  dir.write("rows.csv", "x,kind\n" + repeated("0,a\n1,b\n", 20));
+  dir.write("sorted.csv", "x,kind\n" + repeated("0,a\n", 100) + repeated("0,b\n", 100));  // Half are always wrong.
+  const Words sampled = csv_rows + Words{"data.validation=sorted.csv", "data.test=sorted.csv", "eval_examples=50"};
+  succeed(smoke("a") + sampled);
+  succeed(smoke("b") + sampled + Words{"seed=5", "ladon.nprocs=2", "parallel=pipeline"});
+  for (const char* metric : {"validation_accuracy", "test_accuracy"}) {
+    EXPECT_NEAR(results("a").at(metric), 0.5, 0.15);
+    EXPECT_EQ(results("b").at(metric), results("a").at(metric));
+  }
+}
+
+TEST_F(Train, APretrainedNetworkGetsItsOwnTokenizerHoweverItIsNamed) {
+  // The model's tokenizer has two tokens the other way round from the tiny Llama's.
+  fs::copy(source_dir() / "data/tiny-llama", dir.path() / "model");
+  Config tokenizer(load(dir.path() / "model/tokenizer.json"));
+  const Value a = tokenizer["model.vocab.a"].written();
+  tokenizer.set("model.vocab.a", tokenizer["model.vocab.b"].written());
+  tokenizer.set("model.vocab.b", a);
+  dir.write("model/tokenizer.json", to_json(tokenizer.written()));
+  dir.write("book.txt", repeated("a b ", 20));
+
+  const Words book{"network=pretrained", "data=text", "data.train=book.txt", "max_steps=1", "batch_size=1"};
+  const auto expect_own = [&](const std::string& run, const Words& network) {
+    EXPECT_FALSE(contains(succeed(smoke(run) + book + network), "WARN"));
+    EXPECT_TRUE(dir.read(run + "/checkpoints/last/tokenizer.json") == dir.read("model/tokenizer.json")) << run;
+  };
+  expect_own("named", {"network.name=model"});
+  expect_own("alias", {"~network.name", "+network.pretrained_model_name_or_path=model"});
+  expect_own("wrapped", {"~network.name", "~network.dropout", "network._target_=own.Wrapper",
+                         "+network.inner={_target_: ladon.lm.FineTune, name: model}"});
+  const std::string tiny = source_dir() / "data/tiny-llama";
+  EXPECT_PRED2(contains, succeed(smoke("other") + book + Words{"network.name=model", "data.tokenizer.name=" + tiny}),
+               "The data's tokenizer is not that of model");
+}
+
+TEST_F(Train, TextThatIsNotUtf8IsRefusedWithItsLine) {
+  dir.write("book.txt", "Ada called.\nA caf\xE9.\n");
+  expect_failure(smoke("a") + language + Words{"data=text", "data.train=book.txt"}, 1,
+                 "book.txt:2: byte 6 of the line, 0xE9, is not UTF-8");
 }
 
 TEST_F(Train, PreprocessingFillsACacheThatIsNeverStale) {
@@ -81,9 +176,12 @@ TEST_F(Train, RecordsWithTheSameTextAreHeldOutTogether) {
   const std::string ben = R"({"who": {"names": ["Ben"]}, "deed": " came"})";
   dir.write("records.jsonl", "\xEF\xBB\xBF" + repeated(ada + "\r\n\r\n" + ben + "\n", 5));
   const Words records = smoke("a") + language + Words{"data=jsonl", "data.train=records.jsonl", "mode=preprocess"};
-  const Words pairs = records + Words{"data.template='{who.names[0]}'", "data.completion='{deed}'"};
+  const Words pairs =
+      records + Words{"data.template='{who.names[0]}'", "data.completion='{deed}'", "data.validation_fraction=0.4"};
   succeed(pairs);
   EXPECT_EQ(results("a").at("validation_examples"), 5);
+  expect_failure(pairs + Words{"data.validation_fraction=0.1"}, 1,
+                 "records.jsonl: validation_fraction is 0.1, but 5 of the 10 records would be held out");
   succeed(pairs + Words{"data.distinct=true"});
   EXPECT_EQ(results("a").at("train_examples"), 1);
 

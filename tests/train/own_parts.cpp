@@ -70,11 +70,22 @@ struct Delegate : Strategy {
 
 void describe(ladon::Fields& field, Delegate& delegate) { field("to", delegate.to).required(); }
 
+// Hands on to another network.
+struct Wrapper : Model {
+  std::vector<Layer> layers(const DataInfo& data) override { return inner->layers(data); }
+  Tensors initial_weights() const override { return inner->initial_weights(); }
+
+  std::shared_ptr<Model> inner;
+};
+
+void describe(ladon::Fields& field, Wrapper& wrapper) { field("inner", wrapper.inner).required(); }
+
 }  // namespace
 
 LADON_PLUGIN(registry) {
   registry.add<Data, Fives>("own.Fives");
   registry.add<Model, Scale>("own.Scale");
+  registry.add<Model, Wrapper>("own.Wrapper");
   registry.add<Objective, AbsoluteError>("own.AbsoluteError");
   registry.add<Optimizer, Strides>("own.Strides");
   registry.add<Schedule, Quarter>("own.Quarter");

@@ -4,12 +4,15 @@
 #include <fmt/format.h>
 
 #include <ladon/formats.h>
+#include <ladon/log.h>
 #include <ladon/memory/task.h>
 
+#include "core/text/text.h"
 #include "plugins/memory/targets.h"
 #include "plugins/memory/tasks/longbench.h"
 #include "plugins/memory/tasks/records.h"
 #include "plugins/memory/tasks/task_pool.h"
+#include "plugins/memory/tasks/template_fields.h"
 
 namespace ladon::memory {
 
@@ -25,6 +28,27 @@ static void describe(Choices<Metric>& choice) {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Whether a file was probably meant to be task.yaml, as with task.yml, Task.yaml, tasks.yaml or task.yaml.txt.
+bool resembles_task_file(const std::string& file) {
+  fs::path name = text::lower(text::trim(file));
+  if (name.extension() == ".txt" && name.stem().has_extension()) name = name.stem();
+  const std::string extension = name.extension();
+  const bool is_yaml = extension == ".yml" || !did_you_mean(extension, {".yaml"}).empty();
+  if (name.stem() == "task") return is_yaml || extension.empty() || extension == ".json" || extension == ".toml";
+  return is_yaml && !did_you_mean(name.stem().string(), {"task"}).empty();
+}
+
+void check_task_file_name(const fs::path& folder, const std::string& argument) {
+  const bool has_task_file = fs::exists(folder / "task.yaml");
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (name == "task.yaml" || entry.is_directory() || !resembles_task_file(name)) continue;
+    const std::string fault = fmt::format("{} is not read; a task's settings are in task.yaml", entry.path().string());
+    if (!has_task_file) throw ArgumentError(argument, fault, {"rename the file"});
+    log::warn(fault);
+  }
+}
 
 // Starts from the rules of the LongBench task that the records name, or else the defaults, and applies task.yaml.
 Task read_task(const fs::path& folder, const Record& first) {
@@ -45,7 +69,15 @@ Task read_task(const fs::path& folder, const Record& first) {
   field("first_line", task.first_line);
   field("by_characters", task.by_characters);
   field.read(settings, nullptr, {}, "a task");
+  if (!settings.contains("template")) return task;
+  if (const auto fault = find_unknown_field(task.prompt_template, prompt_fields())) {
+    throw settings["template"].error(fault->message, fault->notes);
+  }
   if (task.prompt_template.find("{context}") == std::string::npos) throw settings["template"].error("has no {context}");
+  if (task.prompt_template.find("{input}") == std::string::npos && !first.input.empty()) {
+    log::warn(file.string() + ": the template has no {input}, so the model does not see the records' questions");
+  }
+  task.prompt_template = unescape_braces(task.prompt_template, prompt_fields());
   return task;
 }
 
@@ -69,6 +101,7 @@ void check_entry(const std::string& entry, const std::string& argument) {
     if (fs::exists(fs::path(entry) / file)) continue;
     throw ArgumentError(argument, fmt::format("the folder '{}' has no {}", entry, file), {layout});
   }
+  check_task_file_name(entry, argument);
 }
 
 class FolderSampler final : public TaskPool {

@@ -8,6 +8,7 @@
 
 #include "plugins/memory/targets.h"
 #include "plugins/memory/tasks/task_pool.h"
+#include "plugins/memory/tasks/template_fields.h"
 
 namespace ladon::memory {
 namespace {
@@ -21,7 +22,7 @@ struct Fact {
 };
 
 // Replaces {key} and {value} by the fact's, and each {a|b|c} by one of its choices. Other braces are text.
-std::string expand(std::string_view pattern, std::mt19937_64& random, const Fact& fact = {}) {
+std::string expand(std::string_view pattern, std::mt19937_64& random, const Fact* fact = nullptr) {
   std::string text;
   while (!pattern.empty()) {
     const std::size_t close = pattern.find('}');
@@ -29,10 +30,10 @@ std::string expand(std::string_view pattern, std::mt19937_64& random, const Fact
     const std::string_view piece = pattern.substr(0, close == pattern.npos ? close : close + 1);
     pattern.remove_prefix(piece.size());
     std::string_view inside = open == pattern.npos ? "" : piece.substr(open + 1, close - open - 1);
-    if (inside == "key") {
-      inside = fact.key;
-    } else if (inside == "value") {
-      inside = fact.value;
+    if (fact != nullptr && inside == "key") {
+      inside = fact->key;
+    } else if (fact != nullptr && inside == "value") {
+      inside = fact->value;
     } else if (const auto bars = static_cast<std::size_t>(std::ranges::count(inside, '|')); bars > 0) {
       for (std::size_t skipped = random() % (bars + 1); skipped > 0; --skipped)
         inside.remove_prefix(inside.find('|') + 1);
@@ -71,6 +72,11 @@ class GeneratedSampler final : public TaskPool {
   };
 
   explicit GeneratedSampler(Options options) : options_(std::move(options)) {
+    check_fields("key", options_.key, {});
+    check_fields("value", options_.value, {});
+    check_fields("fact", options_.fact, {"key", "value"});
+    check_fields("filler", options_.filler, {});
+    check_fields("template", options_.prompt, prompt_fields());
     Task task;
     task.name = options_.name;
     task.prompt_template = options_.prompt;
@@ -83,6 +89,12 @@ class GeneratedSampler final : public TaskPool {
   }
 
  private:
+  // Refuses an unknown field, and replaces {{word}} by the text that it stands for.
+  static void check_fields(const char* argument, std::string& text, const std::vector<std::string>& known) {
+    if (const auto fault = find_unknown_field(text, known)) throw ArgumentError(argument, fault->message, fault->notes);
+    text = unescape_braces(text, known);
+  }
+
   std::vector<Record> make_records(std::size_t first_row, std::size_t count, const std::string& split) {
     std::mt19937_64 random(derive_seed(options_.seed, split));
     const std::string argument = split + "_size";
@@ -103,7 +115,7 @@ class GeneratedSampler final : public TaskPool {
     for (std::int64_t i = 0; i < options_.facts; ++i) {
       last.key = unused(keys, "key", "each fact needs its own", [&] { return expand(options_.key, random); });
       last.value = unused(values, "value", "each fact needs its own", [&] { return expand(options_.value, random); });
-      sentences.push_back(expand(options_.fact, random, last));
+      sentences.push_back(expand(options_.fact, random, &last));
     }
     for (std::int64_t i = 0; i < options_.fillers; ++i) sentences.push_back(expand(options_.filler, random));
 

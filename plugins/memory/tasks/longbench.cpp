@@ -9,6 +9,7 @@
 
 #include "plugins/hub/repository.h"
 #include "plugins/memory/tasks/records.h"
+#include "plugins/memory/tasks/template_fields.h"
 #include "plugins/memory/tasks/zip.h"
 
 namespace ladon::memory {
@@ -101,7 +102,10 @@ Task LongBench::task(const std::string& name) const {
     if (!node.written().is_string() || node.written().string().find("{context}") == std::string::npos) {
       throw node.error("expected a template with {context}");
     }
-    task.prompt_template = node.written().string();
+    if (const auto fault = find_unknown_field(node.written().string(), prompt_fields())) {
+      throw node.error(fault->message, fault->notes);
+    }
+    task.prompt_template = unescape_braces(node.written().string(), prompt_fields());
   }
   return task;
 }

@@ -125,7 +125,24 @@ std::pair<TaskBatch, TaskBatch> TaskPool::hold_out(const TaskBatch& all, double 
   if (contexts < 2) throw Error(fmt::format("{}: all records share one context, so none can be held out", source));
   const auto wanted = static_cast<std::size_t>(std::llround(share * static_cast<double>(contexts)));
   std::mt19937_64 random(seed);
-  return split_by_context(all, std::clamp<std::size_t>(wanted, 1, contexts - 1), random);
+  const std::size_t chosen = std::clamp<std::size_t>(wanted, 1, contexts - 1);
+  std::pair<TaskBatch, TaskBatch> sides = split_by_context(all, chosen, random);
+
+  // Real contexts differ in their number of questions, so only a side that is off by more than a factor of 3 is
+  // refused.
+  const auto is_lopsided = [&](const TaskBatch& side, std::size_t own_contexts) {
+    const double expected = static_cast<double>(all.records.size() * own_contexts) / static_cast<double>(contexts);
+    const auto found = static_cast<double>(side.records.size());
+    return found > 3 * expected + 1 || expected > 3 * found + 1;
+  };
+  if (!is_lopsided(sides.first, contexts - chosen) && !is_lopsided(sides.second, chosen)) return sides;
+  throw Error(Diagnostic{
+      .message =
+          fmt::format("{}: a share of {} is to be held out, but the {} of {} contexts that were picked have {} of "
+                      "the {} records",
+                      source, share, chosen, contexts, sides.second.records.size(), all.records.size()),
+      .notes = {"the questions on one context stay together, so spread them more evenly over the contexts",
+                "+task_sampler.split_seed=N picks other contexts"}});
 }
 
 void add_mixture(Registry& registry) {

@@ -21,7 +21,8 @@ class TaskPool : public TaskSampler {
   void add(Split split, TaskBatch part);
 
   /// Splits the records in two. The second part has about `share` of the contexts, and each part has at least one.
-  /// Questions on one context are not independent, so they all go to the same part.
+  /// Questions on one context are not independent, so they all go to the same part. Throws Error if that leaves a part
+  /// with far more or fewer records than its share.
   static std::pair<TaskBatch, TaskBatch> hold_out(const TaskBatch& all, double share, std::uint64_t seed,
                                                   const std::string& source);
 

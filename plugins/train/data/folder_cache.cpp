@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <ladon/files.h>
-#include <ladon/log.h>
 #include <ladon/torch/checkpoint.h>
 
 namespace ladon::train {
@@ -24,7 +23,7 @@ Tensors FolderCache::get(const std::string& fingerprint, const std::function<Ten
   Tensors made = make();
   if (access_ == Access::fill) {
     Checkpoint::write(entry, {}, {{"data", made}});
-    if (reports_) log::info("Wrote the preprocessed data to " + entry.string());
+    context_.note("Wrote the preprocessed data to " + entry.string());
   }
   return made;
 }
@@ -34,13 +33,17 @@ std::optional<Tensors> FolderCache::read(const fs::path& entry) const {
   try {
     const Checkpoint kept(entry);
     kept.verify();
-    if (reports_) log::info("Reading the preprocessed data from " + entry.string());
+    context_.note("Reading the preprocessed data from " + entry.string());
     return kept.read("data");
   } catch (const DamagedCheckpoint&) {
-    if (reports_)
-      log::warn(fmt::format("The cache entry {} is damaged, so the data is preprocessed again", entry.string()));
+    context_.warn(fmt::format("The cache entry {} is damaged, so the data is preprocessed again", entry.string()));
     return std::nullopt;
   }
+}
+
+LoadContext& context_of(DataCache& cache, LoadContext& fallback) {
+  const auto* trainers = dynamic_cast<const FolderCache*>(&cache);
+  return trainers != nullptr ? trainers->context() : fallback;
 }
 
 }  // namespace ladon::train

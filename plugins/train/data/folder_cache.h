@@ -6,6 +6,8 @@
 
 #include <ladon/train/data.h>
 
+#include "plugins/train/data/load_context.h"
+
 namespace ladon::train {
 
 /// Stores each entry as a checkpoint folder that is named by its fingerprint. So an entry is complete, has a checksum,
@@ -14,19 +16,20 @@ class FolderCache final : public DataCache {
  public:
   enum class Access : bool { read, fill };
 
-  /// Without a folder it keeps nothing. `reports` is whether this rank logs.
-  FolderCache(std::optional<std::filesystem::path> folder, Access access, bool reports)
-      : folder_(std::move(folder)), access_(access), reports_(reports) {}
+  /// Without a folder it keeps nothing.
+  FolderCache(std::optional<std::filesystem::path> folder, Access access, LoadContext& context)
+      : folder_(std::move(folder)), access_(access), context_(context) {}
 
   Tensors get(const std::string& fingerprint, const std::function<Tensors()>& make) override;
   bool was_asked() const { return was_asked_; }
+  LoadContext& context() const { return context_; }
 
  private:
   std::optional<Tensors> read(const std::filesystem::path& entry) const;
 
   std::optional<std::filesystem::path> folder_;
   Access access_;
-  bool reports_;
+  LoadContext& context_;
   bool was_asked_ = false;
 };
 

@@ -68,9 +68,9 @@ std::string RecordTemplate::fill(const Json& record) const {
     if (field.empty()) continue;
     const Json& value = find_field(record, field);
     if (value.is_structured() || value.is_null()) {
-      throw Error(
-          Diagnostic{.message = fmt::format("\"{}\" must be text or a number, found {}", field, value.type_name()),
-                     .notes = {value.is_array() ? fmt::format("its first element is {{{}[0]}}", field) : ""}});
+      throw Error(Diagnostic{.message = fmt::format("\"{}\" must be text or a number, found {}", field,
+                                                    value.is_null() ? "null or NaN" : value.type_name()),
+                             .notes = {value.is_array() ? fmt::format("its first element is {{{}[0]}}", field) : ""}});
     }
     filled += value.is_string() ? value.get<std::string>() : value.dump();
   }

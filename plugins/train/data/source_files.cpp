@@ -17,7 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int preprocessing_version = 1;  // Raise it when the same files and settings give other tensors.
+// Raise it when the same files and settings give other tensors. It names the cache's entries, and is no part of the
+// fingerprint, by which a run knows its data again.
+constexpr int preprocessing_version = 2;
+constexpr int fingerprint_version = 1;
 
 }  // namespace
 
@@ -49,7 +52,7 @@ std::map<Split, fs::path> SourceFiles::by_split() const {
 std::string SourceFiles::fingerprint(const List& recipe) const {
   Map contents;
   for (const auto& [split, file] : by_split()) contents.set(name_of(split), sha256_of_file(file));
-  return sha256(to_json(List{preprocessing_version, contents, validation ? 0 : validation_fraction, recipe}));
+  return sha256(to_json(List{fingerprint_version, contents, validation ? 0 : validation_fraction, recipe}));
 }
 
 std::size_t SourceFiles::held_out(std::size_t count) const {
@@ -66,9 +69,15 @@ std::vector<bool> SourceFiles::choose_held_out(std::size_t count) const {
   return is_held_out;
 }
 
+bool SourceFiles::is_far_from_fraction(std::size_t held, std::size_t count) const {
+  const auto are_far = [](std::size_t left, std::size_t right) { return left > 2 * right + 1 || right > 2 * left + 1; };
+  const std::size_t wanted = held_out(count);
+  return are_far(held, wanted) || are_far(count - held, count - wanted);
+}
+
 Tensors read_or_reuse(DataCache& cache, const std::string& fingerprint, const std::function<Tensors()>& read_files) {
   try {
-    return cache.get(fingerprint, read_files);
+    return cache.get(sha256(fmt::format("{} {}", preprocessing_version, fingerprint)), read_files);
   } catch (const text::ReadError& error) {
     throw Error(error.what());
   }

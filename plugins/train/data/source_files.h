@@ -30,6 +30,9 @@ struct SourceFiles {
   std::size_t held_out(std::size_t count) const;
   /// Marks the items that are held out. They are scattered, since files are often sorted, and no seed changes them.
   std::vector<bool> choose_held_out(std::size_t count) const;
+  /// Whether holding out `held` of `count` items misses the size of either side by more than a factor of 2 and one
+  /// item.
+  bool is_far_from_fraction(std::size_t held, std::size_t count) const;
 };
 
 void describe(Fields& field, SourceFiles& files);

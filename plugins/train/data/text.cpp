@@ -3,10 +3,9 @@
 
 #include <fmt/format.h>
 
-#include <ladon/log.h>
-
 #include "core/text/json_lines.h"
 #include "plugins/digest/digest.h"
+#include "plugins/train/data/load_context.h"
 #include "plugins/train/data/record_template.h"
 #include "plugins/train/data/source_files.h"
 #include "plugins/train/data/token_examples.h"
@@ -47,6 +46,8 @@ class TokenData : public Data {
   explicit TokenData(TextOptions options) : text_(std::move(options)) {}
 
   DataInfo load(DataCache& cache) final {
+    LoadContext fallback;
+    const LoadContext& context = context_of(cache, fallback);
     const lm::Tokenizer& tokenizer = *text_.tokenizer;
     DataInfo info;
     info.task = Task::next_token;
@@ -62,7 +63,7 @@ class TokenData : public Data {
     tensors_ = read_or_reuse(cache, info.fingerprint, [&] {
       Tensors tensors;
       for (const auto& [split, file] : text_.files.by_split()) {
-        preprocess(split, file, tensors);
+        preprocess(split, file, context, tensors);
         if (TokenExamples::count(split, tensors) == 0) throw Error(file.string() + ": the file has no text to predict");
       }
       return tensors;
@@ -79,7 +80,7 @@ class TokenData : public Data {
   /// The settings that shape the examples, beyond the TextOptions.
   virtual List recipe() const = 0;
   /// Adds the tensors of this split, and of what is held out from it.
-  virtual void preprocess(Split split, const fs::path& file, Tensors& tensors) const = 0;
+  virtual void preprocess(Split split, const fs::path& file, const LoadContext& context, Tensors& tensors) const = 0;
 
   // Where BOS is the same token as EOS, as in GPT-2, one of them stands between two texts.
   void begin_text(lm::Tokens& tokens) const {
@@ -109,9 +110,9 @@ class Text final : public TokenData {
  private:
   List recipe() const override { return {"text"}; }
 
-  void preprocess(Split split, const fs::path& file, Tensors& tensors) const override {
+  void preprocess(Split split, const fs::path& file, const LoadContext&, Tensors& tensors) const override {
     std::string text;
-    for (text::LineReader lines(file); const std::optional<text::Line> line = lines.next();) {
+    for (text::LineReader lines(file); const std::optional<text::Line> line = lines.next_utf8();) {
       text.append(line->text).append(line->end);
     }
     if (text.empty()) return;
@@ -169,7 +170,7 @@ class Jsonl final : public TokenData {
     return {"jsonl", options_.text_template, options_.completion.value_or(""), options_.packs(), options_.distinct};
   }
 
-  void preprocess(Split split, const fs::path& file, Tensors& tensors) const override {
+  void preprocess(Split split, const fs::path& file, const LoadContext& context, Tensors& tensors) const override {
     std::vector<Document> documents = read(file);
     // Records with the same text go to the same side, or validation would reward learning them by heart.
     std::map<std::string, std::size_t> texts;
@@ -181,7 +182,29 @@ class Jsonl final : public TokenData {
     for (Document& document : documents) {
       parts[held_out[texts.at(document.first)] ? Split::validation : split].push_back(std::move(document));
     }
-    for (const auto& [part, own] : parts) (options_.packs() ? packed(own) : one_each(own, part)).store(part, tensors);
+    if (split == Split::train) {
+      const std::size_t trained = parts.contains(split) ? parts[split].size() : 0;
+      check_hold_out(file, documents.size() - trained, documents.size(), texts.size(), context);
+    }
+    for (const auto& [part, own] : parts) {
+      (options_.packs() ? packed(own) : one_each(own, part, context)).store(part, tensors);
+    }
+  }
+
+  void check_hold_out(const fs::path& file, std::size_t held, std::size_t records, std::size_t texts,
+                      const LoadContext& context) const {
+    if (!text_.files.is_far_from_fraction(held, records)) return;
+    const std::string fault = fmt::format(
+        "{}: validation_fraction is {}, but {} of the {} records would be held out, since those with the same text "
+        "stay "
+        "together and there {} only {}",
+        file.string(), text_.files.validation_fraction, held, records, texts == 1 ? "is" : "are",
+        texts == 1 ? "one text" : fmt::format("{} texts", texts));
+    // A run that has begun with this split keeps it.
+    if (const auto origin = context.find_weights(); origin && origin->is_same_run) return context.warn(fault);
+    throw Error(Diagnostic{.message = fault,
+                           .notes = {"name a file in data.validation, or set data.validation_fraction=0",
+                                     completion_ ? "" : "data.distinct=true keeps each text once"}});
   }
 
   std::vector<Document> read(const fs::path& file) const {
@@ -209,7 +232,7 @@ class Jsonl final : public TokenData {
     return examples;
   }
 
-  TokenExamples one_each(const std::vector<Document>& documents, Split split) const {
+  TokenExamples one_each(const std::vector<Document>& documents, Split split, const LoadContext& context) const {
     TokenExamples examples(text_.context_length);
     std::size_t shortened = 0;
     for (const auto& [text, completion] : documents) {
@@ -222,8 +245,9 @@ class Jsonl final : public TokenData {
       if (!examples.add_whole(tokens, first_target)) ++shortened;
     }
     if (shortened > 0) {
-      log::warn(fmt::format("{} of the {} {} records are longer than context_length, {} tokens, and lose their start",
-                            shortened, documents.size(), name_of(split), text_.context_length));
+      context.warn(
+          fmt::format("{} of the {} {} records are longer than context_length, {} tokens, and lose their start",
+                      shortened, documents.size(), name_of(split), text_.context_length));
     }
     return examples;
   }
@@ -237,7 +261,8 @@ class Jsonl final : public TokenData {
 
 void add_text(Registry& registry) {
   registry.add<Data, Text>("ladon.train.Text").help("Plain text files, for a language model");
-  registry.add<Data, Jsonl>("ladon.train.Jsonl").help("Files with a JSON record on each line, for a language model");
+  registry.add<Data, Jsonl>("ladon.train.Jsonl")
+      .help("Files of JSON records, one on each line or in one array, for a language model");
 }
 
 }  // namespace ladon::train

@@ -35,7 +35,35 @@ class CrossEntropy final : public Objective {
   }
 };
 
+class ScaledOutputs final : public Objective {
+ public:
+  ScaledOutputs(std::shared_ptr<Objective> objective, table::Scaling scaling)
+      : objective_(std::move(objective)), scaling_(scaling) {}
+
+  void check(const DataInfo& data) const override { objective_->check(data); }
+  std::vector<std::string> statistics() const override { return objective_->statistics(); }
+
+  Sums score(const at::Tensor& outputs, const at::Tensor& targets) const override {
+    const at::Tensor values = outputs.detach();
+    const at::Tensor zero_with_gradient = outputs.sub(values).div(scaling_.scale);
+    return objective_->score(values.mul(scaling_.scale).add(scaling_.mean).add(zero_with_gradient), targets);
+  }
+
+ private:
+  std::shared_ptr<Objective> objective_;
+  table::Scaling scaling_;
+};
+
 }  // namespace
+
+bool is_squared_error(const Objective& objective) {
+  return dynamic_cast<const MeanSquaredError*>(&objective) != nullptr;
+}
+
+std::shared_ptr<Objective> with_scaled_outputs(std::shared_ptr<Objective> objective, table::Scaling scaling) {
+  if (scaling == table::Scaling()) return objective;
+  return std::make_shared<ScaledOutputs>(std::move(objective), scaling);
+}
 
 std::shared_ptr<Objective> default_objective(const DataInfo& data) {
   if (data.task == Task::regression) return std::make_shared<MeanSquaredError>();

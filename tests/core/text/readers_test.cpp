@@ -85,6 +85,7 @@ TEST(Lines, OfAnUnreadableFileGiveTheReason) {
 TEST(Csv, QuotedCellsHoldDelimitersQuotesAndLineBreaks) {
   EXPECT_EQ(rows_of("\uFEFF\"a,b\",\"say \"\"hi\"\"\",\"1\r\n\r\n2\"\r\n\r\n,5\" nail,\n\"\""),
             (std::vector<Strings>{{"a,b", "say \"hi\"", "1\n\n2"}, {"", "5\" nail", ""}, {""}}));
+  EXPECT_EQ(rows_of("a, \"b,c\" , d"), (std::vector<Strings>{{"a", "b,c", " d"}}));
   EXPECT_EQ(rows_of("1,5;\"a;b\"", ';'), (std::vector<Strings>{{"1,5", "a;b"}}));
 }
 
@@ -131,10 +132,30 @@ TEST(JsonLines, BlankLinesAndTheMarksOfJoinedFilesAreSkipped) {
             (Strings{"f.jsonl:1 {\"a\":1}", "f.jsonl:4 {\"b\":\"\u2028\"}", "f.jsonl:5 {}"}));
 }
 
+TEST(JsonLines, PythonsNanAndInfinitiesAreNull) {
+  EXPECT_EQ(objects_of(R"({"a": NaN, "b": [Infinity, -Infinity], "NaN": "\"NaN\\"})"),
+            Strings{R"(f.jsonl:1 {"NaN":"\"NaN\\","a":null,"b":[null,null]})"});
+}
+
+TEST(JsonLines, AFileMayBeOneArray) {
+  EXPECT_EQ(objects_of(R"([{"a": "],\"}"}, {"b": [1, {"c": NaN}]}])"),
+            (Strings{R"(f.jsonl:1 (element 1) {"a":"],\"}"})", R"(f.jsonl:1 (element 2) {"b":[1,{"c":null}]})"}));
+  EXPECT_EQ(objects_of("\uFEFF\r\n[\r\n  {\r\n    \"a\": 1\r\n  },\r\n\r\n  {}\r\n]\r\n"),
+            (Strings{R"(f.jsonl:3 (element 1) {"a":1})", "f.jsonl:7 (element 2) {}"}));
+  EXPECT_EQ(objects_of("[\n]"), Strings{});
+
+  const auto fault = [](const std::string& content) { return error_of([&] { objects_of(content); }); };
+  EXPECT_EQ(fault("[{},\n{}"), "f.jsonl:2 (element 2): the file ends before the array is closed");
+  EXPECT_EQ(fault("[{}]\n[{}]"), "f.jsonl:2: there is text after the end of the array");
+  EXPECT_EQ(fault("[{},\n\"a\"]"), "f.jsonl:2 (element 2): expected a JSON object, found string");
+  EXPECT_TRUE(fault("[{}\n{}]").starts_with("f.jsonl:1 (element 1): malformed JSON: unexpected '{'"));
+  EXPECT_TRUE(fault("[{},,{}]").starts_with("f.jsonl:1 (element 2): malformed JSON"));
+}
+
 TEST(JsonLines, AFaultIsReportedWithItsLine) {
   const auto fault = [](const std::string& line) { return error_of([&] { objects_of("{}\n\n" + line); }); };
   EXPECT_EQ(fault(R"({"a": "b)"), "f.jsonl:3: malformed JSON at byte 9: invalid string: missing closing quote");
-  EXPECT_EQ(fault("{\"a\": \"\xFF\"}"), "f.jsonl:3: malformed JSON at byte 8: invalid string: ill-formed UTF-8 byte");
+  EXPECT_EQ(fault("{\"a\": \"\xFF\"}"), "f.jsonl:3: byte 8 of the line, 0xFF, is not UTF-8; save the file as UTF-8");
   EXPECT_EQ(fault(R"({"a": 1e999})"), "f.jsonl:3: a number is too large");
   EXPECT_EQ(fault("[1]"), "f.jsonl:3: expected a JSON object, found array");
 }

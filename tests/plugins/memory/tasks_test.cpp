@@ -105,7 +105,7 @@ TEST_F(Tasks, AMalformedLineIsNamed) {
   const std::string good = line(0) + "\r\n\r\n";
   EXPECT_EQ(fault(good + R"({"input": "q)"), ":3: malformed JSON at byte 13: invalid string: missing closing quote");
   EXPECT_EQ(fault(good + "{\"input\": \"caf\xE9\"}"),
-            ":3: malformed JSON at byte 16: invalid string: ill-formed UTF-8 byte");
+            ":3: byte 15 of the line, 0xE9, is not UTF-8; save the file as UTF-8");
   EXPECT_EQ(fault(good + "[1]"), ":3: expected a JSON object, found array");
   EXPECT_EQ(fault(good + R"({"input": "q", "answers": ["a"]})"), R"(:3: the record has no "context")");
   EXPECT_EQ(fault(R"({"input": 1})"), R"(:1: "input" must be a string, found number)");
@@ -167,12 +167,54 @@ TEST_F(Tasks, SubsetsNameTasksByFolderOrPath) {
 
 TEST_F(Tasks, TaskYamlRefinesTheRulesOfTheRecordsDataset) {
   const std::string folder = write_task("a", R"(, "dataset": "gov_report")");
-  dir.write("a/task.yaml", "template: '{x} {input}: {context}'\nmax_new_tokens: 7");
+  dir.write("a/task.yaml", "template: '{{x}} {input}: {context}'\nmax_new_tokens: 7");
   const auto tasks = sampler(folder);
   const Task& task = *tasks->draw(Split::test, {}).at(0).task;
   EXPECT_EQ(task.metric, Metric::rouge_l);
   EXPECT_EQ(task.max_new_tokens, 7);
   EXPECT_EQ(task.prompt({.input = "{context}", .context = "{input}"}), "{x} {context}: {input}");
+}
+
+TEST_F(Tasks, AnUnknownFieldInATemplateIsRefusedAndOtherBracesAreText) {
+  const std::string folder = write_task("a");
+  for (const std::string field : {"{inpt}", "{ input }", "{answers[0]}", "{input!r}", "{0}"}) {
+    dir.write("a/task.yaml", "template: '{context} " + field + "'");
+    EXPECT_NE(error_of([&] { sampler(folder); }).find("task.yaml:1: template: there is no field " + field),
+              std::string::npos);
+  }
+  dir.write("a/task.yaml", R"(template: '{"a": {"b": {input}}} {} {...} {{context}}')");
+  EXPECT_EQ(sampler(folder)->draw(Split::test, {}).at(0).task->prompt({.input = "i", .context = "c"}),
+            R"({"a": {"b": i}} {} {...} {c})");
+
+  const std::string templates = dir.write("prompts.json", R"({"hotpotqa": "{context} {question}"})");
+  EXPECT_NE(error_of([&] {
+              sampler("lb/hotpotqa", "longbench: {templates: " + templates + "}");
+            }).find("there is no field {question}"),
+            std::string::npos);
+}
+
+TEST_F(Tasks, ATaskFileUnderANearMissNameIsRefused) {
+  const std::string folder = write_task("a");
+  const auto error = [&](const std::string& name) {
+    const std::filesystem::path file = dir.write("a/" + name, "max_new_tokens: 2");
+    std::string message = error_of([&] { sampler(folder); });
+    std::filesystem::remove(file);
+    return message;
+  };
+  for (const std::string name : {"task.yml", "Task.YAML", "tasks.yaml", "taks.yaml", "task.yaml.txt", "task.json"}) {
+    EXPECT_NE(error(name).find(name + " is not read; a task's settings are in task.yaml"), std::string::npos) << name;
+  }
+  for (const char* name : {"task.jsonl", "task.py", "task.txt", "test.yaml", "notes.yaml"})
+    EXPECT_EQ(error(name), "no error");
+}
+
+TEST_F(Tasks, ALopsidedHoldOutIsRefused) {
+  const std::string folder = write_task("a");
+  std::string records = line(0);
+  for (int i = 0; i < 199; ++i) records += "\n" + line(1);
+  dir.write("a/train.jsonl", records);
+  EXPECT_NE(error_of([&] { sampler(folder); }).find("a share of 0.2 is to be held out, but the 1 of 2 contexts"),
+            std::string::npos);
 }
 
 TEST_F(Tasks, ARecordThatItsMetricCannotScoreIsRefused) {
@@ -293,7 +335,7 @@ TEST_F(Tasks, LongBenchIsDownloadedOnceAndThenWorksOffline) {
 }
 
 const std::string generated = R"(_target_: ladon.memory.GeneratedSampler, key: "{a|b|c}", value: "{1|2|3}{4|5|6}",
-    fact: "{key}={value}", filler: "{x}{y|}", template: "{context} {input}=", fillers: 1)";
+    fact: "{key}={value}", filler: "{{x}}{y|}", template: "{context} {input}=", fillers: 1)";
 
 TEST_F(Tasks, GeneratedTextsHoldTheirAnswerAndNoneIsInTwoSplits) {
   const auto tasks = build<TaskSampler>("{" + generated + ", facts: 2}");
@@ -311,6 +353,9 @@ TEST_F(Tasks, GeneratedTextsHoldTheirAnswerAndNoneIsInTwoSplits) {
     return unquoted(error_of([&] { build<TaskSampler>("{" + generated + more + "}"); }));
   };
   EXPECT_EQ(error(", facts: 4"), "test.yaml:1: key: each fact needs its own: there are only 3");
+  EXPECT_TRUE(error_of([] {
+                build<TaskSampler>("{" + text::replace_all(generated, "{{x}}", "{key}") + "}");
+              }).find("filler: there is no field {key}") != std::string::npos);
   EXPECT_TRUE(error(", facts: 1").ends_with("needs more different texts: there are only 108"));
 }
 
