@@ -13,6 +13,7 @@
 
 #include "plugins/train/data/build_data.h"
 #include "plugins/train/data/folder_cache.h"
+#include "plugins/train/declare_checkpoint.h"
 #include "plugins/train/loop/draft.h"
 #include "plugins/train/messages.h"
 #include "plugins/train/split_name.h"
@@ -140,6 +141,7 @@ void Learner::load_first_weights() {
 }
 
 void Learner::load_weights(const Checkpoint& checkpoint) {
+  declare_checkpoint(job_, checkpoint.folder());
   restore_engine(checkpoint, {});
   warn_of_other_origin(checkpoint);
 }

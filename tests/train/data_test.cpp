@@ -134,7 +134,7 @@ TEST_F(Train, APretrainedNetworkGetsItsOwnTokenizerHoweverItIsNamed) {
   };
   expect_own("named", {"network.name=model"});
   expect_own("alias", {"~network.name", "+network.pretrained_model_name_or_path=model"});
-  expect_own("wrapped", {"~network.name", "~network.dropout", "network._target_=own.Wrapper",
+  expect_own("wrapped", {"~network.name", "network._target_=own.Wrapper",
                          "+network.inner={_target_: ladon.lm.FineTune, name: model}"});
   const std::string tiny = source_dir() / "data/tiny-llama";
   EXPECT_PRED2(contains, succeed(smoke("other") + book + Words{"network.name=model", "data.tokenizer.name=" + tiny}),

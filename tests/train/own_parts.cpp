@@ -78,7 +78,10 @@ struct Wrapper : Model {
   std::shared_ptr<Model> inner;
 };
 
-void describe(ladon::Fields& field, Wrapper& wrapper) { field("inner", wrapper.inner).required(); }
+void describe(ladon::Fields& field, Wrapper& wrapper) {
+  field("inner", wrapper.inner).required();
+  field.idle("dropout", "network=pretrained sets it");
+}
 
 }  // namespace
 

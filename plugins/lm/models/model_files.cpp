@@ -6,6 +6,7 @@
 
 #include <ladon/codec.h>
 #include <ladon/formats.h>
+#include <ladon/job.h>
 #include <ladon/log.h>
 
 namespace ladon::lm {
@@ -34,6 +35,7 @@ std::optional<fs::path> ModelFiles::find(const std::string& file) {
 std::optional<fs::path> ModelFiles::look_up(const std::string& file) {
   std::optional<fs::path> path = hub_ ? hub_->find(file) : fs::path(name_) / file;
   if (!path || !fs::is_regular_file(*path)) return std::nullopt;
+  if (!hub_) declare_data(*path);
   found_any_ = true;
   return path;
 }

@@ -7,6 +7,7 @@
 
 #include <ladon/files.h>
 #include <ladon/formats.h>
+#include <ladon/job.h>
 
 #include "plugins/memory/policy/normalizer.h"
 #include "plugins/memory/targets.h"
@@ -65,6 +66,7 @@ void save_policy(const std::filesystem::path& file, const Value& config, const M
 }
 
 SavedPolicy::SavedPolicy(const std::filesystem::path& file, Builder& builder) : file_(file) {
+  declare_data(file);
   const char* hint = "a run of the namm app leaves its policy in policy.safetensors";
   const Tensors tensors = std::filesystem::is_directory(file) ? Tensors() : read_safetensors(file);
   if (!tensors.contains(description_name) || !tensors.contains("parameters")) {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <ladon/formats.h>
+#include <ladon/job.h>
 #include <ladon/log.h>
 #include <ladon/memory/task.h>
 
@@ -53,6 +54,10 @@ void check_task_file_name(const fs::path& folder, const std::string& argument) {
 // Starts from the rules of the LongBench task that the records name, or else the defaults, and applies task.yaml.
 Task read_task(const fs::path& folder, const Record& first) {
   const fs::path file = folder / "task.yaml";
+  // The folder stands in for an absent file, so that adding one is a change. A subfolder may hold the job's own output.
+  const bool is_flat =
+      std::none_of(fs::directory_iterator(folder), {}, [](const auto& entry) { return entry.is_directory(); });
+  declare_data(fs::exists(file) || !is_flat ? file : folder);
   const Value written = fs::exists(file) ? load(file) : Value();
   const Config settings = written.is_null() ? Config() : Config(written);
   Task task = longbench_task(first.dataset).value_or(Task());

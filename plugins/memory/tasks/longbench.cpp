@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <ladon/formats.h>
+#include <ladon/job.h>
 
 #include "plugins/hub/repository.h"
 #include "plugins/memory/tasks/records.h"
@@ -98,6 +99,7 @@ Task LongBench::task(const std::string& name) const {
                              "such scores do not compare with published ones"}});
   }
   if (templates) {
+    declare_data(*templates);
     const Config node = Config(load(*templates))[base_name(name)];
     if (!node.written().is_string() || node.written().string().find("{context}") == std::string::npos) {
       throw node.error("expected a template with {context}");
@@ -122,6 +124,7 @@ std::vector<Record> LongBench::records(const std::string& name) const {
     }
     archive /= "data.zip";
   }
+  if (path) declare_data(archive);
   std::optional<std::string> content = read_zip_member(archive, file);
   if (!content) throw Error(fmt::format("{} has no {}", archive.string(), file));
   return read_records(text::LineReader::of_text(std::move(*content), archive / file));

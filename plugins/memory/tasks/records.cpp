@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include <ladon/error.h>
+#include <ladon/job.h>
 
 #include "core/text/json_lines.h"
 
@@ -51,6 +52,7 @@ Error record_error(std::string message) {
 }  // namespace
 
 std::vector<Record> read_records(const std::filesystem::path& file) {
+  declare_data(file);
   try {
     return read_records(text::LineReader(file));
   } catch (const text::ReadError& error) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <ladon/formats.h>
+#include <ladon/job.h>
 
 #include "plugins/digest/digest.h"
 
@@ -17,6 +18,7 @@ constexpr double least_reference = 0.01;
 }  // namespace
 
 Fitness::Fitness(const std::filesystem::path& reference_file) : file_(reference_file) {
+  declare_data(reference_file);
   for (const auto& [task, rows] : Config(load(reference_file)).items()) {
     const std::string name = (std::filesystem::path(task) / "").parent_path().filename();
     for (const auto& [row, node] : rows.items()) {

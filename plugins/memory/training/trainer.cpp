@@ -10,6 +10,7 @@
 #include "plugins/memory/targets.h"
 #include "plugins/memory/training/policy_evolution.h"
 #include "plugins/train/callbacks/callbacks.h"
+#include "plugins/train/declare_checkpoint.h"
 #include "plugins/train/loop/draft.h"
 #include "plugins/train/messages.h"
 
@@ -77,6 +78,7 @@ class IterationCheckpoints final : public train::Callback {
 void with_init_from(const PolicyRunner& runner, const std::function<void(const Checkpoint&)>& use) {
   const Config& setting = *runner.settings.init_from;
   const RunCheckpoints checkpoints(runner.job.output_dir(), runner.job.group());
+  train::declare_checkpoint(runner.job, setting.as<std::filesystem::path>());
   train::blame(setting, [&] { use(checkpoints.open(setting.as<std::filesystem::path>())); });
 }
 

@@ -104,6 +104,7 @@ class Csv final : public TableData {
   DataInfo load(DataCache& cache) override {
     LoadContext fallback;
     LoadContext& context = context_of(cache, fallback);
+    options_.files.declare();
     const std::string fingerprint = options_.files.fingerprint(options_.recipe());
     std::optional<Tensors> tensors = read_as_trained(context);
     const bool is_trained = tensors.has_value();

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <ladon/formats.h>
+#include <ladon/job.h>
 
 #include "core/text/lines.h"
 #include "plugins/digest/digest.h"
@@ -47,6 +48,10 @@ std::map<Split, fs::path> SourceFiles::by_split() const {
   if (validation) files[Split::validation] = *validation;
   if (test) files[Split::test] = *test;
   return files;
+}
+
+void SourceFiles::declare() const {
+  for (const auto& [split, file] : by_split()) declare_data(file);
 }
 
 std::string SourceFiles::fingerprint(const List& recipe) const {

@@ -21,6 +21,8 @@ struct SourceFiles {
   double validation_fraction = 0.1;
 
   std::map<Split, std::filesystem::path> by_split() const;
+  /// Makes the files part of the job's identity.
+  void declare() const;
   /// A digest of the files' content, of the share that is held out, and of `recipe`: the other settings that shape the
   /// examples.
   std::string fingerprint(const List& recipe) const;

@@ -48,6 +48,7 @@ class TokenData : public Data {
   DataInfo load(DataCache& cache) final {
     LoadContext fallback;
     const LoadContext& context = context_of(cache, fallback);
+    text_.files.declare();
     const lm::Tokenizer& tokenizer = *text_.tokenizer;
     DataInfo info;
     info.task = Task::next_token;
