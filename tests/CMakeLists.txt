@@ -35,7 +35,7 @@ ladon_add_test(config_test
     core/config/lenient_test.cpp core/config/yaml_corrections_test.cpp
   LIBRARIES ladon_config_closure yaml-cpp::yaml-cpp)
 ladon_add_test(compose_test
-  SOURCES core/compose/compose_test.cpp core/compose/property_test.cpp
+  SOURCES core/compose/compose_test.cpp core/compose/property_test.cpp core/compose/version_base_test.cpp
   LIBRARIES ladon_compose_closure)
 ladon_add_test(sweep_test SOURCES core/sweep/grid_test.cpp LIBRARIES ladon_sweep_closure)
 ladon_add_test(process_test SOURCES core/process/process_test.cpp LIBRARIES ladon_process_closure)
@@ -54,7 +54,8 @@ set_target_properties(probe own_program PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 ladon_add_test(apps_test
-  SOURCES apps/command_line_test.cpp apps/hydra_test.cpp apps/limits_test.cpp apps/runner_test.cpp
+  SOURCES
+    apps/command_line_test.cpp apps/hydra_test.cpp apps/limits_test.cpp apps/older_trees_test.cpp apps/runner_test.cpp
   LIBRARIES ladon::ladon)
 add_dependencies(apps_test own_program probe)
 target_compile_definitions(apps_test PRIVATE

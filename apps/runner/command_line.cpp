@@ -55,6 +55,7 @@ constexpr auto specs = std::to_array<Spec>({
     {"--version", "", "", &C::version, Role::option, "Show ladon's version"},
     {"--shell-completion", "-sc", "install=SHELL", &C::shell_completion, Role::command,
      "Print the code that completes commands in bash, zsh or fish"},
+    {"--version-base", "", "1.1|1.2|1.3", &C::version_base, Role::option, "Compose by the rules of this Hydra release"},
     {"--check", "", "", &C::check, Role::option, "Report every fault in the jobs' configs; build and run nothing"},
     {"--explain", "", "KEY", &C::explain, Role::command, "Show each file, line and override that set a value"},
     {"--dry-run", "", "", &C::dry_run, Role::option, "Compose and list the jobs; run and write nothing"},
@@ -133,6 +134,8 @@ void check_combination(const C& line) {
           "--resume takes the config from the run folder, so it goes with no --config-* flag");
   require(line.report, !line.config_path && !line.config_name && !line.config_dir,
           "--report reads only the folder, so it goes with no --config-* flag");
+  require(line.version_base, !line.resume && !line.report,
+          "a folder keeps its version base, so --resume and --report go with no --version-base");
   require(line.job, line.resume && line.overrides.empty() && line.command.empty(),
           "--job goes with --resume, and takes no overrides and no command");
 }

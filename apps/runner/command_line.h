@@ -11,7 +11,7 @@ namespace ladon {
 struct CommandLine {
   using Flag = std::optional<std::string>;
 
-  Flag config_path, config_name, config_dir;
+  Flag config_path, config_name, config_dir, version_base;
   Flag run, multirun, dry_run, check, resume, job, report;
   Flag cfg, package, resolve, format, explain, info, targets, schema, shell_completion;
   Flag help, hydra_help, version;

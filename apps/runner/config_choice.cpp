@@ -12,13 +12,13 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The first of ./cfgs and the shipped tree that has the config, or else the first that exists.
-fs::path default_config_path(const std::string& config_name) {
+fs::path default_config_path(const std::string& config_name, const VersionBase& version_base) {
   fs::path fallback;
   for (const fs::path& folder : {fs::path("cfgs"), share_folder() / "cfgs"}) {
     std::error_code ignored;
     if (!fs::is_directory(folder, ignored)) continue;
-    if (config_name.empty() || Composer({.config_path = folder}).repository().find(config_name) != nullptr)
-      return folder;
+    Composer composer({.config_path = folder, .version_base = version_base});
+    if (config_name.empty() || composer.repository().find(config_name) != nullptr) return folder;
     if (fallback.empty()) fallback = folder;
   }
   return fallback;
@@ -34,7 +34,8 @@ bool is_file(const fs::path& path) {
 Composer::Options choose_config(Composer::Options options, const CommandLine& line, const Program& program) {
   const fs::path path = line.config_path ? fs::path(*line.config_path) : program.config_path;
   options.config_name = line.config_name.value_or(program.config_name);
-  options.config_path = path.empty() ? default_config_path(options.config_name) : path;
+  options.version_base = VersionBase(line.version_base.value_or(program.version_base));
+  options.config_path = path.empty() ? default_config_path(options.config_name, options.version_base) : path;
   options.config_dir = line.config_dir.value_or("");
   return options;
 }

@@ -11,8 +11,8 @@
 
 namespace ladon {
 
-/// `options` with the tree and the config that the flags name, or else the program's. If neither names a tree, it is
-/// ./cfgs or the one that comes with ladon.
+/// `options` with the tree, the config and the version base that the flags name, or else the program's. If neither
+/// names a tree, it is ./cfgs or the one that comes with ladon.
 Composer::Options choose_config(Composer::Options options, const CommandLine& line, const Program& program);
 
 /// Throws ConfigError for an override that is really the name of a file.

@@ -163,7 +163,7 @@ class Invocation {
     std::vector<std::string> flags = {command()[0]};
     for (const auto& [name, value] :
          {std::pair("--config-path", line_.config_path), std::pair("--config-name", line_.config_name),
-          std::pair("--config-dir", line_.config_dir)}) {
+          std::pair("--config-dir", line_.config_dir), std::pair("--version-base", line_.version_base)}) {
       if (value) flags.insert(flags.end(), {name, *value});
     }
     SweepPlan plan(*composer_, draft_record(*composer_, overrides_, std::move(flags), line_.command), runnable_);

@@ -20,7 +20,6 @@ using detail::Place;
 
 /// The release whose rules ladon follows, which hydra.runtime shows.
 constexpr const char* hydra_version = "1.3.7";
-constexpr const char* hydra_version_base = "1.3";
 
 SearchEntry folder_entry(std::string provider, const fs::path& folder) {
   std::string absolute = fs::absolute(folder).lexically_normal().string();
@@ -170,9 +169,12 @@ void Composition::record(const std::vector<Override>& overrides) {
 }
 
 Composer::Composer(Options options)
-    : options_(std::move(options)), repository_(options_.extensions.store), scope_{options_.extensions.resolvers} {
+    : options_(std::move(options)),
+      repository_(options_.extensions.store, options_.version_base),
+      scope_{options_.extensions.resolvers} {
   if (options_.frozen) repository_.freeze(*options_.frozen);
   scope_.plugins = options_.plugins;
+  scope_.has_old_env = options_.version_base.is_1_1();
   fixed_path_.push_back({SearchEntry::Kind::builtin, "hydra", "pkg://hydra.conf"});
   for (const auto& [provider, folder] :
        {std::pair("main", options_.config_path), std::pair("command-line", options_.config_dir)}) {
@@ -301,7 +303,7 @@ void Composer::fill_runtime(Composition& composition, const Map& choices,
 
   composition.record(overrides);
   composition.set("hydra.runtime", Map{{"version", hydra_version},
-                                       {"version_base", hydra_version_base},
+                                       {"version_base", options_.version_base.str()},
                                        {"cwd", fs::current_path().string()},
                                        {"config_sources", std::move(sources)},
                                        {"choices", choices}});
@@ -317,7 +319,15 @@ void Composer::print_warnings() {
 
 Config compose(const fs::path& folder, const std::string& name, const std::vector<std::string>& overrides,
                const Extensions& extensions) {
-  Composer composer({.config_path = folder, .config_name = name, .extensions = extensions});
+  return compose(folder, name, overrides, extensions, "");
+}
+
+Config compose(const fs::path& folder, const std::string& name, const std::vector<std::string>& overrides,
+               const Extensions& extensions, const std::string& version_base) {
+  Composer composer({.config_path = folder,
+                     .config_name = name,
+                     .extensions = extensions,
+                     .version_base = VersionBase(version_base)});
   const Composition composition = composer.compose(parse_overrides(overrides));
   composer.print_warnings();
   return composition.job();

@@ -42,6 +42,7 @@ class Composer {
     std::vector<std::filesystem::path> plugin_configs;  ///< Searched after the other two folders.
     /// Stands in for the content of all folders, which then need not exist.
     std::optional<ConfigSources> frozen;
+    VersionBase version_base;
   };
   /// Sees the tree after each config is merged and each override is applied, with where that one is.
   using Observer = std::function<void(const Value& root, const Origin& step)>;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
+#include "core/config/python/spelling.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -23,6 +24,11 @@ std::string own_group(const DefaultsEntry& entry) {
   return entry.is_group ? path : slash == std::string::npos ? "" : path.substr(0, slash);
 }
 
+/// A group's choice must be one option.
+std::string own_name(const DefaultsEntry& entry) {
+  return entry.is_group ? entry.choice.string() : entry.path.substr(entry.path.rfind('/') + 1);
+}
+
 /// Splits "name@package".
 void set_name(DefaultsEntry& entry, const std::string& text) {
   const std::size_t at = text.find('@');
@@ -30,8 +36,22 @@ void set_name(DefaultsEntry& entry, const std::string& text) {
   if (at != std::string::npos) entry.package = text.substr(at + 1, text.find(':', at) - at - 1);
 }
 
-DefaultsEntry parse_entry(const Value& item) {
+/// Takes Hydra 1.0's `optional: true` out of a group's entry, and says whether the group is optional.
+bool take_optional_key(Value& item, const VersionBase& version_base) {
+  const Map::Entry* key = item.is_map() && item.map().size() == 2 ? item.map().entry("optional") : nullptr;
+  if (key == nullptr) return false;
+  if (!version_base.is_1_1()) {
+    fail_at_key(key->key.origin(), "defaults", "expected 'optional GROUP: OPTION', found 'optional' as a second key",
+                {version_base_advice});
+  }
+  const bool is_optional = python::truthy(key->value);
+  item.edit_map().erase("optional");
+  return is_optional;
+}
+
+DefaultsEntry parse_entry(Value item, const VersionBase& version_base) {
   DefaultsEntry entry{.is_group = item.is_map(), .origin = item.origin()};
+  entry.optional = take_optional_key(item, version_base);
   if (item.is_string()) {
     set_name(entry, item.string());
     if (entry.is_self() && entry.package) fail(item.origin(), "_self_ cannot have a package");
@@ -78,15 +98,19 @@ std::string DefaultsEntry::group() const {
   return path.starts_with('/') ? own_group(*this) : joined(parent_group, '/', own_group(*this));
 }
 
-std::string DefaultsEntry::config_path() const {
-  return joined(group(), '/', is_group ? choice.string() : path.substr(path.rfind('/') + 1));
-}
+std::string DefaultsEntry::config_path() const { return joined(group(), '/', own_name(*this)); }
 
 std::string DefaultsEntry::final_package(const std::optional<std::string>& header) const {
   // The entry's own package is relative to its parent's, and a header's is absolute.
-  const std::string own = package  ? *package
-                          : header ? joined(std::string(global), '.', *header)
-                                   : as_package(own_group(*this));
+  std::string own = as_package(own_group(*this));
+  if (package) {
+    own = *package;
+  } else if (header && !(version_base.is_1_1() && header == "_group_")) {
+    own = joined(std::string(global), '.', *header);
+    if (version_base.is_1_1()) own = text::replace_all(own, "_group_", as_package(group()));
+  }
+  if (version_base.is_1_1() && (!is_group || choice.is_string()))
+    own = text::replace_all(own, "_name_", own_name(*this));
   std::string full = joined(parent_package, '.', own);
   const std::size_t last = full.rfind(global);
   return last == std::string::npos ? full : full.substr(std::min(last + global.size() + 1, full.size()));
@@ -98,13 +122,13 @@ std::string DefaultsEntry::override_key() const {
   return fmt::format("{}@{}", group(), destination.empty() ? global : destination);
 }
 
-std::vector<DefaultsEntry> parse_defaults_list(const Value& list) {
+std::vector<DefaultsEntry> parse_defaults_list(const Value& list, const VersionBase& version_base) {
   if (!list.is_list()) {
     fail_at_key(list.origin(), "defaults", "expected a list, found " + found(list), {"start each entry with '- '"});
   }
   std::vector<DefaultsEntry> entries;
   entries.reserve(list.list().size());
-  for (const Value& item : list.list()) entries.push_back(parse_entry(item));
+  for (const Value& item : list.list()) entries.push_back(parse_entry(item, version_base));
   return entries;
 }
 

@@ -6,6 +6,8 @@
 
 #include <ladon/value.h>
 
+#include "core/compose/version_base.h"
+
 namespace ladon {
 
 /// One line of a defaults list: a config (`- db/mysql@backup`), or a group with its choice (`- optional db: mysql`).
@@ -23,6 +25,8 @@ struct DefaultsEntry {
   // Where the entry stands, which place_below() sets.
   std::string parent_group;
   std::string parent_package;
+  /// Under 1.1, `_name_` in a package is the name of the config, and `_group_` is a keyword in headers too.
+  VersionBase version_base;
 
   /// Fixes the entry's place. `_group_` and `_here_` in its package get their meaning here.
   void place_below(std::string group_of_parent, std::string package_of_parent);
@@ -39,7 +43,7 @@ struct DefaultsEntry {
 };
 
 /// Throws ConfigError for a list that is not one, or an item of no known form.
-std::vector<DefaultsEntry> parse_defaults_list(const Value& list);
+std::vector<DefaultsEntry> parse_defaults_list(const Value& list, const VersionBase& version_base);
 
 /// Throws ConfigError unless `choice` is null, a name or a list of names.
 void check_choice(const std::string& group, const Value& choice);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/compose/group_choices.h"
+#include "core/compose/missing_config.h"
 #include "core/config/fail.h"
 #include "core/config/tree/limits.h"
 #include "core/text/text.h"
@@ -18,6 +19,13 @@ bool is_interpolated(const DefaultsEntry& entry) {
   return entry.is_group ? entry.choice.is_interpolation() : entry.path.find("${") != std::string::npos;
 }
 
+/// Whether a choice starts as `${defaults.0.db}` does. Since 1.2, Hydra refuses that form, but only with one digit.
+bool starts_with_position(std::string_view choice) {
+  constexpr std::string_view start = "${defaults.";
+  return choice.starts_with(start) && choice.size() > start.size() + 1 && text::is_digit(choice[start.size()]) &&
+         choice[start.size() + 1] == '.';
+}
+
 /// Lists expand from their last entry to their first, and a list's own overrides are noted before any of it expands.
 /// That is how a later entry, and an outer list, overrides what comes before it.
 class Expander {
@@ -27,8 +35,9 @@ class Expander {
 
   DefaultsNode expand_root(const std::string& name) {
     static const ConfigFile no_config{Map()};
-    DefaultsNode primary{{.path = name}, name.empty() ? &no_config : repository_.find(name)};
-    if (primary.file == nullptr) refuse_absent(primary.entry);
+    DefaultsNode primary{{.path = name, .version_base = version_base()},
+                         name.empty() ? &no_config : repository_.find(name)};
+    if (primary.file == nullptr) refuse_missing_config(primary.entry, repository_);
     expand_list(primary, choices_.appended(), false);
 
     DefaultsNode root;
@@ -38,6 +47,8 @@ class Expander {
   }
 
  private:
+  const VersionBase& version_base() const { return repository_.version_base(); }
+
   /// `deferred` says that an interpolation chose this entry or one above it.
   DefaultsNode expand(DefaultsEntry given, bool deferred) {
     DefaultsNode node{std::move(given)};
@@ -53,7 +64,7 @@ class Expander {
     }
     node.file = repository_.find(entry.config_path());
     if (node.file != nullptr) expand_list(node, {}, deferred);
-    if (node.file == nullptr && !entry.optional) refuse_absent(entry);
+    if (node.file == nullptr && !entry.optional) refuse_missing_config(entry, repository_);
     return node;
   }
 
@@ -81,8 +92,9 @@ class Expander {
     }
     // Interpolations wait for the rest of the list, and see the choices that have been made by then.
     const Map known = waiting.empty() ? Map() : choices_.recorded();
+    const List listed = waiting.empty() ? List() : as_values(entries);
     for (const std::size_t index : waiting)
-      node.children[index] = expand(resolved(node.children[index].entry, known), true);
+      node.children[index] = expand(resolved(node.children[index].entry, known, listed), true);
 
     std::ranges::reverse(node.children);
     including_.pop_back();
@@ -109,6 +121,8 @@ class Expander {
     entries.insert(entries.end(), appended.begin(), appended.end());
     for (DefaultsEntry& entry : entries) {
       entry.place_below(node.entry.group(), node.package);
+      entry.version_base = version_base();
+      if (entry.package) repository_.warn_of_old_keywords(*entry.package, entry.origin);
       if (text::trim(entry.ignored_words).empty()) continue;
       repository_.warn(
           {fmt::format("as in Hydra, '{}' is ignored; the keywords are 'optional' and 'override'", entry.ignored_words),
@@ -117,10 +131,14 @@ class Expander {
     return entries;
   }
 
-  void note_overrides(const std::vector<DefaultsEntry>& entries, bool deferred) {
+  void note_overrides(std::vector<DefaultsEntry>& entries, bool deferred) {
     const DefaultsEntry* last_override = nullptr;
-    for (const DefaultsEntry& entry : entries) {
-      if (entry.is_self() || entry.appended) continue;
+    for (DefaultsEntry& entry : entries) {
+      // Under 1.1, an entry for one of Hydra's own groups overrides without the keyword, and may stand anywhere.
+      const bool is_implied =
+          version_base().is_1_1() && entry.is_group && !entry.overrides && entry.path.starts_with("hydra/");
+      if (is_implied) entry.overrides = true;
+      if (entry.is_self() || (entry.appended && !is_implied)) continue;
       if (!entry.overrides && last_override != nullptr) {
         fail(entry.origin,
              fmt::format("'{}' comes after the override of '{}'", entry.path, last_override->override_key()),
@@ -131,7 +149,7 @@ class Expander {
         fail(entry.origin, fmt::format("cannot override '{}' from a config that was chosen by an interpolation",
                                        entry.override_key()));
       }
-      last_override = &entry;
+      if (!is_implied) last_override = &entry;
       choices_.request(entry);
     }
   }
@@ -146,10 +164,29 @@ class Expander {
     return group;
   }
 
-  DefaultsEntry resolved(DefaultsEntry entry, Map known) const {
+  /// The list as `${defaults.0.db}` sees it: with the choices that hold, and without an implicit `_self_`.
+  static List as_values(const std::vector<DefaultsEntry>& entries) {
+    List values;
+    for (const DefaultsEntry& entry : entries) {
+      if (entry.is_self() && !entry.origin.source) continue;
+      if (entry.is_group) {
+        values.emplace_back(Map{{entry.override_key(), entry.choice}});
+      } else {
+        values.emplace_back(entry.config_path());
+      }
+    }
+    return values;
+  }
+
+  DefaultsEntry resolved(DefaultsEntry entry, Map known, const List& listed) const {
     const Origin origin = entry.is_group ? entry.choice.origin() : entry.origin;
+    if (!version_base().is_1_1() && entry.is_group && starts_with_position(entry.choice.string())) {
+      fail(origin, "an interpolation in a defaults list names a group, and not a position in the list",
+           {"write ${GROUP} for ${defaults.N.GROUP}", version_base_advice});
+    }
     constexpr const char* own_key = "<defaults>";
     const std::vector<std::string> groups = key_names(known);
+    known.set("defaults", listed);
     known.set(own_key, entry.is_group ? entry.choice : entry.path).set_origin(origin);
     Value name;
     try {
@@ -193,48 +230,6 @@ class Expander {
           suggest("", repository_.options(entry.group()), "options")});
   }
 
-  /// For the common slips in writing an entry whose config is not there.
-  std::string advise_on_form(const DefaultsEntry& entry, const std::string& name) const {
-    if (entry.is_group)
-      return entry.choice == "" ? fmt::format("to leave the group out, write '~{}'", entry.override_key()) : "";
-    if (!entry.origin.source) return "";
-    if (name == "self" || name == "_self" || name == "self_") return "did you mean '_self_'?";
-    if (text::is_one_of(':', name) || text::is_one_of('=', name))
-      return "a group's entry is 'GROUP: OPTION', with a space after the colon";
-    if (repository_.is_group(entry.config_path()))
-      return fmt::format("that is a group; write '{}: OPTION'", entry.path);
-    for (const std::string& group : repository_.groups()) {
-      if (std::ranges::binary_search(repository_.options(group), name))
-        return fmt::format("did you mean '{}: {}'?", group, name);
-    }
-    return "";
-  }
-
-  [[noreturn]] void refuse_absent(const DefaultsEntry& entry) const {
-    const std::string path = entry.config_path();
-    const std::size_t slash = path.rfind('/');
-    const std::string group = slash == std::string::npos ? "" : path.substr(0, slash);
-    const std::string name = path.substr(slash + 1);
-    const std::string bare_name = name.ends_with(".yaml") ? name.substr(0, name.rfind('.')) : name;
-
-    std::vector<std::string> folders;
-    for (const SearchEntry& stop : repository_.search_path()) {
-      if (stop.kind == SearchEntry::Kind::folder) folders.push_back(stop.folder.string());
-    }
-    std::vector<std::string> notes = {
-        suggest(bare_name, repository_.options(group), group.empty() ? "configs" : "options")};
-    if (!group.empty() && !repository_.is_group(group)) {
-      const std::size_t last = group.rfind('/');
-      const auto siblings = repository_.subgroups(last == std::string::npos ? "" : group.substr(0, last));
-      notes = {fmt::format("there is no group '{}'", group), did_you_mean(group.substr(last + 1), siblings)};
-    }
-    notes.insert(notes.begin(), advise_on_form(entry, name));
-    notes.push_back(folders.empty() ? "there is no config folder; name one with --config-path"
-                                    : "looked in " + text::join(folders, ", "));
-    fail(entry.is_group ? entry.choice.origin() : entry.origin, fmt::format("there is no config '{}'", path),
-         std::move(notes));
-  }
-
   Repository& repository_;
   GroupChoices& choices_;
   const detail::Scope& scope_;
@@ -261,8 +256,10 @@ void check_no_repeats(const DefaultsTree& tree) {
     if (step.is_self || !entry.is_group) continue;
     const auto [first, is_new] = seen.try_emplace(entry.override_key(), entry.origin);
     if (is_new) continue;
+    const bool overrides_in_1_1 = entry.path.starts_with("hydra/") && !entry.appended && !entry.version_base.is_1_1();
     fail(entry.origin, fmt::format("the group '{}' is in the defaults lists twice", first->first),
-         {"it is also at " + first->second.str(), entry.appended ? "to change that choice, leave out the '+'" : ""});
+         {"it is also at " + first->second.str(), entry.appended ? "to change that choice, leave out the '+'" : "",
+          overrides_in_1_1 ? version_base_advice : ""});
   }
 }
 

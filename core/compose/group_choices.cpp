@@ -64,10 +64,12 @@ void GroupChoices::record(const DefaultsEntry& entry) {
   if (*earlier == entry.choice) return;
   // Lists expand from their end, so the choice that was recorded first was written last.
   const bool on_command_line = earlier->origin().source && earlier->origin().source->kind == Source::Kind::command_line;
+  const bool overrides_in_1_1 = key.starts_with("hydra/") && !on_command_line && !entry.version_base.is_1_1();
   fail(earlier->origin(), fmt::format("the group '{}' is chosen twice", key),
-       {"it is also chosen at " + entry.origin.str(), on_command_line
-                                                          ? "to change that choice, leave out the '+'"
-                                                          : "to change that choice, start this entry with 'override'"});
+       {"it is also chosen at " + entry.origin.str(),
+        on_command_line ? "to change that choice, leave out the '+'"
+                        : "to change that choice, start this entry with 'override'",
+        overrides_in_1_1 ? version_base_advice : ""});
 }
 
 void GroupChoices::check_all_used() const {

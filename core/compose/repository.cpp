@@ -41,11 +41,11 @@ SourcePtr builtin_source(const std::string& path) {
 }
 
 /// Takes the defaults list out of the content.
-ConfigFile split(Value content, std::optional<std::string> package) {
+ConfigFile split(Value content, std::optional<std::string> package, const VersionBase& version_base) {
   interpolation::check_syntax(content);
   ConfigFile file{.package = std::move(package)};
   if (const Value* defaults = content.is_map() ? content.map().find("defaults") : nullptr) {
-    file.defaults = parse_defaults_list(*defaults);
+    file.defaults = parse_defaults_list(*defaults, version_base);
     content.edit_map().erase("defaults");
   }
   file.content = std::move(content);
@@ -156,7 +156,9 @@ const ConfigFile& Repository::open(const SearchEntry& entry, const std::string& 
       fail({}, fmt::format("expected a map for the stored config '{}', found {}", name, found(content)));
     if (!content.origin().source) set_origins(content, {std::make_shared<Source>(Source{.name = "<stored>/" + name})});
     const std::string& package = stored->second.package;
-    return files_[identity] = split(std::move(content), package.empty() ? std::nullopt : std::optional(package));
+    warn_of_old_keywords(package, content.origin());
+    return files_[identity] =
+               split(std::move(content), package.empty() ? std::nullopt : std::optional(package), version_base_);
   }
   const SourcePtr source = builtin_source(std::string(builtin_folder(entry)) + path);
   return files_[identity] = read(source, read_yaml(source, Tags::types));
@@ -182,17 +184,23 @@ ConfigFile Repository::read(const SourcePtr& source, Value content) {
     if (words.size() != 2 || words[0] != "@package") continue;
     if (in_header) {
       package = words[1];
+      warn_of_old_keywords(*package, {source, number});
     } else if (!package) {
       warn({"as in Hydra, this line has no effect below an ordinary comment; move it to the top", {source, number}});
     }
   }
 
-  if (content.is_string()) content = Map{{content, nullptr}};
+  if (content.is_string()) {
+    // OmegaConf reads a file that is one string as the text of a config, and a bare word there as a key.
+    content = read_yaml(decode_source(content.string(), source->name + " (its text)"));
+    if (content.is_string()) content = Map{{content, nullptr}};
+    set_origins(content, {source, 1});
+  }
   if (content.is_null()) content = Map();
   if (!content.is_container())
     fail(content.origin(), "expected a map as the content of a config, found " + found(content));
   if (!content.origin().source) set_origins(content, {source, 1});
-  return split(std::move(content), std::move(package));
+  return split(std::move(content), std::move(package), version_base_);
 }
 
 bool Repository::is_group(const std::string& group) {
@@ -247,6 +255,15 @@ const Value& Repository::ladon_settings() {
   const auto [slot, is_new] = files_.try_emplace("ladon.yaml");
   if (is_new) slot->second.content = read_yaml(builtin_source("ladon.yaml"), Tags::types);
   return slot->second.content;
+}
+
+void Repository::warn_of_old_keywords(const std::string& package, const Origin& origin) {
+  if (version_base_.is_1_1()) return;
+  for (const std::string_view key : {"_group_", "_name_"}) {
+    if (fmt::format(".{}.", package).find(fmt::format(".{}.", key)) == std::string::npos) continue;
+    return warn(
+        {fmt::format("'{}' in a package is an ordinary key since Hydra 1.2", key), origin, "", {version_base_advice}});
+  }
 }
 
 void Repository::warn(const Diagnostic& warning) {

@@ -44,8 +44,10 @@ using ConfigSources = std::map<std::string, SourcePtr>;
 /// Finds and reads configs along a search path. Each folder is listed once and each file is parsed once.
 class Repository {
  public:
-  explicit Repository(ConfigStore store) : store_(std::move(store)) {}
+  explicit Repository(ConfigStore store, VersionBase version_base = {})
+      : store_(std::move(store)), version_base_(std::move(version_base)) {}
 
+  const VersionBase& version_base() const { return version_base_; }
   const SearchPath& search_path() const { return search_path_; }
   void set_search_path(SearchPath path) { search_path_ = std::move(path); }
 
@@ -67,6 +69,8 @@ class Repository {
   const Value& ladon_settings();
 
   void warn(const Diagnostic& warning);
+  /// Warns if a package has `_group_` or `_name_` in it, unless the version base gives them their meaning.
+  void warn_of_old_keywords(const std::string& package, const Origin& origin);
   /// What has been noticed since the last call, each thing once.
   std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
 
@@ -85,6 +89,7 @@ class Repository {
   ConfigFile read(const SourcePtr& source, Value content);
 
   ConfigStore store_;
+  VersionBase version_base_;
   SearchPath search_path_;
   std::map<std::string, Listing> listings_;
   std::map<std::string, ConfigFile> files_;

@@ -70,6 +70,7 @@ SweepRecord draft_record(Composer& composer, const std::vector<Override>& overri
           .config_path = absolute_or_empty(composer.options().config_path),
           .config_name = composer.options().config_name,
           .config_dir = absolute_or_empty(composer.options().config_dir),
+          .version_base = composer.options().version_base.str(),
           .plugin_configs = {composer.options().plugin_configs.begin(), composer.options().plugin_configs.end()},
           .started_us = std::chrono::floor<std::chrono::microseconds>(base.scope.now.time_since_epoch()).count(),
           .seed = std::uniform_int_distribution<std::uint64_t>()(entropy),

@@ -121,6 +121,7 @@ SweepRecord SweepRecord::read(const fs::path& folder) {
     refuse_newer_format(json, folder / file);
     SweepRecord record{json.at("program")};
     fields(record, from(json));
+    record.version_base = json.value("version_base", "");
     for (const auto& [identity, source] : json.at("tree").items())
       record.tree[identity] = decode_source(source.at("text"), source.at("name"));
     return record;
@@ -130,7 +131,7 @@ SweepRecord SweepRecord::read(const fs::path& folder) {
 }
 
 void SweepRecord::write(const fs::path& folder) const {
-  Json json = {{"format", format}, {"tree", Json::object()}};
+  Json json = {{"format", format}, {"version_base", version_base}, {"tree", Json::object()}};
   fields(*this, into(json));
   for (const auto& [identity, source] : tree) {
     // A file whose name is not UTF-8 cannot be named by a config.

@@ -35,6 +35,7 @@ struct SweepRecord {
   std::vector<std::string> program;  ///< With its --config-* flags, for each job's cmd.sh.
   std::vector<std::string> command;  ///< What follows `--`.
   std::string cwd, config_path, config_name, config_dir;
+  std::string version_base;                 ///< Empty in the records of release 0.1.
   std::vector<std::string> plugin_configs;  ///< The plugins' config folders, which `tree` has files from too.
   std::int64_t started_us = 0;
   std::uint64_t seed = 0;

@@ -20,6 +20,8 @@ struct Program {
   std::function<void(Registry&)> add_targets = {};
   /// Says what the job function builds and reads, so that the config is checked before it starts.
   std::function<void(Uses&)> declare = {};
+  /// The default of --version-base: "1.1" for a tree that is written for Hydra 1.1's rules. Empty for the latest.
+  std::string version_base = {};
 };
 
 /// A job as a function. It runs in every rank, unless `ladon.app` names an app to run instead.

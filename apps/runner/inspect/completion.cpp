@@ -120,6 +120,7 @@ class Completer {
     if (open_flag_->name == "--config-path") line.config_path = value;
     if (open_flag_->name == "--config-name") line.config_name = value;
     if (open_flag_->name == "--config-dir") line.config_dir = value;
+    if (open_flag_->name == "--version-base") line.version_base = value;
     open_flag_.reset();
   }
 

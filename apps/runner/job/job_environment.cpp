@@ -4,6 +4,8 @@
 
 #include <ladon/codec.h>
 
+#include "core/compose/version_base.h"
+
 namespace ladon {
 
 namespace fs = std::filesystem;
@@ -15,7 +17,9 @@ fs::path start_folder(const Config& hydra) {
 
 JobEnvironment::JobEnvironment(const Config& hydra) : folder_before_(fs::current_path()) {
   // A resumed job goes back to where it was started, so that its relative paths mean what they did.
-  const auto folder = hydra.get<fs::path>(hydra.get<bool>("job.chdir", false) ? "runtime.output_dir" : "runtime.cwd");
+  const bool changes_folder =
+      hydra.get("job.chdir", VersionBase(hydra.get<std::string>("runtime.version_base", "")).is_1_1());
+  const auto folder = hydra.get<fs::path>(changes_folder ? "runtime.output_dir" : "runtime.cwd");
   const auto variables = hydra.get<std::map<std::string, std::string>>("job.env_set");
   if (fs::is_directory(folder)) fs::current_path(folder);
   for (const auto& [name, value] : variables) {

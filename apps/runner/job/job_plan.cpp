@@ -45,6 +45,7 @@ JobPlan plan_resume(const fs::path& folder, const std::vector<Override>& overrid
   if (!record->root.map().contains("ladon")) record->root.edit_map().set("ladon", Map());
   refuse_sweeps(overrides);
   scope.now = record->started;
+  scope.has_old_env = VersionBase::of(record->root).is_1_1();
   JobPlan plan{{std::move(record->root), std::move(scope)}, std::move(record->command), fs::absolute(folder), true};
   add_new_settings(*plan.composition.root.edit_map().find("ladon"), Composer({}).repository().ladon_settings());
   plan.composition.set("ladon.share_dir", share_folder().string());

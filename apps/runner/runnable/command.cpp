@@ -70,6 +70,18 @@ Words resolve_command(const Words& words, const Config& config) {
   return resolved;
 }
 
+/// A job may run in its run folder, where a word such as `train.py` no longer names the file that the user saw.
+void warn_of_paths_left_behind(const Words& words, const fs::path& start_folder) {
+  for (const std::string& word : words) {
+    std::error_code ignored;
+    if (fs::exists(word, ignored) || !fs::is_regular_file(start_folder / word, ignored)) continue;
+    log::warn(
+        fmt::format("The command runs in the run folder, which has no '{0}'. Write '${{hydra:runtime.cwd}}/{0}', or "
+                    "pass hydra.job.chdir=false.",
+                    word));
+  }
+}
+
 /// Checks the references below `node`. The program has its own targets and resolvers, and may fill in a `???`.
 void check_references(const Config& node, Checker& checker) {
   if (node.written().is_list()) {
@@ -115,11 +127,12 @@ class CommandRunnable final : public Runnable {
     resolve_command(words_, placed.job());
   }
 
-  Metrics run(const Composition&, Job& job) const override {
+  Metrics run(const Composition& composition, Job& job) const override {
     const fs::path& folder = job.output_dir();
     const Words words = resolve_command(words_, job.config());
     std::optional<ProgramResult> result;
     if (job.rank() == 0) {
+      warn_of_paths_left_behind(words, composition.whole().get<fs::path>("hydra.runtime.cwd"));
       // A killed run may have left processes behind, and a result that they write is not this run's.
       if (fs::exists(folder / config_file)) end_leftover_processes(folder);
       result.emplace(folder);

@@ -209,6 +209,7 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   options.config_path = record.config_path;
   options.config_name = record.config_name;
   options.config_dir = record.config_dir;
+  options.version_base = VersionBase(record.version_base);
   options.plugin_configs.assign(record.plugin_configs.begin(), record.plugin_configs.end());
   options.job_name = fs::path(record.program.at(0)).filename().string();
   options.frozen = record.tree;

@@ -251,7 +251,8 @@ PlacePtr Evaluator::call(const Expression& expression, const PlacePtr& at) {
   const auto& builtin = builtin_resolvers();
   const auto& plugins = at->scope->plugins;
   const Resolver* resolver = own.contains(name) ? &own.at(name) : nullptr;
-  if (const auto known = builtin.find(name); resolver == nullptr && known != builtin.end())
+  const bool is_old_env = name == "env" && at->scope->has_old_env;
+  if (const auto known = builtin.find(is_old_env ? "oc.env" : name); resolver == nullptr && known != builtin.end())
     return known->second(*this, at, arguments);
   try {
     if (resolver == nullptr && plugins) resolver = plugins->resolver(name);
@@ -262,8 +263,10 @@ PlacePtr Evaluator::call(const Expression& expression, const PlacePtr& at) {
     std::vector<std::string> names = plugins ? plugins->resolver_names() : std::vector<std::string>();
     for (const auto& [known, function] : own) names.push_back(known);
     for (const auto& [known, function] : builtin) names.push_back(known);
-    throw UnknownResolver(
-        diagnose(at, fmt::format("there is no resolver '{}'", name), {suggest(name, names, "resolvers")}));
+    const std::string advice =
+        name == "env" ? "write ${oc.env:NAME}, or add --version-base 1.1 if the tree is written for Hydra 1.1 or 1.0"
+                      : suggest(name, names, "resolvers");
+    throw UnknownResolver(diagnose(at, fmt::format("there is no resolver '{}'", name), {advice}));
   }
 
   List values;

@@ -34,6 +34,7 @@ struct Scope {
   PlacePtr settings;
   bool is_struct = false;
   bool read_only = false;
+  bool has_old_env = false;          ///< Whether `${env:NAME}`, of Hydra 1.1 and before, stands for `${oc.env:NAME}`.
   std::shared_ptr<Plugins> plugins;  ///< May be null.
   /// Gives a value for the `???` at a key that is being read, or `???` again. It may be empty, and may be called from
   /// several threads at once.

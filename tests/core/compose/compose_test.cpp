@@ -168,7 +168,7 @@ TEST(Messages, ForCommonSlipsSayTheFix) {
       {"defaults: [db]", "that is a group; write 'db: OPTION'"},
       {"defaults: [mysql]", "did you mean 'db: mysql'?"},
       {"a: ${hydra.job.name}", "a job reads it as ${hydra:job.name}"},
-      {"a: ${env:HOME}", "did you mean 'oc.env'?"},
+      {"a: ${env:HOME}", "write ${oc.env:NAME}"},
       {"a: \"C:\\Users\"\nb: 1\n", "config.yaml:1: this is no escape that YAML knows"}};
   for (const auto& [config, advice] : slips) {
     const Tree tree{{"config.yaml", config}, {"db/mysql.yaml", ""}};

@@ -18,7 +18,7 @@ class Tree {
   }
 
   Config compose(const std::vector<std::string>& overrides = {}) const {
-    return ladon::compose(folder.path(), "config", overrides, extensions);
+    return ladon::compose(folder.path(), "config", overrides, extensions, version_base);
   }
 
   /// The whole message, with the tree's folder as "conf".
@@ -28,6 +28,7 @@ class Tree {
 
   TempDir folder;
   Extensions extensions;
+  std::string version_base;
 };
 
 }  // namespace ladon::test
