@@ -3,6 +3,7 @@
 #include "core/config/fail.h"
 #include "core/config/formats/yaml_block_scalar.h"
 #include "core/config/formats/yaml_errors.h"
+#include "core/config/tree/limits.h"
 
 namespace ladon {
 
@@ -104,6 +105,8 @@ void YamlTokenizer::follow_indentation(YamlToken::Kind kind) {
   if (kind == Kind::dash || kind == Kind::question_mark || kind == Kind::colon) {
     const int start = key_ ? static_cast<int>(key_->offset - line_start_) : column();
     if (start > indent()) indents_.push_back(start);
+    if (std::ssize(indents_) > limits::nesting)
+      limits::refuse_depth(limits::nesting, "lists and maps", Locator(source_).at(at_));
     key_.reset();
   } else if (kind >= Kind::anchor && !key_) {
     key_ = {at_, line_start_, column() == indent()};

@@ -27,6 +27,13 @@ TEST(YamlCorrections, RefuseEndlessBracketsBeforeParsing) {
   EXPECT_EQ(parse_yaml("'" + std::string(5'000, '[') + "'"), std::string(5'000, '['));
 }
 
+TEST(YamlCorrections, RefuseEndlessDashesBeforeReadingOn) {
+  std::string dashes;
+  for (int level = 0; level < 257; ++level) dashes += "- ";
+  EXPECT_TRUE(refusal(dashes + "\n'never closed").starts_with("c.yaml:1: lists and maps"));
+  EXPECT_EQ(refusal(dashes.substr(2) + "1"), "no error");
+}
+
 TEST(YamlCorrections, NoticeAnUnclosedQuoteBeforeBlankLines) {
   EXPECT_EQ(refusal("a: 'open\n"), "c.yaml:1: this quote is never closed");
   EXPECT_EQ(refusal("a: \"open\n\n  "), "c.yaml:1: this quote is never closed");
