@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 using Json = nlohmann::json;
 using State = JobEntry::State;
 
-constexpr std::array<std::string_view, 6> state_names = {"unstarted", "queued", "running", "stopped", "failed", "done"};
+constexpr auto state_names =
+    std::to_array<std::string_view>({"unstarted", "queued", "running", "stopped", "failed", "done", "pruned"});
 
 /// Calls `visit` with the name and the member of each field that is stored as it is.
 void fields(auto& record, auto visit)
@@ -56,6 +57,7 @@ void fields(auto& entry, auto visit)
   visit("timeout_s", entry.timeout_s);
   visit("seconds", entry.seconds);
   visit("error", entry.error);
+  visit("pruning", entry.pruning);
 }
 
 /// A field that is absent keeps its default, so that a later release can add one.
@@ -94,7 +96,7 @@ JobEntry read_entry(const Descriptor& file, JobNumber number) {
   lseek(file.number(), 0, SEEK_SET);
   JobEntry last{number};
   for (const std::string& line : text::split(file.read_all(), '\n')) {
-    if (line.empty() || last.state == State::done) continue;
+    if (line.empty() || last.is_final()) continue;
     if (std::optional<JobEntry> entry = parse_entry(line, number)) last = std::move(*entry);
   }
   return last;

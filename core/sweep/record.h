@@ -59,7 +59,7 @@ struct SweepRecord {
 
 /// A job, and how far it has got.
 struct JobEntry {
-  enum class State : std::uint8_t { unstarted, queued, running, stopped, failed, done };
+  enum class State : std::uint8_t { unstarted, queued, running, stopped, failed, done, pruned };
 
   JobNumber number = 0;
   State state = State::unstarted;
@@ -72,7 +72,10 @@ struct JobEntry {
   double seconds = 0;  ///< The total time of the attempts that have recorded their end.
   Metrics metrics;
   std::string error;
+  std::string pruning;  ///< Why the job was pruned. For a job that is done, why it could not be judged.
 
+  /// Whether the job never runs again. The `metrics` of a pruned job are no result: they hold the objective as it was.
+  bool is_final() const { return state == State::done || state == State::pruned; }
   /// Whether the last attempt is past its time limit.
   bool is_overdue() const;
   /// The error of a job that is overdue.
@@ -87,10 +90,10 @@ class JobFile {
  public:
   JobFile(const std::filesystem::path& sweep, JobNumber number);
 
-  /// The line that says that the job is done, or else the last.
+  /// The line that says that the job is done or pruned, or else the last.
   JobEntry read() const;
   void append(const JobEntry& entry) const;
-  /// Forgets all earlier lines. Only this can undo that a job is done.
+  /// Forgets all earlier lines. Only this can undo that a job is done or pruned.
   void start_over(const JobEntry& entry) const;
   /// Waits until no other process runs the job, and keeps others from doing so while this object lives in any process.
   void lock() const;

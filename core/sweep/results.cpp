@@ -44,7 +44,8 @@ void rank(Results& results, const Goal& goal) {
 
   std::ranges::sort(results.rows, {}, [&](const Results::Row& row) {
     const double loss = results.objective.loss(row.job.metrics);
-    return std::tuple(std::isnan(loss), std::isnan(loss) ? 0 : loss, row.job.state != State::done, row.job.number);
+    return std::tuple(std::isnan(loss), row.job.state == State::pruned, std::isnan(loss) ? 0 : loss,
+                      row.job.state != State::done, row.job.number);
   });
 }
 
@@ -87,7 +88,8 @@ Results Results::of_job(const fs::path& folder, JobEntry job, const Goal& goal) 
 }
 
 const Results::Row* Results::best() const {
-  return rows.empty() || std::isnan(objective.loss(rows[0].job.metrics)) ? nullptr : rows.data();
+  if (rows.empty() || rows[0].job.state == State::pruned) return nullptr;
+  return std::isnan(objective.loss(rows[0].job.metrics)) ? nullptr : rows.data();
 }
 
 std::uint64_t Results::count(State state) const {
@@ -97,7 +99,7 @@ std::uint64_t Results::count(State state) const {
 
 std::string Results::tally() const {
   std::string tally = fmt::format("{} of {} job{} done", count(State::done), total, total == 1 ? "" : "s");
-  for (const State state : {State::running, State::queued, State::stopped, State::failed}) {
+  for (const State state : {State::pruned, State::running, State::queued, State::stopped, State::failed}) {
     if (const std::uint64_t jobs = count(state); jobs > 0) tally += fmt::format(", {} {}", jobs, name_of(state));
   }
   return tally;

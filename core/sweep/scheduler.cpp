@@ -22,8 +22,8 @@ Scheduler::Scheduler(std::filesystem::path folder, JobSource& source, JobSource:
   for_each_job(folder_, [&](const JobEntry& job) {
     if (job.number >= plan_.jobs) return;
     source_.recall(job);
-    if (job.state != State::done) return;
-    if (plan_.needs_metrics && job.metrics.empty()) return without_metrics.push_back(job);
+    if (!job.is_final()) return;
+    if (plan_.needs_metrics && job.state == State::done && job.metrics.empty()) return without_metrics.push_back(job);
     settle(job);
   });
   // If no job has given any metric, the program was at fault and has probably been mended, so those jobs run again.
@@ -44,7 +44,7 @@ std::optional<JobEntry> Scheduler::next() {
   while (const std::optional<JobNumber> number = next_number()) {
     JobEntry job = JobFile(folder_, *number).read();
     if (job.state == State::unstarted) source_.draw(job);
-    if (job.state != State::done) return job;
+    if (!job.is_final()) return job;
     settle(job);  // Another process has run it meanwhile.
   }
   return std::nullopt;
@@ -57,7 +57,6 @@ std::optional<JobNumber> Scheduler::next_number() {
     retries_.pop_front();
     return job;
   }
-  const auto is_settled = [this](JobNumber job) { return job < settled_.size() && settled_[job]; };
   while (next_ < plan_.jobs && (is_settled(next_) || active_.contains(next_))) ++next_;
   if (next_ == plan_.jobs || !source_.is_ready(next_)) return std::nullopt;
   return next_++;
@@ -81,13 +80,13 @@ Scheduler::Failure Scheduler::reject(JobEntry job, std::string error) {
 std::optional<Scheduler::Failure> Scheduler::finish(JobEntry job, const std::string& how_it_ended, bool is_stopping) {
   if (active_.erase(job.number) == 0)
     throw std::logic_error(fmt::format("the launcher has finished job #{}, which is not out", job.number));
-  if (job.state != State::done && job.state != State::failed) {
+  if (!job.is_final() && job.state != State::failed) {
     job.error = is_stopping ? "" : error_without_outcome(job, how_it_ended);
     job.state = is_stopping ? State::stopped : State::failed;
     JobFile(folder_, job.number).append(job);
     if (is_stopping) return std::nullopt;
   }
-  if (job.state == State::done) {
+  if (job.is_final()) {
     settle(job);
     return std::nullopt;
   }
@@ -101,10 +100,11 @@ std::optional<Scheduler::Failure> Scheduler::finish(JobEntry job, const std::str
 }
 
 void Scheduler::settle(const JobEntry& job) {
+  if (is_settled(job.number)) return;  // A cluster may still list a job that had recorded its end before a resume.
   if (job.number >= settled_.size()) settled_.resize(job.number + 1);
   settled_[job.number] = true;
   failures_.erase(job.number);
-  ++(job.state == State::done ? done_ : failed_);
+  ++(job.state == State::done ? done_ : job.state == State::pruned ? pruned_ : failed_);
 
   if (failed_ > 0 && settings_.fail_fast)
     halt(std::make_exception_ptr(Error(fmt::format("job #{} failed, and ladon.sweep.fail_fast is set", job.number))));
@@ -125,7 +125,8 @@ void Scheduler::halt(std::exception_ptr reason) {
 void Scheduler::require_success() const {
   if (halt_reason_) std::rethrow_exception(halt_reason_);
   if (failed_ > 0) throw Error(fmt::format("{} of {} jobs failed", failed_, plan_.jobs));
-  if (done_ < plan_.jobs) throw Error(fmt::format("the launcher has run only {} of {} jobs", done_, plan_.jobs));
+  if (done_ + pruned_ < plan_.jobs)
+    throw Error(fmt::format("the launcher has run only {} of {} jobs", done_ + pruned_, plan_.jobs));
 }
 
 }  // namespace ladon

@@ -15,8 +15,8 @@ namespace ladon {
 /// Decides which job of a sweep runs next, whether a failed job is retried, and when the sweep must stop. It keeps the
 /// jobs' records up to date, and starts no process.
 ///
-/// A job is *active* from activate() or adopt() until finish(). It is *settled* once it is done or has failed for
-/// good. Memory grows with the active jobs, and by one bit for each of the others.
+/// A job is *active* from activate() or adopt() until finish(). It is *settled* once it is done, is pruned or has
+/// failed for good. Memory grows with the active jobs, and by one bit for each of the others.
 class Scheduler {
  public:
   struct Counts {
@@ -24,6 +24,7 @@ class Scheduler {
     std::uint64_t done = 0;
     std::uint64_t failed = 0;
     std::uint64_t active = 0;
+    std::uint64_t pruned = 0;
   };
   struct Failure {
     JobEntry job;
@@ -46,14 +47,15 @@ class Scheduler {
   /// as stopped while the sweep `is_stopping`, and otherwise as failed, for the reason `how_it_ended`.
   std::optional<Failure> finish(JobEntry job, const std::string& how_it_ended, bool is_stopping);
 
-  Counts counts() const { return {plan_.jobs, done_, failed_, active_.size()}; }
+  Counts counts() const { return {plan_.jobs, done_, failed_, active_.size(), pruned_}; }
   /// Whether a failure stops the whole sweep, so that the active jobs should be ended.
   bool is_halted() const { return halt_reason_ != nullptr; }
-  /// Throws the reason why not every job is done, if there is one.
+  /// Throws the reason why not every job is done or pruned, if there is one.
   void require_success() const;
 
  private:
   std::optional<JobNumber> next_number();
+  bool is_settled(JobNumber job) const { return job < settled_.size() && settled_[job]; }
   void settle(const JobEntry& job);
   void halt(std::exception_ptr reason);
 
@@ -67,6 +69,7 @@ class Scheduler {
   std::vector<bool> settled_;
   std::uint64_t done_ = 0;
   std::uint64_t failed_ = 0;
+  std::uint64_t pruned_ = 0;
   std::deque<JobNumber> retries_;
   std::map<JobNumber, int> failures_;  // How often each job that is being retried has failed.
   std::exception_ptr halt_reason_;

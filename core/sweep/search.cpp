@@ -95,9 +95,15 @@ void Search::add_trial(const JobEntry& job) {
 
 void Search::settle(const JobEntry& job) {
   add_trial(job);
-  const double loss = job.state == JobEntry::State::done ? loss_of(job) : NAN;
+  const double loss = job.state == JobEntry::State::done ? loss_of(job) : pruned_loss_of(job);
   trials_[job.number].loss = std::isnan(loss) ? HUGE_VAL : loss;
   while (first_unsettled_ < trials_.size() && trials_[first_unsettled_].loss) ++first_unsettled_;
+}
+
+double Search::pruned_loss_of(const JobEntry& job) const {
+  if (job.state != JobEntry::State::pruned || job.metrics.empty()) return NAN;
+  // Its one metric is the objective, whose name the search may not have learnt yet.
+  return Objective{job.metrics.begin()->first, objective_.maximizes}.loss(job.metrics);
 }
 
 double Search::loss_of(const JobEntry& job) {

@@ -36,6 +36,7 @@ class Search final : public JobSource {
  private:
   void add_trial(const JobEntry& job);
   double loss_of(const JobEntry& job);
+  double pruned_loss_of(const JobEntry& job) const;
   void check_direction() const;
 
   Space space_;

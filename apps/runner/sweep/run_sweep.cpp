@@ -187,8 +187,7 @@ std::optional<SweptJob> find_unfinished_job(const fs::path& folder) {
   for (fs::path sweep = place.parent_path(); !found && sweep.has_relative_path(); sweep = sweep.parent_path()) {
     if (!SweepRecord::is_in(sweep)) continue;
     for_each_job(sweep, [&](const JobEntry& job) {
-      if (job.state != JobEntry::State::done && fs::equivalent(sweep / job.folder, place, absent))
-        found = {sweep, job.number};
+      if (!job.is_final() && fs::equivalent(sweep / job.folder, place, absent)) found = {sweep, job.number};
     });
   }
   return found;

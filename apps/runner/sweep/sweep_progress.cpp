@@ -13,17 +13,20 @@
 namespace ladon {
 
 SweepProgress::SweepProgress(const Scheduler::Counts& counts, const std::filesystem::path& folder, bool jobs_print)
-    : progress_("jobs", counts.total, Progress::Unit::items, counts.done) {
-  const std::string remaining = counts.done > 0 ? fmt::format("the remaining {} of ", counts.total - counts.done) : "";
+    : progress_("jobs", counts.total, Progress::Unit::items, counts.done + counts.pruned) {
+  const std::uint64_t left = counts.total - counts.done - counts.pruned;
+  const std::string remaining = left < counts.total ? fmt::format("the remaining {} of ", left) : "";
   log::info(fmt::format("Running {}{} jobs in {}", remaining, counts.total, folder.string()));
   if (jobs_print) progress_.use_plain_lines();
 }
 
 void SweepProgress::update(const Scheduler::Counts& counts, std::uint64_t waiting) {
   waiting = std::min(waiting, counts.active);
-  progress_.update(counts.done + counts.failed,
-                   fmt::format("{} done, {} running, {}{} failed", counts.done, counts.active - waiting,
-                               waiting > 0 ? fmt::format("{} waiting, ", waiting) : "", counts.failed));
+  progress_.update(
+      counts.done + counts.pruned + counts.failed,
+      fmt::format("{} done, {}{} running, {}{} failed", counts.done,
+                  counts.pruned > 0 ? fmt::format("{} pruned, ", counts.pruned) : "", counts.active - waiting,
+                  waiting > 0 ? fmt::format("{} waiting, ", waiting) : "", counts.failed));
 }
 
 void SweepProgress::announce(const JobEntry& job) const {

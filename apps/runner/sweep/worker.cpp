@@ -76,7 +76,7 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
   const JobFile file(sweep.folder(), order.job);
   if (keeps_record) file.lock();
   JobEntry entry = file.read();
-  if (entry.state == State::done) return;
+  if (entry.is_final()) return;
 
   const auto record = [&](State state, std::string error) {
     entry.state = state;
