@@ -96,7 +96,8 @@ RunFolder claim_folder(const Composition& composition, RunFolder::Holder holder)
 JobFolder::JobFolder(JobPlan& plan)
     : folder_(plan.folder.empty() ? claim_folder(plan.composition, RunFolder::Holder::job)
                                   : RunFolder(plan.folder, RunFolder::Naming::chosen)),
-      checkpoint_time_(folder_.checkpoint_time()) {
+      checkpoint_time_(folder_.checkpoint_time()),
+      keeps_files_(plan.keeps_files) {
   Composition& composition = plan.composition;
   composition.set("hydra.runtime.output_dir", path().string());
   const Config hydra = composition.whole()["hydra"];

@@ -30,6 +30,8 @@ class JobFolder {
   /// What the log should say about the folder.
   const std::vector<std::string>& notes() const { return notes_; }
 
+  /// Whether the job has an earlier attempt's files to continue from.
+  bool is_resumed() const { return keeps_files_ || has_checkpoint(); }
   bool has_checkpoint() const { return folder_.checkpoint_time().has_value(); }
   /// Whether the checkpoint that is there was written under another config.
   bool config_changed() const { return checkpoint_time_ && aside_ && folder_.checkpoint_time() == checkpoint_time_; }
@@ -43,6 +45,7 @@ class JobFolder {
 
   RunFolder folder_;
   std::optional<std::filesystem::file_time_type> checkpoint_time_;
+  bool keeps_files_;
   std::optional<std::filesystem::path> aside_;
   std::vector<std::string> notes_;
 };

@@ -100,7 +100,7 @@ class JobLeader {
 
  private:
   RankStart rank_start(int restarts) const {
-    return {folder_.path(), restarts > 0 || folder_.has_checkpoint(), folder_.config_changed()};
+    return {folder_.path(), restarts > 0 || folder_.is_resumed(), folder_.config_changed()};
   }
 
   void run_and_record() try {

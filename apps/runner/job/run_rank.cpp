@@ -119,6 +119,7 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
   const JobSettings settings(composition, runnable, topology.size);
   const JobLog log = settings.open_log(slot.rank, topology);
   const int threads = limit_threads(settings.threads, slot);
+  start.is_resumed ? setenv("LADON_RESUMED", "1", 1) : unsetenv("LADON_RESUMED");
   if (std::ranges::count(settings.debugged_ranks, slot.rank) > 0) wait_for_debugger();
 
   Composition own = settings.devices.empty() ? composition : with_device(composition, settings.device_index(slot));

@@ -9,7 +9,7 @@ namespace ladon {
 /// What a rank knows as it starts, beside its config.
 struct RankStart {
   std::filesystem::path folder;
-  bool is_resumed = false;  ///< From a checkpoint, or after a failure.
+  bool is_resumed = false;  ///< From a checkpoint or a program's own files, or after a failure.
   bool config_changed = false;
 };
 
