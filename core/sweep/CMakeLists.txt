@@ -7,7 +7,7 @@ configure_file(page/assets.h.in page_assets.h @ONLY)
 
 ladon_add_layer(sweep
   SOURCES
-    curves.cpp definition.cpp failure_report.cpp frozen_tree.cpp goal.cpp grid.cpp params.cpp record.cpp report.cpp
+    curve_reader.cpp curves.cpp definition.cpp failure_report.cpp frozen_tree.cpp goal.cpp grid.cpp params.cpp record.cpp report.cpp
     results.cpp scheduler.cpp search.cpp space.cpp
   USES compose job
   LIBRARIES nlohmann_json::nlohmann_json)

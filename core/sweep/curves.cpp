@@ -1,139 +1,20 @@
 #include "core/sweep/curves.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <iterator>
+#include <map>
 #include <optional>
-#include <set>
 
-#include <fmt/format.h>
-
-#include "core/job/metric_text.h"
-#include "core/text/csv.h"
+#include "core/sweep/curve_reader.h"
 #include "core/text/text.h"
 
 namespace ladon {
 namespace {
 
 namespace fs = std::filesystem;
-using Cells = std::vector<std::string>;
 
-/// How many rows are looked at to find the header, and then to learn how the file writes its numbers.
-constexpr std::size_t most_title_rows = 50;
-constexpr std::size_t surveyed_rows = 1000;
-
-/// The names of a column that counts steps, the likeliest first.
-constexpr auto step_names = std::to_array<std::string_view>(
-    {"step", "_step", "global_step", "trainer/global_step", "steps", "iteration", "iter", "epoch"});
-
-/// The rows of a table, with their cells trimmed, without empty cells at their ends, and without the empty rows.
-class Rows {
- public:
-  Rows(const fs::path& file, char separator) : reader_(text::LineReader(file), separator) {}
-
-  Cells next() {
-    for (Cells cells = reader_.next(); !cells.empty(); cells = reader_.next()) {
-      for (std::string& cell : cells) cell = std::string(text::trim(cell));
-      while (!cells.empty() && cells.back().empty()) cells.pop_back();
-      if (!cells.empty()) return cells;
-    }
-    return {};
-  }
-  void skip(std::size_t rows) {
-    for (; rows > 0; --rows) next();
-  }
-  const text::CsvReader& reader() const { return reader_; }
-
- private:
-  text::CsvReader reader_;
-};
-
-std::optional<std::size_t> find_step_column(const Cells& names) {
-  for (const std::string_view step : step_names) {
-    const auto found = std::ranges::find(names, step, [](const std::string& name) {
-      // NumPy's savetxt writes the header as a comment.
-      return text::replace_all(text::lower(name.substr(std::min(name.find_first_not_of("# "), name.size()))), " ", "_");
-    });
-    if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
-  }
-  return std::nullopt;
-}
-
-struct Header {
-  char separator = ',';
-  std::size_t row = 0;
-  Cells names;
-
-  /// A header that names a step is preferred, and then the widest.
-  auto merit() const { return std::pair(find_step_column(names).has_value(), names.size()); }
-};
-
-/// Throws ReadError if the file cannot be read under any separator.
-std::optional<Header> find_header(const fs::path& file) {
-  std::optional<Header> best;
-  std::optional<text::ReadError> first_error;
-  for (const char separator : {',', ';', '\t', '|'}) {
-    try {
-      Rows rows(file, separator);
-      for (std::size_t row = 0; row < most_title_rows; ++row) {
-        const Header header{separator, row, rows.next()};
-        const bool has_numbers = std::ranges::any_of(header.names, resembles_number);
-        if (header.names.size() < 2 || (has_numbers && !header.merit().first)) continue;
-        if (!best || header.merit() > best->merit()) best = header;
-        if (header.merit().first && !has_numbers) break;
-      }
-    } catch (const text::ReadError& error) {
-      if (!first_error) first_error = error;
-    }
-  }
-  if (!best && first_error) throw text::ReadError(*first_error);
-  return best;
-}
-
-bool has_ambiguous_point(const std::string& cell) {
-  return text::is_one_of('.', cell) && resembles_number(cell) && decimal_mark_of(cell) == DecimalMark::unknown;
-}
-
-/// What the first rows tell about the rest.
-struct Survey {
-  Survey(const fs::path& file, const Header& header) {
-    std::set<DecimalMark> marks;
-    std::vector<std::string> first_cells;
-    std::string two_readings;
-    try {
-      Rows rows(file, header.separator);
-      rows.skip(header.row + 1);
-      for (Cells cells = rows.next(); !cells.empty() && first_cells.size() < surveyed_rows; cells = rows.next()) {
-        for (const std::string& cell : cells) {
-          marks.insert(decimal_mark_of(cell));
-          if (two_readings.empty() && has_ambiguous_point(cell))
-            two_readings =
-                fmt::format("{}: the point in '{}' may mark decimals or thousands", rows.reader().place(), cell);
-        }
-        first_cells.push_back(cells[0]);
-      }
-    } catch (const text::ReadError&) {  // NOLINT(bugprone-empty-catch): it is reported when the rows are read.
-    }
-    marks.erase(DecimalMark::unknown);
-    if (marks.size() == 1) mark = *marks.begin();
-    // Decimal commas are usual only beside another separator. Between commas, "64,32" is more likely a list.
-    const bool is_comma_separated = header.separator == ',';
-    if (!two_readings.empty() && (is_comma_separated ? mark == DecimalMark::comma : mark == DecimalMark::unknown)) {
-      mark = DecimalMark::unknown;
-      doubt = two_readings;
-    }
-
-    std::vector<double> numbers;
-    for (const std::string& cell : first_cells) {
-      if (const std::optional<double> number = read_metric(cell, mark)) numbers.push_back(*number);
-    }
-    can_first_column_count = numbers.empty() == first_cells.empty() && std::ranges::is_sorted(numbers);
-  }
-
-  DecimalMark mark = DecimalMark::unknown;
-  std::string doubt;  // A cell that the other cells leave with two readings.
-  bool can_first_column_count = false;
-};
+constexpr const char* curves_file = "metrics.csv";
 
 /// Keeps evenly spaced points of a curve of any length, and its last.
 class ThinnedCurve {
@@ -160,130 +41,87 @@ class ThinnedCurve {
   Curves::Point last_;
 };
 
-bool means_no_value(const std::string& cell) {
-  constexpr auto words = std::to_array<std::string_view>({"", "-", "na", "n/a", "#n/a", "<na>", "none", "null"});
-  return std::ranges::count(words, text::lower(cell)) > 0;
+bool has_several_lines(text::LineReader lines) {
+  int count = 0;
+  while (const std::optional<text::Line> line = count < 2 ? lines.next() : std::nullopt)
+    count += line->text.find_first_not_of(" \t,") != std::string_view::npos ? 1 : 0;
+  return count > 1;
 }
 
-/// pandas writes its index without a name, and calls such a column "Unnamed: 0" when it reads the file back.
-bool is_unnamed(const std::string& name) { return name.empty() || name.starts_with("Unnamed: "); }
+using Versions = std::map<std::uint64_t, fs::path>;
 
-class CurveReader {
- public:
-  CurveReader(const fs::path& file, const Header& header, const Curves::Options& options)
-      : rows_(file, header.separator), survey_(file, header), options_(options) {
-    rows_.skip(header.row + 1);
-    use_header(header.names);
-    if (!survey_.doubt.empty())
-      warn(survey_.doubt, "the report takes it for decimals; write thousands without a point");
-    if (!step_column_) {
-      warn(fmt::format("{}: no column is named 'step', and the first does not count upwards", place()),
-           "the report draws the curves against the number of the row");
+/// Adds the files version_N/metrics.csv that have at most `depth` folders between `folder` and themselves.
+void find_versions(const fs::path& folder, int depth, std::map<fs::path, Versions>& found) {
+  constexpr std::string_view prefix = "version_";
+  constexpr int most_entries = 1000;  // A larger folder holds data, not logs.
+  std::error_code error;
+  int entries = 0;
+  for (fs::directory_iterator item(folder, error), end; item != end && ++entries <= most_entries;
+       item.increment(error)) {
+    const std::string name = item->path().filename().string();
+    if (name.starts_with('.') || name == "previous" || item->is_symlink(error) || !item->is_directory(error)) continue;
+    const auto version =
+        name.starts_with(prefix) ? text::parse<std::uint64_t>(name.substr(prefix.size())) : std::nullopt;
+    if (version && fs::is_regular_file(item->path() / curves_file, error)) {
+      found[folder][*version] = item->path() / curves_file;
+    } else if (depth > 0) {
+      find_versions(item->path(), depth - 1, found);
     }
   }
+}
 
-  Curves read() && {
-    try {
-      for (Cells cells = rows_.next(); !cells.empty(); cells = rows_.next()) {
-        if (options_.is_complete || rows_.reader().has_line_end()) add_row(cells);
-      }
-    } catch (const text::ReadError& error) {
-      warn(error.what(), "the report's curves leave out the rest of this file");
-    }
-    for (const Column& column : columns_) {
-      std::vector<Curves::Point> points = column.curve.points();
-      if (!column.first_fault.empty() && (!points.empty() || column.has_ambiguous_cell))
-        warn(column.first_fault, "the report's curves leave out such cells");
-      if (!points.empty()) result_.curves.push_back({column.name, std::move(points)});
-    }
-    return std::move(result_);
-  }
-
- private:
-  struct Column {
-    std::string name;
-    ThinnedCurve curve;
-    std::string first_fault;  // Text is no fault in a column without any number.
-    bool has_ambiguous_cell = false;
-  };
-
-  /// A program that appends to its file when it is resumed may write a header again, even another one.
-  void use_header(const Cells& names) {
-    names_ = names;
-    step_column_ = find_step_column(names);
-    if (!step_column_ && survey_.can_first_column_count) step_column_ = 0;
-    column_of_.assign(names.size(), std::nullopt);
-    std::set<std::string> taken;
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (i == step_column_ || is_unnamed(names[i])) continue;
-      const std::string written = text::to_utf8(text::code_points(text::without_formula_guard(names[i])));
-      std::string name = written;
-      for (int number = 2; !taken.insert(name).second; ++number) name = fmt::format("{} ({})", written, number);
-      column_of_[i] = static_cast<std::size_t>(std::ranges::find(columns_, name, &Column::name) - columns_.begin());
-      if (column_of_[i] == columns_.size()) columns_.push_back({name});
+/// `later` replaces what `curves` have from its first step on.
+void continue_with(Curves& curves, Curves later) {
+  for (Curves::Curve& curve : later.curves) {
+    const auto earlier = std::ranges::find(curves.curves, curve.name, &Curves::Curve::name);
+    if (earlier == curves.curves.end()) {
+      curves.curves.push_back(std::move(curve));
+    } else {
+      std::erase_if(earlier->points, [&](const Curves::Point& point) { return point.step >= curve.points[0].step; });
+      earlier->points.insert(earlier->points.end(), curve.points.begin(), curve.points.end());
     }
   }
-
-  void add_row(Cells& cells) {
-    constexpr const char* consequence = "the report's curves leave out such rows";
-    if (std::ranges::none_of(cells, resembles_number) && (cells == names_ || find_step_column(cells)))
-      return use_header(cells);
-    if (cells.size() == 1 && cells[0].starts_with('#')) return;
-    if (cells.size() > names_.size()) {
-      return warn(fmt::format("{}: the row has {} cells, and the header {}", place(), cells.size(), names_.size()),
-                  consequence);
-    }
-    cells.resize(names_.size());
-    ++row_number_;
-    const double step = step_column_ ? read_metric(cells[*step_column_], survey_.mark).value_or(NAN) : row_number_;
-    if (!std::isfinite(step)) return warn(fault_in("the step", cells[*step_column_]), consequence);
-
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (!column_of_[i]) continue;
-      Column& column = columns_[*column_of_[i]];
-      if (const std::optional<double> value = read_metric(cells[i], survey_.mark)) {
-        if (std::isfinite(*value)) column.curve.add({step, *value}, options_.most_points);
-      } else if (column.first_fault.empty() && !means_no_value(cells[i])) {
-        column.first_fault = fault_in(column.name, cells[i]);
-        column.has_ambiguous_cell = resembles_number(cells[i]);
-      }
-    }
-  }
-
-  std::string place() const { return rows_.reader().place(); }
-
-  std::string fault_in(const std::string& name, const std::string& cell) const {
-    const std::string where = fmt::format("{}: {} is '{}'", place(), name, text::shorten(cell, 40));
-    return where + (resembles_number(cell) ? ", whose comma may mark decimals or thousands; write it without a comma"
-                                           : ", which is no number");
-  }
-
-  void warn(const std::string& fault, const std::string& consequence) {
-    if (consequences_.insert(consequence).second)
-      result_.warnings.push_back(text::printable(fault) + "\n  " + consequence);
-  }
-
-  Rows rows_;
-  Survey survey_;
-  Curves::Options options_;
-  Cells names_;
-  std::optional<std::size_t> step_column_;
-  std::vector<std::optional<std::size_t>> column_of_;  // For each cell of a row, its place in columns_.
-  std::vector<Column> columns_;
-  double row_number_ = 0;
-  std::set<std::string> consequences_;
-  Curves result_;
-};
+  std::ranges::move(later.warnings, std::back_inserter(curves.warnings));
+}
 
 }  // namespace
 
+std::vector<fs::path> Curves::files_of(const fs::path& folder) {
+  if (std::error_code absent; fs::is_regular_file(folder / curves_file, absent)) return {folder / curves_file};
+  std::map<fs::path, Versions> loggers;
+  find_versions(folder, 2, loggers);
+  std::vector<fs::path> files;
+  if (loggers.empty()) return files;
+  for (const auto& [version, file] : loggers.begin()->second) files.push_back(file);
+  return files;
+}
+
+Curves Curves::of_job(const fs::path& folder, const Options& options) {
+  const std::vector<fs::path> files = files_of(folder);
+  Curves curves;
+  for (const fs::path& file : files) {
+    continue_with(curves, read(file, {std::max<std::size_t>(options.most_points / files.size(), 2),
+                                      options.is_complete && file == files.back()}));
+  }
+  return curves;
+}
+
 Curves Curves::read(const fs::path& file, const Options& options) try {
   if (std::error_code ignored; !fs::is_regular_file(file, ignored)) return {};
-  if (const std::optional<Header> header = find_header(file)) return CurveReader(file, *header, options).read();
-  Rows rows(file, ',');
-  rows.skip(1);
-  if (rows.next().empty()) return {};  // The job has logged nothing yet.
-  throw text::ReadError(file.string() + ": there is no header that names the step and the metrics, as in step,loss");
+  const auto open = [&] { return text::LineReader(file); };
+  std::optional<CurveReader> reader = CurveReader::survey(open);
+  if (!reader && !has_several_lines(open())) return {};  // The job has logged nothing yet.
+  if (!reader)
+    throw text::ReadError(file.string() + ": there is no header that names the step and the metrics, as in step,loss");
+
+  std::map<std::size_t, ThinnedCurve> columns;
+  reader->read(open(), options.is_complete, [&](std::size_t column, Point point) {
+    if (std::isfinite(point.value)) columns[column].add(point, options.most_points);
+  });
+  Curves result;
+  for (const auto& [column, curve] : columns) result.curves.push_back({reader->columns()[column].name, curve.points()});
+  result.warnings = std::move(*reader).take_warnings();
+  return result;
 } catch (const text::ReadError& error) {
   return {.warnings = {text::printable(error.what()) + "\n  the report has no curves from this file"}};
 }

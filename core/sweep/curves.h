@@ -30,6 +30,11 @@ struct Curves {
 
   /// A missing file has no curves. A fault in the file is not thrown, but becomes a warning.
   static Curves read(const std::filesystem::path& file, const Options& options);
+  /// The files with the curves of the job in `folder`, oldest first: its metrics.csv, or else each
+  /// version_N/metrics.csv of Lightning's CSV logger, which starts a new version when it is resumed.
+  static std::vector<std::filesystem::path> files_of(const std::filesystem::path& folder);
+  /// Reads those files. Each replaces the earlier ones from its first step on.
+  static Curves of_job(const std::filesystem::path& folder, const Options& options);
 
   std::vector<Curve> curves;
   std::vector<std::string> warnings;  ///< What was left out, where and why. Only the first of each kind is kept.

@@ -40,8 +40,8 @@ std::string embed(const Value& data) {
 }
 
 /// A job's curves for the page's script. Each is its name and one list: step, value, step, value and so on.
-List curve_data(const fs::path& file, const Curves::Options& options) {
-  const auto [curves, warnings] = Curves::read(file, options);
+List curve_data(const fs::path& folder, const Curves::Options& options) {
+  const auto [curves, warnings] = Curves::of_job(folder, options);
   for (const std::string& warning : warnings) std::cerr << "warning: " + warning + '\n';
   List data;
   for (const auto& [name, points] : curves) {
@@ -127,7 +127,7 @@ Value chart_data(const Results& results, std::span<const Results::Row> rows) {
       metrics.emplace_back(job.metrics.contains(name) ? job.metrics.at(name) : NAN);
     List curves;
     if (jobs.size() < most_curves && job.attempts > 0)
-      curves = curve_data(results.folder / job.folder / "metrics.csv", {points, job.state == JobEntry::State::done});
+      curves = curve_data(results.folder / job.folder, {points, job.state == JobEntry::State::done});
     jobs.emplace_back(Map{{"number", job.number},
                           {"values", std::move(spelled)},
                           {"metrics", std::move(metrics)},
