@@ -32,7 +32,7 @@ ladon_add_test(text_test
 ladon_add_test(config_test
   SOURCES
     core/config/config_test.cpp core/config/eval_test.cpp core/config/fields_test.cpp core/config/formats_test.cpp
-    core/config/lenient_test.cpp core/config/yaml_corrections_test.cpp
+    core/config/lenient_test.cpp core/config/variables_test.cpp core/config/yaml_corrections_test.cpp
   LIBRARIES ladon_config_closure yaml-cpp::yaml-cpp)
 ladon_add_test(compose_test
   SOURCES core/compose/compose_test.cpp core/compose/property_test.cpp core/compose/version_base_test.cpp
@@ -40,7 +40,7 @@ ladon_add_test(compose_test
 ladon_add_test(sweep_test SOURCES core/sweep/grid_test.cpp LIBRARIES ladon_sweep_closure)
 ladon_add_test(process_test SOURCES core/process/process_test.cpp LIBRARIES ladon_process_closure)
 ladon_add_test(job_test
-  SOURCES core/job/job_runtime_test.cpp core/job/job_test.cpp core/job/results_file_test.cpp
+  SOURCES core/job/data_digest_test.cpp core/job/job_runtime_test.cpp core/job/job_test.cpp core/job/results_file_test.cpp
   LIBRARIES ladon_job_closure)
 ladon_add_test(registry_test
   SOURCES registry/checker_test.cpp registry/kit_test.cpp registry/registry_test.cpp

@@ -40,13 +40,14 @@ class LevelName final : public spdlog::custom_flag_formatter {
 /// Appends each line in one write.
 class FileSink final : public spdlog::sinks::base_sink<std::mutex> {
  public:
-  FileSink(const std::filesystem::path& file, bool locks_file) : file_(create(file)), locks_file_(locks_file) {}
+  FileSink(const std::filesystem::path& file, bool locks_file, Readers readers)
+      : file_(create(file, readers)), locks_file_(locks_file) {}
 
  private:
-  static Descriptor create(const std::filesystem::path& file) {
+  static Descriptor create(const std::filesystem::path& file, Readers readers) {
     std::error_code ignored;
     std::filesystem::create_directories(file.parent_path(), ignored);
-    return Descriptor::open(file, O_WRONLY | O_CREAT | O_APPEND);
+    return Descriptor::open(file, O_WRONLY | O_CREAT | O_APPEND, readers);
   }
 
   void sink_it_(const spdlog::details::log_msg& message) override {
@@ -106,7 +107,7 @@ spdlog::sink_ptr make_sink(const Config& handler, const JobLog::Options& options
   if (handler.contains("filename")) {
     const auto file = handler.get<std::filesystem::path>("filename");
     try {
-      return std::make_shared<FileSink>(file, options.spans_machines);
+      return std::make_shared<FileSink>(file, options.spans_machines, options.readers);
     } catch (const Error& error) {
       throw handler["filename"].error(error.what());
     }

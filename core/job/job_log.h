@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <ladon/config.h>
+#include <ladon/files.h>
 
 namespace spdlog {
 class logger;
@@ -21,6 +22,7 @@ class JobLog {
     bool always_show_rank = false;  ///< Also in a format that has no `%(name)s`.
     bool verbose = false;
     bool spans_machines = false;  ///< Whether ranks on other machines write to the same files.
+    Readers readers = Readers::anyone;
   };
 
   /// Files are appended to, a line at a time, so all ranks can share one. Throws ConfigError.

@@ -5,6 +5,7 @@
 #include <ladon/error.h>
 #include <ladon/files.h>
 
+#include "core/config/interpolation/variables.h"
 #include "core/process/crash_note.h"
 #include "core/process/signals.h"
 
@@ -30,7 +31,7 @@ void JobStatus::mark_done(const fs::path& folder) {
   Descriptor::open(folder / file, O_WRONLY | O_CREAT | O_APPEND).write_all(done_line);
 }
 
-void run_attempt(const fs::path& folder, const std::function<void()>& attempt) {
+void run_attempt(const fs::path& folder, const std::set<std::string>& secrets, const std::function<void()>& attempt) {
   replace_file(folder / JobStatus::file, "");
   const Descriptor status = Descriptor::open(folder / JobStatus::file, O_WRONLY | O_APPEND);
   const CrashNote note(status, std::string(failed_line));
@@ -40,7 +41,7 @@ void run_attempt(const fs::path& folder, const std::function<void()>& attempt) {
     throw;
   } catch (const std::exception& error) {
     try {
-      status.write_all(std::string(failed_line) + error.what());
+      status.write_all(std::string(failed_line) + hide_variables(error.what(), secrets));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): on a full disk, the job's own error matters more.
     }
     throw;

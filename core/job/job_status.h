@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace ladon {
@@ -32,6 +33,8 @@ struct JobStatus {
 
 /// Runs an attempt of the job in `folder`, and records it as failed if it throws anything but Interrupted, or if this
 /// process crashes. An attempt that puts an earlier run's files back, with its status, leaves that status as it was.
-void run_attempt(const std::filesystem::path& folder, const std::function<void()>& attempt);
+/// The stored error does not show the values of the variables that `secrets` names.
+void run_attempt(const std::filesystem::path& folder, const std::set<std::string>& secrets,
+                 const std::function<void()>& attempt);
 
 }  // namespace ladon

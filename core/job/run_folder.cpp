@@ -13,6 +13,8 @@
 
 #include "core/config/fail.h"
 #include "core/job/command_script.h"
+#include "core/job/earlier_files.h"
+#include "core/job/job_inputs.h"
 #include "core/job/job_status.h"
 #include "core/process/descriptor.h"
 
@@ -27,6 +29,8 @@ constexpr const char* record_file = ".ladon/job.yaml";
 
 /// Marks a folder that was empty when ladon took it, and was not the working folder.
 constexpr const char* own_folder_mark = ".ladon/own-folder";
+constexpr const char* start_mark = ".ladon/started";
+constexpr const char* end_mark = ".ladon/ended";
 constexpr const char* script_file = "cmd.sh";
 constexpr const char* job_lock = ".ladon/job.lock";
 
@@ -87,12 +91,14 @@ std::optional<JobRecord> JobRecord::read(const fs::path& folder) {
   return record;
 }
 
-void JobRecord::write(const fs::path& folder, const fs::path& working_folder) const {
+void JobRecord::write(const fs::path& folder, const fs::path& working_folder, Readers readers) const {
   const auto start = std::chrono::duration_cast<std::chrono::microseconds>(started.time_since_epoch());
-  write_file(folder / record_file, to_yaml(Map{{"format", format},
-                                               {"started_us", start.count()},
-                                               {"command", List(command.begin(), command.end())},
-                                               {"config", root}}));
+  write_file(folder / record_file,
+             to_yaml(Map{{"format", format},
+                         {"started_us", start.count()},
+                         {"command", List(command.begin(), command.end())},
+                         {"config", root}}),
+             readers);
 
   replace_file(folder / script_file, command_script(command, working_folder));
   std::error_code ignored;  // Not every file system has permissions.
@@ -133,6 +139,7 @@ std::optional<fs::path> RunFolder::move_description_aside(std::vector<std::strin
     create(*aside / private_folder);
     fs::copy_file(path_ / record_file, *aside / record_file);
     if (fs::exists(path_ / JobStatus::file)) fs::copy_file(path_ / JobStatus::file, *aside / JobStatus::file);
+    if (JobInputs::read(path_)) fs::copy_file(path_ / JobInputs::file, *aside / JobInputs::file);
   }
   // The app's own reports stay, since the job goes on, and are copied, since it may write them again.
   if (aside && fs::exists(path_ / own_folder_mark)) {
@@ -145,14 +152,32 @@ std::optional<fs::path> RunFolder::move_description_aside(std::vector<std::strin
 }
 
 std::optional<fs::path> RunFolder::clear(std::vector<std::string> names) const {
-  if (fs::exists(path_ / own_folder_mark) && fs::exists(path_ / record_file)) {
-    names.emplace_back("checkpoints");
-    for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-      const std::string name = entry.path().filename().string();
-      if (entry.is_regular_file() && name != "multirun.yaml") names.push_back(name);
-    }
+  if (!fs::exists(path_ / record_file)) return move_description_aside(std::move(names));
+  if (fs::exists(path_ / own_folder_mark)) return move_description_aside(all_run_files(path_));
+
+  // A run that was killed has no end mark, and one of release 0.1 has neither.
+  const auto begin = fs::last_write_time(path_ / (fs::exists(path_ / start_mark) ? start_mark : record_file));
+  const auto end = fs::exists(path_ / end_mark) ? fs::last_write_time(path_ / end_mark) : fs::file_time_type::max();
+  std::optional<fs::path> aside = move_description_aside(std::move(names));
+  if (!aside) return aside;
+  for (const std::string& name : files_written_between(path_, begin, end)) {
+    fs::create_directories((*aside / name).parent_path());
+    fs::copy_file(path_ / name, *aside / name);
   }
-  return move_description_aside(std::move(names));
+  fs::remove(path_ / start_mark);
+  return aside;
+}
+
+void RunFolder::mark_start() const {
+  if (fs::exists(path_ / own_folder_mark)) return;
+  if (!fs::exists(path_ / start_mark)) replace_file(path_ / start_mark, "");
+  fs::remove(path_ / end_mark);
+}
+
+void RunFolder::mark_end() const noexcept try {
+  if (fs::exists(path_ / start_mark)) replace_file(path_ / end_mark, "");
+} catch (const std::exception&) {
+  return;  // The run then counts as killed, and more is copied.
 }
 
 void RunFolder::move_back(const fs::path& aside) const {

@@ -22,7 +22,8 @@ struct JobRecord {
   /// Empty for a folder that has none. Throws ConfigError for a damaged one, or one of a newer format.
   static std::optional<JobRecord> read(const std::filesystem::path& folder);
   /// Also writes cmd.sh, which runs the command again from `working_folder`.
-  void write(const std::filesystem::path& folder, const std::filesystem::path& working_folder) const;
+  void write(const std::filesystem::path& folder, const std::filesystem::path& working_folder,
+             Readers readers = Readers::anyone) const;
 };
 
 /// The folder of a job or a sweep. No other ladon can take it while this object lives, in any rank.
@@ -49,11 +50,15 @@ class RunFolder {
 
   /// Moves those of `names` that exist into a new folder `previous/N`, and returns that folder. Empty if none exists.
   std::optional<std::filesystem::path> move_aside(const std::vector<std::string>& names) const;
-  /// Moves `names` and cmd.sh aside, and adds copies of the record and of the app's JSON files.
+  /// Moves `names` and cmd.sh aside, and adds copies of the records and of the app's JSON files.
   std::optional<std::filesystem::path> move_description_aside(std::vector<std::string> names) const;
-  /// Moves aside all that an earlier run wrote. In a folder that is ladon's alone, that is every file at its top and
-  /// the checkpoints. In one that also holds the user's files, it is only what move_description_aside moves.
+  /// Keeps all that an earlier run wrote, for a run that starts afresh. In a folder that is ladon's alone, everything
+  /// moves aside. In one that also holds the user's files, only what move_description_aside moves does, and the other
+  /// files that were written during the earlier run are copied.
   std::optional<std::filesystem::path> clear(std::vector<std::string> names) const;
+  /// Call these around each attempt. In a folder with the user's files, they tell clear() when the run was writing.
+  void mark_start() const;
+  void mark_end() const noexcept;
   /// Puts back the files that were moved to `aside`, replacing any newer ones.
   void move_back(const std::filesystem::path& aside) const;
 

@@ -37,8 +37,8 @@ std::vector<int> streams_to_relay(const fs::path& file) {
 /// Passes one of a program's output streams on to this process's own, and copies it to a file.
 class Tee {
  public:
-  Tee(int stream, const fs::path& file)
-      : stream_(stream), file_(Descriptor::open(file, O_WRONLY | O_CREAT | O_APPEND)) {
+  Tee(int stream, const fs::path& file, Readers readers)
+      : stream_(stream), file_(Descriptor::open(file, O_WRONLY | O_CREAT | O_APPEND, readers)) {
     fcntl(source(), F_SETFL, O_NONBLOCK);
   }
 
@@ -77,8 +77,9 @@ Words environment_with(const Words& variables) {
 /// A running command. Unless it succeeds, nothing that it has started outlives this object.
 class JobCommand {
  public:
-  JobCommand(const fs::path& folder, int rank) : descendants_(folder, rank) {
-    for (const int stream : streams_to_relay(folder / output_file)) tees_.emplace_back(stream, folder / output_file);
+  JobCommand(const fs::path& folder, int rank, Readers readers) : descendants_(folder, rank) {
+    for (const int stream : streams_to_relay(folder / output_file))
+      tees_.emplace_back(stream, folder / output_file, readers);
   }
 
   CommandEnd run(Words words, Words variables) {
@@ -143,8 +144,8 @@ class JobCommand {
 
 }  // namespace
 
-CommandEnd run_job_command(Words words, Words variables, const fs::path& folder, int rank) {
-  return JobCommand(folder, rank).run(std::move(words), std::move(variables));
+CommandEnd run_job_command(Words words, Words variables, const fs::path& folder, int rank, Readers output_readers) {
+  return JobCommand(folder, rank, output_readers).run(std::move(words), std::move(variables));
 }
 
 }  // namespace ladon

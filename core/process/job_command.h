@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <ladon/files.h>
+
 #include "core/process/subprocess.h"
 
 namespace ladon {
@@ -20,6 +22,6 @@ struct CommandEnd {
 /// signal is passed on to it and to its descendants, and they all die with this process. Throws Error if it cannot be
 /// started.
 CommandEnd run_job_command(std::vector<std::string> words, std::vector<std::string> variables,
-                           const std::filesystem::path& folder, int rank);
+                           const std::filesystem::path& folder, int rank, Readers output_readers = Readers::anyone);
 
 }  // namespace ladon

@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <deque>
 
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <ladon/files.h>
 #include <ladon/formats.h>
 
+#include "core/config/fail.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -15,6 +20,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_entries = 20'000;
 constexpr std::uintmax_t largest_file = 1 << 20;
 constexpr std::uintmax_t most_bytes = 32 << 20;
+constexpr const char* bases_key = "base_config_path";
 
 bool is_run_folder(const fs::path& folder) {
   std::error_code ignored;
@@ -22,14 +28,32 @@ bool is_run_folder(const fs::path& folder) {
                              [&](const char* mark) { return fs::exists(folder / mark, ignored); });
 }
 
+bool may_inherit(const Source& source) {
+  return text::lower(source.name).ends_with(".json") && source.text.find(bases_key) != std::string::npos;
+}
+
 /// A JSON config may inherit from files outside the tree, so its copy has their keys merged in.
 SourcePtr self_contained(const SourcePtr& source) {
-  constexpr const char* bases_key = "base_config_path";
-  if (!text::lower(source->name).ends_with(".json") || source->text.find(bases_key) == std::string::npos) return source;
+  if (!may_inherit(*source)) return source;
   Value content = read_config(source);
   if (!content.is_map() || !content.map().contains(bases_key)) return source;
   content.edit_map().set(bases_key, nullptr);
   return decode_source(to_json(content), source->name);
+}
+
+bool anyone_may_read(const fs::path& file) {
+  std::error_code error;
+  const auto allows = [&](const fs::path& path, fs::perms needed) {
+    const fs::perms permissions = fs::status(path, error).permissions();
+    return !error && (permissions & needed) == needed;
+  };
+  fs::path path = fs::canonical(file, error);
+  if (error || !allows(path, fs::perms::group_read | fs::perms::others_read)) return false;
+  while (path.has_relative_path()) {
+    path = path.parent_path();
+    if (!allows(path, fs::perms::others_exec)) return false;
+  }
+  return true;
 }
 
 class Collector {
@@ -51,10 +75,11 @@ class Collector {
       for (fs::directory_iterator item(folder, error); item != fs::directory_iterator();
            item.increment(error), ++seen) {
         const std::string name = item->path().filename().string();
+        if (name.starts_with('.')) continue;
         const std::string own_url = std::string(url).append("/").append(name);
         if (item->is_regular_file(error)) {
           add(*item, own_url, takes_any_format);
-        } else if (item->is_directory(error) && !name.starts_with('.') && !is_run_folder(*item)) {
+        } else if (item->is_directory(error) && !is_run_folder(*item)) {
           folders.emplace_back(*item, own_url);
         }
       }
@@ -93,6 +118,31 @@ ConfigSources snapshot(const Repository& repository) {
     if (entry.kind == SearchEntry::Kind::folder) collector.walk(entry);
   }
   return std::move(collector).take();
+}
+
+void store_private_tree(const fs::path& folder, SweepRecord& record) {
+  nlohmann::json files = nlohmann::json::object();
+  std::erase_if(record.tree, [&](const auto& entry) {
+    const auto& [identity, source] = entry;
+    // The copy of a file that inherits has the keys of other files too.
+    if (anyone_may_read(source->name) && !may_inherit(*source)) return false;
+    if (text::find_invalid_utf8(identity + source->name) == std::string::npos)
+      files[identity] = {{"name", source->name}, {"text", source->text}};
+    return true;
+  });
+  record.has_private_tree = !files.empty();
+  if (record.has_private_tree) write_file(folder / private_tree_file, files.dump(1) + '\n', Readers::owner);
+}
+
+ConfigSources whole_tree(const fs::path& folder, const SweepRecord& record) try {
+  ConfigSources tree = record.tree;
+  if (!record.has_private_tree) return tree;
+  const nlohmann::json files = nlohmann::json::parse(read_file(folder / private_tree_file));
+  for (const auto& [identity, source] : files.items())
+    tree[identity] = decode_source(source.at("text"), source.at("name"));
+  return tree;
+} catch (const nlohmann::json::exception& error) {
+  fail({}, fmt::format("'{}' is damaged", (folder / private_tree_file).string()), {error.what()});
 }
 
 }  // namespace ladon

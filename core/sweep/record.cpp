@@ -40,6 +40,7 @@ void fields(auto& record, auto visit)
   visit("overrides", record.overrides);
   visit("params", record.params);
   visit("changes", record.changes);
+  visit("has_private_tree", record.has_private_tree);
   visit("jobs", record.jobs);
   visit("swept", record.swept);
   visit("objective", record.goal.objective);

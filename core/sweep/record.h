@@ -43,6 +43,7 @@ struct SweepRecord {
   std::vector<std::string> params;     ///< See sweep_params.
   std::vector<std::string> changes;    ///< Values that --resume has set for the jobs that were left.
   ConfigSources tree;
+  bool has_private_tree = false;  ///< Whether more files are kept apart; see store_private_tree.
 
   // What a report needs, so that it composes nothing.
   std::uint64_t jobs = 0;

@@ -98,6 +98,8 @@ std::string summary(const Results& results) {
   std::string html = fmt::format("<p>{} &middot; as of {:%Y-%m-%d %H:%M}</p>", results.tally(), local);
   if (!results.fixed.empty())
     html += fmt::format("<p>All jobs have <code>{}</code></p>", escape(text::join(results.fixed, " ")));
+  for (const auto& [note, jobs] : results.notes)
+    html += fmt::format("<p>Note: {} {}.</p>", spell_jobs(jobs), escape(note));
   if (results.rows.size() > most_page_rows)
     html += fmt::format("<p>The page has the best {} jobs, and results.csv has all.</p>", most_page_rows);
   const Results::Row* best = results.best();

@@ -71,7 +71,10 @@ Results Results::of_sweep(const fs::path& folder, const SweepRecord& record) {
   for (const Override& param : parse_overrides(record.params)) {
     if (param.sweep() == nullptr) results.fixed.push_back(param.line());
   }
-  for_each_job(folder, [&](JobEntry job) { add_row(results, std::move(job)); });
+  std::vector<JobEntry> jobs;
+  for_each_job(folder, [&](JobEntry job) { jobs.push_back(std::move(job)); });
+  results.notes = find_job_notes(folder, jobs);
+  for (JobEntry& job : jobs) add_row(results, std::move(job));
   results.total = std::max<std::uint64_t>(results.total, results.rows.size());
   rank(results, record.goal);
   return results;
@@ -103,6 +106,14 @@ std::string Results::tally() const {
     if (const std::uint64_t jobs = count(state); jobs > 0) tally += fmt::format(", {} {}", jobs, name_of(state));
   }
   return tally;
+}
+
+std::string Results::note_of(JobNumber job) const {
+  Cells own;
+  for (const auto& [note, jobs] : notes) {
+    if (jobs.contains(job)) own.push_back(note);
+  }
+  return text::join(own, "; ");
 }
 
 Cells Results::columns() const {
@@ -143,11 +154,14 @@ std::string Results::table(std::size_t most_rows) const {
     ending += metric.empty() ? "; ladon.objective=NAME puts the best first"
                              : fmt::format("; none has the objective '{}'", text::printable(metric));
   }
+  for (const auto& [note, jobs] : notes)
+    ending += fmt::format("\nnote: {} {}", spell_jobs(jobs), text::printable(note));
   return (rows.empty() ? "" : align(lines)) + ending + '\n';
 }
 
 std::string Results::csv() const {
   Cells header = columns();
+  if (!notes.empty()) header.emplace_back(std::ranges::count(header, "note") > 0 ? "ladon.note" : "note");
   std::ranges::transform(header, header.begin(), text::csv_cell);
   std::string csv = text::join(header, ",") + '\n';
   for (const Row& row : rows) {
@@ -156,7 +170,8 @@ std::string Results::csv() const {
       csv += (value.is_number() ? spell_value(value) : text::csv_cell(spell_value(value))) + ',';
     for (const std::string& name : metrics)
       csv += row.job.metrics.contains(name) ? fmt::format("{},", row.job.metrics.at(name)) : ",";
-    csv += text::csv_cell(row.job.folder) + '\n';
+    csv += text::csv_cell(row.job.folder);
+    csv += (notes.empty() ? "" : ',' + text::csv_cell(note_of(row.job.number))) + '\n';
   }
   return csv;
 }
@@ -175,6 +190,7 @@ std::string Results::json() const {
                           {"seconds", row.job.seconds},
                           {"folder", row.job.folder},
                           {"error", row.job.error.empty() ? Value() : row.job.error}});
+    if (const std::string note = note_of(row.job.number); !note.empty()) jobs.back().edit_map().set("note", note);
   }
   return to_json(Map{{"total", total},
                      {"objective", objective.metric.empty() ? Value() : objective.metric},

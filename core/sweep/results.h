@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/sweep/job_notes.h"
 #include "core/sweep/record.h"
 
 namespace ladon {
@@ -23,6 +24,7 @@ struct Results {
   std::vector<std::string> metrics;  ///< The objective first.
   Objective objective;
   std::vector<Row> rows;  ///< Best first, then by number.
+  JobNotes notes;         ///< Empty unless the jobs were not all made alike.
 
   /// Reads the jobs of a sweep, which may still be running.
   static Results of_sweep(const std::filesystem::path& folder, const SweepRecord& record);
@@ -34,12 +36,15 @@ struct Results {
   std::uint64_t count(JobEntry::State state) const;
   /// "18 of 20 jobs done, 2 failed".
   std::string tally() const;
+  /// The notes of one job, joined; empty if it has none.
+  std::string note_of(JobNumber job) const;
   /// The names of the columns: job, status, the parameters, the metrics and folder. No two are the same.
   std::vector<std::string> columns() const;
 
   /// The table for a terminal, with at most `most_rows` rows.
   std::string table(std::size_t most_rows) const;
   /// The text of results.csv. It holds no time and no path outside the sweep, so equal sweeps give equal bytes.
+  /// If there are notes, they are a last column.
   std::string csv() const;
   std::string json() const;
 };

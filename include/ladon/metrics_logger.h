@@ -15,7 +15,7 @@ class MetricsLogger {
   struct Run {
     std::filesystem::path folder;
     std::string name;  ///< The config's `name`, or else the folder's.
-    Value config;      ///< Resolved, except for values that cannot be.
+    Value config;      ///< Resolved, except for values that cannot be or that come from the environment.
     /// Whether the job goes on from an earlier start. Its first log() then says where: what that start logged from
     /// that step on is void.
     bool is_resumed = false;

@@ -89,7 +89,8 @@ TEST_F(Loggers, TensorBoardAndWandbReadEachRowOnceAfterCrashesAndResumes) {
 
 TEST_F(Loggers, AFreshJobInTheSameFolderIsAnotherWandbRun) {
   for (int job = 0; job < 2; ++job) ASSERT_EQ(run({"steps=3", "ladon.loggers=[wandb,tensorboard]"}).status, 0);
-  EXPECT_EQ(std::distance(fs::directory_iterator(work.path() / "out/wandb"), {}), 2);
+  for (const char* folder : {"out/wandb", "out/previous/1/wandb"})
+    EXPECT_EQ(std::distance(fs::directory_iterator(work.path() / folder), {}), 1) << folder;
   EXPECT_NE(work.read("out/wandb-run.yaml"), work.read("out/previous/1/wandb-run.yaml"));
 }
 

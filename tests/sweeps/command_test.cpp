@@ -51,6 +51,7 @@ TEST_F(Command, AwkwardValuesStayTextInArgumentsCmdShAndTheCsv) {
 
 TEST_F(Command, SaysWhatWentWrong) {
   const auto error = [this](const Words& command, int status) {
+    std::filesystem::remove_all(work.path() / "out");
     const RunResult result = run(Words{"id=0"} + command);
     EXPECT_EQ(result.status, status) << result.err;
     return result.err;

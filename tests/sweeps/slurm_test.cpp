@@ -40,6 +40,17 @@ TEST_F(Slurm, TheConfigOutweighsTheUsersVariablesAndTheSetupReachesTheJob) {
   EXPECT_EQ(work.read("sweep/0/seen"), "debug yes\n");
 }
 
+TEST_F(Slurm, AChangedVariableIsNamedOnTheTerminalAndItsValueStaysPrivate) {
+  namespace fs = std::filesystem;
+  options.env["RATE"] = "1";
+  EXPECT_EQ(run(slurm + Words{"-m", "x=0,1"} + script("[ $1 != $2 ]", {"${x}", "${oc.env:RATE}"})).status, 1);
+  options.env["RATE"] = "2";
+  const RunResult resumed = run({"--resume", "sweep"});
+  EXPECT_TRUE(has(resumed.err, "warning: jobs #0-1 ran before the environment variable RATE changed\n"));
+  EXPECT_TRUE(has(resumed.out, "note: job #0 ran before the environment variable RATE changed\n"));
+  EXPECT_EQ(fs::status(work.path() / "sweep/.submitit").permissions(), fs::perms::owner_all);
+}
+
 TEST_F(Slurm, RefusesToSendJobsWhereItCannotFollowThem) {
   options.env["SBATCH_CLUSTERS"] = "another";
   const RunResult result = run(slurm + Words{"-m", "x=0"});

@@ -34,6 +34,8 @@ ladon::Metrics walk(ladon::Job& job) {
   const auto alone = ladon::FileLock::try_lock(config.get<fs::path>("marks") / config.get<std::string>("id"));
   if (!alone) note(job, "overlaps");
 
+  if (config.contains("data")) ladon::declare_data(config.get<fs::path>("data"));
+
   const fs::path last = job.output_dir() / "checkpoints/last";
   const ladon::Config state(fs::exists(last) ? ladon::load(last / "state.json")
                                              : ladon::parse_yaml("{step: 0, at: 0}"));

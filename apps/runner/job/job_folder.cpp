@@ -7,7 +7,9 @@
 #include <ladon/formats.h>
 
 #include "apps/runner/job/folder_name.h"
+#include "apps/runner/job/identity.h"
 #include "apps/runner/job/operative_file.h"
+#include "apps/runner/job/secrets.h"
 #include "core/config/fail.h"
 #include "core/config/tree/edit.h"
 #include "core/job/metrics_files.h"
@@ -19,41 +21,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// What the result of a job depends on: its config and its app, but not how it is launched or logged.
-Value identity(Value root) {
-  const Value* app = find_written(root, {"ladon", "app"});
-  const Value settings = Map{{"app", app != nullptr ? *app : Value()}};
-  root.edit_map().erase("hydra");
-  root.edit_map().set("ladon", settings);
-  return root;
+constexpr const char* start_elsewhere = "to start afresh, choose another folder with hydra.run.dir";
+
+/// Whether the plan is another attempt of the recorded job: a retry, a requeue or a resume of its sweep.
+bool is_next_attempt(const JobPlan& plan, const JobRecord& earlier) {
+  return std::chrono::floor<std::chrono::microseconds>(plan.composition.scope.now) == earlier.started;
 }
 
-void list_changes(const Value* before, const Value* now, const std::string& key, std::vector<std::string>& changes) {
-  if (before != nullptr && now != nullptr && before->is_map() && now->is_map()) {
-    for (const auto& [name, value] : before->map())
-      list_changes(&value, now->map().find(name), child_key(key, name, false), changes);
-    for (const auto& [name, value] : now->map()) {
-      if (!before->map().contains(name)) list_changes(nullptr, &value, child_key(key, name, false), changes);
-    }
-  } else if (before == nullptr || now == nullptr || !(*before == *now)) {
-    const auto spell = [](const Value* value) {
-      return value != nullptr ? text::shorten(to_inline_yaml(*value), 60) : "absent";
-    };
-    changes.push_back(fmt::format("{}: was {}, is {}", key, spell(before), spell(now)));
-  }
+[[noreturn]] void refuse_checkpoint(const fs::path& folder, const JobPlan& plan, const IdentityChanges& changes) {
+  std::vector<std::string> notes = changes.config;
+  for (const Change& change : changes.inputs) notes.push_back(change.subject + " has changed");
+  std::string resume = fmt::format("{} --resume {}{}", text::shell_quote(plan.command[0]),
+                                   text::shell_quote(folder.string()), changes.config.empty() ? "" : " KEY=VALUE");
+  if (const auto words = command_words(plan.command); changes.has_other_command && !words.empty())
+    resume += " -- " + text::shell_words(words);
+  notes.insert(notes.end(), {"to continue it with changes: " + resume, start_elsewhere});
+  fail({},
+       fmt::format("'{}' holds the checkpoint of a job with {}", folder.string(),
+                   changes.config.empty() ? "other inputs" : "another config"),
+       std::move(notes));
 }
 
-std::vector<std::string> changes_since(const JobRecord& record, const Composition& composition) {
-  constexpr std::size_t most_listed = 20;
-  const Value before = identity(record.root);
-  const Value now = identity(composition.root);
-  std::vector<std::string> changes;
-  list_changes(&before, &now, "", changes);
-  if (changes.size() > most_listed) {
-    changes[most_listed] = fmt::format("and {} more", changes.size() - most_listed);
-    changes.resize(most_listed + 1);
-  }
-  return changes;
+/// A record that cannot be read stops no job that starts afresh.
+std::optional<JobRecord> readable_record(const fs::path& folder) try {
+  return JobRecord::read(folder);
+} catch (const ConfigError&) {
+  return std::nullopt;
 }
 
 /// Gives each `???` of `now` the value that it has in `earlier`, which is how answers from a terminal are kept.
@@ -70,13 +63,15 @@ void keep_answers(Value& now, const Value& earlier) {
 void describe_job(const JobPlan& plan, const fs::path& folder) {
   const Composition& composition = plan.composition;
   const Config hydra = composition.whole()["hydra"];
-  JobRecord{composition.root, composition.scope.now, plan.command}.write(folder, hydra.get<fs::path>("runtime.cwd"));
+  const Readers readers = readers_of_config(composition);
+  JobRecord{composition.root, composition.scope.now, plan.command}.write(folder, hydra.get<fs::path>("runtime.cwd"),
+                                                                         readers);
 
   const auto subfolder = hydra.get<std::optional<fs::path>>("output_subdir");
   if (!subfolder) return;
   fs::create_directories(folder / *subfolder);
-  replace_file(folder / *subfolder / "config.yaml", to_yaml(composition.job().written()));
-  replace_file(folder / *subfolder / "hydra.yaml", to_yaml(Map{{"hydra", hydra.written()}}));
+  replace_file(folder / *subfolder / "config.yaml", to_yaml(composition.job().written()), readers);
+  replace_file(folder / *subfolder / "hydra.yaml", to_yaml(Map{{"hydra", hydra.written()}}), readers);
   replace_file(folder / *subfolder / "overrides.yaml", to_yaml(hydra["overrides.task"].written()));
 }
 
@@ -110,17 +105,28 @@ JobFolder::JobFolder(JobPlan& plan)
   for (const char* name : {"config.yaml", "hydra.yaml", "overrides.yaml"}) {
     if (subfolder && subfolder->is_relative()) own_files.push_back((*subfolder / name).string());
   }
+  JobInputs inputs{variable_digests(composition, job_variables(composition, command_words(plan.command)))};
   if (checkpoint_time_) {
-    continue_from_checkpoint(plan, std::move(own_files));
+    continue_from_checkpoint(plan, inputs, std::move(own_files));
   } else {
-    start_afresh(plan, std::move(own_files));
+    start_afresh(plan, inputs, std::move(own_files));
   }
   if (aside_) notes_.push_back("Moved the earlier run's files to " + aside_->string());
 
+  folder_.mark_start();
   describe_job(plan, path());
+  inputs.write(path());
 }
 
-void JobFolder::start_afresh(const JobPlan& plan, std::vector<std::string> own_files) {
+void JobFolder::start_afresh(const JobPlan& plan, const JobInputs& inputs, std::vector<std::string> own_files) {
+  if (const std::optional<JobRecord> earlier = readable_record(path())) {
+    const IdentityChanges changes = compare_identity(path(), *earlier, plan, inputs.variables);
+    // The earlier values are left out, since that run may have had secrets which this one's log must not show.
+    if (!changes.keys.empty())
+      notes_.push_back("The earlier run's config differs in " + text::join(changes.keys, ", "));
+    for (const Change& change : changes.inputs)
+      warnings_.push_back(change.subject + " has changed since the earlier run in this folder");
+  }
   if (plan.resumes && !plan.keeps_files)
     notes_.emplace_back("There is no checkpoints/last to continue from, so the job starts again");
   own_files.push_back(plan.composition.whole().get<std::string>("hydra.job.name") + ".log");
@@ -133,24 +139,22 @@ void JobFolder::start_afresh(const JobPlan& plan, std::vector<std::string> own_f
   }
 }
 
-void JobFolder::continue_from_checkpoint(JobPlan& plan, std::vector<std::string> own_files) {
-  constexpr const char* elsewhere = "to start afresh, choose another folder with hydra.run.dir";
+void JobFolder::continue_from_checkpoint(JobPlan& plan, JobInputs& inputs, std::vector<std::string> own_files) {
   const std::optional<JobRecord> earlier = JobRecord::read(path());
   if (!earlier)
     fail({}, fmt::format("'{}' holds a checkpoints/last that no ladon job there has written", path().string()),
-         {elsewhere});
+         {start_elsewhere});
 
   keep_answers(plan.composition.root, earlier->root);
-  std::vector<std::string> changes = changes_since(*earlier, plan.composition);
+  const IdentityChanges changes = compare_identity(path(), *earlier, plan, inputs.variables);
+  inputs = changes.continued;
   if (changes.empty()) return;
-  if (!plan.resumes) {
-    changes.push_back(fmt::format("to continue it with changes: {} --resume {} KEY=VALUE",
-                                  text::shell_quote(plan.command[0]), text::shell_quote(path().string())));
-    changes.emplace_back(elsewhere);
-    fail({}, fmt::format("'{}' holds the checkpoint of a job with another config", path().string()),
-         std::move(changes));
-  }
-  for (const std::string& change : changes) notes_.push_back("Changed " + change);
+  const bool has_other_inputs = std::ranges::any_of(changes.inputs, &Change::is_certain);
+  if (!plan.resumes && (!changes.config.empty() || (has_other_inputs && !is_next_attempt(plan, *earlier))))
+    refuse_checkpoint(path(), plan, changes);
+  for (const std::string& change : changes.config) notes_.push_back("Changed " + change);
+  for (const Change& change : changes.inputs)
+    warnings_.push_back(change.subject + " has changed since the checkpoint that the job goes on from");
   aside_ = folder_.move_description_aside(std::move(own_files));
   // The copy lets take_back_changes drop the rows that were logged under the changed config.
   if (aside_ && fs::is_regular_file(path() / "metrics.csv"))

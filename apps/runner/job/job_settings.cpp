@@ -7,6 +7,7 @@
 #include <ladon/metrics_logger.h>
 
 #include "apps/runner/job/devices.h"
+#include "apps/runner/job/secrets.h"
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
 #include "core/config/tree/edit.h"
@@ -140,6 +141,7 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
       seed(read_seed(config)),
       deterministic(config.get<bool>("deterministic_behavior", false)) {
   const Config own = composition.whole()["ladon"];
+  readers = readers_of_values(composition, runnable.words());
   ranks = external_ranks ? *external_ranks : read_own_ranks(own["nprocs"], devices);
   has_rendezvous = given(own, "rendezvous").has_value();
   tf32 = own.get<bool>("tf32");
@@ -180,7 +182,8 @@ JobLog JobSettings::open_log(int rank, const RankTopology& topology) const {
           {.rank = rank,
            .always_show_rank = ranks > 1,
            .verbose = python::truthy(hydra["verbose"].value()),
-           .spans_machines = !network::is_loopback(topology.leader_address)}};
+           .spans_machines = !network::is_loopback(topology.leader_address),
+           .readers = readers}};
 }
 
 }  // namespace ladon

@@ -29,6 +29,7 @@ struct JobSettings {
   Config config;  ///< The job's config, or an empty one unless the job follows ladon's keys.
   Config hydra;
   std::vector<Config> loggers;
+  Readers readers = Readers::anyone;  ///< Of the files that may hold resolved values.
 
   int ranks = 1;
   std::vector<Config> devices;  ///< Empty unless the config has a list.

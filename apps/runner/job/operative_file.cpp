@@ -8,8 +8,8 @@
 
 namespace ladon {
 
-OperativeFile::OperativeFile(const Registry& registry, const std::filesystem::path& folder)
-    : registry_(registry), file_(folder / name) {
+OperativeFile::OperativeFile(const Registry& registry, const std::filesystem::path& folder, Readers readers)
+    : registry_(registry), file_(folder / name), readers_(readers) {
   Operative& operative = Instantiator::of(registry).operative();
   written_ = operative.entries().size();  // A job that builds nothing needs no file.
   operative.on_change = [this, &operative] {
@@ -29,7 +29,7 @@ void OperativeFile::write() {
   const Value entries = Instantiator::of(registry_).operative().entries();
   written_ = entries.map().size();
   try {
-    replace_file(file_, to_yaml(entries));
+    replace_file(file_, to_yaml(entries), readers_);
   } catch (const Error& error) {
     log::warn(error.what());  // The job can go on without this file.
   }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <ladon/files.h>
 #include <ladon/registry.h>
 
 namespace ladon {
@@ -12,7 +13,7 @@ class OperativeFile {
  public:
   static constexpr const char* name = "operative.yaml";
 
-  OperativeFile(const Registry& registry, const std::filesystem::path& folder);
+  OperativeFile(const Registry& registry, const std::filesystem::path& folder, Readers readers);
   OperativeFile(const OperativeFile&) = delete;
   OperativeFile& operator=(const OperativeFile&) = delete;
   ~OperativeFile();
@@ -22,6 +23,7 @@ class OperativeFile {
 
   const Registry& registry_;
   std::filesystem::path file_;
+  Readers readers_;
   std::size_t written_ = 0;  // How many entries the file has.
 };
 

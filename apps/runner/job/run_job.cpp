@@ -12,6 +12,7 @@
 #include "apps/runner/job/job_environment.h"
 #include "apps/runner/job/questions.h"
 #include "apps/runner/job/run_rank.h"
+#include "apps/runner/job/secrets.h"
 #include "apps/runner/job/start_log.h"
 #include "core/job/job_status.h"
 #include "core/job/metrics_files.h"
@@ -172,7 +173,7 @@ void lead(JobPlan plan, const Runnable& runnable, const std::optional<ExternalRa
     plan.apply(parse_override(fmt::format("ladon.nprocs={}", external->size)));
 
   const JobFolder folder(plan);
-  run_attempt(folder.path(), [&] {
+  run_attempt(folder.path(), secret_variables(plan.composition, runnable.words()), [&] {
     if (plan.on_folder) plan.on_folder(folder.path());
     JobLeader(plan.composition, runnable, folder, *topology).run(external, plan.command.front());
   });

@@ -15,6 +15,7 @@
 #include "apps/runner/job/operative_file.h"
 #include "apps/runner/job/questions.h"
 #include "core/config/interpolation/lenient.h"
+#include "core/config/interpolation/variables.h"
 #include "core/config/python/spelling.h"
 #include "core/job/debugger.h"
 #include "core/job/input_recorder.h"
@@ -42,9 +43,20 @@ int limit_threads(int chosen, const RankSlot& slot) {
   return threads;
 }
 
-MetricsLogger::Run describe_run(const Config& config, const RankStart& start) {
+/// Resolves what takes no plugin, no code of the program's and no question, and prints nothing.
+Value resolve_without_effects(const Composition& composition) {
+  detail::Scope scope = composition.scope;
+  scope.resolvers = {{"oc.deprecated", [](const List&) { return Value(); }}};
+  scope.plugins = nullptr;
+  scope.ask = nullptr;
+  return resolve_leniently(Composition{composition.root, std::move(scope)}.job());
+}
+
+MetricsLogger::Run describe_run(Composition composition, const RankStart& start) {
+  composition.scope = without_environment(std::move(composition.scope));
+  composition.scope.ask = nullptr;
   MetricsLogger::Run run{start.folder, start.folder.filename().string()};
-  run.config = resolve_leniently(config);
+  run.config = resolve_leniently(composition.job());
   run.is_resumed = start.is_resumed;
   const Value* name = run.config.map().find("name");
   if (name != nullptr && (name->is_number() || (name->is_string() && !name->is_missing())))
@@ -100,9 +112,10 @@ class CurrentJob {
 Metrics run_with_registry(const Composition& composition, const JobSettings& settings, const Runnable& runnable,
                           Job& job, MetricsSinks* sinks) {
   std::optional<OperativeFile> operative;
-  if (job.rank() == 0) operative.emplace(*runnable.registry(), job.output_dir());
+  if (job.rank() == 0) operative.emplace(*runnable.registry(), job.output_dir(), settings.readers);
   std::optional<InputRecorder> inputs;
   if (job.rank() == 0) inputs.emplace(job.output_dir(), start_folder(settings.hydra));
+  if (inputs) inputs->add_config(resolve_without_effects(composition));
   const CurrentJob current(*runnable.registry(), job);
   if (sinks != nullptr) add_loggers(settings, job, *sinks);
   try {
@@ -128,7 +141,7 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
 
   const std::shared_ptr<Group> group = join_group(settings, plain_config, *runnable.registry(), std::move(rendezvous));
   std::optional<MetricsSinks> sinks;
-  if (slot.rank == 0) sinks.emplace(start.folder, [&] { return describe_run(plain_config, start); });
+  if (slot.rank == 0) sinks.emplace(start.folder, [&] { return describe_run(own, start); });
   JobRuntime runtime({.config = own.job(),
                       .output_dir = start.folder,
                       .seed = settings.seed + static_cast<std::uint64_t>(slot.rank),

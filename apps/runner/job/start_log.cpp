@@ -1,6 +1,7 @@
 #include "apps/runner/job/start_log.h"
 
 #include <algorithm>
+#include <iostream>
 #include <map>
 
 #include <fmt/format.h>
@@ -50,6 +51,10 @@ void log_start(const JobSettings& settings, const JobFolder& folder, const RankT
   log::info("ladon " LADON_VERSION ", built with " LADON_COMPILER);
   log::info("Run folder: " + folder.path().string());
   for (const std::string& note : folder.notes()) log::info(note);
+  for (const std::string& warning : folder.warnings()) {
+    log.record(warning);
+    std::cerr << "warning: " + warning + '\n';
+  }
   if (external || topology.size > 1) {
     log::info(fmt::format("{} rank{}, started by {}{}", topology.size, topology.size == 1 ? "" : "s",
                           external ? external->starter : "ladon",

@@ -11,10 +11,12 @@
 #include <ladon/log.h>
 
 #include "apps/runner/job/check.h"
+#include "apps/runner/job/secrets.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/interpolation/lenient.h"
 #include "core/config/python/spelling.h"
+#include "core/job/input_recorder.h"
 #include "core/job/program_result.h"
 #include "core/process/descendants.h"
 #include "core/process/descriptor.h"
@@ -106,6 +108,8 @@ class CommandRunnable final : public Runnable {
   CommandRunnable(std::shared_ptr<Registry> registry, Words words)
       : Runnable(std::move(registry), {}), words_(std::move(words)) {}
 
+  Words words() const override { return words_; }
+
   bool has_entry_point(const Composition&) const override { return true; }
 
   std::vector<Fault> find_faults(const Composition& composition) const override {
@@ -130,13 +134,15 @@ class CommandRunnable final : public Runnable {
   Metrics run(const Composition& composition, Job& job) const override {
     const fs::path& folder = job.output_dir();
     const Words words = resolve_command(words_, job.config());
+    const Readers readers = readers_of_values(composition, words_);
+    if (InputRecorder* inputs = InputRecorder::current()) inputs->add_command(words);
     std::optional<ProgramResult> result;
     if (job.rank() == 0) {
       warn_of_paths_left_behind(words, composition.whole().get<fs::path>("hydra.runtime.cwd"));
       // A killed run may have left processes behind, and a result that they write is not this run's.
       if (fs::exists(folder / config_file)) end_leftover_processes(folder);
       result.emplace(folder);
-      Descriptor::open(folder / config_file, O_WRONLY | O_CREAT | O_TRUNC)
+      Descriptor::open(folder / config_file, O_WRONLY | O_CREAT | O_TRUNC, readers)
           .write_all(to_json(resolve_leniently(job.config(), warn_unresolved)));
     }
     job.group().barrier();
@@ -145,7 +151,7 @@ class CommandRunnable final : public Runnable {
     Words variables = rank_variables(job.group());
     variables.insert(variables.end(),
                      {"LADON_OUTPUT_DIR=" + folder.string(), "LADON_CONFIG=" + (folder / config_file).string()});
-    const auto [status, stop_signal] = run_job_command(words, std::move(variables), folder, job.rank());
+    const auto [status, stop_signal] = run_job_command(words, std::move(variables), folder, job.rank(), readers);
 
     // A program that saves its state on a signal often exits with 0, so after a signal the status proves nothing.
     if (stop_signal != 0) throw Stopped{stop_signal};

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include <ladon/job.h>
@@ -33,6 +34,9 @@ class Runnable {
   /// Builds the targets that a config names, including the runner's own: launchers, sweepers, callbacks and loggers.
   const std::shared_ptr<Registry>& registry() const { return registry_; }
   const Traits& traits() const { return traits_; }
+
+  /// The words of the program that the job runs, as they are written; empty for an app.
+  virtual std::vector<std::string> words() const { return {}; }
 
   /// Whether there is any code to run for this config.
   virtual bool has_entry_point(const Composition& composition) const = 0;

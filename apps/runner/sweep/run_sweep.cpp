@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <iostream>
-#include <set>
 
 #include <fmt/format.h>
 
 #include <ladon/formats.h>
 
 #include "apps/runner/callbacks.h"
+#include "apps/runner/job/secrets.h"
+#include "apps/runner/sweep/earlier_jobs.h"
 #include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/queue.h"
 #include "apps/runner/sweep/worker.h"
@@ -16,6 +17,7 @@
 #include "core/config/python/spelling.h"
 #include "core/job/job_log.h"
 #include "core/ranks/external_rank.h"
+#include "core/sweep/frozen_tree.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -55,7 +57,7 @@ class SweepRunner {
     if (!fs::exists(folder / "multirun.yaml")) {
       Value summary = sweep_.base().root;
       summary.edit_map().erase("ladon");
-      write_file(folder / "multirun.yaml", to_yaml(summary));
+      write_file(folder / "multirun.yaml", to_yaml(summary), readers_of_config(sweep_.base()));
     }
     sweep_.move_to(folder);
     const JobLog log(sweep_.base().whole()["hydra.hydra_logging"], {});
@@ -63,6 +65,7 @@ class SweepRunner {
     // The launcher is built again, since its settings may name the sweep's folder.
     const std::shared_ptr<Launcher> launcher = build_launcher();
     fs::create_directories(sweep_.folder() / SweepRecord::jobs_folder);
+    if (readers_of_values(sweep_.base(), sweep_.record().command) == Readers::owner) hide_launcher_logs();
     SweepQueue queue(sweep_, plan_, launcher->shows_output());
     callbacks.multirun_start();
 
@@ -92,6 +95,16 @@ class SweepRunner {
     return launcher;
   }
 
+  /// SLURM creates the jobs' logs itself, so only their folder can keep a secret that a job prints.
+  void hide_launcher_logs() const {
+    const fs::path logs = sweep_.folder() / ".submitit";
+    if (!sweep_.base().whole().get<std::string>("hydra.launcher.submitit_folder", "").starts_with(logs.string()))
+      return;
+    fs::create_directories(logs);
+    std::error_code ignored;  // Not every file system has permissions.
+    fs::permissions(logs, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
+  }
+
   void check_sample() const {
     std::map<fs::path, JobNumber> folders;
     bool has_warned = false;
@@ -110,6 +123,7 @@ class SweepRunner {
 
   void conclude(bool was_interrupted) const {
     const Results results = Results::of_sweep(sweep_.folder(), sweep_.record());
+    keep_job_notes(sweep_.folder(), results.notes);
     std::cout << (was_interrupted ? results.tally() + '\n' : '\n' + results.table(most_rows_printed));
     write_file(sweep_.folder() / "results.csv", results.csv());
     if (!was_interrupted) std::cout << fmt::format("Results: {}\n", (sweep_.folder() / "results.csv").string());
@@ -119,40 +133,6 @@ class SweepRunner {
   SweepPlan& sweep_;
   JobSource::Plan plan_;
 };
-
-/// The top-level keys in which two jobs' configs differ.
-std::vector<std::string> differing_keys(const Map& one, const Map& other) {
-  std::set<std::string> keys;
-  for (const auto& [from, to] : {std::pair(&one, &other), std::pair(&other, &one)}) {
-    for (const auto& [key, value] : *from) {
-      if (key != "hydra" && key != "ladon" && (!to->contains(key) || *to->find(key) != value))
-        keys.insert(python::str(key));
-    }
-  }
-  return {keys.begin(), keys.end()};
-}
-
-/// A job would refuse another job's checkpoint only when it starts. This finds the clash while the earlier sweep can
-/// still be resumed.
-void refuse_others_checkpoints(SweepPlan sweep, const fs::path& folder) {
-  sweep.move_to(folder);
-  for_each_job(folder, [&](const JobEntry& earlier) {
-    const fs::path place = (folder / earlier.folder).lexically_normal();
-    if (earlier.number >= sweep.record().jobs || !fs::exists(place / RunFolder::checkpoint)) return;
-    std::string difference;
-    if (const auto overrides = sweep.source().foresee(earlier.number)) {
-      const Composition job = sweep.compose_job({.number = earlier.number, .overrides = *overrides});
-      const std::optional<JobRecord> record = JobRecord::read(place);
-      if (!record || sweep.folder_of(job) != place) return;
-      const std::vector<std::string> keys = differing_keys(record->root.map(), job.root.map());
-      if (keys.empty()) return;
-      difference = fmt::format("job #{} differs in {}", earlier.number, text::join(keys, ", "));
-    }
-    fail({}, fmt::format("'{}' holds the checkpoints of another sweep", folder.string()),
-         {difference, "to continue that one: " + resume_command(sweep),
-          "to start afresh, choose another folder with hydra.sweep.dir"});
-  });
-}
 
 JobNumber parse_job_number(const std::string& word, const SweepRecord& record) {
   const std::optional<Value> number = python::parse_int(word);
@@ -170,12 +150,13 @@ void start_sweep(SweepPlan& sweep) {
   const RunFolder folder = claim_folder(sweep.base(), RunFolder::Holder::sweep);
   if (SweepRecord::is_in(folder.path())) {
     SweepRecord::refuse_newer(folder.path());
-    refuse_others_checkpoints(sweep, folder.path());
+    compare_with_earlier_sweep(sweep, folder.path());
   }
   const std::optional<fs::path> aside =
-      folder.move_aside({SweepRecord::file, SweepRecord::jobs_folder, SweepQueue::launcher_folder, "multirun.yaml",
-                         "results.csv", "optimization_results.yaml", "report.html"});
+      folder.move_aside({SweepRecord::file, private_tree_file, SweepRecord::jobs_folder, SweepQueue::launcher_folder,
+                         "multirun.yaml", "results.csv", "optimization_results.yaml", "report.html"});
   if (aside) std::cerr << fmt::format("Moved the earlier sweep's results to {}\n", aside->string());
+  store_private_tree(folder.path(), sweep.record());
   sweep.record().write(folder.path());
   runner.run(folder.path());
 }
@@ -199,6 +180,7 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   std::optional<RunFolder> claim;
   if (!resumption.job) claim.emplace(folder, RunFolder::Naming::chosen, RunFolder::Holder::sweep);
   SweepRecord record = SweepRecord::read(folder);
+  const SweepRecord before = record;
   amend_record(record, resumption.overrides);
   if (!resumption.command.empty()) record.command = resumption.command;
 
@@ -211,17 +193,21 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   options.version_base = VersionBase(record.version_base);
   options.plugin_configs.assign(record.plugin_configs.begin(), record.plugin_configs.end());
   options.job_name = fs::path(record.program.at(0)).filename().string();
-  options.frozen = record.tree;
+  options.frozen = whole_tree(folder, record);
   Composer composer(std::move(options));
   SweepPlan sweep(composer, std::move(record), runnable);
 
   if (resumption.job) {
     unblock_all_signals();  // This process has inherited the mask of a launcher, which blocks the stop signals.
     sweep.move_to(folder);
-    return run_sweep_job(sweep, {.job = parse_job_number(*resumption.job, sweep.record())});
+    const JobNumber job = parse_job_number(*resumption.job, sweep.record());
+    note_amendments(before, sweep.record(), folder, job);
+    return run_sweep_job(sweep, {.job = job});
   }
   sweep.note_idle_settings(resumption.overrides);
   SweepRunner runner(sweep);
+  warn_of_changed_inputs(sweep, folder);
+  note_amendments(before, sweep.record(), folder, std::nullopt);
   if (!resumption.overrides.empty() || !resumption.command.empty()) sweep.record().write(folder);
   runner.run(folder);
 }

@@ -9,7 +9,9 @@
 #include <fmt/format.h>
 
 #include "apps/runner/idle_settings.h"
+#include "apps/runner/job/secrets.h"
 #include "core/config/fail.h"
+#include "core/config/interpolation/variables.h"
 #include "core/job/job_status.h"
 #include "core/job/metrics_files.h"
 #include "core/process/job_command.h"
@@ -54,8 +56,8 @@ void place(JobPlan& plan, const JobQueue::Placement& placement) {
   setenv("OMP_NUM_THREADS", std::to_string(std::max(*placement.threads / ranks, 1)).c_str(), 1);
 }
 
-void send_output_to(const fs::path& folder) {
-  const Descriptor file = Descriptor::open(folder / output_file, O_WRONLY | O_CREAT | O_APPEND);
+void send_output_to(const fs::path& folder, Readers readers) {
+  const Descriptor file = Descriptor::open(folder / output_file, O_WRONLY | O_CREAT | O_APPEND, readers);
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(file.number(), stream);
 }
 
@@ -78,9 +80,10 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
   JobEntry entry = file.read();
   if (entry.is_final()) return;
 
-  const auto record = [&](State state, std::string error) {
+  std::set<std::string> secrets;
+  const auto record = [&](State state, const std::string& error) {
     entry.state = state;
-    entry.error = std::move(error);
+    entry.error = hide_variables(error, secrets);
     if (state != State::running) entry.seconds += seconds_since_epoch() - entry.started;
     if (keeps_record) file.append(entry);
   };
@@ -91,9 +94,11 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
     for (const auto& [name, value] : order.placement.environment) setenv(name.c_str(), value.c_str(), 1);
     JobPlan plan = order.plan ? std::move(*order.plan) : plan_of(sweep, entry);
     place(plan, order.placement);
+    secrets = secret_variables(plan.composition, sweep.record().command);
+    const Readers readers = readers_of_values(plan.composition, sweep.record().command);
     plan.on_folder = [&](const fs::path& taken) {
       folder = taken;
-      if (order.hides_output) send_output_to(taken);
+      if (order.hides_output) send_output_to(taken, readers);
     };
     ++entry.attempts;
     record(State::running, "");

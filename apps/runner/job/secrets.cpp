@@ -1,0 +1,71 @@
+#include "apps/runner/job/secrets.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/config/interpolation/variables.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> copied_variables(const Composition& composition) {
+  return composition.whole().get<std::vector<std::string>>("hydra.job.env_copy");
+}
+
+bool is_private_file(const Source& source) {
+  std::error_code absent;
+  const fs::perms permissions = fs::status(source.name, absent).permissions();
+  return !absent && (permissions & (fs::perms::group_read | fs::perms::others_read)) == fs::perms::none;
+}
+
+bool has_private_source(const Value& value, std::set<const Source*>& seen) {
+  const Source* source = value.origin().source.get();
+  if (source != nullptr && seen.insert(source).second && is_private_file(*source)) return true;
+  const auto has_one = [&](const Value& child) { return has_private_source(child, seen); };
+  if (value.is_list()) return std::ranges::any_of(value.list(), has_one);
+  return value.is_map() && std::ranges::any_of(value.map(), has_one, &Map::Entry::value);
+}
+
+}  // namespace
+
+std::set<std::string> job_variables(const Composition& composition, const std::vector<std::string>& words) {
+  const Config job = composition.job();
+  const Config whole = composition.whole();
+  std::set<std::string> names = named_variables(job);
+  const detail::PlacePtr& root = detail::Place::of(job);
+  for (const std::string& word : words) {
+    const auto place = std::make_shared<detail::Place>(detail::Place{root->scope, root, "", word});
+    names.merge(named_variables(detail::Place::config(place)));
+  }
+  for (const char* key : {"ladon.app", "hydra.job.env_set"}) names.merge(named_variables(whole[key]));
+  for (const std::string& name : copied_variables(composition)) names.insert(name);
+  return names;
+}
+
+std::set<std::string> secret_variables(const Composition& composition, const std::vector<std::string>& words) {
+  const Config whole = composition.whole();
+  std::set<std::string> names = job_variables(composition, words);
+  names.merge(named_variables(whole["ladon"]));
+  for (const char* key : {"hydra.callbacks", "hydra.launcher", "hydra.sweeper"}) {
+    if (const std::optional<Config> node = whole.find(key)) names.merge(named_variables(*node));
+  }
+  return names;
+}
+
+Readers readers_of_config(const Composition& composition) {
+  std::set<const Source*> seen;
+  // Composing writes the values of the copied variables into hydra.job.env_set.
+  const bool has_secret = !copied_variables(composition).empty() || has_private_source(composition.root, seen);
+  return has_secret ? Readers::owner : Readers::anyone;
+}
+
+Readers readers_of_values(const Composition& composition, const std::vector<std::string>& words) {
+  const auto is_set = [](const std::string& name) { return std::getenv(name.c_str()) != nullptr; };
+  return std::ranges::any_of(secret_variables(composition, words), is_set) ? Readers::owner
+                                                                           : readers_of_config(composition);
+}
+
+}  // namespace ladon
