@@ -5,5 +5,6 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS LADON_VERSIO
 
 add_subdirectory(inspect)
 add_subdirectory(job)
+add_subdirectory(report)
 add_subdirectory(runnable)
 add_subdirectory(sweep)

@@ -28,6 +28,8 @@ struct Spec {
   C::Flag C::* member;
   Role role;
   std::string_view help;
+  /// For a flag that may be repeated: where all its values go.
+  std::vector<std::string> C::* values = nullptr;
 
   bool needs_value() const { return !value.empty() && !value.starts_with('['); }
   std::vector<std::string> choices() const {
@@ -62,10 +64,11 @@ constexpr auto specs = std::to_array<Spec>({
     {"--resume", "", "DIR", &C::resume, Role::command, "Continue the job or the sweep in a folder"},
     {"--job", "", "N", &C::job, Role::option, "With --resume: run only this job of the sweep, as launchers do"},
     {"--report", "", "DIR", &C::report, Role::command, "Print a sweep's or a job's results, and write report.html"},
+    {"--diff", "", "DIR DIR", &C::diff, Role::command, "Show how two jobs' configs differ", &C::folders},
     {"--targets", "", "[NAME]", &C::targets, Role::command, "List the targets, or the arguments of one"},
     {"--schema", "", "", &C::schema, Role::command, "Print a JSON Schema of config files, for editors"},
     {"--format", "", "yaml|json", &C::format, Role::option,
-     "With --cfg, --targets, --dry-run or --report: how to print"},
+     "With --cfg, --targets, --dry-run, --report or --diff: how to print"},
 });
 
 Spec find_spec(const std::string& name) {
@@ -98,7 +101,9 @@ void check_value(const Spec& spec, const std::string& value) {
 /// follow an alias or a cmd.sh. Any other flag with two values asks for two things, of which only one would be done.
 void set_flag(C& line, const Spec& spec, const std::string& value) {
   C::Flag& flag = line.*spec.member;
-  if (flag && *flag != value) {
+  if (spec.values != nullptr) {
+    (line.*spec.values).push_back(value);
+  } else if (flag && *flag != value) {
     const std::string twice =
         text::printable(fmt::format("{} is given twice, as '{}' and '{}'", spec.name, *flag, value));
     constexpr std::array replaceable = {&C::config_path, &C::config_name, &C::cfg, &C::format};
@@ -125,8 +130,12 @@ void check_combination(const C& line) {
   };
   require(line.resolve, line.cfg || line.help, "--resolve goes with --cfg or --help");
   require(line.package, line.cfg.has_value(), "--package goes with --cfg");
-  require(line.format, line.cfg || line.targets || line.dry_run || line.report,
-          "--format goes with --cfg, --targets, --dry-run or --report");
+  require(line.format, line.cfg || line.targets || line.dry_run || line.report || line.diff,
+          "--format goes with --cfg, --targets, --dry-run, --report or --diff");
+  require(line.diff, line.folders.size() == 2 && line.overrides.empty() && line.command.empty(),
+          "--diff takes the folders of two jobs, as in: --diff outputs/a outputs/b");
+  require(line.diff, !line.config_path && !line.config_name && !line.config_dir,
+          "--diff reads only the folders, so it goes with no --config-* flag");
   require(line.dry_run, commands.empty() || line.run || line.multirun, "--dry-run goes with a run or with --multirun");
   require(line.check, (commands.empty() || line.run || line.multirun) && !line.dry_run,
           "--check goes with a run or with --multirun");
@@ -151,7 +160,7 @@ CommandLine parse_command_line(const std::vector<std::string>& words) {
       break;
     }
     if (!word->starts_with('-')) {
-      line.overrides.push_back(*word);
+      (line.diff ? line.folders : line.overrides).push_back(*word);
       continue;
     }
     const std::size_t equals = word->find('=');

@@ -13,8 +13,10 @@ struct CommandLine {
 
   Flag config_path, config_name, config_dir, version_base;
   Flag run, multirun, dry_run, check, resume, job, report;
+  Flag diff;
   Flag cfg, package, resolve, format, explain, info, targets, schema, shell_completion;
   Flag help, hydra_help, version;
+  std::vector<std::string> folders;  ///< All values of --diff.
   std::vector<std::string> overrides;
   std::vector<std::string> command;  ///< The words after `--`.
   std::vector<std::string> warnings;

@@ -14,6 +14,7 @@
 #include "apps/runner/installation.h"
 #include "apps/runner/job/check.h"
 #include "apps/runner/job/run_job.h"
+#include "apps/runner/report/show_diff.h"
 #include "apps/runner/runnable/app.h"
 #include "apps/runner/runnable/command.h"
 #include "apps/runner/sweep/preview.h"
@@ -48,6 +49,7 @@ class Invocation {
     overrides_ = parse_overrides(line_.overrides);
     if (line_.resume && !line_.help) return resume(*line_.resume);
     if (line_.report && !line_.help) return show_report(*line_.report, overrides_, line_.wants_json());
+    if (line_.diff && !line_.help) return show_diff(line_.folders[0], line_.folders[1], line_.wants_json());
 
     composer_.emplace(composer_options(line_));
     if (line_.help) return print(app_help(*composer_, overrides_, line_.resolve.has_value()));

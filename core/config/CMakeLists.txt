@@ -9,7 +9,7 @@ ladon_add_layer(config
     interpolation/evaluator.cpp interpolation/lenient.cpp interpolation/resolvers.cpp interpolation/syntax.cpp
     interpolation/variables.cpp
     python/integer.cpp python/spelling.cpp
-    tree/config.cpp tree/edit.cpp tree/limits.cpp tree/path.cpp tree/place.cpp tree/value.cpp
+    tree/config.cpp tree/difference.cpp tree/edit.cpp tree/limits.cpp tree/path.cpp tree/place.cpp tree/value.cpp
     typed/arguments.cpp typed/codec.cpp typed/collection.cpp typed/conform.cpp typed/duration.cpp typed/fields.cpp
     typed/fit.cpp typed/object.cpp typed/type.cpp
   USES text

@@ -32,7 +32,10 @@ constexpr const char* own_folder_mark = ".ladon/own-folder";
 constexpr const char* start_mark = ".ladon/started";
 constexpr const char* end_mark = ".ladon/ended";
 constexpr const char* script_file = "cmd.sh";
-constexpr const char* job_lock = ".ladon/job.lock";
+
+const char* lock_file(RunFolder::Holder holder) {
+  return holder == RunFolder::Holder::job ? ".ladon/job.lock" : ".ladon/sweep.lock";
+}
 
 /// Returns whether this call has made the folder. If several processes race, that is true for only one.
 bool create(const fs::path& folder) {
@@ -58,11 +61,10 @@ fs::path create_run_folder(const fs::path& wanted, RunFolder::Naming naming) {
 
 /// The ranks of a run that was killed hold the lock until they are gone too, which takes a moment.
 FileLock lock(const fs::path& folder, RunFolder::Holder holder) {
-  const char* lock_file = holder == RunFolder::Holder::job ? job_lock : ".ladon/sweep.lock";
   constexpr auto patience = 2s;
   constexpr auto pause = 20ms;
   for (auto waited = 0ms; waited < patience; waited += pause) {
-    if (std::optional<FileLock> held = FileLock::try_lock(folder / lock_file)) return std::move(*held);
+    if (std::optional<FileLock> held = FileLock::try_lock(folder / lock_file(holder))) return std::move(*held);
     std::this_thread::sleep_for(pause);
   }
   fail({}, fmt::format("another ladon is running in '{}'", folder.string()),
@@ -72,10 +74,11 @@ FileLock lock(const fs::path& folder, RunFolder::Holder holder) {
 
 }  // namespace
 
-std::optional<JobRecord> JobRecord::read(const fs::path& folder) {
+std::optional<JobRecord> JobRecord::read(const fs::path& folder,
+                                         const std::function<Value(const fs::path&)>& load_file) {
   std::error_code ignored;
   if (!fs::exists(folder / record_file, ignored)) return std::nullopt;
-  const Value stored = load(folder / record_file);
+  const Value stored = load_file(folder / record_file);
   const Config fields(stored);
   if (fields.get<int>("format") > format) {
     throw fields["format"].error(fmt::format("a newer ladon wrote this run folder; this one reads format {}", format));
@@ -105,9 +108,10 @@ void JobRecord::write(const fs::path& folder, const fs::path& working_folder, Re
   fs::permissions(folder / script_file, fs::perms::owner_exec, fs::perm_options::add, ignored);
 }
 
-bool RunFolder::is_taken(const fs::path& folder) {
-  if (!fs::exists(folder / job_lock)) return false;
-  return flock(Descriptor::open(folder / job_lock, O_RDONLY).number(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+bool RunFolder::is_taken(const fs::path& folder, Holder holder) {
+  const fs::path file = folder / lock_file(holder);
+  if (!fs::exists(file)) return false;
+  return flock(Descriptor::open(file, O_RDONLY).number(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 RunFolder::RunFolder(const fs::path& wanted, Naming naming, Holder holder)

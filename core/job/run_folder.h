@@ -2,11 +2,13 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <ladon/files.h>
+#include <ladon/formats.h>
 #include <ladon/value.h>
 
 namespace ladon {
@@ -20,7 +22,8 @@ struct JobRecord {
   std::vector<std::string> command;
 
   /// Empty for a folder that has none. Throws ConfigError for a damaged one, or one of a newer format.
-  static std::optional<JobRecord> read(const std::filesystem::path& folder);
+  static std::optional<JobRecord> read(const std::filesystem::path& folder,
+                                       const std::function<Value(const std::filesystem::path&)>& load_file = load);
   /// Also writes cmd.sh, which runs the command again from `working_folder`.
   void write(const std::filesystem::path& folder, const std::filesystem::path& working_folder,
              Readers readers = Readers::anyone) const;
@@ -37,8 +40,8 @@ class RunFolder {
   enum class Holder : bool { job, sweep };
 
   static constexpr const char* checkpoint = "checkpoints/last";
-  /// Whether a live job has this folder. It needs no write access.
-  static bool is_taken(const std::filesystem::path& folder);
+  /// Whether a live job, or a live sweep, has this folder. It needs no write access.
+  static bool is_taken(const std::filesystem::path& folder, Holder holder = Holder::job);
 
   /// Creates the folder if need be. Throws ConfigError if a live run has it.
   RunFolder(const std::filesystem::path& wanted, Naming naming, Holder holder = Holder::job);

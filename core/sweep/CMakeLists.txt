@@ -13,3 +13,5 @@ ladon_add_layer(sweep
   LIBRARIES nlohmann_json::nlohmann_json)
 target_include_directories(ladon_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_sources(ladon_sweep PRIVATE job_notes.cpp)
+
+add_subdirectory(report)

@@ -15,11 +15,14 @@ ladon_add_test(sweeps_test
     swept_settings_test.cpp
   LIBRARIES ladon::ladon ladon_test_slurm)
 target_sources(sweeps_test PRIVATE identity_test.cpp secrets_test.cpp)
+ladon_add_test(reports_test
+  SOURCES ../reports/diff_test.cpp sweeps.cpp
+  LIBRARIES ladon::ladon)
 ladon_add_test(slow_sweeps_test
   SOURCES slow_slurm_test.cpp sweeps.cpp
   LIBRARIES ladon::ladon ladon_test_slurm
   LABELS slow)
-foreach(test sweeps_test slow_sweeps_test)
+foreach(test sweeps_test reports_test slow_sweeps_test)
   add_dependencies(${test} probe stranger walker)
   target_compile_definitions(${test} PRIVATE
     WALKER="$<TARGET_FILE:walker>"
@@ -29,3 +32,4 @@ endforeach()
 target_sources(sweep_test PRIVATE
   ../core/sweep/curves_test.cpp ../core/sweep/definition_test.cpp ../core/sweep/goal_test.cpp
   ../core/sweep/record_test.cpp ../core/sweep/scheduler_test.cpp)
+target_sources(sweep_test PRIVATE ../core/sweep/yaml_cache_test.cpp)

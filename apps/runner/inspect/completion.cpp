@@ -150,7 +150,7 @@ class Completer {
     if (flag.name == "--config-name") return composer_ ? composer_->repository().options("") : Words();
     if (flag.name == "--targets") return targets("");
     if (flag.name == "--shell-completion") return {"install=bash", "install=fish", "install=zsh"};
-    if (flag.value == "DIR") return paths(typed, true);
+    if (flag.value.starts_with("DIR")) return paths(typed, true);
     return flag.value == "KEY" ? keys(typed, "") : flag.choices;
   }
 

@@ -1,0 +1,1 @@
+target_sources(ladon_runner PRIVATE show_diff.cpp)
