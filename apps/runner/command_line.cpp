@@ -63,6 +63,7 @@ constexpr auto specs = std::to_array<Spec>({
     {"--dry-run", "", "", &C::dry_run, Role::option, "Compose and list the jobs; run and write nothing"},
     {"--resume", "", "DIR", &C::resume, Role::command, "Continue the job or the sweep in a folder"},
     {"--job", "", "N", &C::job, Role::option, "With --resume: run only this job of the sweep, as launchers do"},
+    {"--rerun", "", "JOBS", &C::rerun, Role::option, "With --resume: run jobs such as 3,5-7 again, from the start"},
     {"--report", "", "DIR", &C::report, Role::command, "Print a sweep's or a job's results, and write report.html"},
     {"--diff", "", "DIR DIR", &C::diff, Role::command, "Show how two jobs' configs differ", &C::folders},
     {"--targets", "", "[NAME]", &C::targets, Role::command, "List the targets, or the arguments of one"},
@@ -145,6 +146,7 @@ void check_combination(const C& line) {
           "--report reads only the folder, so it goes with no --config-* flag");
   require(line.version_base, !line.resume && !line.report,
           "a folder keeps its version base, so --resume and --report go with no --version-base");
+  require(line.rerun, line.resume && !line.job, "--rerun goes with --resume and the folder of a sweep, without --job");
   require(line.job, line.resume && line.overrides.empty() && line.command.empty(),
           "--job goes with --resume, and takes no overrides and no command");
 }

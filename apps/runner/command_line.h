@@ -12,7 +12,7 @@ struct CommandLine {
   using Flag = std::optional<std::string>;
 
   Flag config_path, config_name, config_dir, version_base;
-  Flag run, multirun, dry_run, check, resume, job, report;
+  Flag run, multirun, dry_run, check, resume, job, rerun, report;
   Flag diff;
   Flag cfg, package, resolve, format, explain, info, targets, schema, shell_completion;
   Flag help, hydra_help, version;

@@ -107,8 +107,8 @@ class Invocation {
   }
 
   void resume(const fs::path& folder) const {
-    if (SweepRecord::is_in(folder) || line_.job)
-      return resume_sweep(folder, {overrides_, line_.command, line_.job}, program_options(), runnable_);
+    if (SweepRecord::is_in(folder) || line_.job || line_.rerun)
+      return resume_sweep(folder, {overrides_, line_.command, line_.job, line_.rerun}, program_options(), runnable_);
     // A sweep's job is resumed through its sweep, which would otherwise not learn of the result.
     if (const std::optional<SweptJob> job = find_unfinished_job(folder))
       return resume_sweep(job->sweep, {overrides_, line_.command, std::to_string(job->number)}, program_options(),

@@ -11,6 +11,8 @@ ladon_add_layer(sweep
     results.cpp scheduler.cpp search.cpp space.cpp
   USES compose job
   LIBRARIES nlohmann_json::nlohmann_json)
+target_sources(ladon_sweep PRIVATE
+  axis.cpp group_tables.cpp groups.cpp optimum.cpp replicates.cpp result_tables.cpp statistics.cpp table.cpp)
 target_include_directories(ladon_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_sources(ladon_sweep PRIVATE job_notes.cpp)
 

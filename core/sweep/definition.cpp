@@ -10,6 +10,7 @@
 #include "core/config/fail.h"
 #include "core/config/tree/path.h"
 #include "core/sweep/params.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -42,6 +43,34 @@ bool sets_key(const Override& override, const std::string& key) {
   if (!key.starts_with(override.key + ".") || override.value() == nullptr) return false;
   return override.action == Override::Action::remove ||
          find_written(*override.value(), split_path(key.substr(override.key.size() + 1))) != nullptr;
+}
+
+[[noreturn]] void refuse_amendment(const SweepRecord& record, const Override& override) {
+  const std::vector<Override> params = parse_overrides(record.params);
+  const std::optional<std::size_t> param = find_param(params, override.target());
+  const auto zip = std::ranges::find_if(
+      params, [&](const Override& each) { return std::ranges::count(swept_keys({each}), override.target()) > 0; });
+  std::string advice = "start a new sweep to change them";
+  if (param && override.value() != nullptr && override.action != Override::Action::remove) {
+    const std::string line = fmt::format("{}=choice({})", override.target(), std::get<Element>(override.term).text);
+    advice = "to add this value to a grid, write " + text::shell_quote(line);
+  } else if (!param && zip != params.end()) {
+    advice = "to add values to a grid, give the whole zip with more of them: " + zip->line();
+  } else if (override.sweep() != nullptr && !override.is_for_hydra()) {
+    std::vector<std::string> keys;
+    for (const Override& each : params) keys.push_back(each.target());
+    advice = "only a key that the sweep began with can get more values; " + suggest(override.target(), keys, "it has");
+  }
+  fail(override.origin, "a resumed sweep keeps its jobs and their folders", {text::printable(advice)});
+}
+
+/// A value that --resume has set holds for all later jobs, so it would hide their own.
+void refuse_changed_key(const SweepRecord& record, const Override& extension) {
+  for (const Override& change : parse_overrides(record.changes)) {
+    if (!sets_key(change, extension.target())) continue;
+    fail(extension.origin, fmt::format("--resume has set {} for all later jobs", text::printable(change.line())),
+         {"start a new sweep to give it several values"});
+  }
 }
 
 }  // namespace
@@ -79,13 +108,22 @@ SweepRecord draft_record(Composer& composer, const std::vector<Override>& overri
           .swept = swept_keys(params)};
 }
 
-void amend_record(SweepRecord& record, const std::vector<Override>& overrides) {
+std::vector<Override> amend_record(SweepRecord& record, std::vector<Override> overrides) {
+  const std::vector<Override> params = parse_overrides(record.params);
+  const auto extends = [&](const Override& override) {
+    return override.sweep() != nullptr && override.action != Override::Action::remove &&
+           find_param(params, override.target());
+  };
+  std::vector<Override> extensions;
+  std::ranges::copy_if(overrides, std::back_inserter(extensions), extends);
+  std::erase_if(overrides, extends);
+
   for (const Override& override : overrides) {
     const auto is_set = [&](const std::string& key) { return sets_key(override, key); };
     if (override.sweep() != nullptr || std::ranges::any_of(record.swept, is_set) ||
         is_below(override.key, {"hydra/sweeper", "hydra.sweeper.params", "hydra.sweeper.search_space", "hydra.sweep",
                                 "hydra.searchpath", "hydra.mode"})) {
-      fail(override.origin, "a resumed sweep keeps its jobs and their folders", {"start a new sweep to change them"});
+      refuse_amendment(record, override);
     }
   }
   // A new launcher does not inherit the old launcher's settings.
@@ -99,6 +137,8 @@ void amend_record(SweepRecord& record, const std::vector<Override>& overrides) {
     std::erase(lines, override.line());
     lines.push_back(override.line());
   }
+  for (const Override& extension : extensions) refuse_changed_key(record, extension);
+  return extensions;
 }
 
 }  // namespace ladon

@@ -25,7 +25,8 @@ struct SweepSettings {
 SweepRecord draft_record(Composer& composer, const std::vector<Override>& overrides, std::vector<std::string> program,
                          std::vector<std::string> command);
 
-/// Adds the overrides after --resume. It refuses those that would change which jobs there are, or their folders.
-void amend_record(SweepRecord& record, const std::vector<Override>& overrides);
+/// Adds the overrides after --resume, and returns those that give a parameter more values, for JobSource::grow. It
+/// refuses any other that would change which jobs there are, or their folders.
+std::vector<Override> amend_record(SweepRecord& record, std::vector<Override> overrides);
 
 }  // namespace ladon

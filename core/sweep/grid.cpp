@@ -1,27 +1,16 @@
 #include "core/sweep/grid.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <random>
 
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
-#include "core/config/python/integer.h"
-#include "core/config/python/spelling.h"
+#include "core/sweep/params.h"
+#include "core/sweep/replicates.h"
+#include "core/text/text.h"
 
 namespace ladon {
 namespace {
-
-/// The values of a float range or of a shuffled sweep have to be listed.
-constexpr std::size_t most_listed = 1'000'000;
-
-[[noreturn]] void refuse_size(const Origin& origin, std::uint64_t limit, std::string_view what) {
-  fail(origin, fmt::format("this makes more than {} {}, which is ladon's limit", limit, what));
-}
 
 std::uint64_t read_batch_size(const Composition& base) {
   const std::optional<Config> batch = base.whole().find("hydra.sweeper.max_batch_size");
@@ -30,154 +19,111 @@ std::uint64_t read_batch_size(const Composition& base) {
   return batch->as<std::uint64_t>();
 }
 
-/// Turns the sweep of one override into an axis.
-class AxisMaker {
- public:
-  AxisMaker(std::string target, Origin origin, Repository& repository, std::mt19937_64& random)
-      : target_(std::move(target)), origin_(std::move(origin)), repository_(repository), random_(random) {}
-
-  Axis make(const Sweep& sweep) const {
-    Axis axis = std::visit(*this, sweep.values);
-    if (const auto* range = std::get_if<Sweep::Range>(&sweep.values); range != nullptr && range->backwards) {
-      axis.at = [last = axis.size - 1, at = axis.at](std::uint64_t position) { return at(last - position); };
-    }
-    if (!sweep.shuffled) return axis;
-    if (axis.size > most_listed) refuse_size(origin_, most_listed, "values to shuffle");
-    std::vector<std::uint64_t> order(axis.size);
-    std::iota(order.begin(), order.end(), 0);
-    // std::shuffle's order depends on the standard library, and a resumed sweep must find the same order.
-    for (std::size_t left = order.size(); left > 1; --left) std::swap(order[left - 1], order[random_() % left]);
-    return {axis.size,
-            [order = std::move(order), at = axis.at](std::uint64_t position) { return at(order[position]); }};
+/// `wanted`, with the `+` that `earlier` has or lacks. A job then has the same overrides however its value was added.
+Override spelled_like(const Override& earlier, Override wanted) {
+  const auto keys_of = [](const Override& override) {
+    return override.sweep() != nullptr ? swept_keys({override}) : std::vector{override.target()};
+  };
+  if (keys_of(earlier) != keys_of(wanted)) {
+    fail(wanted.origin, fmt::format("expected values for {}", text::join(keys_of(earlier), " and ")),
+         {"the sweep began with " + text::printable(earlier.line())});
   }
-
-  Axis listed(std::vector<std::string> values) const {
-    const std::size_t size = values.size();
-    return {size, [target = target_, values = std::move(values)](std::uint64_t position) {
-              return std::vector{target + "=" + values[position]};
-            }};
-  }
-
-  Axis operator()(const Sweep::Choice& choice) const {
-    std::vector<std::string> values;
-    for (const Element& element : choice.elements) values.push_back(element.text);
-    return listed(std::move(values));
-  }
-
-  Axis operator()(const Sweep::Range& range) const {
-    const auto& [start, stop, step, backwards] = range;
-    if (step.number() == 0) fail(origin_, "the step of a range cannot be zero");
-    if (!std::isfinite(start.number()) || !std::isfinite(stop.number()) || !std::isfinite(step.number())) {
-      fail(origin_, "a range needs finite numbers");
-    }
-    if (start.is_real() || stop.is_real() || step.is_real()) {
-      if ((stop.number() - start.number()) / step.number() > most_listed) refuse_size(origin_, most_listed, "floats");
-      std::vector<std::string> values;
-      for (const double number : integer::decimal_range(start.number(), stop.number(), step.number(), most_listed)) {
-        values.push_back(python::str(number));
-      }
-      return listed(std::move(values));
-    }
-
-    using enum integer::Operation;
-    const std::optional<Value> length = integer::apply(subtract, start, stop);
-    const double size = length ? -integer::apply(floor_divide, *length, step)->number() : HUGE_VAL;
-    if (size > Grid::most_jobs) refuse_size(origin_, Grid::most_jobs, "jobs");
-    return {static_cast<std::uint64_t>(std::max(size, 0.0)), [target = target_, range](std::uint64_t position) {
-              return std::vector{
-                  target + "=" +
-                  python::str(*integer::apply(add, range.start, *integer::apply(multiply, range.step, position)))};
-            }};
-  }
-
-  Axis operator()(const Sweep::Interval&) const {
-    fail(origin_, "a grid cannot list the values of an interval",
-         {"use range(START,STOP,STEP), or search it with hydra/sweeper=optuna"});
-  }
-
-  Axis operator()(const Sweep::Glob& glob) const {
-    const std::size_t start = target_.find_first_not_of("+~");
-    std::vector<std::string> values;
-    for (const std::string& option : repository_.options(target_.substr(start, target_.find('@') - start))) {
-      const auto matches = [&](const std::string& pattern) {
-        return fnmatch(pattern.c_str(), option.c_str(), FNM_NOESCAPE) == 0;
-      };
-      if (std::ranges::any_of(glob.include, matches) && std::ranges::none_of(glob.exclude, matches)) {
-        values.push_back(Element::exactly(option).text);
-      }
-    }
-    if (values.empty()) repository_.warn({"no option of a config group matches, so the sweep has no jobs", origin_});
-    return listed(std::move(values));
-  }
-
-  Axis operator()(const Sweep::Zip& zip) const {
-    std::vector<Axis> parts;
-    for (std::size_t i = 0; i < zip.keys.size(); ++i) {
-      parts.push_back(AxisMaker(zip.keys[i], origin_, repository_, random_).make(zip.sweeps[i]));
-      if (parts[i].size == parts[0].size) continue;
-      fail(origin_, fmt::format("zip needs sweeps of one length, but '{}' has {} values and '{}' has {}", zip.keys[0],
-                                parts[0].size, zip.keys[i], parts[i].size));
-    }
-    const std::uint64_t size = parts[0].size;
-    return {size, [parts = std::move(parts)](std::uint64_t position) {
-              std::vector<std::string> overrides;
-              for (const Axis& part : parts) std::ranges::move(part.at(position), std::back_inserter(overrides));
-              return overrides;
-            }};
-  }
-
- private:
-  std::string target_;
-  Origin origin_;
-  Repository& repository_;
-  std::mt19937_64& random_;
-};
+  wanted.action = earlier.action;
+  auto* zip = std::get_if<Sweep::Zip>(&std::get<Sweep>(wanted.term).values);
+  const auto* earlier_zip = earlier.sweep() != nullptr ? std::get_if<Sweep::Zip>(&earlier.sweep()->values) : nullptr;
+  if (zip != nullptr && earlier_zip != nullptr) zip->keys = earlier_zip->keys;
+  return wanted;
+}
 
 }  // namespace
 
-Axis make_axis(const Override& override, Repository& repository, std::mt19937_64& random) {
-  const AxisMaker maker(override.prefix() + override.target(), override.origin, repository, random);
-  if (const Sweep* sweep = override.sweep()) return maker.make(*sweep);
-  const auto* extension = std::get_if<Extension>(&override.term);
-  return maker.listed({(extension != nullptr ? extension->items : std::get<Element>(override.term)).text});
-}
-
-Grid::Grid(const std::vector<Override>& overrides, Repository& repository, std::uint64_t seed) {
+Grid::Grid(const std::vector<Override>& overrides, Repository& repository, std::uint64_t seed,
+           const std::vector<Growth>& growth)
+    : overrides_(overrides), repository_(repository), seed_(seed), blocks_(1), swept_(swept_keys(overrides)) {
   std::mt19937_64 random(seed);
+  Block& block = blocks_[0];
   for (const Override& override : overrides) {
-    axes_.push_back(make_axis(override, repository, random));
+    const Axis& axis = axes_.emplace_back(make_axis(override, repository, random));
     if (override.sweep() != nullptr && override.sweep()->tags.contains("log"))
       repository.warn({"the tag 'log' has no effect in a grid; it is for hydra/sweeper=optuna", override.origin});
-    size_ *= axes_.back().size;
-    if (size_ > most_jobs) refuse_size(override.origin, most_jobs, "jobs");
+    block.stretches.push_back({0, axis.size});
+    block.size *= axis.size;
+    if (block.size > most_jobs) refuse_size(override.origin, most_jobs, "jobs");
   }
+  for (const Growth& each : growth) extend(each, {});
+}
+
+void Grid::extend(const Growth& growth, const Origin& blamed) {
+  if (growth.param >= axes_.size()) fail(blamed, "the sweep's record adds values to a parameter that it lacks");
+  Block block{.first = size()};
+  for (std::size_t i = 0; i < axes_.size(); ++i) {
+    block.stretches.push_back(i == growth.param ? Stretch{axes_[i].size, growth.values.size()}
+                                                : Stretch{0, axes_[i].size});
+    block.size *= block.stretches.back().size;
+    if (block.size > most_jobs) break;
+  }
+  if (block.end() > most_jobs) refuse_size(blamed, most_jobs, "jobs");
+  blocks_.push_back(std::move(block));
+
+  Axis& axis = axes_[growth.param];
+  axis.at = [at = std::move(axis.at), size = axis.size, added = growth.values](std::uint64_t position) {
+    return position < size ? at(position) : added[position - size];
+  };
+  axis.size += growth.values.size();
+  if (const Override& param = overrides_[growth.param];
+      param.sweep() == nullptr && std::ranges::count(swept_, param.target()) == 0)
+    swept_.push_back(param.target());
+}
+
+void Grid::grow(const Override& override, SweepRecord& record) {
+  const std::size_t param = find_param(overrides_, override.target()).value();
+  std::mt19937_64 random(seed_);
+  const Axis wanted = make_axis(spelled_like(overrides_[param], override), repository_, random);
+  Growth growth{param, missing_values(axes_[param], wanted, override.origin)};
+  if (growth.values.empty()) return;
+  extend(growth, override.origin);
+  record.growth.push_back(std::move(growth));
+  record.swept = swept_;
 }
 
 std::vector<std::string> Grid::job(std::uint64_t number) const {
+  const Block& block = *std::ranges::upper_bound(blocks_, number, {}, &Block::end);
   std::vector<std::string> lines;
-  std::uint64_t stride = size_;
-  for (const Axis& axis : axes_) {
-    stride /= axis.size;
-    std::ranges::move(axis.at(number / stride % axis.size), std::back_inserter(lines));
+  std::uint64_t stride = block.size;
+  for (std::size_t i = 0; i < axes_.size(); ++i) {
+    const auto [first, size] = block.stretches[i];
+    stride /= size;
+    std::ranges::move(axes_[i].at(first + (number - block.first) / stride % size), std::back_inserter(lines));
   }
   return lines;
 }
 
 void Grid::sample(std::uint64_t most, const Visitor& visit) const {
-  if (size_ <= most) {
-    for (JobNumber number = 0; number < size_; ++number) visit({.number = number, .overrides = job(number)});
-    return;
-  }
-  const std::uint64_t longest_axis = std::ranges::max(axes_, {}, &Axis::size).size;
-  for (std::uint64_t position = 0; position < std::min(longest_axis, most); ++position) {
-    JobNumber number = 0;
-    for (const Axis& axis : axes_) number = number * axis.size + position % axis.size;
-    visit({.number = number, .overrides = job(number)});
+  const auto visit_job = [&](JobNumber number) { visit({.number = number, .overrides = job(number)}); };
+  for (const Block& block : blocks_) {
+    if (block.size <= most) {
+      for (JobNumber number = block.first; number < block.end(); ++number) visit_job(number);
+      continue;
+    }
+    const std::uint64_t longest = std::ranges::max(block.stretches, {}, &Stretch::size).size;
+    for (std::uint64_t position = 0; position < std::min(longest, most); ++position) {
+      JobNumber offset = 0;
+      for (const Stretch& stretch : block.stretches) offset = offset * stretch.size + position % stretch.size;
+      visit_job(block.first + offset);
+    }
   }
 }
 
+std::vector<Diagnostic> Grid::doubts(const Composition& base) const { return idle_replicates(base, swept_); }
+
 JobSource::Plan Grid::start(const Composition& base) {
-  return {.jobs = size_, .independent_jobs = size_, .most_at_once = read_batch_size(base), .goal = Goal::read(base)};
+  for (const Diagnostic& warning : doubts(base)) repository_.warn(warning);
+  const std::vector<std::string> named = named_replicates(base).value_or(std::vector<std::string>{usual_replicate});
+  return {.jobs = size(),
+          .independent_jobs = size(),
+          .most_at_once = read_batch_size(base),
+          .goal = Goal::read(base),
+          .replicates = swept_replicates(named, swept_)};
 }
 
 }  // namespace ladon

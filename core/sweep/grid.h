@@ -1,49 +1,64 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <random>
 #include <string>
 #include <vector>
 
-#include "core/compose/override.h"
-#include "core/compose/repository.h"
+#include "core/sweep/axis.h"
 #include "core/sweep/job_source.h"
 
 namespace ladon {
 
-/// The values of one override. A position gives one line as Hydra spells it, or several for zip.
-struct Axis {
-  std::uint64_t size;
-  std::function<std::vector<std::string>(std::uint64_t position)> at;
-};
-
-/// Throws ConfigError for an interval. `random` orders a shuffled sweep.
-Axis make_axis(const Override& override, Repository& repository, std::mt19937_64& random);
-
 /// The jobs of Hydra's basic sweeper: every combination of the swept values, with the last override changing fastest.
 /// A job is worked out from its number, so the grid takes no room for its jobs.
+///
+/// When the grid grows, the combinations that have a new value get the next numbers, so no job's number ever changes.
 class Grid final : public JobSource {
  public:
-  static constexpr std::uint64_t most_jobs = 100'000'000;
+  static constexpr std::uint64_t most_jobs = Axis::most_values;
 
-  /// The same seed gives shuffled sweeps the same order. Throws ConfigError.
-  Grid(const std::vector<Override>& overrides, Repository& repository, std::uint64_t seed);
+  /// The same seed gives shuffled sweeps the same order. `growth` is what grow() has recorded. Throws ConfigError.
+  Grid(const std::vector<Override>& overrides, Repository& repository, std::uint64_t seed,
+       const std::vector<Growth>& growth = {});
 
-  std::uint64_t size() const { return size_; }
+  std::uint64_t size() const { return blocks_.back().end(); }
   /// The overrides of job `number`.
   std::vector<std::string> job(std::uint64_t number) const;
 
-  bool has_sweeper() const override { return false; }
-  /// Visits every job of a grid that has no more than `most`.
+  /// Visits every job of a grid that has no more than `most`. What each growth has added gets as many again.
   void sample(std::uint64_t most, const Visitor& visit) const override;
+  Sampling sampling() const override { return {.noun = "jobs"}; }
+  std::vector<Diagnostic> doubts(const Composition& base) const override;
   std::optional<std::vector<std::string>> foresee(JobNumber number) const override { return job(number); }
+  void draw_alone(JobEntry& entry) const override { entry.overrides = job(entry.number); }
+  void grow(const Override& override, SweepRecord& record) override;
+
   Plan start(const Composition& base) override;
-  void draw(JobEntry& entry) override { entry.overrides = job(entry.number); }
+  void draw(JobEntry& entry) override { draw_alone(entry); }
 
  private:
-  std::vector<Axis> axes_;
-  std::uint64_t size_ = 1;
+  /// Some consecutive positions of an axis.
+  struct Stretch {
+    std::uint64_t first;
+    std::uint64_t size;
+  };
+  /// Jobs with consecutive numbers: every combination of one stretch of each axis.
+  struct Block {
+    JobNumber first = 0;
+    std::uint64_t size = 1;
+    std::vector<Stretch> stretches;
+
+    JobNumber end() const { return first + size; }
+  };
+
+  void extend(const Growth& growth, const Origin& blamed);
+
+  std::vector<Override> overrides_;
+  Repository& repository_;
+  std::uint64_t seed_;
+  std::vector<Axis> axes_;  // One for each override.
+  std::vector<Block> blocks_;
+  std::vector<std::string> swept_;
 };
 
 }  // namespace ladon

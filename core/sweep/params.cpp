@@ -6,6 +6,7 @@
 
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
+#include "core/sweep/replicates.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -80,14 +81,19 @@ std::vector<Override> sweep_params(const Composition& base, const std::vector<Ov
   std::vector<Override> given = configured_params(base);
   for (const Override& override : overrides) {
     if (override.sweep() != nullptr && override.is_for_hydra()) {
-      fail(override.origin, "hydra's own settings cannot be swept",
-           {override.key.starts_with("hydra.launcher.")
-                ? fmt::format("under SLURM it may refer to a swept value, as in +size=1,2 '{}=${{size}}'", override.key)
-                : ""});
+      fail(
+          override.origin, "hydra's own settings cannot be swept",
+          {override.key.starts_with("hydra.launcher.")
+               ? fmt::format("under SLURM it may refer to a swept value, as in +size=1,2 '{}=${{size}}'", override.key)
+           : override.key == "hydra.sweeper.direction" ? "for several objectives, write 'hydra.sweeper.direction=[A,B]'"
+                                                       : ""});
     }
     if (override.sweep() != nullptr && (override.key.starts_with("ladon.sweep.") || override.key == "ladon.objective" ||
                                         override.key == "ladon.direction"))
-      fail(override.origin, "this setting is the whole sweep's, so it cannot be swept");
+      fail(override.origin, "this setting is the whole sweep's, so it cannot be swept",
+           {override.key == "ladon.objective" || override.key == "ladon.direction" || override.key == replicates_setting
+                ? fmt::format("for a list, write '{}=[A,B]'", override.key)
+                : ""});
     if (!is_shared_setting(override)) given.push_back(override);
   }
 
@@ -96,6 +102,16 @@ std::vector<Override> sweep_params(const Composition& base, const std::vector<Ov
   std::vector<Override> params;
   for (const auto& [key, index] : places) params.push_back(given[static_cast<std::size_t>(index.integer())]);
   return params;
+}
+
+std::optional<std::size_t> find_param(const std::vector<Override>& params, const std::string& target) {
+  for (std::size_t place = params.size(); place-- > 0;) {
+    const Override& param = params[place];
+    if (param.target() != target) continue;
+    if (param.sweep() != nullptr || (param.value() != nullptr && param.action != Override::Action::remove))
+      return place;
+  }
+  return std::nullopt;
 }
 
 std::vector<std::string> swept_keys(const std::vector<Override>& params) {

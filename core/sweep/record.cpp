@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -12,9 +13,13 @@
 #include <ladon/files.h>
 
 #include "core/config/fail.h"
+#include "core/sweep/replicates.h"
 #include "core/text/text.h"
 
 namespace ladon {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Growth, param, values)
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -41,10 +46,12 @@ void fields(auto& record, auto visit)
   visit("params", record.params);
   visit("changes", record.changes);
   visit("has_private_tree", record.has_private_tree);
+  visit("growth", record.growth);
   visit("jobs", record.jobs);
   visit("swept", record.swept);
-  visit("objective", record.goal.objective);
-  visit("direction", record.goal.direction);
+  visit("replicates", record.replicates);
+  visit("objectives", record.goal.objectives);
+  visit("directions", record.goal.directions);
 }
 
 void fields(auto& entry, auto visit)
@@ -59,6 +66,7 @@ void fields(auto& entry, auto visit)
   visit("seconds", entry.seconds);
   visit("error", entry.error);
   visit("pruning", entry.pruning);
+  visit("starts_afresh", entry.starts_afresh);
 }
 
 /// A field that is absent keeps its default, so that a later release can add one.
@@ -72,15 +80,26 @@ auto into(Json& json) {
   return [&json](const char* name, const auto& member) { json[name] = member; };
 }
 
+/// Reads the state and the metrics of a JobEntry or an earlier run. False for a state that this release does not know.
+bool parse_outcome(const Json& json, auto& run) {
+  const auto state = std::ranges::find(state_names, json.at("state").get<std::string>());
+  if (state == state_names.end()) return false;
+  run.state = static_cast<State>(state - state_names.begin());
+  for (const auto& [name, value] : json.at("metrics").items())
+    run.metrics[name] = value.is_null() ? NAN : value.template get<double>();
+  return true;
+}
+
 std::optional<JobEntry> parse_entry(const std::string& line, JobNumber number) {
   try {
     const Json json = Json::parse(line);
-    const auto state = std::ranges::find(state_names, json.at("state").get<std::string>());
-    if (state == state_names.end()) return std::nullopt;
-    JobEntry entry{number, static_cast<State>(state - state_names.begin())};
+    JobEntry entry{number};
+    if (!parse_outcome(json, entry)) return std::nullopt;
     fields(entry, from(json));
-    for (const auto& [name, value] : json.at("metrics").items())
-      entry.metrics[name] = value.is_null() ? NAN : value.get<double>();
+    for (const Json& run : json.value("earlier", Json::array())) {
+      entry.earlier.push_back({.folder = run.at("folder")});
+      parse_outcome(run, entry.earlier.back());
+    }
     return entry;
   } catch (const Json::exception&) {
     return std::nullopt;
@@ -97,10 +116,22 @@ JobEntry read_entry(const Descriptor& file, JobNumber number) {
   lseek(file.number(), 0, SEEK_SET);
   JobEntry last{number};
   for (const std::string& line : text::split(file.read_all(), '\n')) {
-    if (line.empty() || last.is_final()) continue;
-    if (std::optional<JobEntry> entry = parse_entry(line, number)) last = std::move(*entry);
+    std::optional<JobEntry> entry = line.empty() ? std::nullopt : parse_entry(line, number);
+    if (entry && entry->earlier.size() >= last.earlier.size() + (last.is_final() ? 1 : 0)) last = std::move(*entry);
   }
   return last;
+}
+
+/// Release 0.1 had one objective, and recorded no replicates. Only its jobs' points tell a search from a grid.
+void complete_older_record(SweepRecord& record, const Json& json, const fs::path& folder) {
+  for (const auto& [name, words] :
+       {std::pair("objective", &record.goal.objectives), std::pair("direction", &record.goal.directions)}) {
+    if (const std::string word = json.value(name, ""); !word.empty() && words->empty()) words->push_back(word);
+  }
+  if (json.contains("replicates")) return;
+  const fs::path first = folder / SweepRecord::jobs_folder / "0.jsonl";
+  if (fs::exists(first) && read_entry(Descriptor::open(first, O_RDONLY), 0).point.empty())
+    record.replicates = swept_replicates({usual_replicate}, record.swept);
 }
 
 }  // namespace
@@ -124,6 +155,7 @@ SweepRecord SweepRecord::read(const fs::path& folder) {
     refuse_newer_format(json, folder / file);
     SweepRecord record{json.at("program")};
     fields(record, from(json));
+    complete_older_record(record, json, folder);
     record.version_base = json.value("version_base", "");
     for (const auto& [identity, source] : json.at("tree").items())
       record.tree[identity] = decode_source(source.at("text"), source.at("name"));
@@ -136,6 +168,9 @@ SweepRecord SweepRecord::read(const fs::path& folder) {
 void SweepRecord::write(const fs::path& folder) const {
   Json json = {{"format", format}, {"version_base", version_base}, {"tree", Json::object()}};
   fields(*this, into(json));
+  // Release 0.1 reads the goal from these two.
+  json["objective"] = goal.objectives.empty() ? "" : goal.objectives[0];
+  json["direction"] = goal.direction_of(0);
   for (const auto& [identity, source] : tree) {
     // A file whose name is not UTF-8 cannot be named by a config.
     if (text::find_invalid_utf8(identity + source->name) == std::string::npos)
@@ -168,6 +203,8 @@ JobEntry JobFile::read() const { return read_entry(file_, number_); }
 void JobFile::append(const JobEntry& entry) const {
   Json json = {{"state", name_of(entry.state)}, {"metrics", entry.metrics}};
   fields(entry, into(json));
+  for (const auto& [state, metrics, folder] : entry.earlier)
+    json["earlier"].push_back({{"state", name_of(state)}, {"metrics", metrics}, {"folder", folder}});
   char last = '\n';
   if (const off_t size = lseek(file_.number(), 0, SEEK_END); size > 0)
     std::ignore = pread(file_.number(), &last, 1, size - 1);

@@ -27,6 +27,12 @@
 
 namespace ladon {
 
+/// Values that --resume has added to a grid.
+struct Growth {
+  std::size_t param = 0;                         ///< Its place in SweepRecord::params.
+  std::vector<std::vector<std::string>> values;  ///< Each is a job's override, or several for zip.
+};
+
 struct SweepRecord {
   static constexpr int format = 1;
   static constexpr const char* file = ".ladon/sweep.json";
@@ -42,12 +48,14 @@ struct SweepRecord {
   std::vector<std::string> overrides;  ///< As on the command line.
   std::vector<std::string> params;     ///< See sweep_params.
   std::vector<std::string> changes;    ///< Values that --resume has set for the jobs that were left.
+  std::vector<Growth> growth;          ///< In the order in which it happened.
   ConfigSources tree;
   bool has_private_tree = false;  ///< Whether more files are kept apart; see store_private_tree.
 
   // What a report needs, so that it composes nothing.
   std::uint64_t jobs = 0;
   std::vector<std::string> swept;
+  std::vector<std::string> replicates;  ///< Those of `swept` whose values only repeat a setting.
   Goal goal;
 
   static bool is_in(const std::filesystem::path& folder);
@@ -61,6 +69,12 @@ struct SweepRecord {
 /// A job, and how far it has got.
 struct JobEntry {
   enum class State : std::uint8_t { unstarted, queued, running, stopped, failed, done, pruned };
+  /// How the job stood when the user chose to run it again.
+  struct EarlierRun {
+    State state = State::unstarted;
+    Metrics metrics;
+    std::string folder;  ///< Where its files are, relative to the sweep's folder.
+  };
 
   JobNumber number = 0;
   State state = State::unstarted;
@@ -73,9 +87,12 @@ struct JobEntry {
   double seconds = 0;  ///< The total time of the attempts that have recorded their end.
   Metrics metrics;
   std::string error;
-  std::string pruning;  ///< Why the job was pruned. For a job that is done, why it could not be judged.
+  std::string pruning;              ///< Why the job was pruned. For a job that is done, why it could not be judged.
+  std::vector<EarlierRun> earlier;  ///< Oldest first.
+  bool starts_afresh = false;       ///< Whether the files of the last of these have yet to be moved aside.
 
-  /// Whether the job never runs again. The `metrics` of a pruned job are no result: they hold the objective as it was.
+  /// Whether the job runs again only if the user chooses it. The `metrics` of a pruned job are no result: they hold the
+  /// objective as it was.
   bool is_final() const { return state == State::done || state == State::pruned; }
   /// Whether the last attempt is past its time limit.
   bool is_overdue() const;
@@ -91,10 +108,11 @@ class JobFile {
  public:
   JobFile(const std::filesystem::path& sweep, JobNumber number);
 
-  /// The line that says that the job is done or pruned, or else the last.
+  /// The line that says that the job is done or pruned, or else the last. A line with one more `earlier` run
+  /// outweighs all before it.
   JobEntry read() const;
   void append(const JobEntry& entry) const;
-  /// Forgets all earlier lines. Only this can undo that a job is done or pruned.
+  /// Forgets all earlier lines.
   void start_over(const JobEntry& entry) const;
   /// Waits until no other process runs the job, and keeps others from doing so while this object lives in any process.
   void lock() const;

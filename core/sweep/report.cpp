@@ -78,7 +78,7 @@ std::string table(const Results& results, std::span<const Results::Row> rows) {
   for (const std::string& name : columns)
     html += fmt::format(R"(<th scope="col"><button>{}</button></th>)", escape(name));
   html += "</tr></thead><tbody>\n";
-  for (const auto& [job, values] : rows) {
+  for (const auto& [job, values, front] : rows) {
     const std::string error =
         job.error.empty() ? "" : fmt::format(R"(<small title="{0}">{0}</small>)", escape(job.error));
     html += fmt::format(R"(<tr tabindex="0">{0}<td><span class="state {1}">{1}</span></td>)", cell(job.number),
@@ -108,8 +108,8 @@ std::string summary(const Results& results) {
   const auto item = [](const std::string& name, const Value& value) {
     return fmt::format("<div><dt>{}</dt><dd>{}</dd></div>", escape(name), escape(brief(value)));
   };
-  html += "<dl>" + item((results.objective.maximizes ? "highest " : "lowest ") + results.objective.metric,
-                        best->job.metrics.at(results.objective.metric));
+  html += "<dl>" + item((results.objectives[0].maximizes ? "highest " : "lowest ") + results.objectives[0].metric,
+                        best->job.metrics.at(results.objectives[0].metric));
   html += item("job", best->job.number);
   for (std::size_t i = 0; i < best->values.size(); ++i) html += item(results.parameters[i], best->values[i]);
   return html + "</dl>";
@@ -120,7 +120,7 @@ Value chart_data(const Results& results, std::span<const Results::Row> rows) {
   const std::size_t points =
       std::min(points_in_all / std::clamp<std::size_t>(rows.size(), 1, most_curves), most_points);
   List jobs;
-  for (const auto& [job, values] : rows) {
+  for (const auto& [job, values, front] : rows) {
     List spelled;
     for (const Value& value : values)
       spelled.push_back(value.is_number() && std::isfinite(value.number()) ? value : Value(spell_value(value)));
@@ -138,7 +138,7 @@ Value chart_data(const Results& results, std::span<const Results::Row> rows) {
   return Map{{"parameters", List(results.parameters.begin(), results.parameters.end())},
              {"metrics", List(results.metrics.begin(), results.metrics.end())},
              {"isRanked", results.best() != nullptr},
-             {"maximizes", results.objective.maximizes},
+             {"maximizes", results.objectives[0].maximizes},
              {"mostCurves", most_curves},
              {"jobs", std::move(jobs)}};
 }

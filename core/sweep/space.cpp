@@ -6,7 +6,9 @@
 
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
-#include "core/sweep/grid.h"
+#include "core/sweep/axis.h"
+#include "core/sweep/params.h"
+#include "core/sweep/replicates.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -47,12 +49,19 @@ void check(const Dimension& parameter, const Origin& origin) {
 
 }  // namespace
 
-Space::Space(const std::vector<Override>& overrides, Repository& repository, std::uint64_t seed) {
+Space::Space(const std::vector<Override>& overrides, Repository& repository, std::uint64_t seed,
+             const std::vector<std::string>& replicates)
+    : keys_(swept_keys(overrides)), replicate_keys_(swept_replicates(replicates, keys_)) {
   std::mt19937_64 random(seed);
   for (const Override& override : overrides) {
     const Sweep* sweep = override.sweep();
     if (sweep == nullptr) {
-      spellers_.emplace_back([lines = make_axis(override, repository, random).at(0)](const Point&) { return lines; });
+      spellers_.emplace_back(
+          [lines = make_axis(override, repository, random).at(0)](const Point&, std::uint64_t) { return lines; });
+      continue;
+    }
+    if (makes_replicates(override)) {
+      add_replicates(override, repository, random);
       continue;
     }
 
@@ -60,17 +69,17 @@ Space::Space(const std::vector<Override>& overrides, Repository& repository, std
     Dimension& parameter = parameters_.emplace_back();
     if (const auto* interval = std::get_if<Sweep::Interval>(&sweep->values)) {
       parameter = from_interval(*interval);
-      spellers_.emplace_back(
-          [index, is_whole = parameter.step > 0, key = override.prefix() + override.target()](const Point& point) {
-            return std::vector{key + "=" + python::str(is_whole ? Value(std::llround(point[index])) : point[index])};
-          });
+      spellers_.emplace_back([index, is_whole = parameter.step > 0, key = override.prefix() + override.target()](
+                                 const Point& point, std::uint64_t) {
+        return std::vector{key + "=" + python::str(is_whole ? Value(std::llround(point[index])) : point[index])};
+      });
     } else {
       const Axis axis = make_axis(override, repository, random);
       if (axis.size == 0) fail(override.origin, "this has no values to search");
       const auto* range = sweep->shuffled ? nullptr : std::get_if<Sweep::Range>(&sweep->values);
       parameter = range != nullptr ? from_range(*range, axis) : from_choices(axis);
       const double first = range != nullptr ? number_at(axis, 0) : 0;
-      spellers_.emplace_back([index, axis, first, step = parameter.step](const Point& point) {
+      spellers_.emplace_back([index, axis, first, step = parameter.step](const Point& point, std::uint64_t) {
         return axis.at(static_cast<std::uint64_t>(std::llround(std::abs(point[index] - first) / step)));
       });
     }
@@ -84,7 +93,27 @@ Space::Space(const std::vector<Override>& overrides, Repository& repository, std
   }
 }
 
-std::vector<std::string> Space::job(const Point& point) const {
+bool Space::makes_replicates(const Override& override) const {
+  const std::vector<std::string> keys = swept_keys({override});
+  const std::size_t replicating = swept_replicates(replicate_keys_, keys).size();
+  if (replicating > 0 && replicating < keys.size())
+    fail(override.origin, "a search cannot zip a replicate key with a parameter", {"sweep each on its own"});
+  return replicating > 0;
+}
+
+void Space::add_replicates(const Override& override, Repository& repository, std::mt19937_64& random) {
+  if (std::holds_alternative<Sweep::Interval>(override.sweep()->values))
+    fail(override.origin, "every trial runs each replicate, so they must be listed", {"write 0,1,2 or range(3)"});
+  const Axis axis = make_axis(override, repository, random);
+  if (axis.size == 0) fail(override.origin, "this has no values, so a trial would have no job");
+  spellers_.emplace_back([axis, stride = replicates_](const Point&, std::uint64_t replicate) {
+    return axis.at(replicate / stride % axis.size);
+  });
+  replicates_ *= axis.size;
+  if (replicates_ > Axis::most_values) refuse_size(override.origin, Axis::most_values, "jobs");
+}
+
+std::vector<std::string> Space::job(const Point& point, std::uint64_t replicate) const {
   if (point.size() != parameters_.size())
     throw Error(fmt::format("the sweeper gave {} numbers for {} parameters", point.size(), parameters_.size()));
   for (std::size_t i = 0; i < point.size(); ++i) {
@@ -94,7 +123,7 @@ std::vector<std::string> Space::job(const Point& point) const {
                             parameter.low, parameter.high));
   }
   std::vector<std::string> lines;
-  for (const auto& spell : spellers_) std::ranges::move(spell(point), std::back_inserter(lines));
+  for (const auto& spell : spellers_) std::ranges::move(spell(point, replicate), std::back_inserter(lines));
   return lines;
 }
 

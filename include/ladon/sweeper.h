@@ -25,11 +25,15 @@ struct Dimension {
 /// A number for each parameter. One that lies between two steps stands for the nearer.
 using Point = std::vector<double>;
 
+/// A point that has been tried. If it has replicates, its loss is the mean of theirs.
 struct Trial {
   Point point;
   /// The objective, negated if it is maximised, so that less is better. It is infinite for a trial that failed or gave
   /// NaN, and empty for one that may still be running.
   std::optional<double> loss;
+  /// With several objectives, the loss of each; `loss` is the first. All are infinite if one is. It is empty when
+  /// `loss` is, and with one objective.
+  std::vector<double> losses = {};
 };
 
 /// What `hydra.sweeper` names: it chooses the points of a search. It needs no state but the trials, so a search can be
@@ -46,6 +50,8 @@ class Sweeper {
     bool maximizes = false;
     /// More failed trials than this end the search.
     std::optional<std::uint64_t> most_failures;
+    /// For several objectives, whether each is maximised. If it is not empty, it stands in for `maximizes`.
+    std::vector<bool> maximizes_each = {};
   };
 
   virtual ~Sweeper() = default;

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <variant>
 
 #include <ladon/plugin.h>
 
+#include "plugins/search/nsga2.h"
 #include "plugins/search/tpe.h"
 
 namespace ladon::search {
@@ -12,7 +14,7 @@ class SamplingSweeper final : public Sweeper {
  public:
   struct Options {
     Factory<Sampler> sampler;
-    std::string direction = "minimize";
+    std::variant<std::string, std::vector<std::string>> direction = "minimize";
     std::uint64_t n_trials = 20;
     std::uint64_t n_jobs = 2;
     double max_failure_rate = 0;
@@ -25,8 +27,11 @@ class SamplingSweeper final : public Sweeper {
     Plan plan{.name = "optuna",
               .trials = std::min(options_.n_trials, limits.trials),
               .parallel = options_.n_jobs,
-              .blind = limits.blind,
-              .maximizes = options_.direction == "maximize"};
+              .blind = limits.blind};
+    const auto* single = std::get_if<std::string>(&options_.direction);
+    for (const std::string& direction : single != nullptr ? std::vector{*single} : std::get<1>(options_.direction))
+      plan.maximizes_each.push_back(direction == "maximize");
+    plan.maximizes = plan.maximizes_each[0];
     if (options_.max_failure_rate > 0)
       plan.most_failures = static_cast<std::uint64_t>(options_.max_failure_rate * static_cast<double>(plan.trials));
     return plan;
@@ -43,7 +48,11 @@ class SamplingSweeper final : public Sweeper {
 
 void describe(Fields& field, SamplingSweeper::Options& options) {
   field("sampler", options.sampler).required();
-  field("direction", options.direction).choices({"minimize", "maximize"});
+  field("direction", options.direction).help("A list for several objectives").choices({"minimize", "maximize"});
+  field.check([&options] {
+    if (const auto* list = std::get_if<1>(&options.direction); list != nullptr && list->empty())
+      throw ArgumentError("direction", "expected at least one direction");
+  });
   field("n_trials", options.n_trials).min(1);
   field("n_jobs", options.n_jobs).help("Trials that may run at once").min(1);
   field("max_failure_rate", options.max_failure_rate)
@@ -72,11 +81,20 @@ static void describe(Fields& field, TpeOptions& options) {
   field("consider_magic_clip", options.consider_magic_clip).help("Keeps kernels from growing narrow too soon");
   field("consider_endpoints", options.consider_endpoints).help("The outermost kernels reach to the ends");
   field("n_startup_trials", options.n_startup_trials).help("Trials that are drawn before any result counts");
-  field("n_ei_candidates", options.n_ei_candidates).help("Candidates for each trial").min(1);
+  field("n_ei_candidates", options.n_ei_candidates).alias("n_ehvi_candidates").help("Candidates for each trial").min(1);
   field("multivariate", options.multivariate).help("Judges a candidate's values together, not one by one");
   field.idle("warn_independent_sampling", "every trial has the same parameters");
   field.idle("group", "every trial has the same parameters");
   field.only("constant_liar", {true}, "trials that are still running always count as bad ones");
+}
+
+static void describe(Fields& field, Nsga2Options& options) {
+  field("seed", options.seed).help("null: another for each search");
+  field("population_size", options.population_size).help("Parents; so many first trials are drawn evenly").min(2);
+  field("mutation_prob", options.mutation_prob).help("For each parameter; null: 1 over their number").min(0).max(1);
+  field("crossover_prob", options.crossover_prob).help("That a trial has two parents").min(0).max(1);
+  field("swapping_prob", options.swapping_prob).help("That a value then comes from the second").min(0).max(1);
+  field.only("constraints_func", {nullptr}, "it names a Python function");
 }
 
 }  // namespace ladon::search
@@ -94,5 +112,9 @@ LADON_PLUGIN(registry) {
       .help("Tries each combination once");
   registry.add<Sampler>("ladon.search.Tpe", tpe_sampler)
       .alias("optuna.samplers.TPESampler")
+      .alias("optuna.samplers.MOTPESampler")
       .help("Draws where the best trials lie and the others do not");
+  registry.add<Sampler>("ladon.search.Nsga2", nsga2_sampler)
+      .alias("optuna.samplers.NSGAIISampler")
+      .help("Crosses and mutates the best trials");
 }

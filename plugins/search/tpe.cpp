@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "plugins/search/parzen.h"
+#include "plugins/search/ranking.h"
 
 namespace ladon::search {
 namespace {
@@ -18,11 +19,8 @@ struct Split {
   static Split of(std::span<const Trial> trials) {
     constexpr double good_share = 0.15;
     constexpr std::size_t most_good = 25;
-    const auto loss = [](const Trial* trial) { return trial->loss.value_or(HUGE_VAL); };
-    std::vector<const Trial*> ranked;
-    for (const Trial& trial : trials) ranked.push_back(&trial);
-    std::ranges::stable_sort(ranked, {}, loss);
-    const auto scored = std::ranges::count_if(ranked, [&](const Trial* trial) { return loss(trial) < HUGE_VAL; });
+    const std::vector<const Trial*> ranked = rank_trials(trials);
+    const auto scored = std::ranges::count_if(trials, is_scored);
     const auto good =
         std::min(static_cast<std::size_t>(std::ceil(good_share * static_cast<double>(scored))), most_good);
 

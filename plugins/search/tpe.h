@@ -17,7 +17,8 @@ struct TpeOptions {
 };
 
 /// The tree-structured Parzen estimator of Bergstra et al. (2011). It fits one density to the best trials and one to
-/// the rest, draws candidates from the first, and takes the one with the highest ratio of the two.
+/// the rest, draws candidates from the first, and takes the one with the highest ratio of the two. With several
+/// objectives, the best trials are those of the first Pareto fronts.
 std::shared_ptr<Sampler> tpe_sampler(TpeOptions options);
 
 }  // namespace ladon::search

@@ -85,6 +85,17 @@ TEST_F(Stored, ASweepRunsOnlyItsFailedJobsFromItsFrozenTree) {
   EXPECT_TRUE(contents("sweep/0") == done);
 }
 
+TEST_F(Stored, ASweepGrowsAndRunsAJobAgain) {
+  const auto done = contents("sweep/0");
+  const std::string earlier = work.read("sweep/2/metrics.json");
+  const std::string out = succeed({"--resume", "sweep", "x=1,2,3", "broken=-1", "--rerun", "2"});
+  EXPECT_NE(out.find("6 of 6 jobs done"), std::string::npos) << out;
+  EXPECT_EQ(metric("sweep/5", "loss"), 3);
+  EXPECT_EQ(metric("sweep/5", "lr"), 0.25);
+  EXPECT_EQ(work.read("sweep/2/previous/1/metrics.json"), earlier);
+  EXPECT_TRUE(contents("sweep/0") == done);
+}
+
 TEST_F(Stored, ASearchKeepsItsTrialsAndGoesOn) {
   const auto done = contents("search/1");
   succeed({"--resume", "search", "hydra.sweeper.n_trials=4"});

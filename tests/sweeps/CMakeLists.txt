@@ -33,3 +33,5 @@ target_sources(sweep_test PRIVATE
   ../core/sweep/curves_test.cpp ../core/sweep/definition_test.cpp ../core/sweep/goal_test.cpp
   ../core/sweep/record_test.cpp ../core/sweep/scheduler_test.cpp)
 target_sources(sweep_test PRIVATE ../core/sweep/yaml_cache_test.cpp)
+target_sources(sweep_test PRIVATE ../core/sweep/groups_test.cpp)
+target_sources(sweeps_test PRIVATE growth_test.cpp replicates_test.cpp)

@@ -101,7 +101,7 @@ TEST_F(Search, RefusesWhatItCannotSearch) {
            {optuna(2) + Words{"x=tag(log,interval(0,1))"}, "must be above 0"},
            {optuna(2) + Words{"x=interval(2,1)"}, "start is above its end"},
            {optuna(2, 1, "grid") + Words{"x=interval(0,1)"}, "cannot list the values"},
-           {optuna(2, 1, "nsgaii") + Words{"x=1,2"}, "there is no target 'optuna.samplers.NSGAIISampler'"},
+           {optuna(2, 1, "cmaes") + Words{"x=1,2"}, "there is no target 'optuna.samplers.CmaEsSampler'"},
            {optuna(2) + Words{"x=1,2", "hydra.sweeper.storage=sqlite"}, "--resume continues it"}}) {
     const RunResult result = run(args);
     EXPECT_EQ(result.status, 2);

@@ -32,6 +32,14 @@ TEST_F(Slurm, RequeuesAJobThatStopsWithinAPreemptionsGraceTime) {
   EXPECT_EQ(ladon->wait().status, 0);
 }
 
+TEST_F(Slurm, AGridGrowsAndAJobRunsAgain) {
+  succeed(slurm + Words{"-m", "x=1", "+seed=0,1", "steps=1"});
+  EXPECT_TRUE(has(succeed({"--resume", "sweep", "seed=0,1,2", "--rerun", "0"}), "3  4.5 ± 0  0-2\n"));
+  EXPECT_EQ(count(ledger(), "#0 starts at 0"), 2);
+  EXPECT_EQ(count(ledger(), "starts"), 4);
+  EXPECT_TRUE(work.has("sweep/0/previous/1/metrics.json"));
+}
+
 TEST_F(Slurm, TheConfigOutweighsTheUsersVariablesAndTheSetupReachesTheJob) {
   options.env.insert({{"SBATCH_PARTITION", "urgent"}, {"SBATCH_EXPORT", "NONE"}, {"SBATCH_WAIT", "1"}});
   succeed(slurm +

@@ -11,6 +11,7 @@
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
 #include "core/config/tree/edit.h"
+#include "core/sweep/goal.h"
 #include "core/text/text.h"
 #include "registry/catalog.h"
 
@@ -144,6 +145,7 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
   readers = readers_of_values(composition, runnable.words());
   ranks = external_ranks ? *external_ranks : read_own_ranks(own["nprocs"], devices);
   has_rendezvous = given(own, "rendezvous").has_value();
+  Goal::read(composition);  // Only sweeps and reports use the goal, but a fault in it should not wait for them.
   tf32 = own.get<bool>("tf32");
   if (const std::optional<Config> node = given(own, "threads")) threads = read_count(*node, 1, most_threads, "threads");
   max_restarts = own.get<int>("max_restarts");

@@ -94,11 +94,11 @@ void list_sweep(SweepPlan& sweep, bool as_json) {
   }
   if (plan.independent_jobs == plan.jobs) return;
   std::cout.flush();
-  std::cerr << fmt::format("The other {} trials depend on the results of these.\n", plan.jobs - plan.independent_jobs);
+  std::cerr << fmt::format("The other {} {} depend on the results of these.\n", plan.jobs - plan.independent_jobs,
+                           plan.replicates.empty() ? "trials" : "jobs");
 }
 
 void check_sweep(const SweepPlan& sweep) {
-  const bool has_sweeper = sweep.source().has_sweeper();
   sweep.print_warnings();
   Findings findings;
   Uses uses;
@@ -107,11 +107,10 @@ void check_sweep(const SweepPlan& sweep) {
     for (const Fault& fault : find_faults(config, sweep.runnable(), use)) findings.add(fault.diagnostic, job);
   };
   check_use(sweep.first_job(), launcher, nullptr);
-  if (has_sweeper) check_use(sweep.base(), uses.builds<Sweeper>("hydra.sweeper"), nullptr);
-  // Only its code knows the direction of a sweeper that has no such setting.
-  if (has_sweeper && sweep.base().whole().contains("hydra.sweeper.direction")) {
-    if (const auto doubt = doubt_direction(sweep.base(), Goal::read(sweep.base()).objective)) sweep.warn({*doubt});
-  }
+  Uses own;
+  sweep.source().declare(own);
+  for (const Use& use : own.all()) check_use(sweep.base(), use, nullptr);
+  sweep.warn(sweep.source().doubts(sweep.base()));
 
   std::uint64_t checked = 0;
   sweep.source().sample(std::numeric_limits<std::uint64_t>::max(), [&](const JobEntry& job) {
@@ -127,8 +126,9 @@ void check_sweep(const SweepPlan& sweep) {
     }
   });
   sweep.print_warnings();
-  refuse_any(findings.faults(checked, has_sweeper));
-  std::cout << fmt::format("No faults in {} {}.\n", checked, has_sweeper ? "trials that span the search" : "jobs");
+  const JobSource::Sampling sampling = sweep.source().sampling();
+  refuse_any(findings.faults(checked, sampling.are_examples));
+  std::cout << fmt::format("No faults in {} {}.\n", checked, sampling.noun);
 }
 
 }  // namespace ladon

@@ -12,12 +12,14 @@
 #include "apps/runner/sweep/earlier_jobs.h"
 #include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/queue.h"
+#include "apps/runner/sweep/rerun.h"
 #include "apps/runner/sweep/worker.h"
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
 #include "core/job/job_log.h"
 #include "core/ranks/external_rank.h"
 #include "core/sweep/frozen_tree.h"
+#include "core/sweep/result_tables.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -47,6 +49,7 @@ class SweepRunner {
     plan_ = sweep.source().start(sweep.base());
     sweep.record().jobs = plan_.jobs;
     sweep.record().goal = plan_.goal;
+    sweep.record().replicates = plan_.replicates;
     check_sample();
     build_launcher();
     sweep.print_warnings();
@@ -124,9 +127,12 @@ class SweepRunner {
   void conclude(bool was_interrupted) const {
     const Results results = Results::of_sweep(sweep_.folder(), sweep_.record());
     keep_job_notes(sweep_.folder(), results.notes);
-    std::cout << (was_interrupted ? results.tally() + '\n' : '\n' + results.table(most_rows_printed));
-    write_file(sweep_.folder() / "results.csv", results.csv());
-    if (!was_interrupted) std::cout << fmt::format("Results: {}\n", (sweep_.folder() / "results.csv").string());
+    std::cout << (was_interrupted ? results.tally() + '\n' : '\n' + results_table(results, most_rows_printed));
+    write_csv_files(results);
+    if (!was_interrupted) {
+      std::cout << fmt::format("Results: {}{}\n", (sweep_.folder() / jobs_csv_file).string(),
+                               results.replicates.empty() ? "" : fmt::format(", and {} beside it", groups_csv_file));
+    }
     sweep_.source().conclude(results);
   }
 
@@ -154,7 +160,7 @@ void start_sweep(SweepPlan& sweep) {
   }
   const std::optional<fs::path> aside =
       folder.move_aside({SweepRecord::file, private_tree_file, SweepRecord::jobs_folder, SweepQueue::launcher_folder,
-                         "multirun.yaml", "results.csv", "optimization_results.yaml", "report.html"});
+                         "multirun.yaml", jobs_csv_file, groups_csv_file, "optimization_results.yaml", "report.html"});
   if (aside) std::cerr << fmt::format("Moved the earlier sweep's results to {}\n", aside->string());
   store_private_tree(folder.path(), sweep.record());
   sweep.record().write(folder.path());
@@ -181,7 +187,10 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   if (!resumption.job) claim.emplace(folder, RunFolder::Naming::chosen, RunFolder::Holder::sweep);
   SweepRecord record = SweepRecord::read(folder);
   const SweepRecord before = record;
-  amend_record(record, resumption.overrides);
+  const std::vector<Override> extensions = amend_record(record, resumption.overrides);
+  if (resumption.job && !extensions.empty())
+    fail(extensions[0].origin, "one job cannot take more values",
+         {"give them to its sweep: --resume " + text::shell_quote(folder.string())});
   if (!resumption.command.empty()) record.command = resumption.command;
 
   // Relative paths mean what they did, as long as the folder where the sweep was started is still there.
@@ -205,7 +214,13 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
     return run_sweep_job(sweep, {.job = job});
   }
   sweep.note_idle_settings(resumption.overrides);
+  for (const Override& extension : extensions) sweep.source().grow(extension, sweep.record());
+  sweep.source().check_earlier_replicates(before.replicates);
   SweepRunner runner(sweep);
+  if (resumption.rerun) {
+    for (JobEntry& job : choose_jobs(folder, *resumption.rerun, sweep.record().jobs))
+      queue_again(folder, std::move(job));
+  }
   warn_of_changed_inputs(sweep, folder);
   note_amendments(before, sweep.record(), folder, std::nullopt);
   if (!resumption.overrides.empty() || !resumption.command.empty()) sweep.record().write(folder);

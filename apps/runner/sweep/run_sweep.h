@@ -18,6 +18,7 @@ struct Resumption {
   std::vector<Override> overrides;
   std::vector<std::string> command;  ///< Empty to keep the sweep's.
   std::optional<std::string> job;    ///< From --job: the only job to run, in this process.
+  std::optional<std::string> rerun;  ///< From --rerun: jobs to run again from the start.
 };
 
 struct SweptJob {

@@ -12,7 +12,9 @@
 #include "core/config/fail.h"
 #include "core/job/job_status.h"
 #include "core/job/metrics_files.h"
+#include "core/sweep/replicates.h"
 #include "core/sweep/report.h"
+#include "core/sweep/result_tables.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -82,15 +84,18 @@ Results read_job(const fs::path& folder) {
   return Results::of_job(folder, std::move(job), Goal::read(composition));
 }
 
-Results read_sweep(const fs::path& folder, const std::vector<Override>& overrides) {
+Results read_sweep(const fs::path& folder, std::vector<Override> overrides) {
   SweepRecord record = SweepRecord::read(folder);
+  for (const Override& override : overrides) {
+    if (override.key == replicates_setting) record.replicates = replicates_in(override, record.swept);
+  }
+  std::erase_if(overrides, [](const Override& override) { return override.key == replicates_setting; });
   record.goal.change(overrides);
   Results results = Results::of_sweep(folder, record);
-  const std::string& objective = results.objective.metric;
   const bool is_chosen = std::ranges::count(overrides, "ladon.objective", &Override::key) > 0;
-  if (is_chosen && !results.metrics.empty() && results.metrics[0] != objective)
-    fail({}, fmt::format("no job has the metric '{}'", objective),
-         {suggest(objective, results.metrics, "their metrics")});
+  if (const std::string* absent = results.absent_objective();
+      is_chosen && !results.metrics.empty() && absent != nullptr)
+    fail({}, fmt::format("no job has the metric '{}'", *absent), {suggest(*absent, results.metrics, "their metrics")});
   return results;
 }
 
@@ -100,14 +105,14 @@ void show_report(const fs::path& folder, const std::vector<Override>& overrides,
   const bool is_sweep = SweepRecord::is_in(folder);
   if (!is_sweep && !overrides.empty()) fail(overrides[0].origin, "only the report of a sweep takes overrides");
   const Results results = is_sweep ? read_sweep(folder, overrides) : read_job(folder);
-  std::cout << (as_json ? results.json() : results.table(most_report_rows));
+  std::cout << (as_json ? results_json(results) : results_table(results, most_report_rows));
   if (eaccess(folder.c_str(), W_OK) != 0) {
     std::cout.flush();
     std::cerr << fmt::format("warning: '{}' is read-only, so no report.html is written\n", folder.string())
               << "  for the page, report a copy of the folder that you can write to\n";
     return;
   }
-  if (is_sweep) write_file(folder / "results.csv", results.csv());
+  if (is_sweep) write_csv_files(results);
   write_file(folder / "report.html", report_page(results));
   if (!as_json) std::cout << fmt::format("Report: {}\n", (folder / "report.html").string());
 }

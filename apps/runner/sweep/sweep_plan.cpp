@@ -13,6 +13,7 @@
 #include "core/sweep/frozen_tree.h"
 #include "core/sweep/grid.h"
 #include "core/sweep/params.h"
+#include "core/sweep/replicates.h"
 #include "core/sweep/search.h"
 #include "core/text/text.h"
 
@@ -41,10 +42,10 @@ SweepPlan::SweepPlan(Composer& composer, SweepRecord record, std::shared_ptr<con
 
   const std::vector<Override> params = parse_overrides(record_.params);
   if (base_.whole().get<std::string>("hydra.sweeper._target_").ends_with(".BasicSweeper")) {
-    source_ = std::make_shared<Grid>(params, composer.repository(), record_.seed);
+    source_ = std::make_shared<Grid>(params, composer.repository(), record_.seed, record_.growth);
   } else {
     source_ = std::make_shared<Search>(
-        Space(params, composer.repository(), record_.seed), record_.seed,
+        Space(params, composer.repository(), record_.seed, named_replicates(base_).value_or(Lines())), record_.seed,
         [registry = runnable_->registry()](const Config& node) { return registry->instantiate<Sweeper>(node); },
         composer.repository());
   }
@@ -135,8 +136,9 @@ JobPlan SweepPlan::plan_job(JobEntry& entry) const {
   // The folder is kept relative even if it lies outside, so that a copied sweep never writes into the original.
   if (entry.attempts == 0) entry.folder = folder_of(plan.composition).lexically_relative(folder_).string();
   plan.folder = (folder_ / entry.folder).lexically_normal();
-  plan.resumes = entry.attempts > 0 && !changes_.empty();
-  plan.keeps_files = entry.attempts > 0 && !runnable_->traits().uses_ladon_checkpoints;
+  const bool goes_on = entry.attempts > 0 && !entry.starts_afresh;
+  plan.resumes = goes_on && !changes_.empty();
+  plan.keeps_files = goes_on && !runnable_->traits().uses_ladon_checkpoints;
   if (plan.composition.whole().get<fs::path>("hydra.sweep.dir") == named_folder_ &&
       fs::absolute(named_folder_ / "").lexically_normal() != folder_ / "")
     plan.composition.set("hydra.sweep.dir", literal(folder_));

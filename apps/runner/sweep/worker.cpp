@@ -10,6 +10,7 @@
 
 #include "apps/runner/idle_settings.h"
 #include "apps/runner/job/secrets.h"
+#include "apps/runner/sweep/rerun.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/variables.h"
 #include "core/job/job_status.h"
@@ -62,11 +63,7 @@ void send_output_to(const fs::path& folder, Readers readers) {
 }
 
 JobPlan plan_of(const SweepPlan& sweep, JobEntry& entry) {
-  if (entry.state == State::unstarted) {
-    auto overrides = sweep.source().foresee(entry.number);
-    if (!overrides) fail({}, fmt::format("the search has not drawn trial #{} yet", entry.number));
-    entry.overrides = std::move(*overrides);
-  }
+  if (entry.state == State::unstarted) sweep.source().draw_alone(entry);
   return sweep.plan_job(entry);
 }
 
@@ -100,6 +97,7 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
       folder = taken;
       if (order.hides_output) send_output_to(taken, readers);
     };
+    if (keeps_record) set_earlier_run_aside(sweep.folder(), entry);
     ++entry.attempts;
     record(State::running, "");
     run_job(std::move(plan), sweep.runnable());

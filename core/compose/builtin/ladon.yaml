@@ -10,9 +10,10 @@ rendezvous: !str? null
 wait_for_debugger: !list:int []
 loggers: !list []
 share_dir: !str ???
-objective: !str? null
-direction: !choice:minimize/maximize? null
+objective: null
+direction: null
 sweep: !record
+  replicates: !list:str? null
   fail_fast: !bool false
   retries: !int 0
   timeout_s: !float? null

@@ -11,8 +11,10 @@ namespace ladon {
 namespace {
 
 std::string chosen(const Goal& goal, const std::set<std::string>& metrics) {
-  const Objective objective = Objective::choose(goal, metrics);
-  return objective.direction() + (" " + objective.metric);
+  std::string all;
+  for (const Objective& objective : Objective::choose(goal, metrics))
+    all += (all.empty() ? "" : ", ") + (objective.direction() + (" " + objective.metric));
+  return all;
 }
 
 TEST(Objective, IsInferredFromTheMetricsWhereTheGoalIsOpen) {
@@ -21,19 +23,23 @@ TEST(Objective, IsInferredFromTheMetricsWhereTheGoalIsOpen) {
   EXPECT_EQ(chosen({}, {"acc", "loss", "score"}), "minimize loss");
   EXPECT_EQ(chosen({}, {"acc", "score"}), "maximize score");
   EXPECT_EQ(chosen({}, {"acc", "time"}), "minimize ");
-  EXPECT_EQ(chosen({"acc", "minimize"}, {"acc", "loss"}), "minimize acc");
+  EXPECT_EQ(chosen({{"acc"}, {"minimize"}}, {"acc", "loss"}), "minimize acc");
 }
 
 TEST(Goal, AnotherObjectiveDropsTheOldDirection) {
   const auto changed = [](const std::vector<std::string>& lines) {
-    Goal goal{"time", "maximize"};
+    Goal goal{{"time"}, {"maximize"}};
     goal.change(parse_overrides(lines));
     return chosen(goal, {});
   };
   EXPECT_EQ(changed({"ladon.objective=time"}), "maximize time");
   EXPECT_EQ(changed({"ladon.objective=loss"}), "minimize loss");
   EXPECT_EQ(changed({"ladon.direction=maximize", "ladon.objective=loss"}), "maximize loss");
-  EXPECT_THROW(changed({"ladon.direction=up"}), ConfigError);
+  EXPECT_EQ(changed({"ladon.objective=[loss,time,acc]"}), "minimize loss, maximize time, maximize acc");
+  EXPECT_EQ(changed({"ladon.objective=[a,b]", "ladon.direction=maximize"}), "maximize a, maximize b");
+  for (const char* line : {"ladon.direction=up", "ladon.direction=[minimize,maximize]", "ladon.objective=[a,a]",
+                           "ladon.objective=[]", "ladon.objective=[[a]]"})
+    EXPECT_THROW(changed({line}), ConfigError) << line;
 }
 
 TEST(Results, RankByTheObjectiveThenByStateThenByNumber) {

@@ -75,6 +75,26 @@ TEST(Grid, ASampleHasEveryValueOfEveryAxis) {
   EXPECT_EQ(sample_of({"a=x,y,z", "b=1,2"}), (Lines{"0: a=x b=1", "3: a=y b=2", "4: a=z b=1"}));
 }
 
+TEST(Grid, GrowsWithoutRenumberingAndIsRebuiltFromItsRecord) {
+  Composer composer({});
+  const std::vector<Override> params = parse_overrides({"p=zip(+a=[1,2],b=[x,y])", "c=0"});
+  Grid grid(params, composer.repository(), 0);
+  SweepRecord record;
+  for (const char* line : {"c=0.0,1", "p=zip(a=[2,3],b=['y',x])", "c=1,0"}) grid.grow(parse_override(line), record);
+  EXPECT_EQ(record.swept, (Lines{"a", "b", "c"}));
+  EXPECT_EQ(record.growth.size(), 2);
+
+  Lines all;
+  Grid(params, composer.repository(), 0, record.growth).sample(10, [&](const JobEntry& job) {
+    EXPECT_EQ(job.overrides, grid.job(all.size()));
+    all.push_back(text::join(job.overrides, " "));
+  });
+  EXPECT_EQ(all,
+            (Lines{"+a=1 b=x c=0", "+a=2 b=y c=0", "+a=1 b=x c=1", "+a=2 b=y c=1", "+a=3 b=x c=0", "+a=3 b=x c=1"}));
+  EXPECT_THROW(grid.grow(parse_override("p=zip(a=[4],d=[z])"), record), ConfigError);
+  EXPECT_THROW(grid_of({"a=range(10000)", "b=range(10000)"}).grow(parse_override("a=-1,0"), record), ConfigError);
+}
+
 TEST(Grid, OnlyAJobsOwnSettingsMayBeSwept) {
   const Grid grid = grid_of({"hydra.job.name=n", "ladon.app=x", "ladon.nprocs=1,2"});
   EXPECT_EQ(grid.job(1), Lines{"ladon.nprocs=2"});

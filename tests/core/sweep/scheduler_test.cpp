@@ -39,10 +39,10 @@ class Scheduling : public testing::Test {
   void start_grid(const std::string& sweep, const Lines& config = {}) {
     start(std::make_unique<Grid>(parse_overrides({sweep}), composer.repository(), 0), config);
   }
-  void start_search(const Sweeper::Plan& plan, const Lines& config = {}) {
+  void start_search(const Sweeper::Plan& plan, const Lines& config = {}, const std::string& seed = "seed=0") {
     sweeper = std::make_shared<CountingSweeper>();
     sweeper->plan = plan;
-    const Space space(parse_overrides({"x=range(100)"}), composer.repository(), 0);
+    const Space space(parse_overrides({"x=range(100)", seed}), composer.repository(), 0, {"seed"});
     start(std::make_unique<Search>(space, 0, [this](const Config&) { return sweeper; }, composer.repository()), config);
   }
 
@@ -187,7 +187,7 @@ TEST_F(Scheduling, ATrialWaitsForTheTrialsThatItLearnsFromAndSeesNoLaterLoss) {
   EXPECT_EQ(take_all(), (Numbers{2, 3}));
   EXPECT_EQ(sweeper->shown[2], (Losses{HUGE_VAL, std::nullopt}));
   EXPECT_EQ(sweeper->shown[3], (Losses{HUGE_VAL, -7, std::nullopt}));
-  EXPECT_EQ(recorded(3).overrides, Lines{"x=3"});
+  EXPECT_EQ(recorded(3).overrides, (Lines{"x=3", "seed=0"}));
 }
 
 TEST_F(Scheduling, AResumedSearchDrawsNoTrialTwice) {
@@ -228,6 +228,23 @@ TEST(FailureReport, QuotesTheFirstLogThatHasTextAsATerminalShowsIt) {
                            {folder.path() / "absent", folder.write("empty", ""), log, folder.write("third", "text")}),
             "error: job #3 failed, and gets retry 1 of 2: no luck\n  its overrides: a=1 b=2\n  the end of " +
                 log.string() + ":\n  | start\n  | 100%");
+}
+
+TEST_F(Scheduling, ASweeperLearnsTheMeanOfATrialsReplicates) {
+  start_search({.trials = 4}, {}, "seed=0,1");
+  EXPECT_EQ(take_all(), (Numbers{0, 1}));
+  EXPECT_EQ(recorded(1).overrides, (Lines{"x=0", "seed=1"}));
+  succeed(1, {{"loss", 4}});
+  EXPECT_EQ(take_all(), Numbers{});
+  succeed(0, {{"loss", 1}});
+  EXPECT_EQ(take_all(), (Numbers{2, 3}));
+  succeed(2, {{"loss", 0}});
+  fail(3);
+  EXPECT_EQ(take_all(), (Numbers{4, 5}));
+  scheduler->finish(record(4, State::pruned, {{"loss", 7}}), "", false);
+  scheduler->finish(record(5, State::pruned), "", false);
+  EXPECT_EQ(take_all(), (Numbers{6, 7}));
+  EXPECT_EQ(sweeper->shown[3], (Losses{2.5, HUGE_VAL, 7}));
 }
 
 }  // namespace
