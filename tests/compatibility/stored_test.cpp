@@ -131,6 +131,17 @@ TEST_F(StoredWithTorch, TrainingGoesOnAsIfItHadNotStopped) {
   EXPECT_NEAR(metric("train", "test_loss"), metric("straight", "test_loss"), 1e-5);
 }
 
+TEST_F(StoredWithTorch, ARunOnATableKeepsItsIndexColumnAndItsUnscaledTarget) {
+  fs::copy(source_dir() / "tests/compatibility/table_0.1/stored", work.path(), fs::copy_options::recursive);
+  const std::string columns = work.read("table/checkpoints/last/columns.json");
+  const std::string log = succeed({"--resume", "table", "max_steps=20"});
+  EXPECT_EQ(log.find("WARNING"), std::string::npos) << log;
+  EXPECT_EQ(work.read("table/checkpoints/last/columns.json"), columns);
+  // These are release 0.1's numbers for 20 steps in one go.
+  EXPECT_NEAR(metric("table", "loss"), 84574568448, 1e5);
+  EXPECT_NEAR(metric("table", "gradient_norm"), 911036, 10);
+}
+
 TEST_F(StoredWithTorch, EvolutionGoesOnWithTheSameTasks) {
   const std::string log = succeed({"--resume", "namm", "max_iters=4"});
   EXPECT_NE(log.find("Continuing at iteration 3"), std::string::npos) << log;

@@ -109,6 +109,8 @@ TEST_F(CsvTable, MissingCellsTakeTheMeanOrNoCategoryWithAWarning) {
             "t.csv:2: 'x' is missing ('?') in this row; it counts as the mean of the training rows\n"
             "t.csv:2: 'c' has a category that training lacks ('r') in this row; it counts as none of the categories");
 
+  EXPECT_EQ(fault("x,y\n1,NA\n2,EU\n"),
+            "d.csv:1: the column 'y' has only one class\n  'NA' counts as missing; data.missing=[] makes it a class");
   settings.missing = Names{"-999"};
   const Table own = read("x,y\n1,NA\n-999,EU\n");
   EXPECT_EQ(own.columns.classes.names(), (Names{"NA", "EU"}));

@@ -83,8 +83,12 @@ class Survey {
     std::vector<Tally> tallies;
     for (const std::size_t column : candidates()) tallies.emplace_back(column, most_categories);
     Tally targets(target_, settings_.classifies ? std::numeric_limits<std::size_t>::max() : 0);
+    std::string skipped;  // A spelling of a missing target.
     while (file_.next()) {
-      if (settings_.is_missing(file_.row()[target_])) continue;
+      if (const std::string& target = file_.row()[target_]; settings_.is_missing(target)) {
+        if (!target.empty()) skipped = target;
+        continue;
+      }
       targets.count(file_, settings_);
       for (Tally& tally : tallies) tally.count(file_, settings_);
     }
@@ -100,8 +104,10 @@ class Survey {
       throw fault("there is no column to predict the target from", reasons);
     }
     if (settings_.classifies) columns.classes = labels_of(targets);
-    if (columns.classes.names().size() == 1)
-      throw fault(fmt::format("the column {} has only one class", name(targets)));
+    if (columns.classes.names().size() == 1) {
+      throw fault(fmt::format("the column {} has only one class", name(targets)),
+                  {skipped.empty() ? "" : shown(skipped) + " counts as missing; data.missing=[] makes it a class"});
+    }
     return columns;
   }
 

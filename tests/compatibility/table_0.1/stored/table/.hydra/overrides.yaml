@@ -1,0 +1,9 @@
+- data=csv
+- data.train=prices.csv
+- data.target=y
+- data.task=regression
+- network.hidden_sizes=[4]
+- schedule=constant
+- keep_checkpoints=0
+- eval_examples=2
+- max_steps=10
