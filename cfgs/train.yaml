@@ -24,13 +24,20 @@ micro_batch_size: null # the most examples that a rank computes at once
 shuffle: true
 clip_norm: null
 objective: null # by the data: squared error or cross-entropy
+freeze: [] # regular expressions for the whole names of a module's parameters that are not trained
+optimizers: {} # by name, for a module with several
+metrics: {} # by name, such as +metrics=[f1,auc]
+callbacks: {} # by name, such as +callbacks=[ema,throughput]
 
 log_every: 1
-validate_every: 100
+validate_every: 100 # steps, or epoch, or 2epochs
+validate_first: false # also validate the weights that training starts from
 eval_examples: null # validate and test on a fixed sample of this size
+monitor: validation_loss # the metric that best, patience and plateaus follow
+direction: null # minimize or maximize; null: a loss falls
 patience: null # stop after this many validations in a row without improving
 min_improvement: 0
-optimized_metric: best_validation_loss # what a search minimises
+optimized_metric: best_${monitor} # what a search optimises
 
 checkpoint_every: 100
 keep_checkpoints: 3 # of those, as checkpoints/step_N; null: all
@@ -49,9 +56,13 @@ trainer:
   micro_batch_size: ${micro_batch_size}
   shuffle: ${shuffle}
   clip_norm: ${clip_norm}
+  freeze: ${freeze}
   log_every: ${log_every}
   validate_every: ${validate_every}
+  validate_first: ${validate_first}
   eval_examples: ${eval_examples}
+  monitor: ${monitor}
+  direction: ${direction}
   patience: ${patience}
   min_improvement: ${min_improvement}
   checkpoint_every: ${checkpoint_every}

@@ -3,4 +3,4 @@ project(regress LANGUAGES CXX)
 
 find_package(ladon REQUIRED COMPONENTS torch)
 add_executable(regress regress.cpp)
-target_link_libraries(regress PRIVATE ladon::torch)
+target_link_libraries(regress PRIVATE ladon::train)

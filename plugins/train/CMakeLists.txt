@@ -2,12 +2,17 @@ add_subdirectory(data/table)
 
 ladon_add_shipped_plugin(train
   SOURCES
-    learner.cpp plugin.cpp sampler.cpp settings.cpp training.cpp
-    callbacks/best.cpp callbacks/checkpoints.cpp callbacks/logging.cpp callbacks/stopping.cpp loop/loop.cpp
+    failures.cpp layer_learner.cpp learner.cpp model_trainer.cpp plugin.cpp sampler.cpp settings.cpp training.cpp
+    callbacks/best.cpp callbacks/checkpoints.cpp callbacks/ema.cpp callbacks/logging.cpp callbacks/stopping.cpp
+    callbacks/throughput.cpp loop/interval.cpp loop/loop.cpp
     data/build_data.cpp data/csv.cpp data/evaluation_sample.cpp data/folder_cache.cpp data/record_template.cpp
     data/source_files.cpp data/synthetic.cpp data/text.cpp data/token_examples.cpp
     engines/collectives.cpp engines/data_parallel.cpp engines/link.cpp engines/partition.cpp engines/pipeline.cpp
     engines/stage.cpp
+    metrics/classes.cpp metrics/classification.cpp metrics/measurements.cpp metrics/tally.cpp
+    module/datasets.cpp module/feed.cpp module/module_learner.cpp module/module_step.cpp module/own_loop.cpp
+    module/parameters.cpp module/replicas.cpp
+    optim/optimizers.cpp optim/rules.cpp optim/schedulers.cpp optim/updater.cpp
     parts/mlp.cpp parts/objectives.cpp parts/optimizers.cpp parts/schedules.cpp
   USES ladon_torch
   LIBRARIES ladon_digest ladon_table nlohmann_json::nlohmann_json)

@@ -2,46 +2,61 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include <ladon/torch/checkpoint.h>
-#include <ladon/train/schedule.h>
-#include <ladon/train/strategy.h>
+#include <ladon/torch/group.h>
+#include <ladon/train/callback.h>
 
 #include "plugins/train/data/evaluation_sample.h"
 #include "plugins/train/data/load_context.h"
 #include "plugins/train/loop/loop.h"
-#include "plugins/train/sampler.h"
+#include "plugins/train/metrics/measurements.h"
+#include "plugins/train/optim/scheduler.h"
 #include "plugins/train/settings.h"
 
 namespace ladon::train {
 
-/// Adapts the config's Model, Data, Optimizer and Engine to the loop. Every rank makes the same calls.
+/// The config's network with its data and its optimisers. This class has what a chain of layers and a module share.
+/// Every rank makes the same calls.
 ///
-/// Besides tensors, its only state is the number of examples seen. The learning rate depends only on the step, the
-/// batch on the seed and that number, and a rank's random numbers on the seed, the step and the place in the batch.
-class Learner final : public Trainable {
+/// No generator is saved: each use of random numbers has a seed of its own, from the run's seed and the step.
+class Learner : public Stateful {
  public:
-  /// Builds the parts and loads the data, but no weights. The data may ask where those will come from.
-  Learner(Job& job, const Settings& settings, FindWeights find_weights);
   Learner(const Learner&) = delete;
   Learner& operator=(const Learner&) = delete;
 
   const DataInfo& data() const { return info_; }
   /// The seed of the run, which is the same in all ranks.
-  std::uint64_t seed() const { return workload_.seed; }
-  std::int64_t count_weights() const;
+  std::uint64_t seed() const { return seed_; }
+  c10::Device device() const { return group_->device(); }
+  /// If the size of an epoch is not known, `max_epochs` may end training before that many steps.
   std::int64_t total_steps() const;
+  /// Examples in an epoch, if that is known before training.
+  virtual std::optional<std::int64_t> epoch_size() const { return info_.size(Split::train); }
+  virtual Epochs epochs() const = 0;
+  virtual std::int64_t count_weights() const = 0;
 
-  std::int64_t steps_per_call() const override { return engine_->steps_per_call(); }
-  std::vector<Metrics> take_steps(std::int64_t done, std::int64_t count) override;
-  Validation validate(std::int64_t step) override;
+  /// As in Trainer.
+  virtual torch::nn::Module& module() = 0;
+  virtual Tensors weights() = 0;
+
+  /// Precedes training, and the `load` that continues it.
+  virtual void start_schedulers(const Scheduler::Validations& validations) = 0;
+  virtual void start_epoch(Trainer&) {}
+  /// As in Trainable.
+  virtual std::int64_t steps_per_call() const { return 1; }
+  virtual std::vector<Metrics> take_steps(std::int64_t done, std::int64_t count) = 0;
+  /// Shows the schedulers a validation.
+  virtual void observe(const Metrics& validation) = 0;
   /// The metrics of a split, prefixed with its name. There are none if the split has no examples.
   Metrics evaluate(Split split);
 
-  void save(CheckpointDraft& draft) override;
-  void load(const Checkpoint& checkpoint) override;
-  void load_weights(const Checkpoint& checkpoint) override;
-  /// Loads the weights of init_from, or else the model's initial ones.
+  void save(CheckpointDraft& draft) final;
+  void load(const Checkpoint& checkpoint) final;
+  void load_weights(const Checkpoint& checkpoint);
+  /// Loads the weights of init_from, or else the network's initial ones.
   void load_first_weights();
   /// Weights can have the right shapes and still belong to other classes, another tokenizer or another activation.
   void warn_of_other_origin(const Checkpoint& checkpoint) const;
@@ -51,31 +66,40 @@ class Learner final : public Trainable {
   /// Whether the checkpoint's run validated on other examples: release 0.1 took the first ones, and not a sample.
   bool has_other_sample_than(const Checkpoint& checkpoint) const;
 
- private:
-  /// Adds the checkpoint's weights to `snapshot`, and gives that to the engine.
-  void restore_engine(const Checkpoint& checkpoint, Snapshot snapshot);
-  Checkpoint::Files files() const;
-  bool validates_on_sample() const;
+ protected:
+  enum class Scope : bool { weights, everything };
+
+  Learner(Job& job, const Settings& settings);
+  /// Loads `data_`, and sets `info_` and `sample_`.
+  void load_data(LoadContext& context);
+  /// Null if the config names none.
+  std::shared_ptr<Objective> build_objective() const;
+
+  virtual Metrics evaluate_first(Split split, std::int64_t examples) = 0;
+  virtual void load_initial_weights() = 0;
+  virtual void store(CheckpointDraft& draft) = 0;
+  /// Throws Error if the checkpoint does not fit.
+  virtual void restore(const Checkpoint& checkpoint, Scope scope) = 0;
+  virtual Checkpoint::Files network_files() const { return {}; }
 
   Job& job_;
   const Settings& settings_;
   std::shared_ptr<TorchGroup> group_;
-  std::shared_ptr<Optimizer> optimizer_;
-  std::shared_ptr<Schedule> schedule_;
-  std::shared_ptr<Strategy> strategy_;
-  std::shared_ptr<Objective> objective_;
-  std::shared_ptr<Model> model_;
+  Measurements measurements_;
   std::shared_ptr<Data> data_;
   DataInfo info_;
-  std::optional<EvaluationSample> sample_;
-  Workload workload_;
-  std::unique_ptr<Engine> engine_;
-  std::optional<Sampler> sampler_;
-  std::int64_t examples_seen_ = 0;
-  double last_loss_ = 0;  // For the summary of the validation that follows.
+  std::optional<EvaluationSample> sample_;  ///< Only with `eval_examples`.
+
+ private:
+  void restore_or_explain(const Checkpoint& checkpoint, Scope scope);
+  Checkpoint::Files files() const;
+  bool validates_on_sample() const;
+
+  std::uint64_t seed_;
 };
 
-/// Such as "validation_accuracy 0.91, validation_loss 0.25".
-std::string format_metrics(const Metrics& metrics);
+// Each builds the parts and loads the data, but no checkpoint. The data may ask where the weights will come from.
+std::unique_ptr<Learner> make_layer_learner(Job& job, const Settings& settings, FindWeights find_weights);
+std::unique_ptr<Learner> make_module_learner(Job& job, const Settings& settings, FindWeights find_weights);
 
 }  // namespace ladon::train

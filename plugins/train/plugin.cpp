@@ -9,6 +9,7 @@
 #include "plugins/train/data/build_data.h"
 #include "plugins/train/data/folder_cache.h"
 #include "plugins/train/messages.h"
+#include "plugins/train/optim/optimizers.h"
 #include "plugins/train/split_name.h"
 #include "plugins/train/targets.h"
 #include "plugins/train/training.h"
@@ -39,48 +40,49 @@ Metrics test(Job& job, const Settings& settings) {
   if (settings.checkpoint) {
     blame(named_at, [&] { checkpoint = open_named(checkpoints_to_read(job, settings), *settings.checkpoint); });
   }
-  Learner learner(job, settings, [&]() -> std::optional<WeightsOrigin> {
+  ModelTrainer trainer(job, settings, [&]() -> std::optional<WeightsOrigin> {
     if (checkpoint) return WeightsOrigin{checkpoint->folder()};
     if (settings.init_from) return WeightsOrigin{*settings.init_from, /*is_same_run=*/false};
     return std::nullopt;
   });
-  if (learner.data().size(Split::test) == 0) {
+  if (trainer.learner().data().size(Split::test) == 0) {
     throw job.config()["data"].error("there are no examples to test on", {"for files, set data.test"});
   }
   std::string source = "the first weights";
   if (checkpoint) {
-    blame(named_at, [&] { learner.load_weights(*checkpoint); });
+    blame(named_at, [&] { trainer.load_weights(*checkpoint); });
     source = fmt::format("{} (step {})", checkpoint->folder().string(), checkpoint->state().get<std::int64_t>("step"));
   } else {
-    learner.load_first_weights();
+    trainer.learner().load_first_weights();
   }
-  Metrics metrics = learner.evaluate(Split::test);
+  Metrics metrics = trainer.evaluate(Split::test);
   log_once(job, fmt::format("Test of {}: {}", source, format_metrics(metrics)));
-  metrics["loss"] = metrics.at("test_loss");
+  if (metrics.contains("test_loss")) metrics["loss"] = metrics.at("test_loss");
   return metrics;
 }
 
 // The result has each checkpoint's metrics as NAME/METRIC.
 Metrics evaluate_all(Job& job, const Settings& settings) {
   const RunCheckpoints checkpoints = checkpoints_to_read(job, settings);
-  std::optional<Learner> learner;
+  std::optional<ModelTrainer> trainer;
   bool follows_checkpoint = false;  // Whether the data depends on the checkpoint, as a table's columns do.
   Metrics all;
   for (const std::string& name : checkpoints.names()) {
     try {
       const Checkpoint checkpoint = checkpoints.open(checkpoints.folder(name));
-      if (!learner || (follows_checkpoint && !learner->has_data_files_of(checkpoint))) {
-        learner.emplace(job, settings, [&] {
+      if (!trainer || (follows_checkpoint && !trainer->learner().has_data_files_of(checkpoint))) {
+        trainer.emplace(job, settings, [&] {
           follows_checkpoint = true;
           return WeightsOrigin{checkpoint.folder()};
         });
       }
-      if (learner->data().size(Split::validation) + learner->data().size(Split::test) == 0) {
+      const DataInfo& data = trainer->learner().data();
+      if (data.size(Split::validation) + data.size(Split::test) == 0) {
         throw job.config()["data"].error("there are no examples to validate or test on");
       }
-      learner->load_weights(checkpoint);
-      Metrics metrics = learner->evaluate(Split::validation);
-      metrics.merge(learner->evaluate(Split::test));
+      trainer->load_weights(checkpoint);
+      Metrics metrics = trainer->evaluate(Split::validation);
+      if (data.size(Split::test) > 0) metrics.merge(trainer->evaluate(Split::test));
       const auto step = checkpoint.state().get<double>("step");
       log_once(job, fmt::format("{} (step {:.0f}): {}", name, step, format_metrics(metrics)));
       metrics["step"] = step;
@@ -113,12 +115,15 @@ Metrics preprocess(Job& job, const Settings& settings) {
 struct Train final : App {
   static void declare(Uses& use) {
     use.reads<Settings>("trainer");
-    use.builds<Model>("network");
+    use.reads<NetworkChoice>("network");
     use.builds<Data>("data");
-    use.builds<Optimizer>("optimizer");
+    use.reads<std::optional<OptimizerChoice>>("optimizer");
+    use.reads<std::optional<OptimizerEntries>>("optimizers");
     use.builds<Strategy>("parallel");
-    use.builds<Schedule>("schedule").optional();
+    use.reads<ScheduleChoice>("schedule").optional();
     use.builds<Objective>("objective").optional();
+    use.reads<std::optional<std::map<std::string, std::shared_ptr<Metric>>>>("metrics");
+    use.reads<std::optional<std::map<std::string, std::shared_ptr<TrainingCallback>>>>("callbacks");
   }
 
   Metrics run(Job& job) override {
@@ -141,9 +146,15 @@ LADON_PLUGIN(registry) {
   add_synthetic(registry);
   add_csv(registry);
   add_text(registry);
+  add_datasets(registry);
   add_objectives(registry);
+  add_classification_metrics(registry);
   add_optimizers(registry);
+  add_torch_optimizers(registry);
   add_schedules(registry);
+  add_torch_schedulers(registry);
+  add_ema(registry);
+  add_throughput(registry);
   add_data_parallel(registry);
   add_pipeline(registry);
 }

@@ -5,6 +5,28 @@
 #include "core/text/text.h"
 
 namespace ladon::train {
+namespace {
+
+void check_monitor(const Settings& settings) {
+  if (!settings.monitor) {
+    if (settings.patience) throw ArgumentError("patience", "stopping early needs a metric to monitor");
+    return;
+  }
+  const std::string& metric = *settings.monitor;
+  if (!metric.starts_with("validation_")) {
+    throw ArgumentError("monitor", fmt::format("expected a metric of the validations, such as validation_{}", metric));
+  }
+  if (!settings.direction && !metric.ends_with("_loss") && !metric.ends_with("_error")) {
+    throw ArgumentError("monitor", fmt::format("should {} rise or fall?", metric),
+                        {"set direction=maximize or direction=minimize"});
+  }
+}
+
+}  // namespace
+
+std::optional<Monitor> Settings::monitored() const {
+  return monitor ? std::optional(Monitor{*monitor, direction == "maximize"}) : std::nullopt;
+}
 
 void describe(Choices<Mode>& choice) {
   choice("train", Mode::train);
@@ -26,16 +48,22 @@ void describe(Fields& field, Settings& settings) {
   field("shuffle", settings.shuffle).help("Give each epoch a new order");
   field("clip_norm", settings.clip_norm).help("The longest gradient, over all weights; null: no limit").above(0);
   field("dtype", settings.dtype).help("What the layers compute in; the weights and the optimiser stay in float32");
+  field("freeze", settings.freeze).help("Regular expressions for the whole names of parameters that are not trained");
 
   field("log_every", settings.log_every).help("Steps between rows of metrics").min(1);
-  field("validate_every", settings.validate_every).help("Steps between validations").min(1);
+  field("validate_every", settings.validate_every).help("Steps between validations, or epoch, or 2epochs").min(1);
+  field("validate_first", settings.validate_first).help("Also validate the weights that training starts from");
   field("eval_examples", settings.eval_examples)
       .help("Validate and test on a fixed sample of this size; null: all")
       .min(1);
+  field("monitor", settings.monitor).help("The metric that best, patience and plateaus follow; null: none");
+  field("direction", settings.direction)
+      .help("Whether that metric should fall or rise; null: a loss or an error falls")
+      .choices({"minimize", "maximize"});
   field("patience", settings.patience).help("Stop after this many validations in a row without improving").min(1);
-  field("min_improvement", settings.min_improvement).help("How far a loss must fall below the best to count").min(0);
+  field("min_improvement", settings.min_improvement).help("How far the metric must beat the best to count").min(0);
 
-  field("checkpoint_every", settings.checkpoint_every).help("Steps between checkpoints").min(1);
+  field("checkpoint_every", settings.checkpoint_every).help("Steps between checkpoints, or epoch, or 2epochs").min(1);
   field("keep_checkpoints", settings.keep_checkpoints).help("How many of the newest stay as step_N; null: all");
   field("init_from", settings.init_from).help("A checkpoint folder whose weights training starts from");
   field("checkpoint", settings.checkpoint)
@@ -46,6 +74,7 @@ void describe(Fields& field, Settings& settings) {
   field.check([&settings] {
     std::ignore = RunName(settings.name);
     if (!settings.max_steps && !settings.max_epochs) throw ArgumentError("max_steps", "this or max_epochs must be set");
+    check_monitor(settings);
     if (settings.mode == Mode::preprocess && !settings.cache_dir) {
       throw ArgumentError("cache_dir", "mode=preprocess needs a folder to write to");
     }

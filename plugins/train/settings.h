@@ -4,9 +4,13 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <ladon/fields.h>
 #include <ladon/torch/device.h>
+
+#include "plugins/train/loop/interval.h"
+#include "plugins/train/loop/monitor.h"
 
 namespace ladon::train {
 
@@ -16,6 +20,9 @@ void describe(Choices<Mode>& choice);
 
 /// What the trainer does, and for how long. `describe` explains each member.
 struct Settings {
+  /// Empty if the run follows no metric.
+  std::optional<Monitor> monitored() const;
+
   Mode mode = Mode::train;
   std::optional<std::string> name;
 
@@ -26,14 +33,18 @@ struct Settings {
   bool shuffle = true;
   std::optional<double> clip_norm;
   c10::ScalarType dtype = c10::kFloat;
+  std::vector<std::string> freeze;
 
   std::int64_t log_every = 1;
-  std::int64_t validate_every = 100;
+  Interval validate_every = 100;
+  bool validate_first = false;
   std::optional<std::int64_t> eval_examples;
+  std::optional<std::string> monitor = "validation_loss";
+  std::optional<std::string> direction;
   std::optional<std::int64_t> patience;
   double min_improvement = 0;
 
-  std::int64_t checkpoint_every = 100;
+  Interval checkpoint_every = 100;
   std::optional<std::size_t> keep_checkpoints = 3;
   std::optional<std::filesystem::path> init_from;
   std::optional<std::string> checkpoint = "best";

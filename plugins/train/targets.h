@@ -13,12 +13,18 @@ namespace ladon::train {
 void add_csv(Registry& registry);
 void add_synthetic(Registry& registry);
 void add_text(Registry& registry);
+void add_datasets(Registry& registry);
+void add_classification_metrics(Registry& registry);
+void add_ema(Registry& registry);
+void add_throughput(Registry& registry);
 void add_data_parallel(Registry& registry);
 void add_pipeline(Registry& registry);
 void add_mlp(Registry& registry);
 void add_objectives(Registry& registry);
 void add_optimizers(Registry& registry);
+void add_torch_optimizers(Registry& registry);
 void add_schedules(Registry& registry);
+void add_torch_schedulers(Registry& registry);
 
 /// The objective for a config that names none.
 std::shared_ptr<Objective> default_objective(const DataInfo& data);

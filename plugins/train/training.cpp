@@ -10,9 +10,9 @@
 namespace ladon::train {
 namespace {
 
-void check_data(const Job& job, const Settings& settings, const DataInfo& data) {
-  if (data.size(Split::train) == 0) throw job.config()["data"].error("there are no examples to train on");
-  if (settings.patience && data.size(Split::validation) == 0) {
+void check_data(const Job& job, const Settings& settings, const Learner& learner) {
+  if (learner.epoch_size() == 0) throw job.config()["data"].error("there are no examples to train on");
+  if (settings.patience && learner.data().size(Split::validation) == 0) {
     throw job.config()["trainer.patience"].error("stopping early needs examples to validate on, and there are none");
   }
 }
@@ -22,7 +22,8 @@ void announce(const Job& job, const Settings& settings, const Learner& learner, 
   log_once(job, fmt::format("Training {}with the seed {}: {} weights, {} steps of {} examples",
                             label.empty() ? "" : label + " ", learner.seed(), learner.count_weights(),
                             learner.total_steps(), settings.batch_size));
-  log_once(job, fmt::format("Examples: {} to train on, {} to validate on, {} to test on", data.size(Split::train),
+  log_once(job, fmt::format("Examples: {} to train on, {} to validate on, {} to test on",
+                            learner.epoch_size() ? std::to_string(*learner.epoch_size()) : "an unknown number",
                             data.size(Split::validation), data.size(Split::test)));
 }
 
@@ -33,7 +34,7 @@ std::optional<WeightsOrigin> find_weights_to_train(const Job& job, const Setting
   return std::nullopt;
 }
 
-void resume_or_start(Loop& loop, Learner& learner, Best& best) {
+void resume_or_start(Loop& loop, const Settings& settings, Learner& learner, Best& best) {
   const std::optional<Checkpoint> last = loop.resume();
   if (!last) return learner.load_first_weights();
   const Job& job = loop.job();
@@ -44,40 +45,46 @@ void resume_or_start(Loop& loop, Learner& learner, Best& best) {
   const bool validates_otherwise = has_other_data || job.config_changed() || learner.has_other_sample_than(*last);
   if (best.validation() && validates_otherwise) best.validate_again(loop);
   if (const auto& again = best.validation(); again && best.has_changed()) {
-    log_once(job, fmt::format("The best weights, of step {}, now validate at {:.4g}", again->step, best.loss(*again)));
+    log_once(job, fmt::format("The best weights, of step {}, now validate at {:.4g}", again->step,
+                              settings.monitored()->value_in(again->metrics)));
   }
 }
 
 }  // namespace
 
 Metrics run_training(Job& job, const Settings& settings) {
-  Learner learner(job, settings, [&] { return find_weights_to_train(job, settings); });
+  ModelTrainer trainer(job, settings, [&] { return find_weights_to_train(job, settings); });
+  Learner& learner = trainer.learner();
   const RunName name(settings.name);
-  check_data(job, settings, learner.data());
+  check_data(job, settings, learner);
+  learner.start_schedulers({learner.data().size(Split::validation) > 0, settings.monitored()});
   announce(job, settings, learner, name.label);
 
   Metrics result;
-  const auto best = std::make_shared<Best>();
+  const auto best = std::make_shared<Best>(settings.monitored());
   Patience patience{.min_improvement = settings.min_improvement};
   if (settings.patience) patience.allowed_misses = *settings.patience - 1;
-  Loop loop(job, {learner.total_steps(), settings.validate_every, settings.checkpoint_every}, learner,
+  Loop loop(job, {learner.total_steps(), settings.validate_every, settings.checkpoint_every, settings.validate_first},
+            trainer,
             {stop_on_divergence(), best, stop_without_improvement(*best, patience),
              log_metrics(*best, name.is_quiet ? std::nullopt : std::optional(settings.log_every)),
              keep_latest_metrics(result), write_checkpoints(*best, settings.keep_checkpoints),
              show_progress(name.label), stop_on_signal("Stopping after step")});
-  resume_or_start(loop, learner, *best);
+  resume_or_start(loop, settings, learner, *best);
+  trainer.start_training();
   loop.run();
 
   result["steps"] = static_cast<double>(loop.step());
   if (const std::optional<Validation>& validation = best->validation()) {
     result["best_step"] = static_cast<double>(validation->step);
-    result["best_validation_loss"] = best->loss(*validation);
+    result["best_" + *settings.monitor] = settings.monitored()->value_in(validation->metrics);
   }
+  trainer.end_training(result);
   if (learner.data().size(Split::test) == 0 || !settings.checkpoint) return result;
 
   const std::int64_t tested_step = settings.checkpoint == "best" ? best->load_weights(loop) : loop.step();
   result["test_step"] = static_cast<double>(tested_step);
-  Metrics test = learner.evaluate(Split::test);
+  Metrics test = trainer.evaluate(Split::test);
   log_once(job, fmt::format("Test of step {}: {}", tested_step, format_metrics(test)));
   result.merge(test);
   return result;

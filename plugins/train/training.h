@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plugins/train/learner.h"
+#include "plugins/train/model_trainer.h"
 
 namespace ladon::train {
 

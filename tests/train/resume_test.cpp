@@ -19,6 +19,9 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 const Words busy_run = small_gpt2 + Words{"max_steps=24", "validate_every=6", "checkpoint_every=4"};
+const Words busy_module{"max_steps=48", "validate_every=6", "checkpoint_every=4"};
+// The plateaus are so strict that the rate falls within the run.
+const Words busy_sample = busy_module + Words{"+schedule.threshold=0.9"};
 
 unsigned long setting(const char* variable, unsigned long fallback) {
   const char* text = std::getenv(variable);
@@ -68,6 +71,7 @@ struct KillCase {
   std::string name;
   std::string app;
   Words settings;
+  std::string experiment;  // In place of `smoke`.
 };
 
 enum class Moment : std::uint8_t { while_saving, after_a_checkpoint, any_time };
@@ -96,7 +100,11 @@ class Kill : public Resume, public testing::WithParamInterface<KillCase> {
 };
 
 TEST_P(Kill, EachKilledRunResumesToTheBytesOfAnUndisturbedOne) {
-  const auto command = [&](const std::string& run) { return smoke(run, GetParam().app) + GetParam().settings; };
+  const KillCase& tested = GetParam();
+  if (tested.experiment == "lab" && !shared_dir()) GTEST_SKIP() << "needs the shared test data";
+  const auto command = [&](const std::string& run) {
+    return (tested.experiment.empty() ? smoke(run, tested.app) : experiment(tested.experiment, run)) + tested.settings;
+  };
   const auto started = std::chrono::steady_clock::now();
   succeed(command("whole"));
   const auto duration = std::chrono::steady_clock::now() - started;
@@ -152,6 +160,10 @@ INSTANTIATE_TEST_SUITE_P(
         KillCase{"TrainOnOneRank", "train", busy_run},
         KillCase{"TrainOnTwoRanks", "train", busy_run + Words{"ladon.nprocs=2"}},
         KillCase{"TrainInAPipeline", "train", busy_run + Words{"ladon.nprocs=2", "parallel=async_pipeline"}},
+        KillCase{"SampleOnOneRank", "train", busy_sample, "lab"},
+        KillCase{"SampleOnTwoRanks", "train", busy_sample + Words{"ladon.nprocs=2"}, "lab"},
+        KillCase{"GanOnOneRank", "train", busy_module, "gan"},
+        KillCase{"GanOnTwoRanks", "train", busy_module + Words{"ladon.nprocs=2"}, "gan"},
         KillCase{
             "NammOnOneRank", "namm", {"policy=bam", "evolution_algorithm.pop_size=4", "eval_samples_batch_size=4"}},
         KillCase{"NammOnTwoRanks",

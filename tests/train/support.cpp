@@ -37,6 +37,10 @@ Words Train::smoke(const std::string& run, const std::string& app) const {
   return {"-cp", source_dir() / "cfgs", "-cn", app, "experiment=smoke", "hydra.run.dir=" + run};
 }
 
+Words Train::experiment(const std::string& name, const std::string& run) const {
+  return {"-cp", source_dir() / "cfgs", "-cn", "train", "experiment=" + name, "hydra.run.dir=" + run};
+}
+
 RunOptions Train::options() const {
   return {dir.path(),
           {{"OMP_NUM_THREADS", "1"}, {"LADON_PLUGIN_PATH", ladon_program().parent_path() / "../tests/own_parts"}}};

@@ -25,6 +25,8 @@ class Train : public testing::Test {
  protected:
   /// The arguments of a smoke run in the folder `run`.
   Words smoke(const std::string& run, const std::string& app = "train") const;
+  /// The same for another experiment of the app `train`.
+  Words experiment(const std::string& name, const std::string& run) const;
   RunOptions options() const;
 
   RunResult run(const Words& arguments) const { return run_ladon(arguments, options()); }

@@ -47,7 +47,7 @@ class Fittest final : public train::Best {
 };
 
 // A validation precedes its generation, so `best` is written within an iteration and cannot be a link to `last`.
-class IterationCheckpoints final : public train::Callback {
+class IterationCheckpoints final : public train::LoopCallback {
  public:
   IterationCheckpoints(const train::Best& best, const TrainerSettings& settings) : best_(best), settings_(settings) {}
 

@@ -1,13 +1,24 @@
 #include "plugins/train/callbacks/best.h"
 
+#include <cmath>
+
 #include "plugins/train/loop/draft.h"
 #include "plugins/train/messages.h"
 
 namespace ladon::train {
 
+double Best::loss(const Validation& validation) const {
+  const double value = monitor_->value_in(validation.metrics);
+  return monitor_->maximizes ? -value : value;
+}
+
+bool Best::can_rate(const Validation& validation) const {
+  return monitor_ && !validation.metrics.empty() && std::isfinite(loss(validation));
+}
+
 void Best::after_validation(Loop& loop) {
   const Validation& latest = *loop.row().validation;
-  has_changed_ = !latest.metrics.empty() && (!best_ || loss(latest) < loss(*best_));
+  has_changed_ = can_rate(latest) && (!best_ || loss(latest) < loss(*best_));
   if (has_changed_) best_ = latest;
 }
 
@@ -26,9 +37,9 @@ std::int64_t Best::load_weights(Loop& loop) const {
 void Best::validate_again(Loop& loop) {
   Validation again = loop.trainable().validate_again(load_weights(loop));
   loop.trainable().load(Checkpoint(loop.checkpoints().folder("last")));
-  has_changed_ = again.metrics.empty() || loss(again) != loss(*best_);
+  has_changed_ = !can_rate(again) || loss(again) != loss(*best_);
   if (!has_changed_) again.step = best_->step;
-  best_ = again.metrics.empty() ? std::nullopt : std::optional(again);
+  best_ = can_rate(again) ? std::optional(again) : std::nullopt;
 }
 
 void Best::save(CheckpointDraft& draft) {
@@ -37,9 +48,10 @@ void Best::save(CheckpointDraft& draft) {
 }
 
 void Best::load(const Checkpoint& checkpoint) {
-  if (const auto step = checkpoint.state().get<std::optional<std::int64_t>>("best_step")) {
-    best_ = {*step, {{"validation_loss", checkpoint.state().get<double>("best_loss")}}};
-  }
+  const auto step = checkpoint.state().get<std::optional<std::int64_t>>("best_step");
+  if (!step || !monitor_) return;
+  const auto loss = checkpoint.state().get<double>("best_loss");
+  best_ = {*step, {{monitor_->metric, monitor_->maximizes ? -loss : loss}}};
 }
 
 }  // namespace ladon::train

@@ -6,7 +6,7 @@
 namespace ladon::train {
 namespace {
 
-class StepCheckpoints final : public Callback {
+class StepCheckpoints final : public LoopCallback {
  public:
   StepCheckpoints(const Best& best, std::optional<std::size_t> kept) : best_(best), kept_(kept) {}
 
@@ -20,7 +20,7 @@ class StepCheckpoints final : public Callback {
   void on_interrupt(Loop& loop) override { write_last(loop); }
 
  private:
-  static bool is_due(const Loop& loop) { return loop.step() > 0 && loop.step() % loop.plan().checkpoint_every == 0; }
+  static bool is_due(const Loop& loop) { return loop.step() > 0 && loop.has_reached(loop.plan().checkpoint_every); }
 
   void write_last(Loop& loop) const {
     if (loop.saved_step() == loop.step()) return;
@@ -42,7 +42,7 @@ class StepCheckpoints final : public Callback {
 
 }  // namespace
 
-std::shared_ptr<Callback> write_checkpoints(const Best& best, std::optional<std::size_t> kept) {
+std::shared_ptr<LoopCallback> write_checkpoints(const Best& best, std::optional<std::size_t> kept) {
   return std::make_shared<StepCheckpoints>(best, kept);
 }
 

@@ -17,7 +17,7 @@ Metrics metrics_of(const Loop::Row& row) {
   return all;
 }
 
-class MetricsLog final : public Callback {
+class MetricsLog final : public LoopCallback {
  public:
   MetricsLog(const Best& best, std::optional<std::int64_t> every) : best_(best), every_(every) {}
 
@@ -37,7 +37,7 @@ class MetricsLog final : public Callback {
   std::optional<std::int64_t> every_;
 };
 
-class LatestMetrics final : public Callback {
+class LatestMetrics final : public LoopCallback {
  public:
   explicit LatestMetrics(Metrics& latest) : latest_(latest) {}
 
@@ -54,7 +54,7 @@ class LatestMetrics final : public Callback {
   Metrics& latest_;
 };
 
-class ProgressBar final : public Callback {
+class ProgressBar final : public LoopCallback {
  public:
   explicit ProgressBar(std::string label) : label_(std::move(label)) {}
 
@@ -64,7 +64,11 @@ class ProgressBar final : public Callback {
   }
   void after_training(Loop& loop) override {
     if (!bar_) return;
-    bar_->update(static_cast<std::uint64_t>(loop.step()), fmt::format("loss {:.4g}", loop.row().training.at("loss")));
+    std::string losses;
+    for (const auto& [name, value] : loop.row().training) {
+      if (name.ends_with("loss")) losses += fmt::format("{}{} {:.4g}", losses.empty() ? "" : ", ", name, value);
+    }
+    bar_->update(static_cast<std::uint64_t>(loop.step()), losses);
   }
   void before_validation(Loop&) override { hide(); }
   void on_interrupt(Loop&) override { hide(); }
@@ -82,12 +86,14 @@ class ProgressBar final : public Callback {
 
 }  // namespace
 
-std::shared_ptr<Callback> log_metrics(const Best& best, std::optional<std::int64_t> every) {
+std::shared_ptr<LoopCallback> log_metrics(const Best& best, std::optional<std::int64_t> every) {
   return std::make_shared<MetricsLog>(best, every);
 }
 
-std::shared_ptr<Callback> keep_latest_metrics(Metrics& latest) { return std::make_shared<LatestMetrics>(latest); }
+std::shared_ptr<LoopCallback> keep_latest_metrics(Metrics& latest) { return std::make_shared<LatestMetrics>(latest); }
 
-std::shared_ptr<Callback> show_progress(std::string label) { return std::make_shared<ProgressBar>(std::move(label)); }
+std::shared_ptr<LoopCallback> show_progress(std::string label) {
+  return std::make_shared<ProgressBar>(std::move(label));
+}
 
 }  // namespace ladon::train

@@ -10,7 +10,7 @@
 namespace ladon::train {
 namespace {
 
-class EarlyStopping final : public Callback {
+class EarlyStopping final : public LoopCallback {
  public:
   EarlyStopping(const Best& best, Patience patience) : best_(best), patience_(std::move(patience)) {}
 
@@ -23,7 +23,7 @@ class EarlyStopping final : public Callback {
   }
 
   void after_validation(Loop& loop) override {
-    if (loop.row().validation->metrics.empty()) return;
+    if (!best_.can_rate(*loop.row().validation)) return;
     const double loss = best_.loss(*loop.row().validation);
     const bool has_improved = patience_.min_improvement
                                   ? !loss_to_beat_ || loss < *loss_to_beat_ - *patience_.min_improvement
@@ -60,13 +60,14 @@ int smallest_over_ranks(Group& group, int number) { return -group.largest(-numbe
 // Polling for a signal takes a collective, which costs as much as a step of a small model. So the ranks agree on how
 // many steps take about a tenth of a second, and poll again after those. They also poll after each validation and
 // checkpoint, since those can take any time.
-class SignalPolling final : public Callback {
+class SignalPolling final : public LoopCallback {
  public:
   explicit SignalPolling(std::string message) : message_(std::move(message)) {}
 
   void before_steps(Loop& loop) override {
     const std::int64_t step = loop.step();
-    const bool has_paused = step % loop.plan().validate_every == 0 || step % loop.plan().checkpoint_every == 0;
+    const bool has_paused =
+        loop.has_reached(loop.plan().validate_every) || loop.has_reached(loop.plan().checkpoint_every);
     if (step < next_poll_ && !has_paused) return;
     next_poll_ = step + smallest_over_ranks(loop.job().group(), steps_until_next_poll(step));
     if (loop.job().should_stop()) loop.interrupt(fmt::format("{} {}", message_, step));
@@ -92,17 +93,20 @@ class SignalPolling final : public Callback {
   Clock::time_point last_poll_time_;
 };
 
-class DivergenceCheck final : public Callback {
+class DivergenceCheck final : public LoopCallback {
  public:
   void after_training(Loop& loop) override { require_finite(loop, loop.row().training); }
   void after_validation(Loop& loop) override { require_finite(loop, loop.row().validation->metrics); }
 
  private:
   static void require_finite(const Loop& loop, const Metrics& metrics) {
-    for (const char* name : {"loss", "gradient_norm", "validation_loss"}) {
-      if (!metrics.contains(name) || std::isfinite(metrics.at(name))) continue;
+    for (const char* ending : {"loss", "gradient_norm"}) {
+      const auto found = std::ranges::find_if(
+          metrics, [&](const auto& metric) { return metric.first.ends_with(ending) && !std::isfinite(metric.second); });
+      if (found == metrics.end()) continue;
+      const auto& [name, value] = *found;
       throw Error(Diagnostic{
-          .message = fmt::format("training has diverged: at step {} the {} is {}", loop.step(), name, metrics.at(name)),
+          .message = fmt::format("training has diverged: at step {} the {} is {}", loop.step(), name, value),
           .notes = {"lower optimizer.lr, or set clip_norm",
                     loop.saved_step() ? fmt::format("checkpoints/last holds step {}", *loop.saved_step()) : ""}});
     }
@@ -111,14 +115,14 @@ class DivergenceCheck final : public Callback {
 
 }  // namespace
 
-std::shared_ptr<Callback> stop_without_improvement(const Best& best, Patience patience) {
+std::shared_ptr<LoopCallback> stop_without_improvement(const Best& best, Patience patience) {
   return std::make_shared<EarlyStopping>(best, std::move(patience));
 }
 
-std::shared_ptr<Callback> stop_on_signal(std::string message) {
+std::shared_ptr<LoopCallback> stop_on_signal(std::string message) {
   return std::make_shared<SignalPolling>(std::move(message));
 }
 
-std::shared_ptr<Callback> stop_on_divergence() { return std::make_shared<DivergenceCheck>(); }
+std::shared_ptr<LoopCallback> stop_on_divergence() { return std::make_shared<DivergenceCheck>(); }
 
 }  // namespace ladon::train

@@ -16,11 +16,15 @@ EvaluationSample::EvaluationSample(const Data& data, DataInfo info, std::int64_t
 }
 
 Batch EvaluationSample::batch(Split split, std::span<const std::int64_t> examples) const {
+  return data_.batch(split, originals(split, examples));
+}
+
+std::vector<std::int64_t> EvaluationSample::originals(Split split, std::span<const std::int64_t> examples) const {
   const auto order = orders_.find(split);
-  if (order == orders_.end()) return data_.batch(split, examples);
+  if (order == orders_.end()) return {examples.begin(), examples.end()};
   std::vector<std::int64_t> chosen;
   for (const std::int64_t example : examples) chosen.push_back(order->second.at(static_cast<std::size_t>(example)));
-  return data_.batch(split, chosen);
+  return chosen;
 }
 
 }  // namespace ladon::train

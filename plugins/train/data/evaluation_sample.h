@@ -17,6 +17,8 @@ class EvaluationSample final : public Data {
 
   DataInfo load(DataCache&) override { return info_; }
   Batch batch(Split split, std::span<const std::int64_t> examples) const override;
+  /// The numbers that these examples have in the data itself.
+  std::vector<std::int64_t> originals(Split split, std::span<const std::int64_t> examples) const;
 
  private:
   const Data& data_;

@@ -15,7 +15,7 @@ Buckets fill_buckets(const std::vector<at::Tensor>& weights, std::int64_t bucket
   Buckets buckets;
   std::int64_t room = 0;
   for (std::size_t i = weights.size(); i-- > 0;) {
-    if (room <= 0) {
+    if (room <= 0 || weights[i].dtype() != weights[i + 1].dtype()) {
       room = buckets.empty() ? std::min<std::int64_t>(bucket_bytes, c10d::kDefaultFirstBucketBytes) : bucket_bytes;
       buckets.emplace_back();
     }
@@ -24,6 +24,11 @@ Buckets fill_buckets(const std::vector<at::Tensor>& weights, std::int64_t bucket
   }
   return buckets;
 }
+
+// The reducer warns if it was told to look for unused weights and finds none. Here it always looks.
+struct NoWarnings final : c10::WarningHandler {
+  void process(const c10::Warning&) override {}
+};
 
 }  // namespace
 
@@ -39,33 +44,35 @@ std::uint64_t count_collectives(TorchGroup& group) {
 
 class GradientAverager::Reducer : public c10d::Reducer {
  public:
-  Reducer(TorchGroup& group, const std::vector<at::Tensor>& weights, std::int64_t bucket_bytes)
-      : c10d::Reducer(weights, fill_buckets(weights, bucket_bytes), group.process_group(),
-                      /*expect_sparse_gradients=*/{}, bucket_bytes, /*find_unused_parameters=*/false,
-                      /*gradient_as_bucket_view=*/true, /*param_names=*/{}, c10d::kDefaultFirstBucketBytes,
-                      /*skip_all_reduce_unused_params=*/false, /*use_python_reducer=*/false
+  Reducer(TorchGroup& group, const std::vector<at::Tensor>& weights, std::int64_t bucket_bytes, Unused unused)
+      : c10d::Reducer(
+            weights, fill_buckets(weights, bucket_bytes), group.process_group(),
+            /*expect_sparse_gradients=*/{}, bucket_bytes, /*find_unused_parameters=*/unused == Unused::allowed,
+            /*gradient_as_bucket_view=*/unused == Unused::refused, /*param_names=*/{}, c10d::kDefaultFirstBucketBytes,
+            /*skip_all_reduce_unused_params=*/false, /*use_python_reducer=*/false
 #if TORCH_VERSION_MAJOR > 2 || TORCH_VERSION_MINOR > 10
-                      ,
-                      /*bucket_bytes_cap_list=*/{}
+            ,
+            /*bucket_bytes_cap_list=*/{}
 #endif
         ) {
     // PyTorch rearranges the buckets after a process's first step. A value's place in its bucket decides the order in
     // which the ranks' values are added, so a resumed run would round differently from an undisturbed one.
     has_rebuilt_bucket_ = true;
+    // Otherwise the first change in the set of unused weights goes to a logger, which only Python supplies.
+    ddp_graph_static_ = false;
   }
 
   bool has_finished() const { return !require_finalize_; }
 };
 
 GradientAverager::GradientAverager(TorchGroup& group, const std::vector<at::Tensor>& weights,
-                                   const at::Tensor& totals_like, std::int64_t bucket_bytes)
-    : carrier_(totals_like.new_zeros(totals_like.sizes()).requires_grad_()) {
+                                   const at::Tensor& totals_like, std::int64_t bucket_bytes, Unused unused)
+    : carrier_(totals_like.new_zeros(totals_like.sizes()).requires_grad_()), leaves_(weights) {
   // The reducer divides a gradient that it already holds, and multiplies a new one by the reciprocal. Those round
   // differently, so without this a process's first step would differ from the same step in an undisturbed run.
   carrier_.mutable_grad() = carrier_.new_zeros(carrier_.sizes());
-  std::vector<at::Tensor> all = weights;
-  all.push_back(carrier_);
-  reducer_ = std::make_unique<Reducer>(group, all, bucket_bytes);
+  leaves_.push_back(carrier_);
+  reducer_ = std::make_unique<Reducer>(group, leaves_, bucket_bytes, unused);
 }
 
 GradientAverager::~GradientAverager() = default;
@@ -73,8 +80,12 @@ GradientAverager::~GradientAverager() = default;
 at::Tensor GradientAverager::backward(const at::Tensor& loss, const at::Tensor& totals) {
   const at::Tensor root = loss.add(carrier_.dot(totals));
   reducer_->prepare_for_forward();
-  reducer_->prepare_for_backward({root});
-  root.backward();
+  {
+    NoWarnings silence;
+    const c10::WarningUtils::WarningHandlerGuard guard(&silence);
+    reducer_->prepare_for_backward({root});
+  }
+  root.backward({}, /*retain_graph=*/false, /*create_graph=*/false, leaves_);
   if (!reducer_->has_finished()) {
     throw Error("a weight got no gradient; on several ranks, each weight of each layer must affect the loss");
   }

@@ -22,19 +22,25 @@ std::uint64_t count_collectives(TorchGroup& group);
 /// Averages gradients over the ranks with c10d::Reducer, a bucket at a time while the backward pass still runs.
 class GradientAverager {
  public:
-  /// `weights` come in the order of the forward pass. Their gradients become views into the buckets.
+  /// Whether a backward pass may leave weights out. One that all ranks leave out then keeps the gradient that it had.
+  enum class Unused : bool { refused, allowed };
+
+  /// `weights` come in the order of the forward pass. Unless they may be unused, their gradients become views into the
+  /// buckets.
   GradientAverager(TorchGroup& group, const std::vector<at::Tensor>& weights, const at::Tensor& totals_like,
-                   std::int64_t bucket_bytes);
+                   std::int64_t bucket_bytes, Unused unused = Unused::refused);
   ~GradientAverager();
 
-  /// Runs a step's last backward pass. The earlier ones call Tensor::backward, which sends nothing. Returns the average
-  /// of `totals` over the ranks; they travel in the first bucket, and so cost no message of their own.
+  /// Runs a step's last backward pass, for these weights alone. The earlier ones call Tensor::backward, which sends
+  /// nothing. Returns the average of `totals` over the ranks; they travel in the first bucket, and so cost no message
+  /// of their own.
   at::Tensor backward(const at::Tensor& loss, const at::Tensor& totals);
 
  private:
   class Reducer;
 
-  at::Tensor carrier_;  // A dummy weight whose gradient is the totals, so that the reducer averages them.
+  at::Tensor carrier_;              // A dummy weight whose gradient is the totals, so that the reducer averages them.
+  std::vector<at::Tensor> leaves_;  // The weights and the carrier.
   std::unique_ptr<Reducer> reducer_;
 };
 

@@ -1,3 +1,5 @@
+#include "plugins/train/engines/data_parallel.h"
+
 #include <c10/core/GradMode.h>
 #include <fmt/format.h>
 
@@ -96,17 +98,11 @@ class Replica final : public Engine {
   std::optional<GradientAverager> averager_;
 };
 
-struct DataParallel final : Strategy {
+struct DataParallel final : Replicated {
   std::unique_ptr<Engine> start(TorchGroup& group, const Workload& workload) const override {
-    if (workload.batch_size < group.size()) {
-      throw Error(Diagnostic{
-          .message = fmt::format("a batch of {} cannot be split over {} ranks", workload.batch_size, group.size()),
-          .notes = {"batch_size counts the examples of all ranks together"}});
-    }
+    require_example_for_each_rank(workload.batch_size, group);
     return std::make_unique<Replica>(group, workload, static_cast<std::int64_t>(bucket_mb * (1 << 20)));
   }
-
-  double bucket_mb = 25;
 };
 
 void describe(Fields& field, DataParallel& options) {
@@ -114,6 +110,14 @@ void describe(Fields& field, DataParallel& options) {
 }
 
 }  // namespace
+
+void require_example_for_each_rank(std::int64_t batch_size, const Group& group) {
+  if (batch_size < group.size()) {
+    throw Error(
+        Diagnostic{.message = fmt::format("a batch of {} cannot be split over {} ranks", batch_size, group.size()),
+                   .notes = {"batch_size counts the examples of all ranks together"}});
+  }
+}
 
 void add_data_parallel(Registry& registry) {
   registry.add<Strategy, DataParallel>("ladon.train.DataParallel")

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 #include <numeric>
 
-#include <ATen/Context.h>
 #include <ATen/ops/_foreach_mul.h>
 #include <ATen/ops/_foreach_norm.h>
 #include <ATen/ops/_foreach_zero.h>
@@ -16,20 +14,14 @@
 #include <c10/core/GradMode.h>
 #include <fmt/format.h>
 
+#include "plugins/train/seeding.h"
+
 namespace ladon::train {
 namespace {
 
 constexpr std::int64_t loss_place = 0;
 constexpr std::int64_t count_place = 1;
 constexpr std::int64_t first_statistic = 2;
-
-// SplitMix64's finaliser. derive_seed would cost more than a small layer does.
-std::uint64_t mix(std::uint64_t state, std::uint64_t word) {
-  state += word + 0x9E3779B97F4A7C15;
-  state = (state ^ (state >> 30)) * 0xBF58476D1CE4E5B9;
-  state = (state ^ (state >> 27)) * 0x94D049BB133111EB;
-  return state ^ (state >> 31);
-}
 
 std::vector<at::Tensor> gradients_of(std::span<const at::Tensor> weights) {
   std::vector<at::Tensor> gradients;
@@ -115,9 +107,7 @@ Tensors Stage::optimizer_state() const {
 }
 
 void Stage::seed(c10::Device device, const MicroBatch& batch, std::size_t stream) const {
-  at::Generator generator = at::globalContext().defaultGenerator(device);
-  const std::scoped_lock lock(generator.mutex());
-  generator.set_current_seed(mix(mix(mix(mix(workload_.seed, 0), batch.step), batch.offset), stream));
+  seed_generator(device, mix(workload_.seed, RandomUse::layers, batch.step, batch.offset, stream));
 }
 
 Batch Stage::fetch(const MicroBatch& batch) const {

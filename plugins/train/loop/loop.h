@@ -9,6 +9,8 @@
 
 #include <ladon/job.h>
 
+#include "plugins/train/loop/interval.h"
+
 namespace ladon {
 class Checkpoint;
 class RunCheckpoints;
@@ -37,6 +39,21 @@ struct Validation {
   std::string summary;    ///< A line for the log.
 };
 
+/// How many passes over the training data were done before the latest step, and are done now.
+struct Epochs {
+  /// For epochs of `size` examples.
+  static Epochs after(std::int64_t examples, std::int64_t batch_size, std::int64_t size);
+
+  std::int64_t done() const { return static_cast<std::int64_t>(now); }
+  /// Whether the latest step completed an epoch whose number is a multiple of `every`.
+  bool has_just_ended_one(std::int64_t every = 1) const {
+    return done() / every > static_cast<std::int64_t>(before) / every;
+  }
+
+  double before = 0;
+  double now = 0;
+};
+
 /// What the loop trains.
 class Trainable : public Stateful {
  public:
@@ -45,6 +62,9 @@ class Trainable : public Stateful {
   /// Takes `count` steps after the `done` earlier ones, and returns the metrics that each one reports.
   virtual std::vector<Metrics> take_steps(std::int64_t done, std::int64_t count) = 0;
   virtual Validation validate(std::int64_t step) = 0;
+  virtual Epochs epochs() const { return {}; }
+  /// Whether the latest step was the last, though the plan has more.
+  virtual bool has_ended() const { return false; }
 
   /// Loads only what an evaluation needs. Training can go on only after another `load`.
   virtual void load_weights(const Checkpoint& checkpoint) = 0;
@@ -52,8 +72,9 @@ class Trainable : public Stateful {
   virtual Validation validate_again(std::int64_t step) { return validate(step); }
 };
 
-/// Code that the loop calls at fixed points. At each point the callbacks run in the order of the loop's list.
-class Callback : public Stateful {
+/// Code that the loop calls at fixed points. At each point the callbacks run in the order of the loop's list. A user's
+/// callbacks are TrainingCallbacks, which the Trainable calls.
+class LoopCallback : public Stateful {
  public:
   virtual void on_start(Loop&) {}
   /// Precedes each call of Trainable::take_steps, and the validation that may come first.
@@ -77,9 +98,11 @@ class Loop {
  public:
   struct Plan {
     std::int64_t steps = 0;
-    std::int64_t validate_every = 1;
+    Interval validate_every = 1;
     /// No call of Trainable::take_steps goes past a multiple of this, so that a checkpoint can be written there.
-    std::int64_t checkpoint_every = 1;
+    Interval checkpoint_every = 1;
+    /// Whether a new run validates its first weights, in a row of their own with the number 0.
+    bool validates_start = false;
     /// Normally steps are numbered from 1, a validation follows its step, and the last step has one. With this they are
     /// numbered from 0, a validation precedes its step, and a new run's first step has one.
     bool validates_first = false;
@@ -93,7 +116,7 @@ class Loop {
     std::optional<Validation> validation;
   };
 
-  Loop(Job& job, Plan plan, Trainable& trainable, std::vector<std::shared_ptr<Callback>> callbacks)
+  Loop(Job& job, Plan plan, Trainable& trainable, std::vector<std::shared_ptr<LoopCallback>> callbacks)
       : job_(job), plan_(std::move(plan)), trainable_(trainable), callbacks_(std::move(callbacks)) {}
 
   /// Loads the state of every part from checkpoints/last and returns that checkpoint, if the run has one.
@@ -108,6 +131,8 @@ class Loop {
   /// How many steps are done.
   std::int64_t step() const { return step_; }
   const Row& row() const { return row_; }
+  /// Whether the latest step completed such an interval.
+  bool has_reached(Interval interval) const;
   /// Whether a validation comes before the next step.
   bool validates_next() const;
 
@@ -123,14 +148,16 @@ class Loop {
   [[noreturn]] void interrupt(std::string_view line);
 
  private:
-  void notify(void (Callback::*event)(Loop&));
+  void notify(void (LoopCallback::*event)(Loop&));
+  bool is_past_last_step() const { return step_ >= plan_.steps || trainable_.has_ended(); }
   void take_steps();
   void validate();
+  void end_row();
 
   Job& job_;
   Plan plan_;
   Trainable& trainable_;
-  std::vector<std::shared_ptr<Callback>> callbacks_;
+  std::vector<std::shared_ptr<LoopCallback>> callbacks_;
   std::int64_t step_ = 0;
   Row row_;
   bool is_first_step_ = true;  // Of the whole run, so never after resuming.

@@ -1,6 +1,9 @@
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/mse_loss.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "plugins/train/metrics/classes.h"
 #include "plugins/train/targets.h"
 
 namespace ladon::train {
@@ -13,7 +16,13 @@ class MeanSquaredError final : public Objective {
   }
 
   Sums score(const at::Tensor& outputs, const at::Tensor& targets) const override {
-    return {at::mse_loss(outputs, targets, at::Reduction::Sum), targets.new_full({}, targets.numel()), {}};
+    // Broadcasting would compare each output of a column [n, 1] with each target of a row [n].
+    if (outputs.squeeze().sizes() != targets.squeeze().sizes()) {
+      throw Error(fmt::format("the outputs have the shape {}, but the targets {}", outputs.sizes().vec(),
+                              targets.sizes().vec()));
+    }
+    const at::Tensor wanted = targets.to(outputs.scalar_type()).reshape_as(outputs);
+    return {at::mse_loss(outputs, wanted, at::Reduction::Sum), wanted.new_full({}, wanted.numel()), {}};
   }
 };
 
@@ -26,8 +35,8 @@ class CrossEntropy final : public Objective {
   std::vector<std::string> statistics() const override { return {"accuracy"}; }
 
   Sums score(const at::Tensor& outputs, const at::Tensor& targets) const override {
-    const at::Tensor logits = outputs.flatten(0, -2);
-    const at::Tensor classes = targets.flatten();
+    if (targets.is_floating_point()) throw Error("cross-entropy needs classes as targets, and these are numbers");
+    const auto [logits, classes] = pair_with_classes(outputs, targets);
     const at::Tensor correct = logits.detach().argmax(1).eq(classes).sum();
     return {at::cross_entropy_loss(logits, classes, {}, at::Reduction::Sum, no_target),
             classes.ne(no_target).sum(),

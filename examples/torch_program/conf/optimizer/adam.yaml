@@ -1,2 +1,2 @@
-_target_: Adam
+_target_: ladon.train.Adam
 lr: 0.01

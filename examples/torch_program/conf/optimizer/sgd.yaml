@@ -1,2 +1,2 @@
-_target_: SGD
+_target_: ladon.train.Sgd
 lr: 0.05

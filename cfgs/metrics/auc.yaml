@@ -1,0 +1,2 @@
+auc:
+  _target_: ladon.train.Auc

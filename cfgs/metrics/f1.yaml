@@ -1,0 +1,3 @@
+f1:
+  _target_: ladon.train.F1
+  average: macro # or weighted, or binary

@@ -1,0 +1,180 @@
+#include <ATen/Context.h>
+#include <c10/util/accumulate.h>
+#include <fmt/format.h>
+
+#include <ladon/torch/random.h>
+#include <ladon/train/strategy.h>
+
+#include "plugins/train/data/build_data.h"
+#include "plugins/train/engines/data_parallel.h"
+#include "plugins/train/learner.h"
+#include "plugins/train/loop/draft.h"
+#include "plugins/train/messages.h"
+#include "plugins/train/module/datasets.h"
+#include "plugins/train/optim/optimizers.h"
+#include "plugins/train/sampler.h"
+#include "plugins/train/targets.h"
+
+namespace ladon::train {
+namespace {
+
+std::map<std::string, std::int64_t> weight_sizes(const std::vector<Layer>& layers) {
+  std::map<std::string, std::int64_t> sizes;
+  for (const Layer& layer : layers) {
+    for (const auto& [name, shape] : layer.weights) sizes[name] = c10::multiply_integers(shape);
+  }
+  return sizes;
+}
+
+// Trains a Model, which is a chain of layers, through the Engine of the config's `parallel`.
+class LayerLearner final : public Learner {
+ public:
+  LayerLearner(Job& job, const Settings& settings, FindWeights find_weights)
+      : Learner(job, settings),
+        optimizer_(build_optimizer(job, "optimizer")),
+        scheduler_(build_scheduler(job)),
+        strategy_(job.instantiate<Strategy>("parallel")),
+        objective_(build_objective()),
+        model_(job.instantiate<Model>("network")) {
+    const Config& config = job.config();
+    data_ = build_data(job);
+    refuse_what_needs_a_module();
+    LoadContext context{.find_weights = std::move(find_weights)};
+    if (!objective_ || is_squared_error(*objective_)) context.scalable_data = data_.get();
+    load_data(context);
+    if (objective_) {
+      blame(config["objective"], [&] { objective_->check(info_); });
+    } else {
+      objective_ = default_objective(info_);
+    }
+    objective_ = with_scaled_outputs(with_measurements(objective_, measurements_), context.output_scaling);
+    blame(config["network"], [&] { workload_.layers = model_->layers(info_); });
+
+    workload_.data = sample_ ? &*sample_ : data_.get();
+    workload_.objective = objective_.get();
+    workload_.optimizer = optimizer_.get();
+    workload_.dtype = settings.dtype;
+    workload_.batch_size = settings.batch_size;
+    workload_.micro_batch_size = settings.micro_batch_size;
+    workload_.clip_norm = settings.clip_norm;
+    workload_.seed = seed();
+    blame(config["parallel"], [&] { engine_ = strategy_->start(*group_, workload_); });
+    sampler_.emplace(info_.size(Split::train), settings.shuffle ? std::optional(seed()) : std::nullopt);
+  }
+
+  Epochs epochs() const override { return epochs_after(examples_seen_); }
+
+  std::int64_t count_weights() const override {
+    std::int64_t count = 0;
+    for (const auto& [name, size] : weight_sizes(workload_.layers)) count += size;
+    return count;
+  }
+
+  torch::nn::Module& module() override {
+    throw Error(fmt::format("this needs a torch::nn::Module, and {} is a chain of layers", target_at("network")));
+  }
+
+  Tensors weights() override {
+    if (dynamic_cast<const Replicated*>(strategy_.get()) != nullptr) return engine_->snapshot().weights;
+    throw Error(Diagnostic{
+        .message = fmt::format("this needs all weights in each rank, which {} does not give", target_at("parallel")),
+        .notes = {"choose parallel=ddp"}});
+  }
+
+  void start_schedulers(const Scheduler::Validations& validations) override {
+    blame(schedule_node(), [&] { scheduler_->start(validations); });
+  }
+
+  std::int64_t steps_per_call() const override { return engine_->steps_per_call(); }
+
+  std::vector<Metrics> take_steps(std::int64_t done, std::int64_t count) override {
+    const std::int64_t batch_size = settings_.batch_size;
+    std::vector<Step> steps;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::int64_t place = examples_seen_ + i * batch_size;
+      const Scheduler::Position position{done + i, total_steps(), epochs_after(place).done()};
+      const double rate = scheduler_->rate(optimizer_->learning_rate(), position);
+      steps.push_back({done + i + 1, rate, sampler_->take(place, batch_size)});
+    }
+    std::vector<Metrics> results = engine_->train(steps);
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      examples_seen_ += batch_size;
+      results[i]["lr"] = steps[i].rate;
+      results[i]["epoch"] = epochs().now;
+    }
+    return results;
+  }
+
+  void observe(const Metrics& validation) override {
+    blame(schedule_node(), [&] { scheduler_->observe(validation); });
+  }
+
+ private:
+  std::string target_at(std::string_view key) const { return job_.config()[key].get<std::string>("_target_"); }
+  Config schedule_node() const { return job_.config().find("schedule").value_or(job_.config()); }
+  Epochs epochs_after(std::int64_t examples) const {
+    return Epochs::after(examples, settings_.batch_size, info_.size(Split::train));
+  }
+
+  void refuse_what_needs_a_module() const {
+    const auto refuse = [&](std::string_view key) {
+      throw job_.config()[key].error(fmt::format(
+          "this needs a torch::nn::Module as the network, and {} is a chain of layers", target_at("network")));
+    };
+    if (dynamic_cast<const Datasets*>(data_.get()) != nullptr) refuse("data");
+    if (!named_entries(job_, "optimizers").empty()) refuse("optimizers");
+    if (!settings_.freeze.empty()) refuse("trainer.freeze");
+  }
+
+  Metrics evaluate_first(Split split, std::int64_t examples) override { return engine_->evaluate(split, examples); }
+
+  void load_initial_weights() override {
+    at::manual_seed(derive_seed(seed(), "weights"));
+    engine_->restore({model_->initial_weights(), {}, {}});
+  }
+
+  void store(CheckpointDraft& draft) override {
+    const Snapshot snapshot = engine_->snapshot();
+    if (job_.rank() != 0) return;
+    draft.state.set("examples_seen", examples_seen_);
+    draft.parts["model"] = model_->to_stored(snapshot.weights);
+    draft.parts["optimizer"] = snapshot.optimizer;
+    if (!snapshot.engine.empty()) draft.parts["engine"] = snapshot.engine;
+    if (const Tensors state = scheduler_->state(); !state.empty()) draft.parts["schedule"] = state;
+  }
+
+  void restore(const Checkpoint& checkpoint, Scope scope) override {
+    Snapshot snapshot{.weights = model_->from_stored(checkpoint.read("model"))};
+    const auto known = weight_sizes(workload_.layers);
+    for (const auto& [name, tensor] : snapshot.weights) {
+      if (!known.contains(name)) throw Error(fmt::format("the model has no use for the tensor '{}'", name));
+    }
+    if (scope == Scope::everything) {
+      snapshot.optimizer = read_if_present(checkpoint, "optimizer");
+      snapshot.engine = read_if_present(checkpoint, "engine");
+      scheduler_->restore(read_if_present(checkpoint, "schedule"));
+      examples_seen_ = checkpoint.state().get<std::int64_t>("examples_seen");
+    }
+    engine_->restore(snapshot);
+  }
+
+  Checkpoint::Files network_files() const override { return model_->files(); }
+
+  std::shared_ptr<Optimizer> optimizer_;
+  std::shared_ptr<Scheduler> scheduler_;
+  std::shared_ptr<Strategy> strategy_;
+  std::shared_ptr<Objective> objective_;
+  std::shared_ptr<Model> model_;
+  Workload workload_;
+  std::unique_ptr<Engine> engine_;
+  std::optional<Sampler> sampler_;
+  std::int64_t examples_seen_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Learner> make_layer_learner(Job& job, const Settings& settings, FindWeights find_weights) {
+  return std::make_unique<LayerLearner>(job, settings, std::move(find_weights));
+}
+
+}  // namespace ladon::train

@@ -1,0 +1,173 @@
+#include <numeric>
+
+#include <ATen/Context.h>
+#include <fmt/format.h>
+
+#include <ladon/progress.h>
+#include <ladon/torch/random.h>
+#include <ladon/train/own_loop.h>
+
+#include "plugins/train/data/build_data.h"
+#include "plugins/train/engines/data_parallel.h"
+#include "plugins/train/learner.h"
+#include "plugins/train/loop/draft.h"
+#include "plugins/train/messages.h"
+#include "plugins/train/module/feed.h"
+#include "plugins/train/module/module_step.h"
+
+namespace ladon::train {
+namespace {
+
+// Trains a Network, which is a torch::nn::Module. Each rank holds the whole of it.
+class ModuleLearner final : public Learner {
+ public:
+  ModuleLearner(Job& job, const Settings& settings, FindWeights find_weights)
+      : Learner(job, settings), strategy_(build_strategy()), objective_(build_objective()) {
+    if (settings.dtype != c10::kFloat) {
+      throw job.config()["trainer.dtype"].error("a module computes in its own dtype, so this must be float32");
+    }
+    start_data(std::move(find_weights));
+
+    at::manual_seed(derive_seed(seed(), "weights"));
+    network_ = job.instantiate<Network>("network");
+    module_ = network_->module();
+    move_module(*module_, device());
+    replicas_.emplace(*group_, *module_, strategy_->bucket_mb);
+    optimizers_.emplace(job, freeze());
+    step_.emplace(ModuleStep::Parts{job, *network_, *replicas_, *optimizers_, measurements_, objective_.get(), device(),
+                                    seed(), settings.clip_norm});
+  }
+
+  std::optional<std::int64_t> epoch_size() const override { return feed_->size(); }
+  Epochs epochs() const override { return feed_->epochs(); }
+
+  std::int64_t count_weights() const override {
+    std::int64_t count = 0;
+    for (const ModuleParameter& parameter : parameters_of(*module_)) count += parameter.tensor.numel();
+    return count;
+  }
+
+  torch::nn::Module& module() override { return *module_; }
+  Tensors weights() override { return module_state(*module_); }
+
+  void start_schedulers(const Scheduler::Validations& validations) override { optimizers_->start(validations); }
+  void start_epoch(Trainer& trainer) override { feed_->start_epoch(trainer); }
+
+  std::vector<Metrics> take_steps(std::int64_t done, std::int64_t) override {
+    const Scheduler::Position position{done, total_steps(), epochs().done()};
+    Tally tally;
+    step_->train(position, feed_->take(), first_in_batch_, tally);
+    Metrics metrics = tally.means(*group_);
+    for (const Optimizers::Named& each : optimizers_->select("")) {
+      metrics[metric_of(each.name, "lr")] = each.scheduler->rate(each.updater.base_rate(), position);
+    }
+    metrics["epoch"] = epochs().now;
+    return {metrics};
+  }
+
+  void observe(const Metrics& validation) override { optimizers_->observe(validation); }
+
+ private:
+  std::shared_ptr<Replicated> build_strategy() const {
+    const Config& config = job_.config();
+    auto strategy = std::dynamic_pointer_cast<Replicated>(job_.instantiate<Strategy>("parallel"));
+    if (!strategy) {
+      throw config["parallel"].error(
+          fmt::format("{} trains a chain of layers, and {} is a torch::nn::Module, which cannot be divided into stages",
+                      config.get<std::string>("parallel._target_"), config.get<std::string>("network._target_")),
+          {"choose parallel=ddp, or write the network as a ladon::train::Model"});
+    }
+    blame(config["parallel"], [&] { require_example_for_each_rank(settings_.batch_size, *group_); });
+    return strategy;
+  }
+
+  std::int64_t pass_size() const {
+    return settings_.micro_batch_size.value_or((settings_.batch_size + group_->size() - 1) / group_->size());
+  }
+
+  void start_data(FindWeights find_weights) {
+    const Config& config = job_.config();
+    at::manual_seed(derive_seed(seed(), "data"));  // A data set that draws its examples at once is alike in all ranks.
+    data_ = build_data(job_);
+    const auto* sets = dynamic_cast<const Datasets*>(data_.get());
+    LoadContext context{.find_weights = std::move(find_weights)};
+    if (sets != nullptr) {
+      blame(config["data"], [&] { load_data(context); });
+    } else {
+      load_data(context);
+      if (objective_) blame(config["objective"], [&] { objective_->check(info_); });
+    }
+    reader_.emplace(*data_, config["data"], seed());
+
+    Feed::Plan plan{settings_.batch_size, passes_of(*group_, settings_.batch_size, pass_size()), settings_.shuffle,
+                    seed()};
+    first_in_batch_ = plan.passes.front().first;
+    const auto* renewed = sets != nullptr ? std::get_if<std::shared_ptr<RenewedDataset>>(&sets->train) : nullptr;
+    feed_ = renewed != nullptr ? make_renewed_feed(*renewed, config["data.train"], device(), std::move(plan))
+                               : make_numbered_feed(*reader_, info_.size(Split::train), std::move(plan));
+  }
+
+  // Returns the other parameters.
+  std::vector<ModuleParameter> freeze() const {
+    std::vector<ModuleParameter> parameters = parameters_of(*module_);
+    if (settings_.freeze.empty()) return parameters;
+    blame(job_.config()["trainer.freeze"], [&] {
+      for (const ModuleParameter& frozen : matching(parameters, settings_.freeze)) {
+        frozen.tensor.requires_grad_(false);
+        std::erase_if(parameters, [&](const ModuleParameter& each) { return each.name() == frozen.name(); });
+      }
+      if (parameters.empty() && settings_.mode == Mode::train) throw Error("this leaves no parameter to train");
+    });
+    return parameters;
+  }
+
+  Metrics evaluate_first(Split split, std::int64_t examples) override {
+    const EvaluationMode evaluating(*module_);
+    const std::vector<Span> passes = passes_of(*group_, examples, pass_size());
+    Progress progress("Evaluating", passes.size());
+    Tally tally;
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      std::vector<std::int64_t> chosen(static_cast<std::size_t>(passes[i].count));
+      std::iota(chosen.begin(), chosen.end(), passes[i].first);
+      if (sample_) chosen = sample_->originals(split, chosen);
+      step_->evaluate(reader_->read(split, chosen, passes[i].first), passes[i].first, tally);
+      if (group_->rank() == 0) progress.update(i + 1);
+    }
+    replicas_->share_buffers();  // A module may change them in an evaluation too.
+    return tally.means(*group_);
+  }
+
+  void load_initial_weights() override {}
+
+  void store(CheckpointDraft& draft) override {
+    feed_->save(draft);
+    optimizers_->save(draft);
+    draft.parts["model"] = module_state(*module_);
+  }
+
+  void restore(const Checkpoint& checkpoint, Scope scope) override {
+    load_module_state(*module_, checkpoint.read("model"));
+    if (scope == Scope::weights) return;
+    optimizers_->load(checkpoint);
+    feed_->load(checkpoint);
+  }
+
+  std::shared_ptr<Replicated> strategy_;
+  std::shared_ptr<Objective> objective_;
+  std::optional<BatchReader> reader_;
+  std::unique_ptr<Feed> feed_;
+  std::int64_t first_in_batch_ = 0;  // The place of this rank's first example.
+  std::shared_ptr<Network> network_;
+  std::shared_ptr<torch::nn::Module> module_;
+  std::optional<Replicas> replicas_;
+  std::optional<Optimizers> optimizers_;
+  std::optional<ModuleStep> step_;
+};
+
+}  // namespace
+
+std::unique_ptr<Learner> make_module_learner(Job& job, const Settings& settings, FindWeights find_weights) {
+  return std::make_unique<ModuleLearner>(job, settings, std::move(find_weights));
+}
+
+}  // namespace ladon::train

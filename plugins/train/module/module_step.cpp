@@ -1,0 +1,193 @@
+#include "plugins/train/module/module_step.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <ATen/ops/_foreach_mul.h>
+#include <ATen/ops/_foreach_norm.h>
+#include <ATen/ops/stack.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "plugins/train/failures.h"
+#include "plugins/train/messages.h"
+#include "plugins/train/seeding.h"
+#include "plugins/train/targets.h"
+
+namespace ladon::train {
+namespace {
+
+// A callback may change which parameters require a gradient, so this is asked for each update.
+std::vector<at::Tensor> trained_by(std::span<const Optimizers::Named> optimizers) {
+  std::vector<at::Tensor> tensors;
+  for (const Optimizers::Named& optimizer : optimizers) {
+    for (const ModuleParameter& parameter : optimizer.updater.parameters()) {
+      if (parameter.tensor.requires_grad()) tensors.push_back(parameter.tensor);
+    }
+  }
+  return tensors;
+}
+
+void drop_gradients(const std::vector<at::Tensor>& parameters) {
+  for (const at::Tensor& parameter : parameters) parameter.mutable_grad().reset();
+}
+
+}  // namespace
+
+void ModuleStep::train(const Scheduler::Position& position, std::vector<NamedBatch> passes, std::int64_t offset,
+                       Tally& tally) {
+  position_ = position;
+  run(std::move(passes), offset, tally);
+  if (!std::exchange(has_trained_, true) && parts_.objective != nullptr && !has_scored_) {
+    warn_once(parts_.job, "The config's objective is not used, since the module's step does not call score");
+  }
+}
+
+void ModuleStep::evaluate(NamedBatch pass, std::int64_t offset, Tally& tally) {
+  position_.reset();
+  run({std::move(pass)}, offset, tally);
+}
+
+void ModuleStep::run(std::vector<NamedBatch> passes, std::int64_t offset, Tally& tally) {
+  passes_ = std::move(passes);
+  offset_ = offset;
+  tally_ = &tally;
+  losses_ = 0;
+  blame_libtorch_failure(node_, at_step(number()), [&] {
+    for (NamedBatch& pass : passes_) {
+      for (auto& [name, tensor] : pass.tensors) tensor = tensor.to(parts_.device);
+    }
+    seed_generators(parts_.device, mix(parts_.seed, RandomUse::step, number(), losses_));
+    parts_.network.step(*this);
+    if (is_training() && losses_ == 0) throw Error("the module's step did not call minimize");
+  });
+  passes_.clear();
+}
+
+void ModuleStep::minimize(std::string_view optimizer, const LossFunction& loss) {
+  if (pass_ != nullptr) throw Error("minimize was called inside a loss function");
+  const std::span<Optimizers::Named> optimizers = parts_.optimizers.select(optimizer);
+  const std::vector<at::Tensor> parameters = is_training() ? trained_by(optimizers) : std::vector<at::Tensor>();
+  drop_gradients(parameters);  // The user's code may have left some.
+  if (is_training()) parts_.replicas.watch(parameters);
+  ++losses_;
+
+  double count = 0;
+  std::int64_t offset = offset_;
+  for (const NamedBatch& pass : passes_) {
+    const Loss summed = summed_loss(loss, pass, offset);
+    offset += pass.size;
+    count += *summed.count;
+    if (is_training() && &pass == &passes_.back()) {
+      count = parts_.replicas.average(summed.value, parameters, count);
+    } else if (is_training()) {
+      Replicas::accumulate(summed.value, parameters);
+    }
+    tally_->add(metric_of(optimizer, "loss"), summed.value.item<double>(), *summed.count);
+  }
+
+  seed_generators(parts_.device, mix(parts_.seed, RandomUse::step, number(), losses_));
+  if (!is_training()) return;
+  if (count == 0) throw Error("the batch has no target to learn from");
+  report_unused(optimizers);
+  const double norm = update(optimizers, parameters, count);
+  if (parts_.job.rank() == 0) tally_->add(metric_of(optimizer, "gradient_norm"), norm, 1);
+  drop_gradients(parameters);
+}
+
+Loss ModuleStep::summed_loss(const LossFunction& loss, const NamedBatch& pass, std::int64_t offset) {
+  seed_generators(parts_.device, mix(parts_.seed, RandomUse::pass, number(), losses_, offset));
+  std::optional<Loss> given;
+  pass_ = &pass;
+  blame_failure(node_, at_step(number()), [&] { given = loss(pass); });
+  pass_ = nullptr;
+  if (!given->value.defined()) throw Error("the loss is an undefined tensor");
+  if (given->value.numel() != 1) {
+    throw Error(fmt::format("the loss must be one number, and has the shape {}", given->value.sizes().vec()));
+  }
+  const at::Tensor value = given->value.squeeze();
+  return given->count ? Loss(value, *given->count) : Loss(value.mul(pass.size), static_cast<double>(pass.size));
+}
+
+// The gradients and the count are both averaged over the ranks, so their quotient equals that of their sums.
+double ModuleStep::update(std::span<Optimizers::Named> optimizers, const std::vector<at::Tensor>& parameters,
+                          double count) {
+  const c10::NoGradGuard no_grad;
+  std::vector<at::Tensor> gradients;
+  for (const at::Tensor& parameter : parameters) {
+    if (parameter.grad().defined()) gradients.push_back(parameter.mutable_grad() = parameter.grad().to_dense());
+  }
+  double norm = 0;
+  if (!gradients.empty()) {
+    norm = at::stack(at::_foreach_norm(gradients)).to(at::kDouble).norm().item<double>() / count;
+    const double clip = parts_.clip_norm ? std::min(1.0, *parts_.clip_norm / (norm + 1e-6)) : 1;  // As in PyTorch.
+    at::_foreach_mul_(gradients, clip / count);
+  }
+  for (Optimizers::Named& optimizer : optimizers) {
+    const double rate = optimizer.scheduler->rate(optimizer.updater.base_rate(), *position_);
+    blame_failure(optimizer.node, at_step(number()), [&] { optimizer.updater.update(rate); });
+  }
+  return norm;
+}
+
+void ModuleStep::report_unused(std::span<const Optimizers::Named> optimizers) {
+  std::vector<std::string> names;
+  bool has_gradient = false;
+  for (const Optimizers::Named& optimizer : optimizers) {
+    for (const ModuleParameter& parameter : optimizer.updater.parameters()) {
+      if (!parameter.tensor.requires_grad()) continue;
+      has_gradient = has_gradient || parameter.tensor.grad().defined();
+      if (parameter.tensor.grad().defined() || !reported_unused_.insert(parameter.name()).second) continue;
+      names.push_back(parameter.name());
+    }
+  }
+  // Later on, a batch that needs no parameter must not end a long run.
+  if (!has_gradient && number() == 1) {
+    throw Error(Diagnostic{.message = "the loss depends on none of the parameters that it should train",
+                           .notes = {"look for a detach, a NoGradGuard, or a submodule without register_module"}});
+  }
+  if (names.empty()) return;
+  warn_once(parts_.job, fmt::format("At step {} these parameters got no gradient, and were left alone: {}", number(),
+                                    fmt::join(names, ", ")));
+}
+
+const Objective& ModuleStep::objective_for(const at::Tensor& targets) {
+  static const auto for_numbers = default_objective({.task = Task::regression});
+  static const auto for_classes = default_objective({.task = Task::classification});
+  if (parts_.objective != nullptr) return *parts_.objective;
+  return targets.is_floating_point() ? *for_numbers : *for_classes;
+}
+
+Loss ModuleStep::score(const at::Tensor& outputs, const at::Tensor& targets) {
+  has_scored_ = true;
+  const Objective& objective = objective_for(targets);
+  const at::Tensor precise = outputs.to(at::promote_types(outputs.scalar_type(), at::kFloat));
+  measure("", precise, targets);
+  const Objective::Sums sums = objective.score(precise, targets);
+  const std::vector<std::string> names = objective.statistics();
+  if (sums.statistics.size() != names.size()) {
+    throw Error(fmt::format("the objective names {} statistics, but gave {}", names.size(), sums.statistics.size()));
+  }
+  const auto count = sums.count.item<double>();
+  for (std::size_t i = 0; i < names.size(); ++i) tally_->add(names[i], sums.statistics[i].item<double>(), count);
+  return {sums.loss, count};
+}
+
+void ModuleStep::measure(std::string_view metric, const at::Tensor& outputs, const at::Tensor& targets) {
+  parts_.measurements.add(metric, outputs, targets);
+}
+
+void ModuleStep::log(const std::string& name, double value) {
+  bool is_taken = name.empty() || name == "step" || name == "epoch";
+  for (const char* metric : {"loss", "gradient_norm", "lr"}) {
+    const auto reports_it = [&](const Optimizers::Named& each) { return name == metric_of(each.name, metric); };
+    is_taken = is_taken || name == metric || std::ranges::any_of(parts_.optimizers.select(""), reports_it);
+  }
+  if (is_taken) throw Error(fmt::format("cannot log '{}': the trainer keeps that name for itself", name));
+  double examples = 0;
+  for (const NamedBatch& pass : passes_)
+    examples += pass_ == nullptr || pass_ == &pass ? static_cast<double>(pass.size) : 0;
+  tally_->add(name, value * examples, examples);
+}
+
+}  // namespace ladon::train

@@ -1,0 +1,87 @@
+#include "plugins/train/module/replicas.h"
+
+#include <algorithm>
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/full.h>
+
+namespace ladon::train {
+namespace {
+
+std::vector<const c10::TensorImpl*> identities_of(const std::vector<at::Tensor>& tensors) {
+  std::vector<const c10::TensorImpl*> identities;
+  for (const at::Tensor& tensor : tensors) identities.push_back(tensor.unsafeGetTensorImpl());
+  std::ranges::sort(identities);
+  return identities;
+}
+
+at::Tensor count_on(c10::Device device, double count) {
+  return at::full({1}, count, at::TensorOptions(device).dtype(at::kFloat));
+}
+
+// Bytes let tensors of any dtype travel in one message.
+void broadcast_together(TorchGroup& group, const std::vector<at::Tensor>& tensors) {
+  if (group.size() == 1 || tensors.empty()) return;
+  const c10::NoGradGuard no_grad;
+  std::vector<at::Tensor> dense;
+  std::vector<at::Tensor> bytes;
+  for (const at::Tensor& tensor : tensors) {
+    dense.push_back(at::empty(tensor.sizes(), tensor.options()).copy_(tensor));
+    bytes.push_back(dense.back().view(-1).view(at::kByte));
+  }
+  const at::Tensor message = at::cat(bytes);
+  group.broadcast_from(0, message);
+  if (group.rank() == 0) return;
+  std::int64_t start = 0;
+  for (std::size_t i = 0; i < tensors.size(); start += bytes[i++].numel()) {
+    bytes[i].copy_(message.narrow(0, start, bytes[i].numel()));
+    tensors[i].copy_(dense[i]);
+  }
+}
+
+}  // namespace
+
+Replicas::Averager::Averager(TorchGroup& group, const std::vector<at::Tensor>& parameters, std::int64_t bucket_bytes)
+    : identities(identities_of(parameters)),
+      gradients(group, parameters, count_on(group.device(), 0), bucket_bytes, GradientAverager::Unused::allowed) {}
+
+Replicas::Replicas(TorchGroup& group, torch::nn::Module& module, double bucket_mb)
+    : group_(group), module_(module), bucket_bytes_(static_cast<std::int64_t>(bucket_mb * (1 << 20))) {
+  for (const ModuleParameter& parameter : parameters_of(module)) broadcast_together(group, {parameter.tensor});
+  share_buffers();
+}
+
+void Replicas::watch(const std::vector<at::Tensor>& parameters) {
+  if (group_.size() > 1) averager_for(parameters);
+}
+
+void Replicas::accumulate(const at::Tensor& loss, const std::vector<at::Tensor>& parameters) {
+  if (!loss.requires_grad() || parameters.empty()) return;
+  loss.backward({}, /*retain_graph=*/false, /*create_graph=*/false, parameters);
+}
+
+double Replicas::average(const at::Tensor& loss, const std::vector<at::Tensor>& parameters, double count) {
+  if (group_.size() == 1) {
+    accumulate(loss, parameters);
+    return count;
+  }
+  const at::Tensor mean_count = averager_for(parameters).backward(loss, count_on(group_.device(), count));
+  share_buffers();
+  return mean_count.item<double>();
+}
+
+void Replicas::share_buffers() {
+  if (group_.size() > 1) broadcast_together(group_, buffers_of(module_));
+}
+
+GradientAverager& Replicas::averager_for(const std::vector<at::Tensor>& parameters) {
+  const std::vector<const c10::TensorImpl*> wanted = identities_of(parameters);
+  const auto known = std::ranges::find(averagers_, wanted, &Averager::identities);
+  if (known != averagers_.end()) return known->gradients;
+  const auto is_wanted = [&](const c10::TensorImpl* identity) { return std::ranges::binary_search(wanted, identity); };
+  averagers_.remove_if([&](const Averager& other) { return std::ranges::any_of(other.identities, is_wanted); });
+  return averagers_.emplace_back(group_, parameters, bucket_bytes_).gradients;
+}
+
+}  // namespace ladon::train

@@ -1,0 +1,50 @@
+#include "plugins/train/optim/updater.h"
+
+#include <map>
+
+#include <ATen/ops/scalar_tensor.h>
+#include <c10/core/GradMode.h>
+
+namespace ladon::train {
+
+Updater::Updater(std::shared_ptr<Optimizer> rule, std::vector<ModuleParameter> parameters)
+    : rule_(std::move(rule)), parameters_(std::move(parameters)), histories_(parameters_.size()) {}
+
+void Updater::update(double rate) {
+  const c10::NoGradGuard no_grad;
+  // One call of the rule has one count of updates, and its fused kernels take one dtype.
+  std::map<std::pair<std::int64_t, c10::ScalarType>, std::vector<Optimizer::Parameter>> calls;
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    const at::Tensor& weight = parameters_[i].tensor;
+    if (!weight.grad().defined()) continue;
+    History& history = histories_[i];
+    if (history.updates++ == 0) history.state = rule_->initial_state(weight.detach());
+    calls[{history.updates, weight.scalar_type()}].push_back(
+        {parameters_[i].name(), weight, weight.grad().to_dense(), history.state});
+  }
+  for (const auto& [kind, parameters] : calls) rule_->update(parameters, kind.first, rate);
+}
+
+Tensors Updater::state() const {
+  Tensors state;
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    if (histories_[i].updates == 0) continue;
+    const std::string prefix = parameters_[i].name() + '/';
+    state[prefix + "updates"] = at::scalar_tensor(histories_[i].updates, at::kLong);
+    for (const auto& [name, tensor] : histories_[i].state) state[prefix + name] = tensor;
+  }
+  return state;
+}
+
+void Updater::restore(const Tensors& state) {
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    const std::string prefix = parameters_[i].name() + '/';
+    History& history = histories_[i] = {};
+    if (!state.contains(prefix + "updates")) continue;
+    history.updates = require_tensor(state, prefix + "updates", {}).item<std::int64_t>();
+    history.state = rule_->initial_state(parameters_[i].tensor.detach());
+    for (const auto& [name, tensor] : history.state) tensor.copy_(require_tensor(state, prefix + name, tensor.sizes()));
+  }
+}
+
+}  // namespace ladon::train
