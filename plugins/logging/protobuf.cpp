@@ -53,10 +53,15 @@ Proto& Proto::text(int field, std::string_view value) {
   return *this;
 }
 
-std::optional<std::string_view> first_message(std::string_view bytes, int field) {
+std::optional<std::string_view> take_message(std::string_view& bytes, int field) {
   const std::optional<std::uint64_t> length = take_varint(bytes, key(field, Wire::counted));
-  return length ? std::optional(bytes.substr(0, *length)) : std::nullopt;
+  if (!length) return std::nullopt;
+  const std::string_view message = bytes.substr(0, *length);
+  bytes.remove_prefix(message.size());
+  return message;
 }
+
+std::optional<std::string_view> first_message(std::string_view bytes, int field) { return take_message(bytes, field); }
 
 std::optional<std::int64_t> first_integer(std::string_view bytes, int field) {
   const std::optional<std::uint64_t> value = take_varint(bytes, key(field, Wire::varint));

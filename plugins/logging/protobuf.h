@@ -37,5 +37,7 @@ class Proto {
 
 std::optional<std::string_view> first_message(std::string_view bytes, int field);
 std::optional<std::int64_t> first_integer(std::string_view bytes, int field);
+/// As first_message, and `bytes` then starts behind the field.
+std::optional<std::string_view> take_message(std::string_view& bytes, int field);
 
 }  // namespace ladon::logging

@@ -1,4 +1,5 @@
-// Writes a run as the wandb client does in its offline mode. `wandb sync` uploads it.
+// Writes a run as the wandb client does in its offline mode. `wandb sync` uploads it. A live run is written
+// all the same, and its rows are also handed to the client.
 
 #include <algorithm>
 #include <chrono>
@@ -17,6 +18,7 @@
 #include "core/text/text.h"
 #include "plugins/logging/loggers.h"
 #include "plugins/logging/protobuf.h"
+#include "plugins/logging/wandb_client.h"
 #include "plugins/logging/wandb_file.h"
 
 namespace ladon::logging {
@@ -48,15 +50,26 @@ std::string json_number(double number) {
   return fmt::format("{}", number);
 }
 
+/// JSON has line breaks only between its tokens.
+std::string json_line(const Value& value) {
+  std::string json = to_json(value);
+  std::erase(json, '\n');
+  return json;
+}
+
 void add_item(Proto& owner, const std::string& key, const std::string& json) {
   owner.message(item::list, Proto().text(item::key, key).text(item::json, json));
 }
 
+Proto items_of(const Metrics& metrics) {
+  Proto items;
+  for (const auto& [name, value] : metrics) add_item(items, name, json_number(value));
+  return items;
+}
+
 /// A record that sets these values of the summary, and leaves the others.
 std::string summary_update(const Metrics& metrics) {
-  Proto summary;
-  for (const auto& [name, value] : metrics) add_item(summary, name, json_number(value));
-  return Proto().message(record::summary, summary).bytes();
+  return Proto().message(record::summary, items_of(metrics)).bytes();
 }
 
 std::optional<std::string> wandb_variable(const char* name) {
@@ -69,6 +82,16 @@ std::optional<std::int64_t> step_of(std::string_view stored) {
   const auto row = first_message(stored, record::history);
   const auto step = row ? first_message(*row, history::step) : std::nullopt;
   return step ? first_integer(*step, history::step_number) : std::nullopt;
+}
+
+/// The items of a row or a summary that this file has written, as a JSON object.
+std::string items_as_json(std::string_view items) {
+  std::vector<std::string> members;
+  while (auto entry = take_message(items, item::list)) {
+    const std::string name(take_message(*entry, item::key).value_or(""));
+    members.push_back(fmt::format("{}: {}", json_line(name), take_message(*entry, item::json).value_or("null")));
+  }
+  return "{" + text::join(members, ", ") + "}";
 }
 
 /// What stays the same when a run is resumed. It is kept beside the job's other files, so that it is moved aside
@@ -114,6 +137,8 @@ class Wandb final : public MetricsLogger {
     std::optional<std::string> name;
     std::optional<std::string> entity;
     std::vector<std::string> tags;
+    bool live = false;
+    double wait_s = 60;
   };
 
   /// What the config leaves open comes from the wandb client's variables.
@@ -133,6 +158,7 @@ class Wandb final : public MetricsLogger {
       throw ArgumentError("project", "W&B takes a name of 1 to 128 characters, with none of / \\ # ? % :");
     if (!std::ranges::all_of(options_.tags, [&](const std::string& tag) { return has_up_to(tag, 64); }))
       throw ArgumentError("tags", "W&B takes tags of 1 to 64 characters");
+    if (!(options_.wait_s >= 0)) throw ArgumentError("wait_s", "expected a number of seconds, 0 or more");
   }
 
   void start(const Run& run) override {
@@ -148,12 +174,22 @@ class Wandb final : public MetricsLogger {
       });
     file_.emplace(file, records);
     identity_.write(run.folder);
-    fs::remove(file.string() + ".synced");  // wandb's mark that there is nothing more to upload.
-    log::info(fmt::format("To upload the metrics to Weights & Biases: wandb sync {}", file.parent_path().string()));
+    fs::remove(synced_mark());
+    const std::string sync = "wandb sync " + text::shell_quote(file.parent_path().string());
+    if (options_.live) {
+      client_.emplace(run.folder / "wandb" / "live",
+                      "Every row is kept. To upload them once the job has ended: " + sync);
+      client_->send(init_arguments(run));
+    } else {
+      log::info("To upload the metrics to Weights & Biases: " + sync);
+    }
   }
 
   void log(std::int64_t step, const Metrics& metrics) override {
-    if (!step_) drop_rows_from(step);
+    if (!step_) {
+      drop_rows_from(step);
+      send_earlier_rows();
+    }
     if (step_ == step) {
       file_->remove_last();  // W&B takes one row for a step.
     } else {
@@ -169,13 +205,31 @@ class Wandb final : public MetricsLogger {
     row.message(history::step, Proto().integer(history::step_number, step));
     for (const auto& [name, value] : row_) add_item(row, name, json_number(value));
     // With each row, so that a job that is killed has a summary too.
-    file_->add({Proto().message(record::history, row).bytes(), summary_update(row_)});
+    const std::string stored = Proto().message(record::history, row).bytes();
+    file_->add({stored, summary_update(row_)});
+    send_row(stored);
   }
 
-  /// A job that was stopped has no exit, so wandb does not count its upload as the last.
   void finish(Outcome outcome, const Metrics& results) override {
     file_->add({summary_update(results)});
-    if (outcome == Outcome::stopped) return;
+    // A job that was stopped has no exit, so wandb does not count its upload as the last.
+    if (outcome != Outcome::stopped) add_exit(outcome);
+    fs::remove(synced_mark());
+    if (!client_) return;
+
+    if (!step_) send_earlier_rows();
+    const char* name = outcome == Outcome::finished ? "finished" : outcome == Outcome::failed ? "failed" : "stopped";
+    client_->send(fmt::format(R"({{"outcome": "{}", "results": {}}})", name, items_as_json(items_of(results).bytes())));
+    const std::chrono::duration<double> wait(options_.wait_s);
+    if (client_->await_upload(outcome == Outcome::finished ? wait : std::min(wait, WandbClient::short_wait)))
+      write_file(synced_mark(), "");
+  }
+
+ private:
+  /// `wandb sync` skips a run with this file. It writes one after each upload, even if the job is still running.
+  fs::path synced_mark() const { return file_->path().string() + ".synced"; }
+
+  void add_exit(Outcome outcome) {
     Proto exit;
     exit.integer(exit_code, outcome == Outcome::failed ? 1 : 0)
         .integer(exit_runtime, std::chrono::floor<std::chrono::seconds>(Clock::now() - identity_.started).count());
@@ -183,7 +237,30 @@ class Wandb final : public MetricsLogger {
     file_->add({Proto().message(record::exit, exit).bytes(), Proto().message(record::final, Proto()).bytes()});
   }
 
- private:
+  std::string init_arguments(const Run& job) const {
+    using Name = Codec<std::optional<std::string>>;
+    return json_line(Map{{"id", identity_.id},
+                         {"entity", Name::write(options_.entity)},
+                         {"project", *options_.project},
+                         {"group", Name::write(options_.group)},
+                         {"name", options_.name.value_or(job.name)},
+                         {"tags", List(options_.tags.begin(), options_.tags.end())},
+                         {"config", job.config}});
+  }
+
+  /// Passes over a record that is no row.
+  void send_row(std::string_view stored) {
+    auto row = first_message(stored, record::history);
+    if (client_ && row && take_message(*row, history::step))
+      client_->send(fmt::format(R"({{"row": {}}})", items_as_json(*row)));
+  }
+
+  /// The server may lack some, if an earlier start was killed, was offline or could not reach it.
+  void send_earlier_rows() {
+    if (!client_) return;
+    for (const std::string& stored : WandbFile::read(file_->path())) send_row(stored);
+  }
+
   std::string describe_run(const Run& job) const {
     Proto config;
     for (const auto& [name, node] : Config(job.config).items()) add_item(config, name, to_json(node.written()));
@@ -212,6 +289,7 @@ class Wandb final : public MetricsLogger {
   std::optional<WandbFile> file_;
   std::optional<std::int64_t> step_;
   Metrics row_;
+  std::optional<WandbClient> client_;
 };
 
 void describe(Fields& field, Wandb::Options& options) {
@@ -220,6 +298,8 @@ void describe(Fields& field, Wandb::Options& options) {
   field("name", options.name).help("The run's name; null: WANDB_NAME, the config's name, or the run folder's");
   field("entity", options.entity).help("The user or team; null: WANDB_ENTITY, or the one who uploads");
   field("tags", options.tags).help("Labels to filter runs by; none: WANDB_TAGS");
+  field("live", options.live).help("Upload the rows while the job runs, through the official client");
+  field("wait_s", options.wait_s).help("How long a finished job waits for the rest of a live upload");
 }
 
 }  // namespace
@@ -227,7 +307,7 @@ void describe(Fields& field, Wandb::Options& options) {
 void add_wandb(Registry& registry) {
   registry.add<MetricsLogger, Wandb>("ladon.logging.Wandb")
       .alias("wandb")
-      .help("Writes the config and the metrics as an offline run of Weights & Biases, for `wandb sync`");
+      .help("Writes the config and the metrics as a run of Weights & Biases, for `wandb sync` or live");
 }
 
 }  // namespace ladon::logging
