@@ -111,8 +111,8 @@ class Invocation {
       return resume_sweep(folder, {overrides_, line_.command, line_.job, line_.rerun}, program_options(), runnable_);
     // A sweep's job is resumed through its sweep, which would otherwise not learn of the result.
     if (const std::optional<SweptJob> job = find_unfinished_job(folder))
-      return resume_sweep(job->sweep, {overrides_, line_.command, std::to_string(job->number)}, program_options(),
-                          runnable_);
+      return resume_sweep(job->sweep, {overrides_, line_.command, std::to_string(job->number), {}, true},
+                          program_options(), runnable_);
     JobPlan plan = plan_resume(folder, overrides_,
                                {.resolvers = program_.extensions.resolvers, .plugins = Catalog::of(registry())});
     for (const Diagnostic& warning : idle_overrides(plan.composition, overrides_))

@@ -5,6 +5,7 @@ ladon_add_layer(job
   USES ranks
   LIBRARIES ladon_job_log)
 target_sources(ladon_job PRIVATE data_digest.cpp earlier_files.cpp input_recorder.cpp job_inputs.cpp)
+target_sources(ladon_job PRIVATE checkout.cpp code_record.cpp)
 
 # The only files that use spdlog. They are a library apart, since they may be compiled with another fmt than the rest.
 add_library(ladon_job_log STATIC default_logger.cpp job_log.cpp)

@@ -12,6 +12,7 @@
 #include <ladon/formats.h>
 
 #include "core/config/fail.h"
+#include "core/job/code_record.h"
 #include "core/job/command_script.h"
 #include "core/job/earlier_files.h"
 #include "core/job/job_inputs.h"
@@ -144,6 +145,8 @@ std::optional<fs::path> RunFolder::move_description_aside(std::vector<std::strin
     fs::copy_file(path_ / record_file, *aside / record_file);
     if (fs::exists(path_ / JobStatus::file)) fs::copy_file(path_ / JobStatus::file, *aside / JobStatus::file);
     if (JobInputs::read(path_)) fs::copy_file(path_ / JobInputs::file, *aside / JobInputs::file);
+    if (CodeRecord(path_ / CodeRecord::of_job).latest())
+      fs::copy(path_ / CodeRecord::of_job, *aside / CodeRecord::of_job);
   }
   // The app's own reports stay, since the job goes on, and are copied, since it may write them again.
   if (aside && fs::exists(path_ / own_folder_mark)) {

@@ -80,4 +80,36 @@ ProgramOutput run_detached(ProgramCall call, std::string_view kill_on) {
   return {child.wait(), read_from_start(out), read_from_start(err)};
 }
 
+ProgramOutput run_within(ProgramCall call, const ProgramLimits& limits) {
+  using Clock = std::chrono::steady_clock;
+  const std::string program = call.words[0];
+  const Descriptor nothing = Descriptor::open("/dev/null", O_RDONLY);
+  Pipe output = Pipe::open();
+  const Descriptor err = output_buffer();
+  Subprocess child = start_program(std::move(call), {}, [&] {
+    dup2(nothing.number(), STDIN_FILENO);
+    dup2(output.write_end.number(), STDOUT_FILENO);
+    dup2(err.number(), STDERR_FILENO);
+    unblock_all_signals();
+  });
+  close(output.write_end.release());
+
+  const Clock::time_point deadline = Clock::now() + limits.time;
+  std::string out;
+  std::array<char, 65536> bytes{};
+  for (bool is_open = true; is_open || !child.try_reap();) {
+    if (Clock::now() > deadline) throw Error(fmt::format("'{}' took more than {} s", program, limits.time.count()));
+    if (!is_open) {
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    } else if (wait_for_input({output.read_end.number()}, std::chrono::milliseconds(100))) {
+      const ssize_t size = read(output.read_end.number(), bytes.data(), bytes.size());
+      is_open = size != 0;
+      if (size > 0) out.append(bytes.data(), static_cast<std::size_t>(size));
+      if (out.size() > limits.output_bytes)
+        throw Error(fmt::format("'{}' printed more than {} bytes", program, limits.output_bytes));
+    }
+  }
+  return {child.status(), std::move(out), read_from_start(err)};
+}
+
 }  // namespace ladon

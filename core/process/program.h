@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -39,5 +41,14 @@ struct ProgramOutput {
 /// Runs a program to its end without any input, or throws CannotRun. Neither Ctrl-C nor the death of this process cuts
 /// it short. It is killed, with all that it has started, as soon as its standard error has the text `kill_on`.
 ProgramOutput run_detached(ProgramCall call, std::string_view kill_on = {});
+
+struct ProgramLimits {
+  std::chrono::seconds time;
+  std::size_t output_bytes;
+};
+
+/// Runs a program to its end without any input, or throws CannotRun. It dies with this process. If it passes a limit,
+/// it is killed and Error is thrown.
+ProgramOutput run_within(ProgramCall call, const ProgramLimits& limits);
 
 }  // namespace ladon

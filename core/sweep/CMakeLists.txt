@@ -14,6 +14,6 @@ ladon_add_layer(sweep
 target_sources(ladon_sweep PRIVATE
   axis.cpp group_tables.cpp groups.cpp optimum.cpp replicates.cpp result_tables.cpp statistics.cpp table.cpp)
 target_include_directories(ladon_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_sources(ladon_sweep PRIVATE job_notes.cpp)
+target_sources(ladon_sweep PRIVATE job_code.cpp job_notes.cpp)
 
 add_subdirectory(report)

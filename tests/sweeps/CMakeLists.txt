@@ -14,7 +14,7 @@ ladon_add_test(sweeps_test
     resume_test.cpp search_test.cpp slurm_accounting_test.cpp slurm_test.cpp sweep_test.cpp sweeps.cpp
     swept_settings_test.cpp
   LIBRARIES ladon::ladon ladon_test_slurm)
-target_sources(sweeps_test PRIVATE identity_test.cpp secrets_test.cpp)
+target_sources(sweeps_test PRIVATE code_test.cpp identity_test.cpp secrets_test.cpp)
 ladon_add_test(reports_test
   SOURCES ../reports/diff_test.cpp sweeps.cpp
   LIBRARIES ladon::ladon)

@@ -8,12 +8,15 @@
 
 #include "apps/runner/job/folder_name.h"
 #include "apps/runner/job/identity.h"
+#include "apps/runner/job/job_environment.h"
 #include "apps/runner/job/operative_file.h"
 #include "apps/runner/job/secrets.h"
 #include "core/config/fail.h"
 #include "core/config/tree/edit.h"
+#include "core/job/code_record.h"
 #include "core/job/metrics_files.h"
 #include "core/process/descriptor.h"
+#include "core/sweep/job_code.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -116,6 +119,25 @@ JobFolder::JobFolder(JobPlan& plan)
   folder_.mark_start();
   describe_job(plan, path());
   inputs.write(path());
+  record_code(plan);
+}
+
+void JobFolder::record_code(const JobPlan& plan) {
+  const Config whole = plan.composition.whole();
+  const bool records = plan.records_code && whole.get<bool>("ladon.record_code", true);
+  const std::optional<CodeVersion> earlier = records ? code_of_job(path()) : std::nullopt;
+  if (std::error_code ignored; aside_ && !is_resumed()) fs::remove_all(path() / CodeRecord::of_job, ignored);
+  if (!records) return;
+
+  const CodeRecord::Report report =
+      CodeRecord(path() / CodeRecord::of_job).add_present(start_folder(whole["hydra"]), earlier);
+  if (!report.summary.empty()) notes_.push_back(report.summary);
+  if (report.change.empty()) return;
+  if (is_resumed() || plan.resumes) {
+    warnings_.push_back("since the job last ran, the code " + report.change);
+  } else {
+    notes_.push_back("Since the earlier run in this folder, the code " + report.change);
+  }
 }
 
 void JobFolder::start_afresh(const JobPlan& plan, const JobInputs& inputs, std::vector<std::string> own_files) {

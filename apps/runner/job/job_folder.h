@@ -48,6 +48,7 @@ class JobFolder {
  private:
   void start_afresh(const JobPlan& plan, const JobInputs& inputs, std::vector<std::string> own_files);
   void continue_from_checkpoint(JobPlan& plan, JobInputs& inputs, std::vector<std::string> own_files);
+  void record_code(const JobPlan& plan);
 
   RunFolder folder_;
   std::optional<std::filesystem::file_time_type> checkpoint_time_;

@@ -10,7 +10,9 @@
 #include "core/config/fail.h"
 #include "core/config/interpolation/variables.h"
 #include "core/config/tree/difference.h"
+#include "core/job/code_record.h"
 #include "core/job/job_inputs.h"
+#include "core/sweep/job_code.h"
 #include "core/sweep/record.h"
 #include "core/sweep/report/stored_config.h"
 #include "core/text/table.h"
@@ -71,6 +73,14 @@ std::vector<std::string> differing_inputs(const JobInputs& one, const JobInputs&
   return subjects;
 }
 
+/// Empty if the code is the same, or if neither job has a record of it.
+std::string code_difference(const fs::path& one, const fs::path& other) {
+  const std::optional<CodeVersion> first = code_of_job(one);
+  const std::optional<CodeVersion> second = code_of_job(other);
+  if (first && second) return compare_code(*first, *second);
+  return first || second ? "may differ, since not both jobs have a record of it" : "";
+}
+
 /// Sentences on what differs outside the configs, or may.
 std::vector<std::string> diff_notes(const fs::path& one, const fs::path& other, const StoredConfig& config) {
   const std::optional<JobInputs> first = JobInputs::read(one);
@@ -82,6 +92,7 @@ std::vector<std::string> diff_notes(const fs::path& one, const fs::path& other, 
     for (const std::string& name : named_variables(config.composition.job()))
       notes.push_back(Change::variable_subject(name) + " may differ, since not both jobs have a record of it");
   }
+  if (const std::string how = code_difference(one, other); !how.empty()) notes.push_back("the code " + how);
   return notes;
 }
 

@@ -9,6 +9,7 @@
 #include "apps/runner/job/identity.h"
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
+#include "core/job/code_record.h"
 #include "core/sweep/job_notes.h"
 #include "core/text/text.h"
 
@@ -114,6 +115,26 @@ void warn_of_changed_inputs(const SweepPlan& sweep, const fs::path& folder) {
       notes[ran_before_change(change.subject)][job.number] = job.attempts;
   });
   warn_of(notes);
+}
+
+void record_sweep_code(const SweepPlan& sweep, const fs::path& folder) {
+  if (!sweep.base().whole().get<bool>("ladon.record_code", true)) return;
+  CodeRecord record(folder / CodeRecord::of_sweep);
+  const auto [summary, change, is_certain] = record.add_present(fs::current_path(), record.latest());
+  if (!summary.empty()) std::cerr << summary + '\n';
+  if (change.empty()) return;
+  std::cerr << fmt::format("warning: since the sweep last ran, the code {}\n", change);
+  if (!is_certain) return;
+
+  JobNotes notes;
+  for_each_job(folder, [&](const JobEntry& job) {
+    if (job.is_final() || job.state == JobEntry::State::running) {
+      notes[ran_before_change("the code")][job.number] = job.attempts;
+    } else if (job.attempts > 0 && !job.starts_afresh && fs::exists(folder / job.folder / RunFolder::checkpoint)) {
+      notes["went on from a checkpoint after the code changed"][job.number] = job.attempts + 1;
+    }
+  });
+  keep_job_notes(folder, notes);
 }
 
 void note_amendments(const SweepRecord& before, const SweepRecord& after, const fs::path& folder,

@@ -17,6 +17,10 @@ void compare_with_earlier_sweep(SweepPlan sweep, const std::filesystem::path& fo
 /// For a resumed sweep: warns of the variables and files that have changed since its jobs ran.
 void warn_of_changed_inputs(const SweepPlan& sweep, const std::filesystem::path& folder);
 
+/// Records the code that the sweep's jobs run with from now on. If it has changed since the sweep last ran, this warns
+/// and keeps a note for the jobs that ran before.
+void record_sweep_code(const SweepPlan& sweep, const std::filesystem::path& folder);
+
 /// Warns of what --resume has changed between the two records, and keeps a note for the jobs that ran before. With
 /// `only_job`, the change holds for that job alone, which therefore gets the note.
 void note_amendments(const SweepRecord& before, const SweepRecord& after, const std::filesystem::path& folder,

@@ -16,6 +16,7 @@
 #include "apps/runner/sweep/worker.h"
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
+#include "core/job/code_record.h"
 #include "core/job/job_log.h"
 #include "core/ranks/external_rank.h"
 #include "core/sweep/frozen_tree.h"
@@ -160,10 +161,12 @@ void start_sweep(SweepPlan& sweep) {
   }
   const std::optional<fs::path> aside =
       folder.move_aside({SweepRecord::file, private_tree_file, SweepRecord::jobs_folder, SweepQueue::launcher_folder,
-                         "multirun.yaml", jobs_csv_file, groups_csv_file, "optimization_results.yaml", "report.html"});
+                         CodeRecord::of_sweep, "multirun.yaml", jobs_csv_file, groups_csv_file,
+                         "optimization_results.yaml", "report.html"});
   if (aside) std::cerr << fmt::format("Moved the earlier sweep's results to {}\n", aside->string());
   store_private_tree(folder.path(), sweep.record());
   sweep.record().write(folder.path());
+  record_sweep_code(sweep, folder.path());
   runner.run(folder.path());
 }
 
@@ -211,6 +214,7 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
     sweep.move_to(folder);
     const JobNumber job = parse_job_number(*resumption.job, sweep.record());
     note_amendments(before, sweep.record(), folder, job);
+    if (resumption.names_job_folder) record_sweep_code(sweep, folder);
     return run_sweep_job(sweep, {.job = job});
   }
   sweep.note_idle_settings(resumption.overrides);
@@ -222,6 +226,7 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
       queue_again(folder, std::move(job));
   }
   warn_of_changed_inputs(sweep, folder);
+  record_sweep_code(sweep, folder);
   note_amendments(before, sweep.record(), folder, std::nullopt);
   if (!resumption.overrides.empty() || !resumption.command.empty()) sweep.record().write(folder);
   runner.run(folder);

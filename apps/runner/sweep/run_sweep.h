@@ -19,6 +19,7 @@ struct Resumption {
   std::vector<std::string> command;  ///< Empty to keep the sweep's.
   std::optional<std::string> job;    ///< From --job: the only job to run, in this process.
   std::optional<std::string> rerun;  ///< From --rerun: jobs to run again from the start.
+  bool names_job_folder = false;     ///< Whether the user has named `job` by its folder, which no launcher does.
 };
 
 struct SweptJob {

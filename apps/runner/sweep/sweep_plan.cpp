@@ -136,6 +136,7 @@ JobPlan SweepPlan::plan_job(JobEntry& entry) const {
   // The folder is kept relative even if it lies outside, so that a copied sweep never writes into the original.
   if (entry.attempts == 0) entry.folder = folder_of(plan.composition).lexically_relative(folder_).string();
   plan.folder = (folder_ / entry.folder).lexically_normal();
+  plan.records_code = false;
   const bool goes_on = entry.attempts > 0 && !entry.starts_afresh;
   plan.resumes = goes_on && !changes_.empty();
   plan.keeps_files = goes_on && !runnable_->traits().uses_ladon_checkpoints;
