@@ -94,7 +94,7 @@ std::string spell_jobs(const Attempts& jobs) {
   while (job != jobs.end() && ranges.size() < most_ranges) {
     const JobNumber first = job->first;
     JobNumber last = first;
-    while (++job != jobs.end() && job->first == last + 1) ++last;
+    for (++job; job != jobs.end() && job->first == last + 1; ++job) ++last;
     ranges.push_back(first == last ? fmt::format("#{}", first) : fmt::format("#{}-{}", first, last));
   }
   const std::string rest = job == jobs.end() ? "" : fmt::format(" and {} more", std::distance(job, jobs.end()));

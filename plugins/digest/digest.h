@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -12,7 +13,7 @@ namespace ladon {
 /// The digest of bytes that arrive in pieces.
 class Digest {
  public:
-  enum class Algorithm { sha1, sha256 };
+  enum class Algorithm : std::uint8_t { sha1, sha256 };
 
   explicit Digest(Algorithm algorithm);
 

@@ -136,10 +136,10 @@ TEST_F(Plugin, TargetsShowsStandardTypesAndNamedArguments) {
   const std::string kit = run_ladon({"--targets", "Kit"}, options).out;
   for (const char* line :
        {"\n  size: list of 2 x integer = [3, 4], at least 1\n",
-        "\n  corner: [number, shapes::Square::Options] = [0.0, {side: 1.0}]\n      shapes::Square::Options\n        "
-        "side",
-        "\n  tags: set of string = [a, b]\n", "\n  weights: map from integer to number = {",
-        "\n  drying: duration = 250ms, at least 0.1s\n", " or shapes::Shape or shapes::Paint or null = null\n"}) {
+        "\n  corner: [number, shapes::Square::Options] = [0.0, {side: 1.0}]\n      shapes::Square::Options\n",
+        "\n      shapes::Square::Options\n        side", "\n  tags: set of string = [a, b]\n",
+        "\n  weights: map from integer to number = {", "\n  drying: duration = 250ms, at least 0.1s\n",
+        " or shapes::Shape or shapes::Paint or null = null\n"}) {
     EXPECT_TRUE(has(kit, line));
   }
   EXPECT_TRUE(has(run_ladon({"--targets", "Frame"}, options).out,

@@ -186,7 +186,7 @@ TEST_F(CsvTable, TheColumnsOfTheFirstReleaseKeepTheirIndexAndTheirClasses) {
 
 TEST_F(CsvTable, AnyTextGivesWholeExamplesOrAnErrorWithItsPlace) {
   const Names pieces{"y", "x", ",", ",", ",", ";", "\n", "\n", "\"", "1", "2.5", "NA", " ", "a", "\u00E9", "total"};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
   int accepted = 0;
   for (int round = 0; round < 2000; ++round) {
     std::string content = "x,y\n1,a\n2,1\n";

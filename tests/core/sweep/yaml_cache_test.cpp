@@ -41,7 +41,7 @@ Value misleading_tree(std::mt19937& random, int depth) {
 TEST(YamlCache, GivesWhatLoadGives) {
   const TempDir folder;
   YamlCache cache;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
   for (int i = 0; i < 500; ++i) {
     const std::string text = to_yaml(misleading_tree(random, 0));
     const auto file = folder.write("job.yaml", text);

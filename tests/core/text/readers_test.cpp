@@ -113,7 +113,7 @@ TEST(Csv, ACellIsQuotedOnlyIfNeededAndIsNeverAFormula) {
 
 TEST(Csv, WrittenCellsAreReadBack) {
   constexpr std::string_view alphabet = "a ,\"\n=-\t";
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
   for (int round = 0; round < 500; ++round) {
     Strings row(3);
     Strings written;
