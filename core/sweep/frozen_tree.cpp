@@ -56,6 +56,28 @@ bool anyone_may_read(const fs::path& file) {
   return true;
 }
 
+/// The copy of a file that inherits has the keys of other files too.
+bool is_private(const Source& source) { return !anyone_may_read(source.name) || may_inherit(source); }
+
+void write_sources(const fs::path& file, const ConfigSources& sources, Readers readers) {
+  nlohmann::json files = nlohmann::json::object();
+  for (const auto& [identity, source] : sources) {
+    if (text::find_invalid_utf8(identity + source->name) == std::string::npos)
+      files[identity] = {{"name", source->name}, {"text", source->text}};
+  }
+  write_file(file, files.dump(1) + '\n', readers);
+}
+
+ConfigSources read_sources(const fs::path& file) try {
+  ConfigSources sources;
+  const nlohmann::json files = nlohmann::json::parse(read_file(file));
+  for (const auto& [identity, source] : files.items())
+    sources[identity] = decode_source(source.at("text"), source.at("name"));
+  return sources;
+} catch (const nlohmann::json::exception& error) {
+  fail({}, fmt::format("'{}' is damaged", file.string()), {error.what()});
+}
+
 class Collector {
  public:
   explicit Collector(const ConfigSources& read) {
@@ -121,28 +143,37 @@ ConfigSources snapshot(const Repository& repository) {
 }
 
 void store_private_tree(const fs::path& folder, SweepRecord& record) {
-  nlohmann::json files = nlohmann::json::object();
-  std::erase_if(record.tree, [&](const auto& entry) {
-    const auto& [identity, source] = entry;
-    // The copy of a file that inherits has the keys of other files too.
-    if (anyone_may_read(source->name) && !may_inherit(*source)) return false;
-    if (text::find_invalid_utf8(identity + source->name) == std::string::npos)
-      files[identity] = {{"name", source->name}, {"text", source->text}};
-    return true;
-  });
+  ConfigSources files;
+  std::erase_if(record.tree,
+                [&](const auto& entry) { return is_private(*entry.second) && files.insert(entry).second; });
   record.has_private_tree = !files.empty();
-  if (record.has_private_tree) write_file(folder / private_tree_file, files.dump(1) + '\n', Readers::owner);
+  if (record.has_private_tree) write_sources(folder / private_tree_file, files, Readers::owner);
 }
 
-ConfigSources whole_tree(const fs::path& folder, const SweepRecord& record) try {
-  ConfigSources tree = record.tree;
-  if (!record.has_private_tree) return tree;
-  const nlohmann::json files = nlohmann::json::parse(read_file(folder / private_tree_file));
-  for (const auto& [identity, source] : files.items())
-    tree[identity] = decode_source(source.at("text"), source.at("name"));
+ConfigSources whole_tree(const fs::path& folder, const SweepRecord& record) {
+  ConfigSources tree = record.has_private_tree ? read_sources(folder / private_tree_file) : ConfigSources();
+  tree.insert(record.tree.begin(), record.tree.end());
   return tree;
-} catch (const nlohmann::json::exception& error) {
-  fail({}, fmt::format("'{}' is damaged", (folder / private_tree_file).string()), {error.what()});
+}
+
+ConfigSources new_options(Repository& frozen, const std::string& group) {
+  const std::vector<std::string> known = frozen.options(group);
+  ConfigSources files = snapshot(frozen);
+  std::erase_if(files, [&](const auto& file) {
+    const fs::path path = file.first;
+    const auto holds_it = [&](const SearchEntry& entry) { return path.parent_path() == entry.url + "/" + group; };
+    return std::ranges::none_of(frozen.search_path(), holds_it) || std::ranges::count(known, path.stem().string()) > 0;
+  });
+  return files;
+}
+
+ConfigSources read_later_tree(const fs::path& folder) {
+  return fs::exists(folder / later_tree_file) ? read_sources(folder / later_tree_file) : ConfigSources();
+}
+
+void write_later_tree(const fs::path& folder, const ConfigSources& files) {
+  const bool has_private = std::ranges::any_of(files, [](const auto& file) { return is_private(*file.second); });
+  write_sources(folder / later_tree_file, files, has_private ? Readers::owner : Readers::anyone);
 }
 
 }  // namespace ladon

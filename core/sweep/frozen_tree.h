@@ -20,4 +20,17 @@ void store_private_tree(const std::filesystem::path& folder, SweepRecord& record
 /// The record's tree together with those files. Throws Error if they cannot be read.
 ConfigSources whole_tree(const std::filesystem::path& folder, const SweepRecord& record);
 
+// A grid that grows may name an option that was written after the sweep began. Such files are kept apart from the
+// tree, because a glob among the sweep's first parameters must go on matching what it did, or the jobs' numbers would
+// change.
+
+constexpr const char* later_tree_file = ".ladon/later-tree.json";
+
+/// The files of `group` that are on the disk, and whose options the `frozen` repository lacks.
+ConfigSources new_options(Repository& frozen, const std::string& group);
+/// Throws Error if the file is there and cannot be read.
+ConfigSources read_later_tree(const std::filesystem::path& folder);
+/// Only the owner may read the file, unless everyone may read all that it copies.
+void write_later_tree(const std::filesystem::path& folder, const ConfigSources& files);
+
 }  // namespace ladon

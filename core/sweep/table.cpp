@@ -6,6 +6,7 @@
 
 #include "core/compose/override.h"
 #include "core/text/csv.h"
+#include "core/text/table.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -32,20 +33,10 @@ std::string unique_name(std::string name, const char* prefix, const Cells& taken
 
 std::string align(std::vector<Cells> rows) {
   constexpr std::size_t widest_cell = 40;
-  const auto width = [](const std::string& cell) { return text::code_points(cell).size(); };
-  std::vector<std::size_t> widths(rows[0].size());
   for (Cells& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      row[i] = text::printable(text::shorten(row[i], widest_cell));
-      widths[i] = std::max(widths[i], width(row[i]));
-    }
+    for (std::string& cell : row) cell = text::printable(text::shorten(cell, widest_cell));
   }
-  std::string table;
-  for (const Cells& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) table.append(row[i]).append(widths[i] - width(row[i]) + 2, ' ');
-    table.erase(table.find_last_not_of(' ') + 1) += '\n';
-  }
-  return table;
+  return text::align(rows);
 }
 
 std::string omissions(std::size_t rows, std::size_t most_rows, std::size_t metrics) {

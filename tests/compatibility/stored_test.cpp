@@ -103,6 +103,14 @@ TEST_F(Stored, ASearchKeepsItsTrialsAndGoesOn) {
   EXPECT_TRUE(contents("search/1") == done);
 }
 
+TEST_F(Stored, ASearchDrawsThePointsThatItsReleaseWouldHaveDrawn) {
+  succeed({"--resume", "search", "hydra.sweeper.n_trials=14"});
+  // Release 0.1 drew these, the first before any result counted.
+  EXPECT_NEAR(metric("search/9", "loss"), 0.11150354936140076, 1e-12);
+  EXPECT_NEAR(metric("search/10", "loss"), 0.01023634499552141, 1e-12);
+  EXPECT_NEAR(metric("search/13", "loss"), 0.007538214831848338, 1e-12);
+}
+
 TEST_F(Stored, SettingsAndFieldsThatAFolderLacksTakeTheirDefaults) {
   edit("run/.ladon/job.yaml", "    tf32: false\n", "");
   edit("run/.ladon/job.yaml", "    max_restarts: 0\n", "");

@@ -44,6 +44,18 @@ TEST_F(Growing, LeavesTheSweepAsItWasIfANewJobIsWrong) {
   EXPECT_EQ(work.read("sweep/.ladon/sweep.json"), record);
 }
 
+TEST_F(Growing, TakesInAnOptionThatWasWrittenLaterWithoutMovingAGlob) {
+  succeed({"-m", "optim=glob(*)", "x=3", "steps=1"});
+  work.write("conf/optim/ada.yaml", "lr: 8\n");
+  work.write("conf/optim/sgd.yaml", "lr: 9\n");
+  succeed({"--resume", "sweep", "optim=glob(*)"});
+  std::filesystem::remove_all(work.path() / "conf");
+  succeed({"--resume", "sweep", "x=3,4"});
+  EXPECT_EQ(work.read("sweep/results.csv"),
+            "job,status,optim,x,loss,folder\n0,done,adam,3,0.25,0\n1,done,sgd,3,0.5,1\n3,done,adam,4,1.25,3\n"
+            "4,done,sgd,4,1.5,4\n2,done,ada,3,8,2\n5,done,ada,4,9,5\n");
+}
+
 TEST_F(Growing, SurvivesAKill) {
   succeed(two_at_once + Words{"-m", "x=shuffle(range(3))", "hold=-1"});
   const auto ladon = start({"--resume", "sweep", "hold=-1,1"});

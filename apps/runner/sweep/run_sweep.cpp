@@ -20,6 +20,7 @@
 #include "core/job/job_log.h"
 #include "core/ranks/external_rank.h"
 #include "core/sweep/frozen_tree.h"
+#include "core/sweep/params.h"
 #include "core/sweep/result_tables.h"
 #include "core/text/text.h"
 
@@ -149,6 +150,28 @@ JobNumber parse_job_number(const std::string& word, const SweepRecord& record) {
   return static_cast<JobNumber>(number->integer());
 }
 
+/// Lets a frozen repository find these files too.
+void add_files(Repository& frozen, const ConfigSources& files) {
+  if (files.empty()) return;
+  ConfigSources all = frozen.sources();
+  all.insert(files.begin(), files.end());
+  frozen.freeze(std::move(all));
+}
+
+/// Gives a resumed sweep more values. Returns the config files that it has newly taken in for them.
+ConfigSources grow(SweepPlan& sweep, const std::vector<Override>& extensions, Repository& frozen) {
+  ConfigSources added;
+  for (const Override& extension : extensions) {
+    for (const std::string& key : swept_keys({extension})) {
+      const std::string group = key.substr(0, key.find('@'));
+      if (frozen.is_group(group)) added.merge(new_options(frozen, group));
+    }
+    add_files(frozen, added);
+    sweep.source().grow(extension, sweep.record());
+  }
+  return added;
+}
+
 }  // namespace
 
 void start_sweep(SweepPlan& sweep) {
@@ -160,9 +183,9 @@ void start_sweep(SweepPlan& sweep) {
     compare_with_earlier_sweep(sweep, folder.path());
   }
   const std::optional<fs::path> aside =
-      folder.move_aside({SweepRecord::file, private_tree_file, SweepRecord::jobs_folder, SweepQueue::launcher_folder,
-                         CodeRecord::of_sweep, "multirun.yaml", jobs_csv_file, groups_csv_file,
-                         "optimization_results.yaml", "report.html"});
+      folder.move_aside({SweepRecord::file, private_tree_file, later_tree_file, SweepRecord::jobs_folder,
+                         SweepQueue::launcher_folder, CodeRecord::of_sweep, "multirun.yaml", jobs_csv_file,
+                         groups_csv_file, "optimization_results.yaml", "report.html"});
   if (aside) std::cerr << fmt::format("Moved the earlier sweep's results to {}\n", aside->string());
   store_private_tree(folder.path(), sweep.record());
   sweep.record().write(folder.path());
@@ -208,6 +231,8 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   options.frozen = whole_tree(folder, record);
   Composer composer(std::move(options));
   SweepPlan sweep(composer, std::move(record), runnable);
+  ConfigSources later_files = read_later_tree(folder);
+  add_files(composer.repository(), later_files);
 
   if (resumption.job) {
     unblock_all_signals();  // This process has inherited the mask of a launcher, which blocks the stop signals.
@@ -218,12 +243,16 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
     return run_sweep_job(sweep, {.job = job});
   }
   sweep.note_idle_settings(resumption.overrides);
-  for (const Override& extension : extensions) sweep.source().grow(extension, sweep.record());
+  const ConfigSources new_files = grow(sweep, extensions, composer.repository());
   sweep.source().check_earlier_replicates(before.replicates);
   SweepRunner runner(sweep);
   if (resumption.rerun) {
     for (JobEntry& job : choose_jobs(folder, *resumption.rerun, sweep.record().jobs))
       queue_again(folder, std::move(job));
+  }
+  if (!new_files.empty()) {
+    later_files.insert(new_files.begin(), new_files.end());
+    write_later_tree(folder, later_files);
   }
   warn_of_changed_inputs(sweep, folder);
   record_sweep_code(sweep, folder);

@@ -52,7 +52,9 @@ SweepPlan::SweepPlan(Composer& composer, SweepRecord record, std::shared_ptr<con
 
   try {
     first_job_ = base_;
-    source_->sample(1, [this](const JobEntry& first) { first_job_ = compose_unchecked(first); });
+    source_->sample(1, [this](const JobEntry& first) {
+      if (first.number == 0) first_job_ = compose_unchecked(first);
+    });
   } catch (const ConfigError&) {  // NOLINT(bugprone-empty-catch): it comes again when the job is checked or run.
   }
   shared_settings_.emplace(base_, first_job_, *Catalog::of(*runnable_->registry()));
