@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <filesystem>
 
 #include <fmt/format.h>
 
@@ -64,7 +65,12 @@ constexpr auto specs = std::to_array<Spec>({
     {"--resume", "", "DIR", &C::resume, Role::command, "Continue the job or the sweep in a folder"},
     {"--job", "", "N", &C::job, Role::option, "With --resume: run only this job of the sweep, as launchers do"},
     {"--rerun", "", "JOBS", &C::rerun, Role::option, "With --resume: run jobs such as 3,5-7 again, from the start"},
-    {"--report", "", "DIR", &C::report, Role::command, "Print a sweep's or a job's results, and write report.html"},
+    {"--report", "", "DIR", &C::report, Role::command, "Print the results in and below folders, and write report.html",
+     &C::folders},
+    {"--where", "", "CONDITION", &C::where, Role::option, "With --report: only jobs with KEY=VALUE, or 'KEY<NUMBER'",
+     &C::conditions},
+    {"--best", "", "", &C::best, Role::option, "With --report: print only the best job's folder"},
+    {"--watch", "", "", &C::watch, Role::option, "With --report: rewrite the page until no job is running"},
     {"--diff", "", "DIR DIR", &C::diff, Role::command, "Show how two jobs' configs differ", &C::folders},
     {"--targets", "", "[NAME]", &C::targets, Role::command, "List the targets, or the arguments of one"},
     {"--schema", "", "", &C::schema, Role::command, "Print a JSON Schema of config files, for editors"},
@@ -119,6 +125,12 @@ void set_flag(C& line, const Spec& spec, const std::string& value) {
   flag = value;
 }
 
+/// --report and --diff take more words, so that a shell's pattern can name the folders. A folder's name may have a `=`.
+bool is_another_folder(const C& line, const std::string& word) {
+  std::error_code ignored;
+  return line.diff || (line.report && (!text::is_one_of('=', word) || std::filesystem::exists(word, ignored)));
+}
+
 void check_combination(const C& line) {
   std::vector<std::string> commands;
   for (const Spec& spec : specs) {
@@ -133,6 +145,9 @@ void check_combination(const C& line) {
   require(line.package, line.cfg.has_value(), "--package goes with --cfg");
   require(line.format, line.cfg || line.targets || line.dry_run || line.report || line.diff,
           "--format goes with --cfg, --targets, --dry-run, --report or --diff");
+  require(line.where, line.report.has_value(), "--where goes with --report");
+  require(line.best, line.report.has_value(), "--best goes with --report");
+  require(line.watch, line.report && !line.best, "--watch goes with --report, and not with --best");
   require(line.diff, line.folders.size() == 2 && line.overrides.empty() && line.command.empty(),
           "--diff takes the folders of two jobs, as in: --diff outputs/a outputs/b");
   require(line.diff, !line.config_path && !line.config_name && !line.config_dir,
@@ -162,7 +177,7 @@ CommandLine parse_command_line(const std::vector<std::string>& words) {
       break;
     }
     if (!word->starts_with('-')) {
-      (line.diff ? line.folders : line.overrides).push_back(*word);
+      (is_another_folder(line, *word) ? line.folders : line.overrides).push_back(*word);
       continue;
     }
     const std::size_t equals = word->find('=');

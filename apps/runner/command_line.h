@@ -13,10 +13,11 @@ struct CommandLine {
 
   Flag config_path, config_name, config_dir, version_base;
   Flag run, multirun, dry_run, check, resume, job, rerun, report;
-  Flag diff;
+  Flag where, best, watch, diff;
   Flag cfg, package, resolve, format, explain, info, targets, schema, shell_completion;
   Flag help, hydra_help, version;
-  std::vector<std::string> folders;  ///< All values of --diff.
+  std::vector<std::string> folders;     ///< All values of --report or --diff.
+  std::vector<std::string> conditions;  ///< All values of --where.
   std::vector<std::string> overrides;
   std::vector<std::string> command;  ///< The words after `--`.
   std::vector<std::string> warnings;

@@ -15,11 +15,11 @@
 #include "apps/runner/job/check.h"
 #include "apps/runner/job/run_job.h"
 #include "apps/runner/report/show_diff.h"
+#include "apps/runner/report/show_report.h"
 #include "apps/runner/runnable/app.h"
 #include "apps/runner/runnable/command.h"
 #include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/run_sweep.h"
-#include "apps/runner/sweep/show_report.h"
 #include "core/process/signals.h"
 #include "core/process/standard_streams.h"
 
@@ -48,7 +48,7 @@ class Invocation {
     refuse_files_as_overrides(line_);
     overrides_ = parse_overrides(line_.overrides);
     if (line_.resume && !line_.help) return resume(*line_.resume);
-    if (line_.report && !line_.help) return show_report(*line_.report, overrides_, line_.wants_json());
+    if (line_.report && !line_.help) return show_report(line_);
     if (line_.diff && !line_.help) return show_diff(line_.folders[0], line_.folders[1], line_.wants_json());
 
     composer_.emplace(composer_options(line_));

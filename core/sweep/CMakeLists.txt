@@ -1,19 +1,11 @@
-# Embeds the report's style and script, so that the page needs no other file.
-foreach(kind css js)
-  file(READ page/report.${kind} ${kind})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/report.${kind})
-endforeach()
-configure_file(page/assets.h.in page_assets.h @ONLY)
-
 ladon_add_layer(sweep
   SOURCES
-    curve_reader.cpp curves.cpp definition.cpp failure_report.cpp frozen_tree.cpp goal.cpp grid.cpp params.cpp record.cpp report.cpp
+    curve_reader.cpp curves.cpp definition.cpp failure_report.cpp frozen_tree.cpp goal.cpp grid.cpp params.cpp record.cpp
     results.cpp scheduler.cpp search.cpp space.cpp
   USES compose job
   LIBRARIES nlohmann_json::nlohmann_json)
 target_sources(ladon_sweep PRIVATE
   axis.cpp group_tables.cpp groups.cpp optimum.cpp replicates.cpp result_tables.cpp statistics.cpp table.cpp)
-target_include_directories(ladon_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_sources(ladon_sweep PRIVATE job_code.cpp job_notes.cpp)
 
 add_subdirectory(report)

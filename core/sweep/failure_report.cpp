@@ -1,11 +1,10 @@
 #include "core/sweep/failure_report.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include <fmt/format.h>
 
+#include "core/sweep/report/log_tail.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -13,22 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The last lines of a file, each as a terminal would have left it. Empty if it cannot be read.
 std::vector<std::string> tail(const fs::path& file) {
   constexpr std::size_t most_lines = 12;
   constexpr std::size_t longest_line = 200;
-  constexpr off_t most_bytes = 1 << 14;
-  std::error_code ignored;
-  if (!fs::is_regular_file(file, ignored)) return {};
-  const Descriptor log = Descriptor::open(file, O_RDONLY);
-  lseek(log.number(), std::max<off_t>(lseek(log.number(), 0, SEEK_END) - most_bytes, 0), SEEK_SET);
-  std::vector<std::string> lines;
-  for (std::string line : text::split(log.read_all(), '\n')) {
-    line.erase(line.find_last_not_of('\r') + 1);
-    line.erase(0, line.rfind('\r') + 1);
-    if (!line.empty()) lines.push_back(text::printable(text::shorten(line, longest_line)));
-  }
+  constexpr std::size_t most_bytes = 1 << 14;
+  std::vector<std::string> lines = log_tail(file, most_bytes);
   lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most_lines)));
+  for (std::string& line : lines) line = text::printable(text::shorten(line, longest_line));
   return lines;
 }
 

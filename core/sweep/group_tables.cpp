@@ -22,6 +22,12 @@ std::string job_ranges(const Results& results, const JobGroup& group) {
   return text::join(ranges, ",");
 }
 
+/// The folder of a setting's first job, and how many jobs follow.
+std::string first_folder(const Results& results, const JobGroup& group) {
+  const std::string& folder = results.rows[group.rows[0]].job.folder;
+  return group.rows.size() > 1 ? fmt::format("{} and {} more", folder, group.rows.size() - 1) : folder;
+}
+
 std::string mean_and_deviation(const Summary& summary) {
   if (summary.count == 0) return "";
   return fmt::format("{:.6g}", summary.mean) +
@@ -42,23 +48,29 @@ std::string group_table(const Results& results, const Groups& groups, std::size_
   const auto shown = std::span(groups.groups).first(std::min(groups.groups.size(), most_rows));
   const auto metrics = std::span(results.metrics).first(std::min(results.metrics.size(), most_metrics_printed));
   const bool has_gaps = std::ranges::any_of(shown, [](const JobGroup& group) { return !group.left_out.empty(); });
-  Cells own = {"n", "jobs"};
-  if (results.has_fronts()) own.insert(own.end() - 1, "front");
+  Cells own = {"n"};
+  if (results.has_fronts()) own.emplace_back("front");
+  if (!results.spans_folders) own.emplace_back("jobs");
   if (has_gaps) own.emplace_back("left out");
   for (std::size_t i = 0; i < metrics.size(); ++i)
     own.insert(own.begin() + 1 + static_cast<std::ptrdiff_t>(i), unique_name(metrics[i], "metrics.", own));
 
   std::vector<Cells> rows = {with_parameters(groups, own)};
+  Cells folders;
   for (const JobGroup& group : shown) {
     Cells& row = rows.emplace_back();
     for (const Value& value : group.values) row.push_back(brief_value(value));
     row.push_back(std::to_string(group.count));
     for (std::size_t i = 0; i < metrics.size(); ++i) row.push_back(mean_and_deviation(group.metrics[i]));
     if (results.has_fronts()) row.push_back(spell_front(group.front));
-    row.push_back(job_ranges(results, group));
+    if (results.spans_folders) {
+      folders.push_back(first_folder(results, group));
+    } else {
+      row.push_back(job_ranges(results, group));
+    }
     if (has_gaps) row.push_back(group.left_out);
   }
-  return align(std::move(rows)) + omissions(groups.groups.size(), most_rows, results.metrics.size());
+  return align(std::move(rows), folders) + omissions(groups.groups.size(), most_rows, results.metrics.size());
 }
 
 std::string group_csv(const Results& results, const Groups& groups) {
@@ -95,7 +107,10 @@ Map group_json(const Results& results, const Groups& groups) {
       metrics.set(results.metrics[i], Map{{"n", count}, {"mean", or_null(mean)}, {"std", or_null(deviation)}});
     }
     List jobs;
-    for (const std::size_t row : group.rows) jobs.emplace_back(results.rows[row].job.number);
+    for (const std::size_t row : group.rows) {
+      const JobEntry& job = results.rows[row].job;
+      jobs.push_back(results.spans_folders ? Value(job.folder) : job.number);
+    }
     Map entry = {{"values", std::move(values)},
                  {"n", group.count},
                  {"metrics", std::move(metrics)},

@@ -223,8 +223,12 @@ void JobFile::lock() const {
 }
 
 void for_each_job(const fs::path& sweep, const std::function<void(JobEntry)>& visit) {
-  std::error_code none_yet;
-  for (const fs::directory_entry& item : fs::directory_iterator(sweep / SweepRecord::jobs_folder, none_yet)) {
+  const fs::path folder = sweep / SweepRecord::jobs_folder;
+  std::error_code error;
+  const fs::directory_iterator items(folder, error);
+  if (error && error != std::errc::no_such_file_or_directory)
+    throw Error(fmt::format("cannot list '{}': {}", folder.string(), error.message()));
+  for (const fs::directory_entry& item : items) {
     const std::optional<JobNumber> number = text::parse<JobNumber>(item.path().stem().string());
     if (!number || item.path().extension() != ".jsonl") continue;
 

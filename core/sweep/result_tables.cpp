@@ -15,20 +15,45 @@
 namespace ladon {
 namespace {
 
-std::string job_table(const Results& results, std::size_t most_rows) {
-  if (results.rows.empty()) return "";
-  const auto metrics = std::span(results.metrics).first(std::min(results.metrics.size(), most_metrics_printed));
+using RowList = std::vector<const Results::Row*>;
+
+/// The first `most_rows` of `rows`, with a column for each of the first `most_metrics` metrics.
+std::string job_table(const Results& results, const RowList& rows, std::size_t most_rows, std::size_t most_metrics) {
+  if (rows.empty()) return "";
+  const auto shown = std::span(rows).first(std::min(rows.size(), most_rows));
+  const auto metrics = std::span(results.metrics).first(std::min(results.metrics.size(), most_metrics));
+  const bool has_fronts = results.has_fronts() && !metrics.empty();
+  const bool has_steps = std::ranges::any_of(shown, [](const auto* row) { return row->latest.has_value(); });
+  const bool has_latest =
+      std::ranges::any_of(shown, [](const auto* row) { return row->latest && row->latest->objective; });
   std::vector<Cells> lines = {results.columns()};
   lines[0].resize(2 + results.parameters.size() + metrics.size());
-  if (results.has_fronts()) lines[0].push_back(unique_name("front", "ladon.", lines[0]));
-  for (const auto& [job, values, front] : std::span(results.rows).first(std::min(results.rows.size(), most_rows))) {
+  if (has_fronts) lines[0].push_back(unique_name("front", "ladon.", lines[0]));
+  if (has_steps) lines[0].push_back(unique_name("step", "ladon.", lines[0]));
+  if (has_latest) lines[0].push_back("latest " + results.objectives[0].metric);
+  Cells folders;
+  for (const Results::Row* row : shown) {
+    const auto& [job, values, front, latest] = *row;
     Cells& line = lines.emplace_back(Cells{std::to_string(job.number), std::string(name_of(job.state))});
     for (const Value& value : values) line.push_back(brief_value(value));
     for (const std::string& name : metrics)
       line.push_back(job.metrics.contains(name) ? brief_value(job.metrics.at(name)) : "");
-    if (results.has_fronts()) line.push_back(spell_front(front));
+    if (has_fronts) line.push_back(spell_front(front));
+    if (has_steps) line.push_back(latest ? fmt::format("{}", latest->step) : "");
+    if (has_latest) line.push_back(latest && latest->objective ? brief_value(*latest->objective) : "");
+    if (results.spans_folders) folders.push_back(job.folder);
   }
-  return align(std::move(lines)) + omissions(results.rows.size(), most_rows, results.metrics.size());
+  return align(std::move(lines), folders) +
+         omissions(rows.size(), most_rows, metrics.empty() ? 0 : results.metrics.size());
+}
+
+/// A table of its own for the jobs that are on their way, if they are not among the first `listed` rows.
+std::string unfinished_table(const Results& results, std::size_t listed, std::size_t most_rows) {
+  RowList rows;
+  for (const Results::Row& row : std::span(results.rows).subspan(std::min(listed, results.rows.size()))) {
+    if (row.latest || row.job.state == JobEntry::State::running) rows.push_back(&row);
+  }
+  return rows.empty() ? "" : '\n' + job_table(results, rows, most_rows, 0);
 }
 
 /// What follows the tally: how the rows are ordered. `groups` is null if they are jobs.
@@ -57,7 +82,7 @@ Cells job_remarks(const Results& results) {
   for (const Results::Row& row : results.rows) {
     if (!row.job.earlier.empty() && !row.job.starts_afresh) repeated[row.job.number] = row.job.attempts;
   }
-  if (!repeated.empty())
+  if (!repeated.empty() && !results.spans_folders)
     lines.push_back(
         fmt::format("note: {} ran again; a job's earlier results are in its folder previous/", spell_jobs(repeated)));
   return lines;
@@ -79,7 +104,7 @@ std::string job_csv(const Results& results) {
   if (!results.notes.empty()) header.push_back(unique_name("note", "ladon.", header));
   std::ranges::transform(header, header.begin(), text::csv_cell);
   std::string csv = text::join(header, ",") + '\n';
-  for (const auto& [job, values, front] : results.rows) {
+  for (const auto& [job, values, front, latest] : results.rows) {
     Cells row = {std::to_string(job.number), std::string(name_of(job.state))};
     for (const Value& value : values) row.push_back(csv_value(value));
     for (const std::string& name : results.metrics)
@@ -111,6 +136,8 @@ Map job_json(const Results& results, const Results::Row& row) {
               {"error", job.error.empty() ? Value() : job.error}};
   if (const std::string note = results.note_of(job.number); !note.empty()) json.set("note", note);
   if (results.has_fronts()) json.set("front", row.front > 0 ? Value(row.front) : Value());
+  if (row.latest) json.set("step", row.latest->step);
+  if (row.latest && row.latest->objective) json.set("latest", *row.latest->objective);
   List earlier;
   for (const auto& [state, metrics, folder] : job.earlier)
     earlier.emplace_back(Map{{"status", name_of(state)}, {"metrics", metrics_json(metrics)}, {"folder", folder}});
@@ -125,8 +152,11 @@ std::string results_table(const Results& results, std::size_t most_rows) {
   const bool has_means = groups.has_replicates() && !results.metrics.empty();
   // A single setting would be a table of one row, so its jobs come too.
   const bool lists_jobs = !has_means || groups.groups.size() == 1;
-  std::string table = lists_jobs ? job_table(results, most_rows) : "";
+  RowList rows;
+  for (const Results::Row& row : results.rows) rows.push_back(&row);
+  std::string table = lists_jobs ? job_table(results, rows, most_rows, most_metrics_printed) : "";
   if (has_means) table += (lists_jobs ? "\n" : "") + group_table(results, groups, most_rows);
+  table += unfinished_table(results, lists_jobs ? most_rows : 0, most_rows);
 
   Cells ending = {results.tally() + order_of_rows(results, lists_jobs ? nullptr : &groups)};
   if (has_means) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,16 @@ namespace ladon {
 
 /// The jobs of a sweep with their swept values and their metrics.
 struct Results {
+  /// What a job that has no result yet has logged last.
+  struct Latest {
+    double step = 0;
+    std::optional<double> objective;  ///< The first, if there are several.
+  };
   struct Row {
     JobEntry job;
     List values;            ///< One for each of `parameters`.
     std::size_t front = 0;  ///< With several objectives, 1 on the Pareto front and more behind it; see front_numbers.
+    std::optional<Latest> latest;
   };
 
   std::filesystem::path folder;
@@ -28,6 +35,7 @@ struct Results {
   std::vector<Objective> objectives;    ///< At least one.
   std::vector<Row> rows;                ///< Best first, then by number.
   JobNotes notes;                       ///< Empty unless the jobs were not all made alike.
+  bool spans_folders = false;  ///< Whether the jobs are of several runs, so that their numbers do not tell them apart.
 
   /// Reads the jobs of a sweep, which may still be running.
   static Results of_sweep(const std::filesystem::path& folder, const SweepRecord& record);

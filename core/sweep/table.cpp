@@ -31,10 +31,11 @@ std::string unique_name(std::string name, const char* prefix, const Cells& taken
   return name;
 }
 
-std::string align(std::vector<Cells> rows) {
+std::string align(std::vector<Cells> rows, const Cells& folders) {
   constexpr std::size_t widest_cell = 40;
-  for (Cells& row : rows) {
-    for (std::string& cell : row) cell = text::printable(text::shorten(cell, widest_cell));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::string& cell : rows[i]) cell = text::printable(text::shorten(cell, widest_cell));
+    if (!folders.empty()) rows[i].push_back(i == 0 ? "folder" : text::printable(folders[i - 1]));
   }
   return text::align(rows);
 }

@@ -25,8 +25,9 @@ std::string spell_front(std::size_t front);
 
 /// `name`, with `prefix` in front as often as it takes to differ from all that are `taken`.
 std::string unique_name(std::string name, const char* prefix, const Cells& taken);
-/// A line for each row, with the columns aligned. Long cells are shortened, and control characters replaced.
-std::string align(std::vector<Cells> rows);
+/// A line for each row, with the columns aligned. Long cells are shortened, and control characters replaced. A last
+/// column of `folders` stays whole, so that they can be pasted.
+std::string align(std::vector<Cells> rows, const Cells& folders = {});
 /// What a table of at most `most_rows` rows and `most_metrics_printed` metrics leaves out, a line for each.
 std::string omissions(std::size_t rows, std::size_t most_rows, std::size_t metrics);
 

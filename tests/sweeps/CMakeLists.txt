@@ -10,13 +10,14 @@ set_target_properties(stranger walker PROPERTIES
 
 ladon_add_test(sweeps_test
   SOURCES
-    advice_test.cpp command_test.cpp idle_settings_test.cpp outcome_test.cpp process_test.cpp report_test.cpp
+    advice_test.cpp command_test.cpp idle_settings_test.cpp outcome_test.cpp process_test.cpp
     resume_test.cpp search_test.cpp slurm_accounting_test.cpp slurm_test.cpp sweep_test.cpp sweeps.cpp
     swept_settings_test.cpp
   LIBRARIES ladon::ladon ladon_test_slurm)
 target_sources(sweeps_test PRIVATE code_test.cpp identity_test.cpp secrets_test.cpp)
 ladon_add_test(reports_test
-  SOURCES ../reports/diff_test.cpp sweeps.cpp
+  SOURCES
+    ../reports/diff_test.cpp ../reports/live_test.cpp ../reports/page_test.cpp ../reports/across_runs_test.cpp sweeps.cpp
   LIBRARIES ladon::ladon)
 ladon_add_test(slow_sweeps_test
   SOURCES slow_slurm_test.cpp sweeps.cpp

@@ -77,8 +77,8 @@ TEST_F(Advice, AFlagThatIsGivenTwiceIsHonouredOrRefused) {
   const RunResult chosen = run({"-cn", "absent", "-cn", "config", "--cfg", "job"});
   EXPECT_EQ(chosen.status, 0);
   EXPECT_EQ(chosen.err, "warning: --config-name is given twice, as 'absent' and 'config'; the later one counts\n");
-  EXPECT_EQ(run({"--report", "a", "--report", "b"}).err,
-            "error: --report is given twice, as 'a' and 'b'\n  run ladon once for each\n");
+  EXPECT_EQ(run({"--resume", "a", "--resume", "b"}).err,
+            "error: --resume is given twice, as 'a' and 'b'\n  run ladon once for each\n");
 
   work.write("one/first/a.yaml", "a: 1");
   work.write("the other/second/b.yaml", "b: 2");

@@ -1,1 +1,1 @@
-target_sources(ladon_runner PRIVATE show_diff.cpp)
+target_sources(ladon_runner PRIVATE live_page.cpp read_runs.cpp show_diff.cpp show_report.cpp)

@@ -33,6 +33,7 @@ void SweepQueue::close() {
   progress_->update(scheduler_.counts(), waiting_);
   progress_->show();
   progress_.reset();
+  page_.finish();
   if (is_interrupted()) throw Interrupted(shutdown_.signals().first());
   scheduler_.require_success();
 }
@@ -58,6 +59,7 @@ void SweepQueue::finish(JobNumber job, const Ending& ending) {
   const JobEntry entry = JobFile(sweep_.folder(), job).read();
   if (entry.state == JobEntry::State::running) sweep_.runnable().end_leftover_processes(sweep_.folder() / entry.folder);
   if (const auto failure = scheduler_.finish(entry, ending.how, stop_signal() != 0)) report(*failure, ending.log);
+  page_.poll();
   tell_warnings();
 }
 
@@ -91,6 +93,7 @@ int SweepQueue::fork_job(JobNumber job, const Placement& placement) {
 }
 
 void SweepQueue::wait(std::chrono::milliseconds longest) {
+  page_.poll();
   progress_->update(scheduler_.counts(), waiting_);
   // The bar skips an update that comes soon after the last, and the grace may run out, so both need another look.
   if (progress_->is_bar() || shutdown_.has_begun()) longest = std::min(longest, std::chrono::milliseconds(120));

@@ -4,6 +4,7 @@
 
 #include <ladon/launcher.h>
 
+#include "apps/runner/report/live_page.h"
 #include "apps/runner/sweep/shutdown.h"
 #include "apps/runner/sweep/sweep_plan.h"
 #include "apps/runner/sweep/sweep_progress.h"
@@ -19,7 +20,7 @@ class SweepQueue final : public JobQueue {
   /// `plan` is what the sweep's source returned when it was started.
   SweepQueue(SweepPlan& sweep, const JobSource::Plan& plan, bool shows_output);
 
-  /// Draws the last progress. Then it throws the reason why not every job is done, if there is one.
+  /// Draws the last progress and page. Then it throws the reason why not every job is done, if there is one.
   void close();
 
   std::optional<JobNumber> take() override;
@@ -44,6 +45,7 @@ class SweepQueue final : public JobQueue {
   Shutdown shutdown_;
   Scheduler scheduler_;
   std::optional<SweepProgress> progress_;  // Empty after close().
+  LivePage page_{sweep_.folder()};
   std::size_t waiting_ = 0;
   std::optional<std::pair<JobNumber, JobPlan>> last_taken_;  // Spares a forked job from being composed again.
 };

@@ -1,0 +1,161 @@
+#include "core/sweep/report/merge.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <ladon/formats.h>
+
+#include "core/compose/override.h"
+#include "core/config/tree/difference.h"
+#include "core/sweep/replicates.h"
+#include "core/text/text.h"
+
+namespace ladon {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* command_parameter = "-- COMMAND";
+
+void add_once(std::vector<std::string>& keys, const std::string& key) {
+  if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+}
+
+/// "minimises loss and maximises acc".
+std::string spell_aims(const Run& run) {
+  std::vector<std::string> aims;
+  for (const auto& [metric, maximizes] : run.results.objectives)
+    aims.push_back((maximizes ? "maximises " : "minimises ") + metric);
+  return text::join(aims, " and ");
+}
+
+/// The first run that names an objective or a direction decides.
+void merge_goals(const std::vector<Run>& runs, Report& report) {
+  const Run* first = nullptr;
+  for (const Run& run : runs) {
+    if (run.results.objectives[0].metric.empty() || (run.goal.objectives.empty() && run.goal.directions.empty()))
+      continue;
+    if (first == nullptr) {
+      first = &run;
+      report.goal.directions = run.goal.directions;
+      for (const Objective& objective : run.results.objectives) report.goal.objectives.push_back(objective.metric);
+    } else if (spell_aims(run) != spell_aims(*first)) {
+      report.disagreement =
+          text::printable(fmt::format("'{}' {}, but '{}' {}", first->results.folder.string(), spell_aims(*first),
+                                      run.results.folder.string(), spell_aims(run)));
+      return;
+    }
+  }
+}
+
+/// The replicate keys of any run. A seed that differs between runs is one too, unless a sweep takes it for a parameter.
+std::vector<std::string> merge_replicates(const std::vector<Run>& runs, const std::vector<std::string>& parameters) {
+  std::vector<std::string> keys;
+  bool is_seed_swept = false;
+  for (const Run& run : runs) {
+    for (const std::string& key : run.results.replicates) add_once(keys, key);
+    is_seed_swept |= run.is_sweep && std::ranges::count(run.results.parameters, usual_replicate) > 0;
+  }
+  if (!is_seed_swept) keys.emplace_back(usual_replicate);
+  return swept_replicates(keys, parameters);
+}
+
+/// A job whose folder lies outside its sweep's, or was named beside it, is also found as a run of its own.
+void drop_jobs_of_sweeps(std::vector<Run>& runs) {
+  if (std::ranges::all_of(runs, &Run::is_sweep) || std::ranges::none_of(runs, &Run::is_sweep)) return;
+  std::set<fs::path> swept;
+  for (const Run& run : runs) {
+    if (!run.is_sweep) continue;
+    const fs::path top = fs::canonical(run.results.folder);
+    for (const Results::Row& row : run.results.rows) swept.insert((top / row.job.folder).lexically_normal());
+  }
+  std::erase_if(runs,
+                [&](const Run& run) { return !run.is_sweep && swept.contains(fs::canonical(run.results.folder)); });
+}
+
+/// What is known of one job, to fill its row from.
+struct JobValues {
+  Map overridden;
+  const StoredConfig* config = nullptr;
+
+  /// An empty text for a key that the job lacks.
+  Value at(const std::string& key) const {
+    if (const Value* value = overridden.find(key)) return *value;
+    if (config == nullptr) return "";
+    return key == command_parameter ? config->command : config->find(key).value_or("");
+  }
+};
+
+/// The keys in which configs differ although no override says so. Only jobs with the same options are compared, since
+/// an option explains all that it brings, and references are compared as written, since they follow other keys.
+void add_unexplained_keys(const std::vector<JobValues>& jobs, std::vector<std::string>& parameters) {
+  const auto add = [&](const std::string& key, const Value*, const Value*) {
+    const auto explains = [&](const std::string& known) {
+      return known == key || known.starts_with(key + ".") || known.starts_with(key + "[");
+    };
+    if (std::ranges::none_of(parameters, explains)) parameters.push_back(key);
+  };
+  const StoredConfig* first = nullptr;
+  std::map<std::string, const StoredConfig*> first_by_options;
+  for (const JobValues& job : jobs) {
+    if (job.config == nullptr) continue;
+    if (first == nullptr) first = job.config;
+    for_each_difference(first->choices, job.config->choices, add);
+    const StoredConfig* peer = first_by_options.emplace(to_json(job.config->choices), job.config).first->second;
+    for_each_difference(peer->written, job.config->written, add);
+    if (first->command != job.config->command) add_once(parameters, command_parameter);
+  }
+}
+
+}  // namespace
+
+void merge_runs(std::vector<Run> runs, Report& report) {
+  drop_jobs_of_sweeps(runs);
+  merge_goals(runs, report);
+
+  Results& merged = report.results;
+  merged = {.spans_folders = true};
+  std::vector<std::string> overridden_keys;
+  std::vector<JobValues> jobs;
+  for (Run& run : runs) {
+    merged.total += run.results.total;
+    for (const auto& [note, noted] : run.results.notes)
+      report.warnings.push_back(
+          text::printable(fmt::format("in '{}', {} {}", run.results.folder.string(), spell_jobs(noted), note)));
+    if (run.is_sweep) {
+      for (const std::string& key : run.results.parameters) add_once(merged.parameters, key);
+    }
+    for (Results::Row& row : run.results.rows) {
+      row.job.folder = (run.results.folder / row.job.folder).string();
+      row.job.folder = report.folder_of(row).string();
+      JobValues& job = jobs.emplace_back(JobValues{.config = report.config_of(row)});
+      for (const Override& override : parse_overrides(row.job.overrides)) {
+        add_once(overridden_keys, override.target());
+        if (override.value() != nullptr) job.overridden.set(override.target(), *override.value());
+      }
+      merged.rows.push_back(std::move(row));
+    }
+  }
+
+  for (const std::string& key : overridden_keys) {
+    const Value first = jobs[0].at(key);
+    if (std::ranges::any_of(jobs, [&](const JobValues& job) { return job.at(key) != first; })) {
+      add_once(merged.parameters, key);
+    } else if (std::ranges::count(merged.parameters, key) == 0) {
+      merged.fixed.push_back(key + "=" + Element::exactly(first).text);
+    }
+  }
+  add_unexplained_keys(jobs, merged.parameters);
+  merged.replicates = merge_replicates(runs, merged.parameters);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    merged.rows[i].values.clear();
+    for (const std::string& key : merged.parameters) merged.rows[i].values.push_back(jobs[i].at(key));
+  }
+}
+
+}  // namespace ladon
