@@ -70,6 +70,16 @@ TEST(Program, GetsItsOwnEnvironmentAndNoInputAndMayPrintMoreThanAPipeHolds) {
   EXPECT_EQ(output.err, "said\n");
 }
 
+TEST(Program, IsEndedAtItsLimits) {
+  const auto run = [](const std::string& code, int seconds) {
+    return run_within({{"sh", "-c", code}, this_process::environment()}, {std::chrono::seconds(seconds), 200'000});
+  };
+  EXPECT_EQ(run("head -c 200000 /dev/zero", 600).out.size(), 200'000U);
+  EXPECT_EQ(test::error_of([&] { run("exec yes", 600); }), "'sh' printed more than 200000 bytes");
+  for (const char* code : {"exec sleep 600", "exec sleep 600 >&-"})
+    EXPECT_EQ(test::error_of([&] { run(code, 1); }), "'sh' took more than 1 s");
+}
+
 TEST(Program, DoesNotInheritBlockedSignals) {
   const HeldSignals held;
   EXPECT_EQ(run_detached({{"grep", "SigBlk", "/proc/self/status"}, this_process::environment()}).out,
