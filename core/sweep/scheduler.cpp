@@ -109,8 +109,8 @@ void Scheduler::settle(const JobEntry& job) {
   if (failed_ > 0 && settings_.fail_fast)
     halt(std::make_exception_ptr(Error(fmt::format("job #{} failed, and ladon.sweep.fail_fast is set", job.number))));
   if (failed_ > plan_.most_failures.value_or(plan_.jobs))
-    halt(std::make_exception_ptr(
-        Error(fmt::format("{} trials failed, which is more than the sweeper allows", failed_))));
+    halt(std::make_exception_ptr(Error(fmt::format("{} {} failed, which is more than the sweeper allows", failed_,
+                                                   plan_.replicates.empty() ? "trials" : "jobs"))));
   try {
     source_.settle(job);
   } catch (const ConfigError&) {

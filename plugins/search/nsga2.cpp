@@ -19,7 +19,7 @@ class Nsga2Sampler final : public Sampler {
 
   Point propose(std::uint64_t number, std::span<const Trial> earlier) const override {
     Random random(seed_, number);
-    std::vector<const Trial*> population = rank_trials(earlier);
+    std::vector<const Trial*> population = rank_trials(earlier, options_.population_size);
     population.resize(std::min<std::size_t>(std::ranges::count_if(earlier, is_scored), options_.population_size));
 
     // A child is often a copy of its parent, and running that again teaches nothing.

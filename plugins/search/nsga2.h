@@ -14,7 +14,7 @@ struct Nsga2Options {
 };
 
 /// The genetic algorithm NSGA-II of Deb et al. (2002), in its steady-state form: the population is always the best of
-/// all earlier trials, so no trial waits for a whole generation.
+/// all earlier trials, so no trial waits for a whole generation. See rank_trials for which are best.
 std::shared_ptr<Sampler> nsga2_sampler(Nsga2Options options);
 
 }  // namespace ladon::search

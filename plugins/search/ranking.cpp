@@ -6,6 +6,8 @@
 
 #include <ladon/pareto.h>
 
+#include "plugins/search/sampler.h"
+
 namespace ladon::search {
 namespace {
 
@@ -31,11 +33,62 @@ std::vector<std::size_t> by_crowding(const std::vector<std::size_t>& front, cons
   return order;
 }
 
+/// For each point of a front, the volume that it dominates along each of many rays. The rays start at a corner just
+/// past the front's worst losses. Their sum estimates the point's hypervolume, up to a factor, at a cost that hardly
+/// grows with the number of objectives.
+std::vector<std::vector<double>> volumes_along_rays(const std::vector<std::size_t>& front,
+                                                    const std::vector<Losses>& losses) {
+  constexpr std::size_t rays = 256;
+  constexpr double past_the_worst = 0.1;
+  const std::size_t objectives = losses[0].size();
+  std::vector<std::vector<double>> volumes(front.size(), std::vector(rays, HUGE_VAL));
+  std::vector<Losses> directions(rays, Losses(objectives));
+  Random random(0, 0);
+  for (Losses& direction : directions) {
+    std::ranges::generate(direction, [&] { return std::abs(random.normal()); });
+    const double length = std::sqrt(std::inner_product(direction.begin(), direction.end(), direction.begin(), 0.0));
+    for (double& part : direction) part /= length;
+  }
+  for (std::size_t objective = 0; objective < objectives; ++objective) {
+    const auto loss = [&](std::size_t member) { return losses[member][objective]; };
+    const auto [best, worst] = std::ranges::minmax(front, {}, loss);
+    const double extent = loss(worst) - loss(best);
+    for (std::size_t i = 0; i < front.size(); ++i) {
+      const double gain = past_the_worst + (std::isnormal(extent) ? (loss(worst) - loss(front[i])) / extent : 0);
+      for (std::size_t ray = 0; ray < rays; ++ray)
+        volumes[i][ray] = std::min(volumes[i][ray], gain / directions[ray][objective]);
+    }
+  }
+  for (std::vector<double>& reaches : volumes) {
+    for (double& reach : reaches) reach = std::pow(reach, static_cast<double>(objectives));
+  }
+  return volumes;
+}
+
+/// Orders the first `wanted` points of a front greedily, by what each adds to the hypervolume.
+std::vector<std::size_t> by_hypervolume(std::vector<std::size_t> front, const std::vector<Losses>& losses,
+                                        std::size_t wanted) {
+  std::vector<std::vector<double>> volumes = volumes_along_rays(front, losses);
+  std::vector<double> covered(volumes[0].size());
+  for (std::size_t place = 0; place < std::min(wanted, front.size()); ++place) {
+    std::vector<double> gains(front.size() - place);
+    for (std::size_t i = 0; i < gains.size(); ++i) {
+      for (std::size_t ray = 0; ray < covered.size(); ++ray)
+        gains[i] += std::max(volumes[place + i][ray] - covered[ray], 0.0);
+    }
+    const std::size_t best = place + static_cast<std::size_t>(std::ranges::max_element(gains) - gains.begin());
+    std::swap(front[place], front[best]);
+    std::swap(volumes[place], volumes[best]);
+    for (std::size_t ray = 0; ray < covered.size(); ++ray) covered[ray] = std::max(covered[ray], volumes[place][ray]);
+  }
+  return front;
+}
+
 }  // namespace
 
 bool is_scored(const Trial& trial) { return trial.loss.value_or(HUGE_VAL) < HUGE_VAL; }
 
-std::vector<const Trial*> rank_trials(std::span<const Trial> trials) {
+std::vector<const Trial*> rank_trials(std::span<const Trial> trials, std::size_t wanted) {
   std::vector<const Trial*> ranked;
   for (const Trial& trial : trials) ranked.push_back(&trial);
   std::ranges::stable_sort(ranked, {}, [](const Trial* trial) { return trial->loss.value_or(HUGE_VAL); });
@@ -46,9 +99,13 @@ std::vector<const Trial*> rank_trials(std::span<const Trial> trials) {
   for (const Trial* trial : by_first_loss) {
     if (is_scored(*trial)) losses.push_back(trial->losses);
   }
-  auto place = ranked.begin();
-  for (const std::vector<std::size_t>& front : pareto_fronts(losses)) {
-    for (const std::size_t member : by_crowding(front, losses)) *place++ = by_first_loss[member];
+  std::size_t place = 0;
+  for (std::vector<std::size_t>& front : pareto_fronts(losses)) {
+    // Crowding fills the gaps of a curve well. On a surface it favours the rim, where a trial that is poor in all
+    // objectives but one is hardly ever dominated.
+    if (place < wanted)
+      front = losses[0].size() == 2 ? by_crowding(front, losses) : by_hypervolume(front, losses, wanted - place);
+    for (const std::size_t member : front) ranked[place++] = by_first_loss[member];
   }
   return ranked;
 }

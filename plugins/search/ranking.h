@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace ladon::search {
 bool is_scored(const Trial& trial);
 
 /// All trials, best first, with those that are not scored at the end. With several objectives the order is by Pareto
-/// front. Within a front it starts with the ends and goes on so that any number of first trials spreads over the front.
-std::vector<const Trial*> rank_trials(std::span<const Trial> trials);
+/// front, and the `wanted` first trials are spread over their fronts.
+std::vector<const Trial*> rank_trials(std::span<const Trial> trials, std::size_t wanted);
 
 }  // namespace ladon::search

@@ -19,13 +19,13 @@ struct Split {
   static Split of(std::span<const Trial> trials) {
     constexpr double good_share = 0.15;
     constexpr std::size_t most_good = 25;
-    const std::vector<const Trial*> ranked = rank_trials(trials);
     const auto scored = std::ranges::count_if(trials, is_scored);
     const auto good =
         std::min(static_cast<std::size_t>(std::ceil(good_share * static_cast<double>(scored))), most_good);
 
     Split split;
-    for (const Trial* trial : ranked) (split.good.size() < good ? split.good : split.bad).push_back(trial->point);
+    for (const Trial* trial : rank_trials(trials, good))
+      (split.good.size() < good ? split.good : split.bad).push_back(trial->point);
     return split;
   }
 

@@ -1,6 +1,7 @@
 // Replicates and several objectives, in grids and in searches.
 
 #include <algorithm>
+#include <numbers>
 
 #include <ladon/pareto.h>
 #include <ladon/registry.h>
@@ -171,6 +172,29 @@ TEST(Samplers, GetCloserToTheParetoFrontThanRandomSearch) {
   const double random = median_shortfall("{_target_: ladon.search.Random}");
   EXPECT_LT(median_shortfall("{_target_: optuna.samplers.MOTPESampler}"), random / 2);
   EXPECT_LT(median_shortfall("{_target_: optuna.samplers.NSGAIISampler, population_size: 10}"), random / 2);
+}
+
+TEST(Samplers, TpeApproachesAFrontOfThreeObjectives) {
+  // The front is an eighth of the unit sphere, and the last four parameters set how far outside it a trial lies.
+  Registry registry({ladon_program().parent_path() / "../lib/ladon/plugins"});
+  const auto sweeper =
+      registry.instantiate<Sweeper>(Config(parse_yaml("{_target_: ladon.search.Search, direction: [minimize, minimize, "
+                                                      "minimize], sampler: {_target_: ladon.search.Tpe}}")));
+  int close_and_off_the_rim = 0;
+  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+    sweeper->start(std::vector<Dimension>(6, {.high = std::numbers::pi / 2}), seed);
+    std::vector<Trial> trials;
+    while (trials.size() < 80) {
+      const Point at = sweeper->propose(trials.size(), trials);
+      double radius = 1;
+      for (const double angle : std::span(at).subspan(2)) radius += std::pow(angle / std::numbers::pi * 2 - 0.5, 2);
+      const std::vector losses = {radius * std::cos(at[0]) * std::cos(at[1]),
+                                  radius * std::cos(at[0]) * std::sin(at[1]), radius * std::sin(at[0])};
+      trials.push_back({at, losses[0], losses});
+      close_and_off_the_rim += radius < 1.1 && std::ranges::min(losses) > 0.1 ? 1 : 0;
+    }
+  }
+  EXPECT_GT(close_and_off_the_rim, 30) << "random search finds about 8";
 }
 
 }  // namespace

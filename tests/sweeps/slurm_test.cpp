@@ -40,6 +40,12 @@ TEST_F(Slurm, AGridGrowsAndAJobRunsAgain) {
   EXPECT_TRUE(work.has("sweep/0/previous/1/metrics.json"));
 }
 
+TEST_F(Slurm, ASearchRunsEachTrialOverItsReplicates) {
+  succeed(slurm + Words{"-m", "hydra/sweeper=optuna", "hydra/sweeper/sampler=grid", "x=3,4", "+seed=0,1", "steps=1",
+                        "ladon.sweep.replicates=[seed]"});
+  EXPECT_EQ(work.read("sweep/groups.csv"), "x,n,loss_mean,loss_std,left_out\n3,2,0.5,0,\n4,2,1.5,0,\n");
+}
+
 TEST_F(Slurm, TheConfigOutweighsTheUsersVariablesAndTheSetupReachesTheJob) {
   options.env.insert({{"SBATCH_PARTITION", "urgent"}, {"SBATCH_EXPORT", "NONE"}, {"SBATCH_WAIT", "1"}});
   succeed(slurm +
