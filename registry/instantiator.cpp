@@ -40,6 +40,11 @@ Diagnostic in_context(Diagnostic fault, const Config& node, const std::string& t
           std::move(fault.notes)};
 }
 
+/// libtorch ends each of its messages with some thirty frames, which would bury the config's key.
+std::string without_stack_frames(std::string_view message) {
+  return std::string(message.substr(0, message.find("\nException raised from ")));
+}
+
 bool is_same(const Argument& left, const Argument& right) {
   if (left.name != right.name || left.content.index() != right.content.index()) return false;
   if (const auto* value = std::get_if<Value>(&left.content)) return *value == std::get<Value>(right.content);
@@ -193,7 +198,7 @@ Object Instantiator::construct(const Request& request, const Config& node, const
   } catch (const Error& error) {
     throw Error(in_context(error.diagnostic(), node, name));
   } catch (const std::exception& error) {
-    throw Error(in_context({error.what()}, node, name));
+    throw Error(in_context({without_stack_frames(error.what())}, node, name));
   } catch (...) {
     throw Error(in_context({"it threw something that is no std::exception"}, node, name));
   }

@@ -27,8 +27,10 @@ ladon::Metrics regress(ladon::Job& job) {
     train::load_optimizer_state(*optimizer, *model, last->read("optimizer"));
   }
   const auto contents = [&]() -> ladon::RunCheckpoints::Contents {
-    return {{{"step", step}, {"loss", loss}},
-            {{"model", train::module_state(*model)}, {"optimizer", train::optimizer_state(*optimizer, *model)}}};
+    const ladon::Tensors moments = train::optimizer_state(*optimizer, *model);
+    return {.state = {{"step", step}, {"loss", loss}},
+            .parts = {{"model", train::module_state(*model)}, {"optimizer", moments}},
+            .files = {}};
   };
 
   const int steps = job.config().get<int>("steps");

@@ -19,7 +19,7 @@ Occasion at_step(std::int64_t step) {
   return [step] { return step > 0 ? fmt::format("at step {}", step) : "in an evaluation"; };
 }
 
-void blame_libtorch_failure(const Config& node, const Occasion& occasion, const std::function<void()>& action) {
+void blame_failure(const Config& node, const Occasion& occasion, const std::function<void()>& action, Blamed blamed) {
   try {
     action();
   } catch (const c10::DistError&) {
@@ -28,17 +28,10 @@ void blame_libtorch_failure(const Config& node, const Occasion& occasion, const 
     log::debug(error.what());
     throw failure_in(node, occasion, {.message = error.what_without_backtrace()});
   } catch (const Error& error) {
-    if (!error.diagnostic().key.empty()) throw;
+    if (blamed < Blamed::ladon_errors || !error.diagnostic().key.empty()) throw;
     throw failure_in(node, occasion, error.diagnostic());
-  }
-}
-
-void blame_failure(const Config& node, const Occasion& occasion, const std::function<void()>& action) {
-  try {
-    blame_libtorch_failure(node, occasion, action);
-  } catch (const Error&) {
-    throw;
   } catch (const std::exception& error) {
+    if (blamed < Blamed::all) throw;
     throw failure_in(node, occasion, {.message = error.what()});
   }
 }

@@ -14,10 +14,13 @@ using Occasion = std::function<std::string()>;
 /// "at step 3", or for step 0 "in an evaluation".
 Occasion at_step(std::int64_t step);
 
+/// Which exceptions are the fault of the code that is run. Each includes those before it. Code that talks to other
+/// ranks must not take the blame for all, since a lost connection is among them.
+enum class Blamed : std::uint8_t { libtorch_errors, ladon_errors, all };
+
 /// Runs a user's code. An exception becomes an Error that names the occasion and points at `node`, unless it already
 /// names a key. Libtorch's stack frames go to the debug log.
-void blame_failure(const Config& node, const Occasion& occasion, const std::function<void()>& action);
-/// The same, for code that also talks to other ranks. It lets those failures pass, since `node` is not their cause.
-void blame_libtorch_failure(const Config& node, const Occasion& occasion, const std::function<void()>& action);
+void blame_failure(const Config& node, const Occasion& occasion, const std::function<void()>& action,
+                   Blamed blamed = Blamed::all);
 
 }  // namespace ladon::train

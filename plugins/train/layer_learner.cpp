@@ -7,6 +7,7 @@
 
 #include "plugins/train/data/build_data.h"
 #include "plugins/train/engines/data_parallel.h"
+#include "plugins/train/failures.h"
 #include "plugins/train/learner.h"
 #include "plugins/train/loop/draft.h"
 #include "plugins/train/messages.h"
@@ -96,7 +97,12 @@ class LayerLearner final : public Learner {
       const double rate = scheduler_->rate(optimizer_->learning_rate(), position);
       steps.push_back({done + i + 1, rate, sampler_->take(place, batch_size)});
     }
-    std::vector<Metrics> results = engine_->train(steps);
+    std::vector<Metrics> results;
+    const Occasion occasion = [&] {
+      return count == 1 ? at_step(done + 1)() : fmt::format("in the steps {} to {}", done + 1, done + count);
+    };
+    blame_failure(
+        job_.config()["network"], occasion, [&] { results = engine_->train(steps); }, Blamed::libtorch_errors);
     for (std::size_t i = 0; i < steps.size(); ++i) {
       examples_seen_ += batch_size;
       results[i]["lr"] = steps[i].rate;
@@ -126,7 +132,12 @@ class LayerLearner final : public Learner {
     if (!settings_.freeze.empty()) refuse("trainer.freeze");
   }
 
-  Metrics evaluate_first(Split split, std::int64_t examples) override { return engine_->evaluate(split, examples); }
+  Metrics evaluate_first(Split split, std::int64_t examples) override {
+    Metrics metrics;
+    const auto evaluate = [&] { metrics = engine_->evaluate(split, examples); };
+    blame_failure(job_.config()["network"], at_step(0), evaluate, Blamed::libtorch_errors);
+    return metrics;
+  }
 
   void load_initial_weights() override {
     at::manual_seed(derive_seed(seed(), "weights"));

@@ -10,9 +10,13 @@
 namespace ladon::train {
 namespace {
 
+bool has_validations(const Settings& settings, const Learner& learner) {
+  return learner.data().size(Split::validation) > 0 || !settings.monitored().value_or(Monitor()).is_default();
+}
+
 void check_data(const Job& job, const Settings& settings, const Learner& learner) {
   if (learner.epoch_size() == 0) throw job.config()["data"].error("there are no examples to train on");
-  if (settings.patience && learner.data().size(Split::validation) == 0) {
+  if (settings.patience && !has_validations(settings, learner)) {
     throw job.config()["trainer.patience"].error("stopping early needs examples to validate on, and there are none");
   }
 }
@@ -57,7 +61,7 @@ Metrics run_training(Job& job, const Settings& settings) {
   Learner& learner = trainer.learner();
   const RunName name(settings.name);
   check_data(job, settings, learner);
-  learner.start_schedulers({learner.data().size(Split::validation) > 0, settings.monitored()});
+  learner.start_schedulers({has_validations(settings, learner), settings.monitored()});
   announce(job, settings, learner, name.label);
 
   Metrics result;

@@ -85,6 +85,27 @@ TEST_F(Installed, TheLibtorchExampleIsSeededAndResumesExactly) {
   }
   succeed({"build/regress", "hydra.run.dir=long"});
   EXPECT_LT(Config(load(project / "long/metrics.json")).get<double>("loss"), 1e-6);
+
+  const auto loss_in = [&](const std::string& run) { return read_file(project / run / "metrics.json"); };
+  succeed({"build/regress", "steps=5", "hydra.run.dir=same"});
+  succeed({"build/regress", "steps=5", "hydra.run.dir=changed"});
+  succeed({"build/regress", "--resume", "same", "steps=10"});
+  succeed({"build/regress", "--resume", "changed", "steps=10", "optimizer.lr=0.01"});
+  EXPECT_NE(loss_in("changed"), loss_in("same"));
+}
+
+TEST_F(Installed, TheManualsModuleTrainsOnTwoRanks) {
+  if (WITH_TORCH == 0) GTEST_SKIP() << "this needs libtorch";
+  install("torch");
+  for (const auto& [name, language] : {std::pair("spirals.cpp", "cpp"), std::pair("CMakeLists.txt", "cmake"),
+                                       std::pair("conf/experiment/spirals.yaml", "yaml")}) {
+    const std::string text = code_blocks(source_dir() / "docs/modules.md", language).at(0);
+    EXPECT_EQ(text, read_file(source_dir() / "examples/own_module" / name));
+    folder.write(fs::path("project") / name, text);
+  }
+  build();
+  ladon({"-cn", "train", "experiment=spirals", "ladon.nprocs=2", "hydra.run.dir=out"});
+  EXPECT_GT(Config(load(project / "out/metrics.json")).get<double>("test_accuracy"), 0.9);
 }
 
 TEST_F(Installed, TheManualsMemoryPolicyRunsInNamm) {

@@ -118,7 +118,9 @@ def train_mixed(config, weights, logged):
                 plateau.step(results[0]["loss"].item())
     states = {"model": model.state_dict()}
     if ema:  # PyTorch averages integers too, and ladon copies them.
-        states["callback_ema"] = averaged.module.state_dict() | {"norm.num_batches_tracked": model.norm.num_batches_tracked}
+        states["callback_ema"] = averaged.module.state_dict() | {
+            "norm.num_batches_tracked": model.norm.num_batches_tracked
+        }
     return states
 
 

@@ -202,6 +202,33 @@ TEST_F(Module, FloatTargetsGetTheSquaredErrorWithoutBroadcasting) {
                  "data.train: in making a batch: 'inputs' has the shape");
 }
 
+TEST_F(Module, ADataSetKeepsLibtorchsTransforms) {
+  succeed(mixed("a") + Words{"network._target_=modules.Line", "optimizer=sgd", "max_steps=100", "~data.train",
+                             "~data.validation", "~data.test", "+data.train._target_=modules.Stacked",
+                             "+data.validation._target_=modules.Mapped", "+data.test._target_=modules.Padded"});
+  EXPECT_LT(results("a").at("validation_loss"), 1e-3);
+  EXPECT_LT(results("a").at("test_loss"), 1e-3);
+}
+
+TEST_F(Module, ACallbacksMetricCanBeMonitoredWithoutValidationData) {
+  const Words settings{"data.validation=null", "monitor=validation_nearness", "direction=maximize", "patience=1"};
+  succeed(mixed("a") + renewed + witness + plateau + settings);
+  EXPECT_EQ(results("a").at("best_step"), 10);
+  EXPECT_EQ(results("a").at("steps"), 15);
+  expect_failure(mixed("b") + settings, 1, "there is no metric 'validation_nearness' to monitor");
+}
+
+TEST_F(Module, AChainOfLayersIsToldOfItsMistakesToo) {
+  const auto wrapped = [&](const std::string& mistake) {
+    return smoke(mistake) + Words{"~network", "+network={_target_:modules.Wrapped,mistake:" + mistake + "}"};
+  };
+  EXPECT_PRED2(contains, succeed(wrapped("spare")), "These weights got no gradient in the first step: spare\n");
+  expect_failure(wrapped("own"), 1, "the loss depends on none of the model's weights");
+  const RunResult result = run(wrapped("shape"));
+  EXPECT_PRED2(contains, result.err, "network: at step 1: mat1 and mat2 shapes cannot be multiplied");
+  EXPECT_FALSE(contains(result.err, "frame #")) << result.err;
+}
+
 TEST_F(Module, LearnsFromTheShippedData) {
   succeed(smoke("a") + Words{"~network", "+network={_target_:modules.Mixed,inputs:4}", "data.features=4",
                              "data.classes=3", "max_steps=200", "eval_examples=50"});

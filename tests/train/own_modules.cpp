@@ -2,11 +2,16 @@
 
 #include <cmath>
 
+#include <torch/data/datasets/base.h>
+#include <torch/data/datasets/map.h>
+#include <torch/data/transforms/stack.h>
+#include <torch/data/transforms/tensor.h>
 #include <torch/nn/modules/batchnorm.h>
 #include <torch/nn/modules/dropout.h>
 #include <torch/nn/modules/linear.h>
 
 #include <ladon/log.h>
+#include <ladon/train/model.h>
 #include <ladon/train/torch_parts.h>
 
 namespace {
@@ -90,6 +95,23 @@ struct Line : torch::nn::Module {
   Linear layer = register_module("layer", Linear(3, 1));
 };
 
+// A chain of one layer, which makes the mistake that its argument names.
+struct Wrapped : ladon::train::Model {
+  explicit Wrapped(std::string name) : mistake(std::move(name)) {}
+
+  std::vector<ladon::train::Layer> layers(const ladon::train::DataInfo&) override {
+    const auto forward = [this](const Tensor& rows, std::span<const Tensor> weights, bool) {
+      if (mistake == "shape") return rows.mm(rows);
+      return rows.sum(1, /*keepdim=*/true) * (mistake == "own" ? own : weights[0]);
+    };
+    return {{{{"used", {1}}, {"spare", {1}}}, forward}};
+  }
+  Tensors initial_weights() const override { return {{"used", torch::ones({1})}, {"spare", torch::ones({1})}}; }
+
+  std::string mistake;
+  Tensor own = torch::ones({1}).requires_grad_();
+};
+
 struct Rows {
   struct Options {
     std::size_t count = 0;
@@ -128,6 +150,19 @@ struct Padded : Ragged {
     return ladon::train::stack_examples(examples);
   }
 };
+
+// The target is the sum of the inputs once they are doubled.
+struct Halves : torch::data::datasets::Dataset<Halves> {
+  torch::data::Example<> get(std::size_t) override {
+    const Tensor inputs = torch::randn({3});
+    return {inputs / 2, inputs.sum()};
+  }
+  std::optional<std::size_t> size() const override { return 40; }
+};
+
+auto doubled_halves() {
+  return Halves().map(torch::data::transforms::TensorLambda<>([](const Tensor& inputs) { return 2 * inputs; }));
+}
 
 // Teaches the module to be sure of its own answers. The epochs differ in length.
 struct OwnAnswers : ladon::train::RenewedDataset {
@@ -189,6 +224,10 @@ LADON_PLUGIN(registry) {
   add_dataset<Rows>(registry, "modules.Rows");
   add_dataset<Ragged>(registry, "modules.Ragged");
   add_dataset<Padded>(registry, "modules.Padded");
+  registry.add("modules.Mapped", [] { return make_dataset(doubled_halves()); });
+  registry.add("modules.Stacked",
+               [] { return make_dataset(doubled_halves().map(torch::data::transforms::Stack<>())); });
+  registry.add<Model, Wrapped>("modules.Wrapped", arg<std::string>("mistake"));
   registry.add<RenewedDataset, OwnAnswers>("modules.OwnAnswers");
   registry.add<TrainingCallback, Witness>("modules.Witness", arg<std::int64_t>("last_step", -1));
 }

@@ -54,6 +54,7 @@ class TrainingCallback {
   /// Follows the step that met the epoch's last example, and precedes that step's validation and checkpoint.
   virtual void on_epoch_end(Trainer&) {}
   virtual void on_step_start(Trainer&) {}
+  /// A module's parameters still have the gradients of their update.
   virtual void on_step_end(Trainer&) {}
   virtual void on_validation_start(Trainer&) {}
   virtual void on_validation_end(Trainer&) {}

@@ -9,8 +9,8 @@ namespace ladon::train {
 class Metric {
  public:
   struct State {
-    Tensors sums;  ///< Merged by adding, as float64.
-    Tensors rows;  ///< Merged by joining along the first dimension.
+    Tensors sums = {};  ///< Merged by adding, as float64.
+    Tensors rows = {};  ///< Merged by joining along the first dimension.
   };
 
   virtual ~Metric() = default;

@@ -42,10 +42,11 @@ std::shared_ptr<Network> make_network(std::shared_ptr<Module> module) {
   return std::make_shared<detail::ModuleAdapter<Module>>(std::move(module));
 }
 
-/// The same for a data set.
+/// The same for a data set, also one with libtorch's transforms: `make_dataset(MNIST(root).map(Normalize<>(0.1,
+/// 0.3)))`.
 template <class Set>
-std::shared_ptr<Dataset> make_dataset(std::shared_ptr<Set> set) {
-  return std::make_shared<detail::DatasetAdapter<Set>>(std::move(set));
+std::shared_ptr<Dataset> make_dataset(Set set) {
+  return std::make_shared<detail::DatasetAdapter<Set>>(std::make_shared<Set>(std::move(set)));
 }
 
 }  // namespace ladon::train

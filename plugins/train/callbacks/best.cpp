@@ -13,7 +13,8 @@ double Best::loss(const Validation& validation) const {
 }
 
 bool Best::can_rate(const Validation& validation) const {
-  return monitor_ && !validation.metrics.empty() && std::isfinite(loss(validation));
+  if (!monitor_ || (validation.metrics.empty() && monitor_->is_default())) return false;
+  return std::isfinite(loss(validation));
 }
 
 void Best::after_validation(Loop& loop) {

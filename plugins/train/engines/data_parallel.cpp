@@ -2,6 +2,7 @@
 
 #include <c10/core/GradMode.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ladon/log.h>
 #include <ladon/progress.h>
@@ -62,11 +63,13 @@ class Replica final : public Engine {
 
   // Gradients and buckets take as much memory as the weights, so a job that only evaluates never gets them.
   Numbers take_first_step(const Step& step) {
-    has_trained_ = true;
-    Stage::allocate_gradients(weights_);
-    if (group_.size() > 1) averager_.emplace(group_, weights_, stage_.zero_totals(at::kFloat), bucket_bytes_);
+    if (group_.size() > 1) {
+      Stage::allocate_gradients(weights_);
+      averager_.emplace(group_, weights_, stage_.zero_totals(at::kFloat), bucket_bytes_);
+    }
     const std::uint64_t before = count_collectives(group_);
     Numbers numbers = take_step(step);
+    has_trained_ = true;
     log::debug(fmt::format("Passes in a step: {}; collectives: {}", own_passes({Split::train, step.examples}).size(),
                            count_collectives(group_) - before));
     return numbers;
@@ -86,7 +89,24 @@ class Replica final : public Engine {
         scored.loss.backward();
       }
     }
+    if (!has_trained_) report_unused_weights();
     return stage_.update(weights_, step, totals, gradient_squares(weights_, group_.device()).item<double>());
+  }
+
+  // On several ranks the averager has already refused such weights.
+  void report_unused_weights() const {
+    std::vector<std::string> unused;
+    for (std::size_t i = 0; i < weights_.size(); ++i) {
+      if (!weights_[i].grad().defined()) unused.push_back(stage_.names()[i]);
+    }
+    if (unused.empty()) return;
+    if (unused.size() == weights_.size()) {
+      throw Error(Diagnostic{.message = "the loss depends on none of the model's weights",
+                             .notes = {"a layer must compute with the weights that it is given",
+                                       "to train a torch::nn::Module, register it with ladon::train::add_module"}});
+    }
+    log::warn(fmt::format("These weights got no gradient in the first step: {}", fmt::join(unused, ", ")));
+    Stage::allocate_gradients(weights_);
   }
 
   TorchGroup& group_;

@@ -18,6 +18,10 @@ struct Monitor {
         .notes = {suggest(metric, names_in(validation), "a validation has"), "set monitor to another, or to null"}});
   }
 
+  /// A run without validation data has no loss to follow, and that is no mistake. Another metric was asked for by name,
+  /// and a callback may log it.
+  bool is_default() const { return metric == Monitor().metric; }
+
   std::string metric = "validation_loss";
   bool maximizes = false;
 };

@@ -28,8 +28,11 @@ std::vector<at::Tensor> trained_by(std::span<const Optimizers::Named> optimizers
   return tensors;
 }
 
-void drop_gradients(const std::vector<at::Tensor>& parameters) {
-  for (const at::Tensor& parameter : parameters) parameter.mutable_grad().reset();
+// Gradients stay until the next update, so that callbacks can look at them.
+void drop_gradients(std::span<const Optimizers::Named> optimizers) {
+  for (const Optimizers::Named& optimizer : optimizers) {
+    for (const ModuleParameter& parameter : optimizer.updater.parameters()) parameter.tensor.mutable_grad().reset();
+  }
 }
 
 }  // namespace
@@ -53,14 +56,15 @@ void ModuleStep::run(std::vector<NamedBatch> passes, std::int64_t offset, Tally&
   offset_ = offset;
   tally_ = &tally;
   losses_ = 0;
-  blame_libtorch_failure(node_, at_step(number()), [&] {
+  const auto take_step = [&] {
     for (NamedBatch& pass : passes_) {
       for (auto& [name, tensor] : pass.tensors) tensor = tensor.to(parts_.device);
     }
     seed_generators(parts_.device, mix(parts_.seed, RandomUse::step, number(), losses_));
     parts_.network.step(*this);
     if (is_training() && losses_ == 0) throw Error("the module's step did not call minimize");
-  });
+  };
+  blame_failure(node_, at_step(number()), take_step, Blamed::ladon_errors);
   passes_.clear();
 }
 
@@ -68,8 +72,10 @@ void ModuleStep::minimize(std::string_view optimizer, const LossFunction& loss) 
   if (pass_ != nullptr) throw Error("minimize was called inside a loss function");
   const std::span<Optimizers::Named> optimizers = parts_.optimizers.select(optimizer);
   const std::vector<at::Tensor> parameters = is_training() ? trained_by(optimizers) : std::vector<at::Tensor>();
-  drop_gradients(parameters);  // The user's code may have left some.
-  if (is_training()) parts_.replicas.watch(parameters);
+  if (is_training()) {
+    drop_gradients(optimizers);
+    parts_.replicas.watch(parameters);
+  }
   ++losses_;
 
   double count = 0;
@@ -92,7 +98,6 @@ void ModuleStep::minimize(std::string_view optimizer, const LossFunction& loss) 
   report_unused(optimizers);
   const double norm = update(optimizers, parameters, count);
   if (parts_.job.rank() == 0) tally_->add(metric_of(optimizer, "gradient_norm"), norm, 1);
-  drop_gradients(parameters);
 }
 
 Loss ModuleStep::summed_loss(const LossFunction& loss, const NamedBatch& pass, std::int64_t offset) {

@@ -25,7 +25,7 @@ class Scheduler {
   };
 
   struct Validations {
-    bool have_examples = false;
+    bool have_metrics = false;
     std::optional<Monitor> monitor;
   };
 

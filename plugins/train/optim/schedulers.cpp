@@ -41,7 +41,7 @@ class ReduceLrOnPlateau final : public Scheduler {
   explicit ReduceLrOnPlateau(Options options) : options_(std::move(options)) {}
 
   void start(const Validations& validations) override {
-    if (!validations.have_examples) throw Error("this schedule needs examples to validate on, and there are none");
+    if (!validations.have_metrics) throw Error("this schedule needs examples to validate on, and there are none");
     const std::optional<Monitor>& run = validations.monitor;
     if (!options_.monitor && !run) throw Error("this schedule needs a metric to follow; set its monitor, or the run's");
     const bool follows_run = run && options_.monitor.value_or(run->metric) == run->metric;

@@ -34,7 +34,8 @@ class ModuleAdapter : public Network {
 
   at::Tensor forward([[maybe_unused]] const at::Tensor& inputs) override {
     if constexpr (has_forward) {
-      return module_->forward(at::Tensor(inputs));
+      at::Tensor handle = inputs;  // A forward may take a reference that is not const.
+      return module_->forward(handle);
     } else {
       throw Error(type_name(typeid(Module)) + " has no forward from one tensor to one tensor");
     }
@@ -49,8 +50,8 @@ class ModuleAdapter : public Network {
   }
 
  private:
-  static constexpr bool has_forward = requires(Module& module) {
-    { module.forward(at::Tensor()) } -> std::convertible_to<at::Tensor>;
+  static constexpr bool has_forward = requires(Module& module, at::Tensor inputs) {
+    { module.forward(inputs) } -> std::convertible_to<at::Tensor>;
   };
   static constexpr bool has_step = requires(Module& module, StepContext& context) { module.step(context); };
   static_assert(has_forward || has_step,  //
@@ -88,7 +89,21 @@ class DatasetAdapter : public Dataset {
     return static_cast<std::int64_t>(*size);
   }
 
-  Tensors get(std::int64_t index) override { return name_tensors(set_->get(static_cast<std::size_t>(index))); }
+  // What libtorch's `map` makes of a data set has only `get_batch`.
+  Tensors get(std::int64_t index) override {
+    const auto place = static_cast<std::size_t>(index);
+    if constexpr (requires { set_->get(place); }) {
+      return name_tensors(set_->get(place));
+    } else if constexpr (requires { set_->get_batch({place}).front(); }) {
+      return name_tensors(set_->get_batch({place}).front());
+    } else if constexpr (requires { set_->get_batch({place}); }) {
+      Tensors stacked = name_tensors(set_->get_batch({place}));
+      for (auto& [name, tensor] : stacked) tensor = tensor[0];
+      return stacked;
+    } else {
+      static_assert(never<Set>, "ladon: a data set needs a public `get(std::size_t index)`");
+    }
+  }
 
   Tensors collate(const std::vector<Tensors>& examples) override {
     if constexpr (requires { &Set::collate; }) {
@@ -107,17 +122,7 @@ template <class Adapter, class Class>
 struct Constructed : Adapter {
   template <class... Given>
     requires ladon::detail::Takes<Class, Given...>
-  explicit Constructed(Given&&... given) : Adapter(construct(std::forward<Given>(given)...)) {}
-
- private:
-  template <class... Given>
-  static std::shared_ptr<Class> construct(Given&&... given) {
-    try {
-      return ladon::detail::construct<Class>(std::forward<Given>(given)...);
-    } catch (const c10::Error& error) {
-      throw Error(error.what_without_backtrace());
-    }
-  }
+  explicit Constructed(Given&&... given) : Adapter(ladon::detail::construct<Class>(std::forward<Given>(given)...)) {}
 };
 
 template <class Adapter, class Class>
