@@ -19,6 +19,7 @@ std::string bare_number(std::string_view written) {
     rest.remove_prefix(open + 1);
     rest = rest.substr(0, rest.find_first_of(",)"));
   }
+  if (std::ranges::all_of(rest, [](char c) { return c > ' ' && c <= '~' && c != '%'; })) return std::string(rest);
   std::string bare = text::replace_all(rest, "\u2212", "-");
   for (const char* blank : {" ", "\u00A0", "\u202F", "\u2019"}) bare = text::replace_all(bare, blank, "'");
   if (bare.ends_with('%')) bare.replace(bare.find_last_not_of("'%") + 1, std::string::npos, "e-2");

@@ -27,7 +27,9 @@ using PageRows = std::span<const Results::Row>;
 constexpr std::size_t most_page_jobs = 10'000;
 constexpr std::size_t most_jobs_with_curves = 500;
 constexpr std::size_t fewest_jobs_with_curves = 30;
-constexpr std::uintmax_t curve_bytes_in_all = 8 << 20;
+constexpr std::uintmax_t curve_bytes_in_all = 32 << 20;
+constexpr std::uintmax_t curve_bytes_of_many_jobs = 2 << 20;  // Their configs take the time.
+constexpr std::size_t many_jobs = 1000;
 constexpr std::size_t points_in_all = 60'000;    // For each metric.
 constexpr std::size_t most_compared_values = 8;  // The page has as many colours.
 constexpr std::size_t most_points = 600;
@@ -74,8 +76,9 @@ std::vector<bool> choose_curves(const Report& report) {
   std::vector<bool> is_chosen(rows.size());
   std::size_t chosen = 0;
   std::uintmax_t bytes = 0;
+  const std::uintmax_t most_bytes = rows.size() > many_jobs ? curve_bytes_of_many_jobs : curve_bytes_in_all;
   for (const JobGroup& group : groups) {
-    if (chosen >= most_jobs_with_curves || (chosen >= fewest_jobs_with_curves && bytes >= curve_bytes_in_all)) break;
+    if (chosen >= most_jobs_with_curves || (chosen >= fewest_jobs_with_curves && bytes >= most_bytes)) break;
     for (const std::size_t row : std::span(group.rows).first(std::min(group.rows.size(), most_jobs_with_curves))) {
       for (const fs::path& file : Curves::files_of(report.folder_of(rows[row]))) {
         std::error_code gone;

@@ -8,6 +8,7 @@
 #include "core/config/interpolation/lenient.h"
 #include "core/config/python/spelling.h"
 #include "core/config/tree/path.h"
+#include "core/config/tree/place.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -25,16 +26,12 @@ bool needs_resolving(const Value& value) {
   return value.is_interpolation() && value.string().find("${oc.env:") == std::string::npos;
 }
 
-/// Unlike resolve_leniently, this leaves the maps without references shared between jobs.
-Value resolve_references(const Config& node) {
-  Value value = node.written();
-  if (!needs_resolving(value)) return value;
-  if (!value.is_map()) return resolve_leniently(node);
-  const std::vector<Config::Item> items = node.items();
-  auto item = items.begin();
-  for (const auto& [key, child] : node.written().map()) {
-    if (needs_resolving(child)) *value.edit_map().find(key) = resolve_references(item->node);
-    ++item;
+/// Unlike resolve_leniently, this copies only the maps that have references.
+Value resolve_references(const detail::PlacePtr& place) {
+  Value value = place->value;
+  if (!value.is_map()) return needs_resolving(value) ? resolve_leniently(detail::Place::config(place)) : value;
+  for (const auto& [key, child] : place->value.map()) {
+    if (needs_resolving(child)) *value.edit_map().find(key) = resolve_references(detail::child_of(place, key, child));
   }
   return value;
 }
@@ -67,7 +64,7 @@ StoredConfig::StoredConfig(JobRecord record) : composition{std::move(record.root
   composition.scope.resolvers = {{"oc.env", refuse_variable}, {"env", refuse_variable}};
   const Config job = composition.job();
   written = job.written();
-  resolved = resolve_references(job);
+  resolved = resolve_references(detail::Place::of(job));
   choices = chosen_options(composition.root);
   if (const auto mark = std::ranges::find(record.command, "--"); mark != record.command.end())
     command = text::shell_words({mark + 1, record.command.end()});
@@ -82,7 +79,7 @@ std::optional<Value> StoredConfig::find(const std::string& key) const {
   }
   const Value* setting = find_written(composition.root, split_path(key));
   if (setting == nullptr) return std::nullopt;
-  return resolve_references(composition.whole()[key]);
+  return needs_resolving(*setting) ? resolve_references(detail::Place::of(composition.whole()[key])) : *setting;
 }
 
 std::string StoredConfig::log_name() const { return python::str(find("hydra.job.name").value_or("ladon")) + ".log"; }

@@ -1,12 +1,14 @@
 #include "core/sweep/report/yaml_cache.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <ladon/error.h>
 #include <ladon/files.h>
 #include <ladon/formats.h>
 
+#include "core/config/formats/yaml_scalar.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -14,6 +16,9 @@ namespace {
 
 /// Deeper entries are parsed whole.
 constexpr int deepest_cut = 8;
+/// YAML limits the length of a simple key.
+constexpr std::size_t longest_word = 1000;
+constexpr const char* not_in_block_style = "the text is not in block style";
 
 std::size_t indentation(std::string_view line) { return std::min(line.find_first_not_of(' '), line.size()); }
 
@@ -41,10 +46,19 @@ std::vector<std::string_view> cut_into_entries(std::string_view block) {
   return entries;
 }
 
-/// Whether the line is a simple key whose value is the block below it.
-bool opens_block(std::string_view line) {
+/// A word that is a plain scalar wherever it stands.
+std::optional<Value> read_plain_word(std::string_view word) {
+  const auto is_plain = [](char c) { return c > ' ' && c <= '~'; };
+  if (word.empty() || !(text::is_word(word[0]) || word[0] == '/') || word.ends_with(':') ||
+      word.size() > longest_word || !std::ranges::all_of(word, is_plain))
+    return std::nullopt;
+  return yaml_scalar::read(word);
+}
+
+/// The key of a line whose value is the block below it.
+std::optional<Value> key_of_block(std::string_view line) {
   line.remove_prefix(indentation(line));
-  return line.ends_with(":\n") && std::ranges::all_of(line.substr(0, line.size() - 2), text::is_word);
+  return line.ends_with(":\n") ? read_plain_word(line.substr(0, line.size() - 2)) : std::nullopt;
 }
 
 }  // namespace
@@ -55,31 +69,57 @@ Value YamlCache::load(const std::filesystem::path& file) try {
   return ladon::load(file);  // Someone has edited or damaged the file, and only the whole of it tells which.
 }
 
+/// The lines in which jobs differ, such as their numbers and folders, are nearly all `key: word` or `- word`. Starting
+/// the parser for each would take longer than all the rest.
+std::optional<YamlCache::Entry> YamlCache::read_simple_entry(std::string_view line) {
+  if (!line.ends_with('\n')) return std::nullopt;
+  line.remove_suffix(1);
+  line.remove_prefix(indentation(line));
+  const std::size_t space = line.find(' ');
+  if (space == std::string_view::npos || space == 0) return std::nullopt;
+  const std::string_view word = line.substr(space + 1);
+  const bool is_quoted_number = word.size() > 2 && word.starts_with('\'') && word.ends_with('\'') &&
+                                std::ranges::all_of(word.substr(1, word.size() - 2), text::is_digit);
+  std::optional<Value> value = is_quoted_number ? Value(word.substr(1, word.size() - 2)) : read_plain_word(word);
+  std::optional<Value> key = line[space - 1] == ':' ? read_plain_word(line.substr(0, space - 1)) : std::nullopt;
+  if (!value || (!key && line.substr(0, space) != "-")) return std::nullopt;
+  return Entry{std::move(key), std::move(*value)};
+}
+
 Value YamlCache::parse_block(std::string_view block, int depth) {
   Map map;
   List list;
-  for (const std::string_view entry : cut_into_entries(block)) {
-    const Value& parsed = parse_entry(entry, depth);
-    if (parsed.is_list() && parsed.list().size() == 1 && map.empty()) {
-      list.push_back(parsed.list()[0]);
-    } else if (parsed.is_map() && parsed.map().size() == 1 && list.empty() &&
-               !map.contains(parsed.map().begin()->key)) {
-      map.set(parsed.map().begin()->key, parsed.map().begin()->value);
+  for (const std::string_view text : cut_into_entries(block)) {
+    auto [key, value] = parse_entry(text, depth);
+    if (key ? !list.empty() || key->is_null() || map.contains(*key) : !map.empty()) throw Error(not_in_block_style);
+    if (key) {
+      map.set(std::move(*key), std::move(value));
     } else {
-      throw Error("the text is not in block style");
+      list.push_back(std::move(value));
     }
   }
   return list.empty() ? Value(std::move(map)) : Value(std::move(list));
 }
 
-const Value& YamlCache::parse_entry(std::string_view entry, int depth) {
-  if (const auto known = entries_.find(entry); known != entries_.end()) return known->second;
-  const std::string_view head = entry.substr(0, entry.find('\n') + 1);
-  if (depth == deepest_cut || head.size() == entry.size() || !opens_block(head))
-    return entries_[entry] = parse_yaml(std::string(entry));
-  const Value& key = parse_entry(head, depth).map().begin()->key;
-  Value parsed = Map{{key, parse_block(entry.substr(head.size()), depth + 1)}};
-  return entries_[entry] = std::move(parsed);
+YamlCache::Entry YamlCache::parse_entry(std::string_view text, int depth) {
+  const std::string_view head = text.substr(0, text.find('\n') + 1);
+  const bool is_one_line = head.size() == text.size();
+  if (std::optional<Entry> simple = is_one_line ? read_simple_entry(text) : std::nullopt) return std::move(*simple);
+  if (const auto known = entries_.find(text); known != entries_.end()) return known->second;
+
+  Entry entry{is_one_line || depth == deepest_cut ? std::nullopt : key_of_block(head)};
+  if (entry.key) {
+    entry.value = parse_block(text.substr(head.size()), depth + 1);
+  } else if (const Value parsed = parse_yaml(std::string(text));
+             parsed.is_list() && parsed.list().size() == 1 &&
+             starts_with_indicator(text.substr(indentation(text)), '-')) {
+    entry.value = parsed.list()[0];
+  } else if (parsed.is_map() && parsed.map().size() == 1) {
+    entry = {parsed.map().begin()->key, parsed.map().begin()->value};
+  } else {
+    throw Error(not_in_block_style);
+  }
+  return entries_[text] = std::move(entry);
 }
 
 }  // namespace ladon

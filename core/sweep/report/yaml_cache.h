@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -21,11 +22,18 @@ class YamlCache {
   Value load(const std::filesystem::path& file);
 
  private:
+  /// An entry of a map, or an item of a list, which has no key.
+  struct Entry {
+    std::optional<Value> key;
+    Value value;
+  };
+
+  static std::optional<Entry> read_simple_entry(std::string_view line);
   Value parse_block(std::string_view block, int depth);
-  const Value& parse_entry(std::string_view entry, int depth);
+  Entry parse_entry(std::string_view text, int depth);
 
   std::deque<std::string> files_;  // The keys below point into these.
-  std::unordered_map<std::string_view, Value> entries_;
+  std::unordered_map<std::string_view, Entry> entries_;
 };
 
 }  // namespace ladon

@@ -15,8 +15,9 @@ namespace {
 
 /// Text that looks like the structure of YAML, also where the writer folds it.
 std::string misleading_text(std::mt19937& random) {
-  constexpr auto pieces = std::to_array<const char*>(
-      {"a", "key", ": ", ":", "- ", "-", "? ", "\n", "\n\n", " ", "  ", "#", "'", "\"", "1", "null", "---", "é", "\t"});
+  constexpr auto pieces =
+      std::to_array<const char*>({"a", "key", ": ", ":",    "- ",  "-", "? ", "\n", "\n\n", " ", "  ", "#",
+                                  "'", "\"",  "1",  "null", "---", "{", ",",  "[",  "/",    "é", "\t"});
   std::string text;
   for (auto count = random() % 8 == 0 ? random() % 120 : random() % 4; count > 0; --count)
     text += pieces[random() % pieces.size()];
@@ -60,9 +61,10 @@ TEST(YamlCache, SharesWhatFilesHaveInCommon) {
 TEST(YamlCache, ReadsAFileThatSomeoneHasEdited) {
   const TempDir folder;
   YamlCache cache;
-  for (const char* text : {"", "a: 1\r\nb:\r\n  c: 2\r\n", "\xEF\xBB\xBF# note\na:\n# note\n  b: 1\n",
-                           "a: &x 1\nb: *x\n", "a: [1,\n2]\n", "a:\n\nb: 1", "a:\n  text\n", "a:\n  {b: 1}\n",
-                           "a:\n  [1]\n", "---\na:\n    b: 1\n", "a:\n  <<: {b: 1}\n  b: 2\n"}) {
+  for (const char* text :
+       {"", "a: 1\r\nb:\r\n  c: 2\r\n", "\xEF\xBB\xBF# note\na:\n# note\n  b: 1\n", "a: &x 1\nb: *x\n", "a: [1,\n2]\n",
+        "a:\n\nb: 1", "a:\n  text\n", "a:\n  {b: 1}\n", "a:\n  [1]\n", "a: b #c\nd: 1e3\ne: '07'\n", "a: b\n  c\n",
+        "---\na:\n    b: 1\n", "a:\n  <<: {b: 1}\n  b: 2\n"}) {
     const auto file = folder.write("job.yaml", text);
     EXPECT_EQ(cache.load(file), load(file)) << text;
   }
