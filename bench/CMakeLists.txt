@@ -8,6 +8,7 @@ function(ladon_add_benchmark name)
 endfunction()
 
 ladon_add_benchmark(instantiate ladon::ladon)
+ladon_add_benchmark(replay ladon::ladon)
 if(LADON_WITH_TORCH)
   ladon_add_benchmark(generate ladon::memory)
 endif()

@@ -167,6 +167,15 @@ Warnings idle_in_sweep(const Config& launcher, const Config& sweeper, Catalog& c
   return warnings;
 }
 
+Warnings idle_without_pruner(const Composition& sweep) {
+  const Config settings = sweep.whole()["ladon.sweep"];
+  Warnings warnings;
+  if (!settings["pruner"].value().is_null()) return warnings;
+  for (const char* name : {"prune_on", "prune_by"})
+    note_idle(warnings, settings[name], "ladon.sweep.pruner is not set");
+  return warnings;
+}
+
 Warnings idle_in_job(const Composition& job, const Runnable& runnable) {
   const Config config = job.whole();
   Warnings warnings;

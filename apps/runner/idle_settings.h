@@ -26,6 +26,8 @@ std::vector<Diagnostic> idle_overrides(const Composition& composition, const std
 std::vector<Diagnostic> idle_without_multirun(const Composition& job);
 /// Arguments that a sweep's launcher or sweeper does not read.
 std::vector<Diagnostic> idle_in_sweep(const Config& launcher, const Config& sweeper, Catalog& catalog);
+/// Settings of pruning in a sweep that has no pruner.
+std::vector<Diagnostic> idle_without_pruner(const Composition& sweep);
 /// What a job does not follow, whether it is single or swept.
 std::vector<Diagnostic> idle_in_job(const Composition& job, const Runnable& runnable);
 

@@ -110,7 +110,7 @@ class Invocation {
     if (SweepRecord::is_in(folder) || line_.job || line_.rerun)
       return resume_sweep(folder, {overrides_, line_.command, line_.job, line_.rerun}, program_options(), runnable_);
     // A sweep's job is resumed through its sweep, which would otherwise not learn of the result.
-    if (const std::optional<SweptJob> job = find_unfinished_job(folder))
+    if (const std::optional<SweptJob> job = find_unfinished_job(folder); job && !job->is_pruned)
       return resume_sweep(job->sweep, {overrides_, line_.command, std::to_string(job->number), {}, true},
                           program_options(), runnable_);
     JobPlan plan = plan_resume(folder, overrides_,

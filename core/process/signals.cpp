@@ -2,9 +2,11 @@
 
 #include <sys/signalfd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <ctime>
 
 #include <fmt/format.h>
 
@@ -102,6 +104,27 @@ StopHandler::~StopHandler() {
 
 void defer_stop_signals() { handling.is_deferred = true; }
 int pending_stop_signal() { return handling.pending; }
+
+void signal_after(double seconds, int signal) {
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = signal;
+  const auto nanoseconds = std::max(static_cast<std::int64_t>(seconds * 1e9), std::int64_t{1});
+  const itimerspec when{.it_value = {nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000}};
+  timer_t timer{};
+  if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 || timer_settime(timer, 0, &when, nullptr) != 0)
+    fail_with_errno("set a time limit");
+}
+
+std::thread thread_without_signals(std::function<void()> body) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  std::thread thread(std::move(body));
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return thread;
+}
 
 void unblock_all_signals() {
   sigset_t none;

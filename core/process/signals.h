@@ -5,8 +5,10 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <functional>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include "core/process/descriptor.h"
 
@@ -64,6 +66,11 @@ class StopHandler {
 void defer_stop_signals();
 /// The first stop signal that was noted, or 0.
 int pending_stop_signal();
+
+/// Sends this process a signal later. The kernel keeps the time, so that holds also if the process hangs.
+void signal_after(double seconds, int signal);
+/// Starts a thread that never takes a signal, so that each reaches the thread that handles it or waits for it.
+std::thread thread_without_signals(std::function<void()> body);
 
 /// For a forked child, which inherits the signals that its parent has blocked. Safe in a signal handler.
 void unblock_all_signals();

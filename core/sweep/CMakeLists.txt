@@ -9,3 +9,4 @@ target_sources(ladon_sweep PRIVATE
 target_sources(ladon_sweep PRIVATE job_code.cpp job_notes.cpp)
 
 add_subdirectory(report)
+target_sources(ladon_sweep PRIVATE contest.cpp curve_follower.cpp curve_record.cpp referee.cpp)

@@ -77,8 +77,12 @@ void refuse_changed_key(const SweepRecord& record, const Override& extension) {
 
 SweepSettings SweepSettings::read(const Config& node) {
   constexpr double longest = 1e9;
-  const SweepSettings settings{node.get<bool>("fail_fast"), node.get<int>("retries"),
-                               node.get<std::optional<double>>("timeout_s"), node.get<double>("grace_s")};
+  const SweepSettings settings{node.get<bool>("fail_fast"),
+                               node.get<int>("retries"),
+                               node.get<std::optional<double>>("timeout_s"),
+                               node.get<double>("grace_s"),
+                               node.get<std::string>("prune_on", ""),
+                               node.get<std::string>("prune_by", "")};
   const auto require = [&](bool holds, const char* key, std::string_view expected) {
     if (!holds)
       throw node[key].error(fmt::format("expected {}, found {}", expected, to_inline_yaml(node[key].value())));

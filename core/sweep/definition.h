@@ -17,6 +17,8 @@ struct SweepSettings {
   int retries = 0;
   std::optional<double> timeout_s;
   double grace_s = 0;
+  std::string prune_on;  ///< The column of metrics.csv that holds the objective; empty if it has the objective's name.
+  std::string prune_by;  ///< The column that counts the steps; empty for the usual one.
 
   static SweepSettings read(const Config& node);
 };

@@ -4,6 +4,7 @@
 //
 //   .ladon/sweep.json      the SweepRecord; replaced whole
 //   .ladon/jobs/N.jsonl    a line for each change in job N's life; only appended to
+//   .ladon/jobs/N.curve    in a sweep with a pruner, job N's CurveRecord; replaced whole
 //
 // A job has a file of its own, and not a line in one journal, because jobs on other machines write their own results,
 // and appends from two machines can overwrite each other. A line that a crash or a full disk has torn is skipped. Lines

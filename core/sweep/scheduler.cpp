@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/sweep/curve_record.h"
+
 namespace ladon {
 namespace {
 
@@ -35,6 +37,7 @@ Scheduler::Scheduler(std::filesystem::path folder, JobSource& source, JobSource:
       job.state = State::failed;
       job.error = "it gave no metric";
       JobFile(folder_, job.number).start_over(job);
+      std::filesystem::remove(CurveRecord::file(folder_, job.number));
       source_.recall(job);
     }
   }

@@ -20,6 +20,7 @@
 #include <ladon/pareto.h>
 #include <ladon/plugin.h>
 #include <ladon/progress.h>
+#include <ladon/pruner.h>
 #include <ladon/registry.h>
 #include <ladon/sweeper.h>
 #include <ladon/uses.h>

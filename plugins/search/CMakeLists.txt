@@ -1,1 +1,1 @@
-ladon_add_shipped_plugin(search SOURCES nsga2.cpp parzen.cpp plugin.cpp ranking.cpp samplers.cpp tpe.cpp)
+ladon_add_shipped_plugin(search SOURCES nsga2.cpp parzen.cpp plugin.cpp pruners.cpp ranking.cpp samplers.cpp tpe.cpp)

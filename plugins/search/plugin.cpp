@@ -4,6 +4,7 @@
 #include <ladon/plugin.h>
 
 #include "plugins/search/nsga2.h"
+#include "plugins/search/pruners.h"
 #include "plugins/search/tpe.h"
 
 namespace ladon::search {
@@ -97,6 +98,28 @@ static void describe(Fields& field, Nsga2Options& options) {
   field.only("constraints_func", {nullptr}, "it names a Python function");
 }
 
+static void describe_warmup(Fields& field, Warmup& warmup) {
+  field("min_share", warmup.min_share)
+      .help("The share of a whole run's steps after which a job is first judged")
+      .above(0)
+      .max(0.5);
+  field("min_resource", warmup.min_resource)
+      .help("The step at which it is first judged, in place of min_share")
+      .above(0);
+}
+
+static void describe(Fields& field, AshaOptions& options) {
+  describe_warmup(field, options.warmup);
+  field("reduction_factor", options.reduction_factor)
+      .help("One job in so many passes a rung, and the next rung is so many times as far")
+      .min(1.1);
+}
+
+static void describe(Fields& field, MedianOptions& options) {
+  describe_warmup(field, options.warmup);
+  field("n_min_trials", options.n_min_trials).help("Other jobs that must have reached a step before it counts").min(1);
+}
+
 }  // namespace ladon::search
 
 LADON_PLUGIN(registry) {
@@ -117,4 +140,8 @@ LADON_PLUGIN(registry) {
   registry.add<Sampler>("ladon.search.Nsga2", nsga2_sampler)
       .alias("optuna.samplers.NSGAIISampler")
       .help("Crosses and mutates the best trials");
+  registry.add<ladon::Pruner>("ladon.search.Asha", asha_pruner)
+      .help("Stops all but the best jobs at each of some rungs");
+  registry.add<ladon::Pruner>("ladon.search.Median", median_pruner)
+      .help("Stops a job that is worse than the median of the others");
 }

@@ -23,6 +23,7 @@ ladon_add_test(slow_sweeps_test
   SOURCES slow_slurm_test.cpp sweeps.cpp
   LIBRARIES ladon::ladon ladon_test_slurm
   LABELS slow)
+target_sources(sweeps_test PRIVATE pruned_replicates_test.cpp pruning_test.cpp)
 foreach(test sweeps_test reports_test slow_sweeps_test)
   add_dependencies(${test} probe stranger walker)
   target_compile_definitions(${test} PRIVATE
@@ -30,6 +31,7 @@ foreach(test sweeps_test reports_test slow_sweeps_test)
     PLUGIN_PATH="$<TARGET_FILE_DIR:stranger>:$<TARGET_FILE_DIR:probe>")
 endforeach()
 
+target_sources(sweep_test PRIVATE ../core/sweep/curve_follower_test.cpp)
 target_sources(sweep_test PRIVATE
   ../core/sweep/curves_test.cpp ../core/sweep/definition_test.cpp ../core/sweep/goal_test.cpp
   ../core/sweep/record_test.cpp ../core/sweep/scheduler_test.cpp)

@@ -8,6 +8,7 @@
 
 #include <ladon/launcher.h>
 #include <ladon/plugin.h>
+#include <ladon/pruner.h>
 #include <ladon/sweeper.h>
 
 namespace stranger {
@@ -66,10 +67,17 @@ struct Climb : ladon::Sweeper {
   double low = 0;
 };
 
+struct Impatient : ladon::Pruner {
+  bool should_prune(const ladon::LearningCurve& job, std::span<const ladon::LearningCurve>) const override {
+    return job.last_step() >= 2;
+  }
+};
+
 }  // namespace stranger
 
 LADON_PLUGIN(registry) {
   registry.add<ladon::Launcher, stranger::Nice>("stranger.Nice");
   registry.add<ladon::Launcher, stranger::Slots>("stranger.Slots");
   registry.add<ladon::Sweeper, stranger::Climb>("stranger.Climb");
+  registry.add<ladon::Pruner, stranger::Impatient>("stranger.Impatient");
 }

@@ -9,6 +9,7 @@
 
 #include "apps/runner/idle_settings.h"
 #include "apps/runner/job/check.h"
+#include "apps/runner/sweep/pruning.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -110,6 +111,11 @@ void check_sweep(const SweepPlan& sweep) {
   Uses own;
   sweep.source().declare(own);
   for (const Use& use : own.all()) check_use(sweep.base(), use, nullptr);
+  if (const std::optional<Config> pruner = pruner_node(sweep)) {
+    JobChecker checker(sweep.base(), sweep.runnable());
+    checker.check_object(*pruner, object_use<Pruner>(pruner->key()));
+    for (const Fault& fault : checker.faults()) findings.add(fault.diagnostic, nullptr);
+  }
   sweep.warn(sweep.source().doubts(sweep.base()));
 
   std::uint64_t checked = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "apps/runner/sweep/worker.h"
 #include "core/process/job_command.h"
 #include "core/sweep/failure_report.h"
@@ -57,9 +59,15 @@ std::optional<JobNumber> SweepQueue::take() {
 
 void SweepQueue::finish(JobNumber job, const Ending& ending) {
   const JobEntry entry = JobFile(sweep_.folder(), job).read();
-  if (entry.state == JobEntry::State::running) sweep_.runnable().end_leftover_processes(sweep_.folder() / entry.folder);
+  if (entry.state == JobEntry::State::running || entry.state == JobEntry::State::pruned)
+    sweep_.runnable().end_leftover_processes(sweep_.folder() / entry.folder);
   if (const auto failure = scheduler_.finish(entry, ending.how, stop_signal() != 0)) report(*failure, ending.log);
   page_.poll();
+  if (entry.state == JobEntry::State::pruned) {
+    progress_->announce_pruning(entry);
+  } else if (!entry.pruning.empty() && unjudged_reasons_.insert(entry.pruning).second) {
+    tell(fmt::format("warning: the pruner could not judge job #{}: {}", job, entry.pruning));
+  }
   tell_warnings();
 }
 

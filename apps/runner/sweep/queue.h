@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <string>
 
 #include <ladon/launcher.h>
 
@@ -47,6 +49,7 @@ class SweepQueue final : public JobQueue {
   std::optional<SweepProgress> progress_;  // Empty after close().
   LivePage page_{sweep_.folder()};
   std::size_t waiting_ = 0;
+  std::set<std::string> unjudged_reasons_;                   // Each is told once.
   std::optional<std::pair<JobNumber, JobPlan>> last_taken_;  // Spares a forked job from being composed again.
 };
 

@@ -7,6 +7,7 @@
 #include "core/config/fail.h"
 #include "core/job/metrics_files.h"
 #include "core/job/run_folder.h"
+#include "core/sweep/curve_record.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -69,6 +70,7 @@ void set_earlier_run_aside(const fs::path& sweep, JobEntry& job) {
   // If nothing is left to move, an attempt that was killed has moved it.
   const fs::path place = aside ? aside->lexically_relative(folder.path()) : "previous";
   job.earlier.back().folder = (job.folder / place).lexically_normal().string();
+  fs::remove(CurveRecord::file(sweep, job.number));
   job.starts_afresh = false;
 }
 

@@ -11,6 +11,7 @@
 #include "apps/runner/job/secrets.h"
 #include "apps/runner/sweep/earlier_jobs.h"
 #include "apps/runner/sweep/preview.h"
+#include "apps/runner/sweep/pruning.h"
 #include "apps/runner/sweep/queue.h"
 #include "apps/runner/sweep/rerun.h"
 #include "apps/runner/sweep/worker.h"
@@ -54,6 +55,7 @@ class SweepRunner {
     sweep.record().replicates = plan_.replicates;
     check_sample();
     build_launcher();
+    build_pruner(sweep);
     sweep.print_warnings();
   }
 
@@ -200,7 +202,8 @@ std::optional<SweptJob> find_unfinished_job(const fs::path& folder) {
   for (fs::path sweep = place.parent_path(); !found && sweep.has_relative_path(); sweep = sweep.parent_path()) {
     if (!SweepRecord::is_in(sweep)) continue;
     for_each_job(sweep, [&](const JobEntry& job) {
-      if (!job.is_final() && fs::equivalent(sweep / job.folder, place, absent)) found = {sweep, job.number};
+      if (job.state != JobEntry::State::done && fs::equivalent(sweep / job.folder, place, absent))
+        found = {sweep, job.number, job.state == JobEntry::State::pruned};
     });
   }
   return found;

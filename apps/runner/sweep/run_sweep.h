@@ -25,6 +25,7 @@ struct Resumption {
 struct SweptJob {
   std::filesystem::path sweep;
   JobNumber number;
+  bool is_pruned = false;  ///< Then the sweep has done with it, and it can go on only as a job of its own.
 };
 /// The job that has this run folder, if a sweep above it is still waiting for that job.
 std::optional<SweptJob> find_unfinished_job(const std::filesystem::path& folder);

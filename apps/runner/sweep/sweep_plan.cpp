@@ -112,6 +112,7 @@ void SweepPlan::check_launcher_settings(const Composition& job) const {
 
 void SweepPlan::note_idle_settings(const std::vector<Override>& overrides) const {
   warn(idle_overrides(base_, overrides));
+  warn(idle_without_pruner(base_));
   warn(idle_in_sweep(launcher_settings(), base_.whole()["hydra.sweeper"], *Catalog::of(*runnable_->registry())));
 }
 

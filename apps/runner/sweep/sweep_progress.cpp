@@ -33,6 +33,11 @@ void SweepProgress::announce(const JobEntry& job) const {
   if (!is_bar() || isatty(STDOUT_FILENO) == 0) log::info(text::printable(job_line(job.number, job.overrides)));
 }
 
+void SweepProgress::announce_pruning(const JobEntry& job) const {
+  if (!is_bar() || isatty(STDOUT_FILENO) == 0)
+    log::info(text::printable(fmt::format("#{} {}", job.number, job.pruning)));
+}
+
 void SweepProgress::tell(const std::string& message) {
   progress_.hide();
   flush_output();

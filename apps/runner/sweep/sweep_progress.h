@@ -22,6 +22,7 @@ class SweepProgress {
 
   /// Logs the line of a job that starts, unless it would land on the same terminal as the bar.
   void announce(const JobEntry& job) const;
+  void announce_pruning(const JobEntry& job) const;
   /// Prints on standard error.
   void tell(const std::string& message);
 

@@ -4,12 +4,12 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <ctime>
 
 #include <fmt/format.h>
 
 #include "apps/runner/idle_settings.h"
 #include "apps/runner/job/secrets.h"
+#include "apps/runner/sweep/pruning.h"
 #include "apps/runner/sweep/rerun.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/variables.h"
@@ -25,18 +25,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using State = JobEntry::State;
-
-/// The kernel keeps the time, so the limit holds under every launcher, and for a job that hangs.
-void signal_after(double seconds, int signal) {
-  sigevent event{};
-  event.sigev_notify = SIGEV_SIGNAL;
-  event.sigev_signo = signal;
-  const auto nanoseconds = std::max(static_cast<std::int64_t>(seconds * 1e9), std::int64_t{1});
-  const itimerspec when{.it_value = {nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000}};
-  timer_t timer{};
-  if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 || timer_settime(timer, 0, &when, nullptr) != 0)
-    fail_with_errno("set the time limit");
-}
 
 /// Sets the attempt's time limit and returns it, or 0 if there is none.
 double limit_time(const SweepSettings& settings, const JobQueue::Placement& placement) {
@@ -77,6 +65,12 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
   JobEntry entry = file.read();
   if (entry.is_final()) return;
 
+  std::optional<PruningWatch> watch;
+  // The other ranks of a rank starter have no watch, and learn of the verdict from the record too.
+  const auto is_pruned = [&] {
+    if (watch) watch->stop();
+    return file.read().state == State::pruned;
+  };
   std::set<std::string> secrets;
   const auto record = [&](State state, const std::string& error) {
     entry.state = state;
@@ -93,9 +87,11 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
     place(plan, order.placement);
     secrets = secret_variables(plan.composition, sweep.record().command);
     const Readers readers = readers_of_values(plan.composition, sweep.record().command);
+    const std::shared_ptr<Pruner> pruner = keeps_record ? build_pruner(sweep) : nullptr;
     plan.on_folder = [&](const fs::path& taken) {
       folder = taken;
       if (order.hides_output) send_output_to(taken, readers);
+      if (pruner) watch.emplace(sweep, pruner, entry, file);
     };
     if (keeps_record) set_earlier_run_aside(sweep.folder(), entry);
     ++entry.attempts;
@@ -103,6 +99,7 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
     run_job(std::move(plan), sweep.runnable());
     if (!folder.empty()) entry.metrics = read_metrics(folder);
   } catch (const Interrupted& stop) {
+    if (is_pruned()) return;
     // The signal may have come only after the job had written its result.
     if (folder.empty() || JobStatus::read(folder).value_or(JobStatus()).state != JobStatus::State::done) {
       entry.is_overdue() ? record(State::failed, entry.overdue_error()) : record(State::stopped, stop.what());
@@ -110,9 +107,12 @@ void run_sweep_job(const SweepPlan& sweep, WorkOrder order) {
     }
     entry.metrics = read_metrics(folder);
   } catch (const std::exception& error) {
+    if (is_pruned()) return;
     if (entry.state != State::unstarted) record(State::failed, error.what());
     throw;
   }
+  if (is_pruned()) return;
+  if (watch) entry.pruning = watch->conclude(entry.metrics);
   record(State::done, "");
 }
 

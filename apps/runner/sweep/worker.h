@@ -15,8 +15,8 @@ struct WorkOrder {
   bool hides_output = false;
 };
 
-/// Runs a job of a sweep unless it is done, and records how it went. It first waits for any other process that is
-/// running the same job. Throws as run_job does.
+/// Runs a job of a sweep unless it is done or pruned, and records how it went. It first waits for any other process
+/// that is running the same job. Throws as run_job does, unless the job gets pruned.
 void run_sweep_job(const SweepPlan& sweep, WorkOrder order);
 
 /// Does the same in a child process, and returns its pid. The child leads a process group, lets `signals` through, and

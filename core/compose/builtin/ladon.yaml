@@ -19,3 +19,6 @@ sweep: !record
   retries: !int 0
   timeout_s: !float? null
   grace_s: !float 30.0
+  pruner: null
+  prune_on: !str? null
+  prune_by: !str? null
