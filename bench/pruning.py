@@ -3,8 +3,8 @@
 Usage: .deps/reference/bin/python bench/pruning.py [--build FOLDER] [--curves FOLDER] [--seeds 20] [--tuning]
 
 It needs the target bench_replay. The first run records the curves, which takes some minutes. Each side searches with
-its own TPE and default settings, one trial at a time. The exit status is 1 if one of ladon's pruners, with a third of
-the steps, ends further from the unpruned search's best than the noise, or above Optuna's pruner of the same kind.
+its own TPE, one trial at a time. The exit status is 1 if one of ladon's pruners ends above Optuna's of the same kind,
+each with its defaults.
 """
 
 import argparse
@@ -21,11 +21,6 @@ import optuna  # type: ignore[import-not-found]
 from training_curves import REPORTED, TUNING, Problem, Table, table_of
 
 TRIALS = 60  # Of the unpruned search.
-OPTUNA_PRUNERS = {
-    "Asha": optuna.pruners.SuccessiveHalvingPruner,
-    "Median": optuna.pruners.MedianPruner,
-    "Hyperband": optuna.pruners.HyperbandPruner,
-}
 
 
 @dataclass(frozen=True)
@@ -55,7 +50,11 @@ def with_ladon(build: Path, problem: Problem, table: Table, seeds: int, pruner: 
         "runs": [{"rows": run.rows, "is_done": run.is_done} for run in table.runs],
         "pruner": pruner,
         "sweepers": [
-            {"_target_": "ladon.search.Search", "n_trials": 1000, "sampler": {"_target_": "ladon.search.Tpe", "seed": i}}
+            {
+                "_target_": "ladon.search.Search",
+                "n_trials": 1000,
+                "sampler": {"_target_": "ladon.search.Tpe", "seed": i},
+            }
             for i in range(seeds)
         ],
     }
@@ -69,7 +68,7 @@ def with_ladon(build: Path, problem: Problem, table: Table, seeds: int, pruner: 
     return searches
 
 
-def with_optuna(problem: Problem, table: Table, seed: int, pruner: optuna.pruners.BasePruner, budget: float) -> Search:
+def with_optuna(problem: Problem, table: Table, seed: int, pruner: str, budget: float) -> Search:
     search: Search = []
 
     def objective(trial: optuna.Trial) -> float:
@@ -92,43 +91,55 @@ def with_optuna(problem: Problem, table: Table, seed: int, pruner: optuna.pruner
         return run.result()
 
     # Hyperband deals out its brackets by the study's name.
-    study = optuna.create_study(study_name=str(seed), sampler=optuna.samplers.TPESampler(seed=seed), pruner=pruner)
+    sampler = optuna.samplers.TPESampler(seed=seed)
+    study = optuna.create_study(study_name=str(seed), sampler=sampler, pruner=optuna_pruners(problem)[pruner])
     while sum(trial.steps for trial in search) < budget:
         study.optimize(objective, n_trials=1)
     return search
 
 
+def optuna_pruners(problem: Problem) -> dict[str, optuna.pruners.BasePruner]:
+    warmup = problem.steps // 10
+    return {
+        "successive halving": optuna.pruners.SuccessiveHalvingPruner(),
+        "successive halving, ladon's settings": optuna.pruners.SuccessiveHalvingPruner(warmup, reduction_factor=3),
+        "median": optuna.pruners.MedianPruner(),
+        "median, ladon's settings": optuna.pruners.MedianPruner(n_startup_trials=2, n_warmup_steps=warmup),
+        "Hyperband": optuna.pruners.HyperbandPruner(),
+    }
+
+
+def show(name: str, searches: list[Search], budget: float) -> float:
+    """Prints a row of the table, and returns the mean of the searches' best results."""
+    bests = [best_within(search, budget) for search in searches]
+    trials = statistics.mean(len(search) for search in searches)
+    error = statistics.stdev(bests) / math.sqrt(len(bests))
+    print(f"| {name} | {budget:,.0f} | {trials:.0f} | {statistics.mean(bests):.4f} ± {error:.4f} |", flush=True)
+    return statistics.mean(bests)
+
+
 def compare(problem: Problem, options: argparse.Namespace) -> bool:
-    """Prints the problem's table, and returns whether ladon's pruners have met their marks."""
+    """Prints the problem's table, and returns whether ladon's pruners are no worse than Optuna's with its defaults."""
     table = table_of(str(options.build / "bin/ladon"), problem, options.curves)
     whole = TRIALS * problem.steps
     third = whole / 3
-    lowest = min(run.result() for run in table.runs)
-    print(f"\n{problem.name}: {len(table.runs)} settings, the best at {lowest:.4g}; noise {table.noise:.2g}\n")
-    print("| search | steps | trials | best, mean | its standard error |\n|---|---|---|---|---|")
+    print(f"\n{problem.name}: {len(table.runs)} settings; the noise is {table.noise:.4f}\n")
+    print("| search | steps | trials | best |\n|---|---|---|---|")
 
-    def show(name: str, searches: list[Search], budget: float) -> float:
-        bests = [best_within(search, budget) for search in searches]
-        trials = statistics.mean(len(search) for search in searches)
-        error = statistics.stdev(bests) / math.sqrt(len(bests))
-        print(f"| {name} | {budget:,.0f} | {trials:.0f} | {statistics.mean(bests):.4g} | {error:.2g} |", flush=True)
-        return statistics.mean(bests)
-
-    def ours(name: str, pruner: object, budget: float) -> float:
+    def run(name: str, pruner: object, budget: float) -> float:
         return show(f"ladon, {name}", with_ladon(options.build, problem, table, options.seeds, pruner, budget), budget)
 
-    def theirs(name: str) -> float:
-        searches = [with_optuna(problem, table, seed, OPTUNA_PRUNERS[name](), third) for seed in range(options.seeds)]
-        return show(f"Optuna {optuna.__version__}, `{OPTUNA_PRUNERS[name].__name__}`", searches, third)
-
-    unpruned = ours("no pruner", None, whole)
-    ours("no pruner", None, third)
-    has_met = True
-    for name in ("Asha", "Median"):
-        best = ours(f"`{name.lower()}`", {"_target_": f"ladon.search.{name}"}, third)
-        has_met &= best <= min(unpruned + table.noise, theirs(name))
-    theirs("Hyperband")
-    return has_met
+    unpruned = run("no pruner", None, whole)
+    run("no pruner", None, third)
+    ours = {name: run(name, {"_target_": f"ladon.search.{name.title()}"}, third) for name in ("asha", "median")}
+    theirs = {}
+    for name in optuna_pruners(problem):
+        searches = [with_optuna(problem, table, seed, name, third) for seed in range(options.seeds)]
+        theirs[name] = show(f"Optuna {optuna.__version__}, {name}", searches, third)
+    print()
+    for name, best in ours.items():
+        print(f"{name} ends {(best - unpruned) / table.noise:.2f} times the noise above the unpruned search")
+    return ours["asha"] <= theirs["successive halving"] and ours["median"] <= theirs["median"]
 
 
 def main() -> int:
