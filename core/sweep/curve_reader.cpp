@@ -12,8 +12,6 @@
 namespace ladon {
 namespace {
 
-using Cells = std::vector<std::string>;
-
 /// How many rows are looked at to find the header, and then to learn how the file writes its numbers.
 constexpr std::size_t most_title_rows = 50;
 constexpr std::size_t surveyed_rows = 1000;
@@ -27,8 +25,8 @@ class Rows {
  public:
   Rows(text::LineReader lines, char separator) : reader_(std::move(lines), separator) {}
 
-  Cells next() {
-    for (Cells cells = reader_.next(); !cells.empty(); cells = reader_.next()) {
+  std::vector<std::string> next() {
+    for (std::vector<std::string> cells = reader_.next(); !cells.empty(); cells = reader_.next()) {
       for (std::string& cell : cells) cell = std::string(text::trim(cell));
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
       if (!cells.empty()) return cells;
@@ -44,7 +42,7 @@ class Rows {
   text::CsvReader reader_;
 };
 
-std::optional<std::size_t> find_step_column(const Cells& names, const std::string& chosen) {
+std::optional<std::size_t> find_step_column(const std::vector<std::string>& names, const std::string& chosen) {
   if (const auto found = std::ranges::find(names, chosen); !chosen.empty() && found != names.end())
     return static_cast<std::size_t>(found - names.begin());
   for (const std::string_view step : step_names) {
@@ -60,7 +58,7 @@ std::optional<std::size_t> find_step_column(const Cells& names, const std::strin
 struct Header {
   char separator = ',';
   std::size_t row = 0;
-  Cells names;
+  std::vector<std::string> names;
 
   /// A header that names a step is preferred, and then the widest.
   auto merit() const { return std::pair(find_step_column(names, "").has_value(), names.size()); }
@@ -101,7 +99,8 @@ struct Survey {
     try {
       Rows rows(open(), header.separator);
       rows.skip(header.row + 1);
-      for (Cells cells = rows.next(); !cells.empty() && first_cells.size() < surveyed_rows; cells = rows.next()) {
+      for (std::vector<std::string> cells = rows.next(); !cells.empty() && first_cells.size() < surveyed_rows;
+           cells = rows.next()) {
         for (const std::string& cell : cells) {
           marks.insert(decimal_mark_of(cell));
           if (two_readings.empty() && has_ambiguous_point(cell))
@@ -175,7 +174,7 @@ std::optional<CurveReader> CurveReader::survey(const Open& open, std::string ste
 bool CurveReader::read(text::LineReader lines, bool is_complete, const Visitor& visit) try {
   Rows rows(std::move(lines), separator_);
   const Place place = [&] { return rows.reader().place(); };
-  for (Cells cells = rows.next(); !cells.empty(); cells = rows.next()) {
+  for (std::vector<std::string> cells = rows.next(); !cells.empty(); cells = rows.next()) {
     if (rows_to_skip_ > 0) {
       --rows_to_skip_;
     } else if (is_complete || rows.reader().has_line_end()) {
@@ -197,7 +196,7 @@ std::vector<std::string> CurveReader::take_warnings() && {
 }
 
 /// A program that appends to its file when it is resumed may write a header again, even another one.
-void CurveReader::use_header(const Cells& names) {
+void CurveReader::use_header(const std::vector<std::string>& names) {
   names_ = names;
   step_column_ = find_step_column(names, step_name_);
   if (!step_column_ && can_first_column_count_) step_column_ = 0;
@@ -213,7 +212,7 @@ void CurveReader::use_header(const Cells& names) {
   }
 }
 
-void CurveReader::add_row(Cells& cells, const Place& place, const Visitor& visit) {
+void CurveReader::add_row(std::vector<std::string>& cells, const Place& place, const Visitor& visit) {
   constexpr const char* consequence = "the report's curves leave out such rows";
   if (std::ranges::none_of(cells, resembles_number) && (cells == names_ || find_step_column(cells, step_name_)))
     return use_header(cells);

@@ -1,6 +1,7 @@
 #include "core/sweep/report/page.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/process/descriptor.h"
 #include "core/sweep/report/page_data.h"
@@ -21,8 +22,7 @@ constexpr std::string_view data_tag = R"(<script id="data" type="application/jso
 // All of the users' text is in the data, where no `<` is left that could end its element.
 void write_page(const std::filesystem::path& file, Report& report, Updates updates) {
   const PageData data = PageData::of(report, updates);
-  const std::string html =
-      fmt::format(R"(<!DOCTYPE html>
+  const std::string html = fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -39,7 +39,8 @@ void write_page(const std::filesystem::path& file, Report& report, Updates updat
 </body>
 </html>
 )",
-                  page_policy, page::style, data_tag, text::replace_all(data.json, "<", "\\u003c"), page::script);
+                                       page_policy, page::style, data_tag, text::replace_all(data.json, "<", "\\u003c"),
+                                       fmt::join(page::scripts, "\n"));
   replace_file(file, html, data.readers);
 }
 

@@ -59,7 +59,8 @@ void put_compared_first(std::vector<JobGroup>& groups, std::size_t parameters) {
     if (best.size() > most_compared_values) continue;
     for (const auto& [value, row] : best) first_rows.insert(row);
   }
-  std::ranges::stable_partition(groups, [&](const JobGroup& group) { return first_rows.contains(group.rows[0]); });
+  std::stable_partition(groups.begin(), groups.end(),
+                        [&](const JobGroup& group) { return first_rows.contains(group.rows[0]); });
 }
 
 /// The jobs whose curves the page has: those of the settings that run, that are compared, and then of the best. A
@@ -69,7 +70,7 @@ std::vector<bool> choose_curves(const Report& report) {
   Groups all = Groups::of(report.results);
   std::vector<JobGroup>& groups = all.groups;
   put_compared_first(groups, all.parameters.size());
-  std::ranges::stable_partition(groups, [&](const JobGroup& group) {
+  std::stable_partition(groups.begin(), groups.end(), [&](const JobGroup& group) {
     return std::ranges::any_of(group.rows, [&](std::size_t row) { return rows[row].job.state == State::running; });
   });
 

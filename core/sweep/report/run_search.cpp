@@ -53,7 +53,8 @@ class RunSearch {
     if (error) return note(folder, error.message());
     // Links come last, so that a run goes by its own name and not by one such as `latest`.
     std::ranges::sort(children);
-    std::ranges::stable_partition(children, [&](const fs::path& child) { return !fs::is_symlink(child, error); });
+    std::stable_partition(children.begin(), children.end(),
+                          [&](const fs::path& child) { return !fs::is_symlink(child, error); });
     bool has_any = false;
     for (const fs::path& child : children) has_any |= visit(child);
     return has_any;
