@@ -20,7 +20,8 @@ JobRuntime* JobRuntime::of(const Job& job) {
   return own != nullptr ? own->runtime : nullptr;
 }
 
-JobRuntime::JobRuntime(Job::Context context, MetricsSinks* sinks) : job_(connect(std::move(context), sinks)) {}
+JobRuntime::JobRuntime(Job::Context context, MetricsSinks* sinks)
+    : job_(connect(std::move(context), sinks)), sinks_(sinks) {}
 
 Job::Context JobRuntime::connect(Job::Context context, MetricsSinks* sinks) {
   context.should_stop = ShouldStop{this};

@@ -22,6 +22,8 @@ class JobRuntime {
 
   /// The job and its copies may be used for as long as the runtime lives.
   Job& job() { return job_; }
+  /// Null except on rank 0.
+  MetricsSinks* sinks() const { return sinks_; }
 
   /// Once the ranks have agreed to stop, waits for all of them and throws Stopped. Until then it does nothing.
   void stop_if_agreed();
@@ -33,6 +35,7 @@ class JobRuntime {
   bool should_stop();
 
   Job job_;
+  MetricsSinks* sinks_;
   int agreed_signal_ = 0;
 };
 

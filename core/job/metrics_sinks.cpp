@@ -52,6 +52,11 @@ void MetricsSinks::log(std::int64_t step, const Metrics& metrics) {
   for (Sink& sink : sinks_) use(sink, [&](MetricsLogger& logger) { logger.log(step, metrics); });
 }
 
+void MetricsSinks::log_to_loggers(std::int64_t step, const Metrics& metrics) {
+  for (std::size_t i = 1; i < sinks_.size(); ++i)
+    use(sinks_[i], [&](MetricsLogger& logger) { logger.log(step, metrics); });
+}
+
 void MetricsSinks::finish(MetricsLogger::Outcome outcome, const Metrics& results) {
   for (Sink& sink : sinks_) use(sink, [&](MetricsLogger& logger) { logger.finish(outcome, results); });
   sinks_.clear();

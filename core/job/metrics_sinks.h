@@ -19,6 +19,9 @@ class MetricsSinks {
   /// `name` stands for the logger in warnings.
   void add(std::string name, std::shared_ptr<MetricsLogger> logger);
   void log(std::int64_t step, const Metrics& metrics);
+  /// For a row that is in metrics.csv already, because another program writes that file.
+  void log_to_loggers(std::int64_t step, const Metrics& metrics);
+  bool has_loggers() const { return sinks_.size() > 1; }
   void finish(MetricsLogger::Outcome outcome, const Metrics& results = {});
 
   /// Says in the log that a logger is left out.
@@ -33,7 +36,7 @@ class MetricsSinks {
   static void use(Sink& sink, const std::function<void(MetricsLogger&)>& action);
 
   std::function<MetricsLogger::Run()> describe_run_;
-  std::vector<Sink> sinks_;
+  std::vector<Sink> sinks_;  // The first is metrics.csv.
 };
 
 }  // namespace ladon

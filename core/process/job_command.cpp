@@ -82,7 +82,7 @@ class JobCommand {
       tees_.emplace_back(stream, folder / output_file, readers);
   }
 
-  CommandEnd run(Words words, Words variables) {
+  CommandEnd run(Words words, Words variables, const std::function<void()>& meanwhile) {
     variables.push_back(descendants_.mark());
     keeper_.emplace(ProgramCall{std::move(words), environment_with(variables)}, descendants_, [this] {
       signals_.release();
@@ -91,10 +91,11 @@ class JobCommand {
     std::vector<int> watched = {signals_.descriptor(), keeper_->descriptor()};
     for (const Tee& tee : tees_) watched.push_back(tee.source());
     while (!keeper_->status()) {
-      // The time limit matters only if another thread has taken a stop signal.
+      // The time limit is for `meanwhile`, and for a stop signal that another thread has taken.
       wait_for_input(watched, std::chrono::milliseconds(200));
       std::ranges::for_each(tees_, &Tee::pump);
       take_signals();
+      meanwhile();
     }
     take_signals();
     const ExitStatus status = *keeper_->status();
@@ -144,8 +145,9 @@ class JobCommand {
 
 }  // namespace
 
-CommandEnd run_job_command(Words words, Words variables, const fs::path& folder, int rank, Readers output_readers) {
-  return JobCommand(folder, rank, output_readers).run(std::move(words), std::move(variables));
+CommandEnd run_job_command(Words words, Words variables, const fs::path& folder, int rank, Readers output_readers,
+                           const std::function<void()>& meanwhile) {
+  return JobCommand(folder, rank, output_readers).run(std::move(words), std::move(variables), meanwhile);
 }
 
 }  // namespace ladon

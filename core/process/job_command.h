@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,9 +20,10 @@ struct CommandEnd {
 };
 
 /// Runs a program for one rank of the job in `folder`, with NAME=VALUE `variables` added to its environment. A stop
-/// signal is passed on to it and to its descendants, and they all die with this process. Throws Error if it cannot be
-/// started.
+/// signal is passed on to it and to its descendants, and they all die with this process. `meanwhile` is called several
+/// times a second while it runs. Throws Error if it cannot be started.
 CommandEnd run_job_command(std::vector<std::string> words, std::vector<std::string> variables,
-                           const std::filesystem::path& folder, int rank, Readers output_readers = Readers::anyone);
+                           const std::filesystem::path& folder, int rank, Readers output_readers,
+                           const std::function<void()>& meanwhile);
 
 }  // namespace ladon

@@ -28,6 +28,18 @@ TEST_F(Loggers, OneThatFailsIsReportedOnceAndTheRestGoOn) {
   EXPECT_EQ(work.read("out/metrics.csv"), table(4));
 }
 
+TEST_F(Loggers, ACommandsRowsComeOnceAndInOrderAndItsFileIsLeftAlone) {
+  const std::string script =
+      "cd out; printf 'step;square\\n0;3\\n7;9\\n1;2\\n' >metrics.csv; timeout 60 sh -c 'until grep -qx 1 diary.txt; "
+      "do sleep 0.1; done';"
+      "printf '1.5;2\\n2;1\\n3;0' >>metrics.csv; exit 1";
+  const RunResult result = run({"ladon.loggers=[counter.Diary]", "--", "sh", "-c", script});
+  EXPECT_EQ(work.read("out/diary.txt"), "out starts\n0\n1\n2\nfailed\n");
+  EXPECT_TRUE(
+      has(result.out, "The loggers take whole steps in rising order, and miss points such as square at step 1.5"));
+  EXPECT_EQ(work.read("out/metrics.csv"), "step;square\n0;3\n7;9\n1;2\n1.5;2\n2;1\n3;0");
+}
+
 TEST_F(Loggers, FilesThatCannotBeWrittenEndNoJob) {
   ASSERT_EQ(run({"steps=5"}).status, 0);
   fs::remove(work.path() / "out/metrics.csv");

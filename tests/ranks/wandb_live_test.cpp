@@ -119,6 +119,17 @@ TEST_F(WandbLive, RowsArriveWhileTheJobRunsAndAResumeSendsWhatAKillHeldBack) {
   EXPECT_EQ(uploaded().get<int>("config.steps"), steps);
 }
 
+TEST_F(WandbLive, ACommandsOwnRowsArriveWhileItRuns) {
+  const std::string script =
+      "echo step,square,half >out/metrics.csv; printf '0,0,0\\n1,1,\\n1,,0.5\\n2,4,1\\n' >>out/metrics.csv;"
+      "until test -e go; do sleep 0.1; done; printf 3,9,1.5 >>out/metrics.csv";
+  Process job(ladon(live + Words{"--", "sh", "-c", script}), client_options());
+  ASSERT_TRUE(eventually([&] { return uploaded()["rows"].elements().size() == 2; }));
+  work.write("go", "");
+  EXPECT_EQ(job.wait().status, 0);
+  expect_rows(4);
+}
+
 TEST_F(WandbLive, AStoppedJobSendsItsRowsAndIsMarkedAsPreempted) {
   Process job(ladon(live + endless), client_options());
   ASSERT_TRUE(logs("The run is live"));

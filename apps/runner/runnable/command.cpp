@@ -12,11 +12,13 @@
 
 #include "apps/runner/job/check.h"
 #include "apps/runner/job/secrets.h"
+#include "apps/runner/runnable/command_rows.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/interpolation/lenient.h"
 #include "core/config/python/spelling.h"
 #include "core/job/input_recorder.h"
+#include "core/job/job_runtime.h"
 #include "core/job/program_result.h"
 #include "core/process/descendants.h"
 #include "core/process/descriptor.h"
@@ -137,11 +139,13 @@ class CommandRunnable final : public Runnable {
     const Readers readers = readers_of_values(composition, words_);
     if (InputRecorder* inputs = InputRecorder::current()) inputs->add_command(words);
     std::optional<ProgramResult> result;
+    std::optional<CommandRows> rows;
     if (job.rank() == 0) {
       warn_of_paths_left_behind(words, composition.whole().get<fs::path>("hydra.runtime.cwd"));
       // A killed run may have left processes behind, and a result that they write is not this run's.
       if (fs::exists(folder / config_file)) end_leftover_processes(folder);
       result.emplace(folder);
+      if (MetricsSinks& sinks = *JobRuntime::of(job)->sinks(); sinks.has_loggers()) rows.emplace(folder, sinks);
       Descriptor::open(folder / config_file, O_WRONLY | O_CREAT | O_TRUNC, readers)
           .write_all(to_json(resolve_leniently(job.config(), warn_unresolved)));
     }
@@ -151,7 +155,10 @@ class CommandRunnable final : public Runnable {
     Words variables = rank_variables(job.group());
     variables.insert(variables.end(),
                      {"LADON_OUTPUT_DIR=" + folder.string(), "LADON_CONFIG=" + (folder / config_file).string()});
-    const auto [status, stop_signal] = run_job_command(words, std::move(variables), folder, job.rank(), readers);
+    const auto [status, stop_signal] = run_job_command(words, std::move(variables), folder, job.rank(), readers, [&] {
+      if (rows) rows->poll();
+    });
+    if (rows) rows->finish(status.is_success() && stop_signal == 0);
 
     // A program that saves its state on a signal often exits with 0, so after a signal the status proves nothing.
     if (stop_signal != 0) throw Stopped{stop_signal};
