@@ -69,8 +69,8 @@ void Results::rank(const Goal& goal) {
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i].front = fronts[i];
   std::ranges::stable_sort(rows, {}, [&](const Row& row) {
     const double loss = objectives[0].loss(row.job.metrics);
-    return std::tuple(std::isnan(loss), row.job.state == State::pruned, row.front == 0, row.front,
-                      std::isnan(loss) ? 0 : loss, row.job.state != State::done, row.job.number);
+    return std::tuple(std::isnan(loss) && row.job.state != State::done, row.job.state == State::pruned,
+                      std::isnan(loss), row.front == 0, row.front, std::isnan(loss) ? 0 : loss, row.job.number);
   });
 }
 

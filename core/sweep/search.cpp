@@ -266,6 +266,8 @@ void Search::conclude(const Results& results) const {
              : results.best() == nullptr ? fmt::format("'{}' is NaN in every trial", results.objectives[0].metric)
                                          : "each trial has a replicate that is not done, or an objective that is NaN";
   }
+  if (results.count(JobEntry::State::done) == 0 && results.count(JobEntry::State::pruned) > 0)
+    advice = "none has run to its end; --rerun N runs a pruned one again";
   throw Error(Diagnostic{.message = "no trial has given a number to optimise", .notes = {advice}});
 }
 

@@ -23,7 +23,7 @@ ladon_add_test(slow_sweeps_test
   SOURCES slow_slurm_test.cpp sweeps.cpp
   LIBRARIES ladon::ladon ladon_test_slurm
   LABELS slow)
-target_sources(sweeps_test PRIVATE pruned_replicates_test.cpp pruning_test.cpp)
+target_sources(sweeps_test PRIVATE pruned_replicates_test.cpp pruners_test.cpp pruning_test.cpp)
 foreach(test sweeps_test reports_test slow_sweeps_test)
   add_dependencies(${test} probe stranger walker)
   target_compile_definitions(${test} PRIVATE

@@ -81,7 +81,8 @@ TEST_F(Pruning, FollowsTheDirection) {
       { echo step,loss; seq $(($1 * $1 * 10)) | sed "s/$/,$1/"; } >metrics.csv
       while [ $1 = 1 ]; do sleep 0.01; done)",
                  {"${x}"}));
-  EXPECT_EQ(statuses().at(1), "pruned");
+  // The job that is done comes first even without a result.
+  EXPECT_EQ(work.read("sweep/results.csv"), "job,status,x,loss,folder\n0,done,2,,0\n1,pruned,1,1,1\n");
 }
 
 TEST_F(Pruning, FindsTheObjectiveUnderOtherNamesAndInLightningsFolder) {
