@@ -148,7 +148,7 @@ def main() -> int:
     parser.add_argument("--build", type=lambda name: Path(name).absolute(), default=root / "build")
     parser.add_argument("--curves", type=Path, default=root / "build/curves")
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--tuning", action="store_true", help="use the problems on which the defaults were chosen")
+    parser.add_argument("--tuning", action="store_true", help="use the problems on which the warm-up was chosen")
     options = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     verdicts = [compare(problem, options) for problem in (TUNING if options.tuning else REPORTED)]

@@ -32,7 +32,7 @@ def rates(lowest: float, highest: float) -> list[float]:
 
 SHAPES = ["[16]", "[64,64]", "[32,32,32]"]
 
-# The pruners' defaults were chosen on these.
+# The pruners' warm-up and ASHA's factor were chosen on these.
 TUNING = [
     Problem(
         "few-examples",
