@@ -40,6 +40,20 @@ TEST_F(AcrossRuns, SeveralFoldersGiveOneTableWithAllThatTellsTheirJobsApart) {
   EXPECT_EQ(succeed({"--report", "runs", "--best", "ladon.direction=maximize"}), "runs/a/1\n");
 }
 
+TEST_F(AcrossRuns, ManyEditedKeysGetOnlyTheColumnsThatKeepSettingsApart) {
+  for (const std::string name : {"a", "b", "c"}) {
+    const std::string value = name == "a" ? "0" : "1";
+    std::string keys = name == "a" ? "lr: 1\n" : "lr: 1\nfollows: ${seed}\n";
+    for (const char* key : {"k1: ", "k2: ", "k3: ", "k4: ", "k5: "}) keys += key + value + '\n';
+    work.write("conf/optim/sgd.yaml", keys + "last: " + (name == "c" ? "1" : "0"));
+    succeed({"-m", "+seed=0,1", "hydra.sweep.dir=runs/" + name});
+  }
+  const RunResult result = run({"--report", "runs"});
+  EXPECT_TRUE(result.out.starts_with("optim.k1  optim.k2  optim.k3  optim.k4  optim.last  n  ")) << result.out;
+  EXPECT_EQ(count(result.out, " and 1 more\n"), 3U);
+  EXPECT_TRUE(has(result.err, "the runs differ in more keys than the table shows: optim.k5, optim.follows\n"));
+}
+
 TEST_F(AcrossRuns, AJobCountsOnceHoweverItIsReached) {
   succeed({"-m", "x=3,4", "hydra.sweep.dir=runs/a"});
   fs::create_directory_symlink("a", work.path() / "runs/0-latest");

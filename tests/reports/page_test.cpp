@@ -129,6 +129,20 @@ TEST_F(Page, ShowsTheParetoFront) {
             "2 | 3,3,3,3 | on it,on it,,\n");
 }
 
+TEST_F(Page, ShowsPrunedJobsAndLeavesThemOutOfTheAnswer) {
+  sweep_optimizers();
+  for (const std::string job : {"6", "7"}) {
+    std::string record = work.read("sweep/.ladon/jobs/" + job + ".jsonl");
+    work.write("sweep/.ladon/jobs/" + job + ".jsonl", record.replace(record.rfind("\"done\""), 6, "\"pruned\""));
+  }
+  succeed({"--report", "sweep"});
+  EXPECT_EQ(evaluate("sweep/report.html", R"(
+      say(texts("#conclusion"), all("#jobs .pruned").length, column("groups", 5));
+      set("filter", "status=pruned");
+      say(all("#curves .curve.pruned").length, texts("#conclusion"));)"),
+            "sgd is better than adam, and that is more than noise. | 2 | ,,,2 pruned\n1 | \n");
+}
+
 TEST_F(Page, KeepsTextAsText) {
   const std::string attack = "</script><img src=x onerror=alert(1)>";
   EXPECT_EQ(run(Words{"-m", "x=10,2,9", "name='" + attack + "','<!--<script>'", "+__proto__=constructor"} +

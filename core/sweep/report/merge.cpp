@@ -1,9 +1,12 @@
 #include "core/sweep/report/merge.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
+#include <unordered_set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -12,6 +15,7 @@
 
 #include "core/compose/override.h"
 #include "core/config/tree/difference.h"
+#include "core/config/tree/path.h"
 #include "core/sweep/replicates.h"
 #include "core/text/text.h"
 
@@ -83,33 +87,72 @@ struct JobValues {
   Map overridden;
   const StoredConfig* config = nullptr;
 
-  /// An empty text for a key that the job lacks.
+  /// An empty text for a key that the job lacks. A reference stays one, since it only follows other keys.
   Value at(const std::string& key) const {
     if (const Value* value = overridden.find(key)) return *value;
     if (config == nullptr) return "";
-    return key == command_parameter ? config->command : config->find(key).value_or("");
+    if (key == command_parameter) return config->command;
+    const Value* written =
+        config->choices.map().contains(key) ? nullptr : find_written(config->written, split_path(key));
+    return written != nullptr ? *written : config->find(key).value_or("");
   }
 };
 
-/// The keys in which configs differ although no override says so. Only jobs with the same options are compared, since
-/// an option explains all that it brings, and references are compared as written, since they follow other keys.
-void add_unexplained_keys(const std::vector<JobValues>& jobs, std::vector<std::string>& parameters) {
+/// The keys in which a job differs from the first that has the same `kind`, unless a parameter says so.
+std::vector<std::string> unexplained_keys(const std::vector<JobValues>& jobs,
+                                          const std::vector<std::string>& parameters,
+                                          const std::function<Value(const JobValues&)>& kind) {
+  std::vector<std::string> keys;
+  std::unordered_set<std::string> seen;
   const auto add = [&](const std::string& key, const Value*, const Value*) {
     const auto explains = [&](const std::string& known) {
       return known == key || known.starts_with(key + ".") || known.starts_with(key + "[");
     };
-    if (std::ranges::none_of(parameters, explains)) parameters.push_back(key);
+    if (seen.insert(key).second && std::ranges::none_of(parameters, explains)) keys.push_back(key);
   };
+  std::map<std::string, const StoredConfig*> firsts;
+  for (const JobValues& job : jobs) {
+    if (job.config == nullptr) continue;
+    const StoredConfig* first = firsts.emplace(to_json(kind(job)), job.config).first->second;
+    for_each_difference(first->written, job.config->written, add);
+  }
+  return keys;
+}
+
+/// Adds what differs between the jobs although no override says so.
+void add_edited_keys(const std::vector<JobValues>& jobs, Report& report) {
+  constexpr std::size_t most_edited_columns = 4;
+  std::vector<std::string>& parameters = report.results.parameters;
   const StoredConfig* first = nullptr;
-  std::map<std::string, const StoredConfig*> first_by_options;
   for (const JobValues& job : jobs) {
     if (job.config == nullptr) continue;
     if (first == nullptr) first = job.config;
-    for_each_difference(first->choices, job.config->choices, add);
-    const StoredConfig* peer = first_by_options.emplace(to_json(job.config->choices), job.config).first->second;
-    for_each_difference(peer->written, job.config->written, add);
+    for_each_difference(first->choices, job.config->choices,
+                        [&](const std::string& group, const Value*, const Value*) { add_once(parameters, group); });
     if (first->command != job.config->command) add_once(parameters, command_parameter);
   }
+  // Only jobs with the same options are compared, since an option explains all that it brings.
+  std::vector<std::string> edited =
+      unexplained_keys(jobs, parameters, [](const JobValues& job) { return job.config->choices; });
+  for (const std::string& key : std::span(edited).first(std::min(edited.size(), most_edited_columns)))
+    parameters.push_back(key);
+
+  // Different apps differ in all their keys. Any further key gets a column only if it would hide in a mean.
+  const auto setting = [&](const JobValues& job) {
+    List values;
+    for (const std::string& key : parameters) values.push_back(sounds_like_seed(key) ? Value() : job.at(key));
+    return values;
+  };
+  while (edited.size() > most_edited_columns) {
+    const std::vector<std::string> hidden = unexplained_keys(jobs, parameters, setting);
+    if (hidden.empty()) break;
+    parameters.push_back(hidden[0]);
+  }
+  std::erase_if(edited, [&](const std::string& key) { return std::ranges::count(parameters, key) > 0; });
+  if (edited.empty()) return;
+  report.warnings.push_back(
+      fmt::format("the runs differ in more keys than the table shows: {}\n  --diff compares two jobs in full",
+                  text::printable(text::shorten(text::join(edited, ", "), 100))));
 }
 
 }  // namespace
@@ -150,7 +193,7 @@ void merge_runs(std::vector<Run> runs, Report& report) {
       merged.fixed.push_back(key + "=" + Element::exactly(first).text);
     }
   }
-  add_unexplained_keys(jobs, merged.parameters);
+  add_edited_keys(jobs, report);
   merged.replicates = merge_replicates(runs, merged.parameters);
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     merged.rows[i].values.clear();

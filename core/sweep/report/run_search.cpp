@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "core/sweep/record.h"
+#include "core/sweep/report/page.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -75,7 +76,8 @@ class RunSearch {
 std::vector<fs::path> find_runs(const std::vector<fs::path>& folders, std::vector<Diagnostic>& faults) {
   RunSearch search(faults);
   for (const fs::path& folder : folders) {
-    if (search.visit(folder)) continue;
+    // A shell's pattern also matches the page of an earlier report.
+    if ((folders.size() > 1 && folder.filename() == page_file) || search.visit(folder)) continue;
     faults.push_back(
         {.message = fmt::format("'{}' is not the folder of a sweep or a job", text::printable(folder)),
          .notes = {fmt::format("neither it nor a folder below it has {} or .ladon/job.yaml", SweepRecord::file)}});

@@ -30,7 +30,7 @@ function addFilterBox(toolbar) {
 }
 
 function drawControls(controls, view) {
-  const kept = view.jobs.length < allJobs.length ? `${view.jobs.length} of ${counted(allJobs.length, "job")}` : "";
+  const kept = view.jobs.length < allJobs.length ? `${view.jobs.length.toLocaleString("en")} of ${counted(allJobs.length, "job")}` : "";
   add(controls, "span", { id: "kept", role: "status", class: view.fault ? "warning" : "" }, view.fault || kept);
   if (data.metrics.length > 1) addSelect(add(controls, "label", {}, "Metric"), "metric", "Metric", data.metrics, view.metric, (metric) => choose({ metric }));
   const scales = ["automatic", "linear", "log"];
