@@ -65,7 +65,8 @@ TEST_F(Report, ASweepKeepsItsPageUpToDateWithItsConditions) {
 TEST_F(Report, WatchKeepsAnyPageUpToDateUntilTheJobsEnd) {
   const auto job = start(Words{"hydra.run.dir=runs/a"} + slow_job());
   ASSERT_TRUE(await("logs"));
-  succeed({"--report", "runs"});
+  EXPECT_TRUE(has(succeed({"--report", "runs", "ladon.objective=best_loss", "ladon.direction=maximize"}),
+                  "step  latest best_loss  folder\n0    running  20    4                 runs/a\n"));
   EXPECT_FALSE(page_data("runs/report.html").get<bool>("isUpdated"));
   const auto watcher = start({"--report", "runs", "--watch"});
   work.write("marks/more", "");

@@ -23,7 +23,7 @@ constexpr std::string_view data_tag = R"(<script id="data" type="application/jso
 void write_page(const std::filesystem::path& file, Report& report, Updates updates) {
   const PageData data = PageData::of(report, updates);
   const std::string html = fmt::format(R"(<!DOCTYPE html>
-<html lang="en">
+<html lang="en" id="page">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">

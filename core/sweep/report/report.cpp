@@ -1,6 +1,7 @@
 #include "core/sweep/report/report.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <utility>
@@ -10,7 +11,12 @@
 namespace ladon {
 namespace {
 
-using LastPoints = std::map<std::string, Curves::Point>;
+struct CurveEnd {
+  Curves::Point last;
+  double lowest = NAN;
+  double highest = NAN;
+};
+using LastPoints = std::map<std::string, CurveEnd>;
 
 /// Unlike a curve, this keeps NaN, so that a job that has diverged does not show its last good value.
 LastPoints read_last_points(const std::filesystem::path& folder) {
@@ -20,13 +26,25 @@ LastPoints read_last_points(const std::filesystem::path& folder) {
       const auto open = [&] { return text::LineReader(file); };
       std::optional<CurveReader> reader = CurveReader::survey(open);
       if (!reader) continue;
-      reader->read(open(), false,
-                   [&](std::size_t column, Curves::Point point) { points[reader->columns()[column].name] = point; });
+      reader->read(open(), false, [&](std::size_t column, Curves::Point point) {
+        CurveEnd& end = points[reader->columns()[column].name];
+        end = {point, std::fmin(end.lowest, point.value), std::fmax(end.highest, point.value)};
+      });
     } catch (const text::ReadError&) {
       continue;  // The page reads the same file for its curves, and warns of it.
     }
   }
   return points;
+}
+
+/// As for pruning, an objective `best_NAME` that is not logged itself is the best of NAME so far.
+std::optional<double> latest_objective(const LastPoints& points, const Objective& objective) {
+  constexpr std::string_view best_prefix = "best_";
+  if (points.contains(objective.metric)) return points.at(objective.metric).last.value;
+  if (!objective.metric.starts_with(best_prefix)) return std::nullopt;
+  const auto curve = points.find(objective.metric.substr(best_prefix.size()));
+  if (curve == points.end()) return std::nullopt;
+  return objective.maximizes ? curve->second.highest : curve->second.lowest;
 }
 
 }  // namespace
@@ -47,16 +65,15 @@ void add_latest(Report& report) {
   for (Results::Row& row : results.rows) {
     if (row.job.state != JobEntry::State::running && row.job.state != JobEntry::State::stopped) continue;
     unfinished.emplace_back(&row, read_last_points(report.folder_of(row)));
-    for (const auto& [name, point] : unfinished.back().second) names.insert(name);
+    for (const auto& [name, end] : unfinished.back().second) names.insert(name);
   }
   if (results.metrics.empty() && !names.empty()) results.objectives = Objective::choose(report.goal, names);
 
   for (const auto& [row, points] : unfinished) {
-    for (const auto& [name, point] : points) {
-      if (!row->latest) row->latest = Results::Latest{point.step};
-      row->latest->step = std::max(row->latest->step, point.step);
-      if (name == results.objectives[0].metric) row->latest->objective = point.value;
-    }
+    if (points.empty()) continue;
+    double step = -HUGE_VAL;
+    for (const auto& [name, end] : points) step = std::max(step, end.last.step);
+    row->latest = Results::Latest{step, latest_objective(points, results.objectives[0])};
   }
 }
 

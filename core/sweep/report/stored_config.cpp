@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <string_view>
 
 #include <fmt/format.h>
 
@@ -19,19 +20,35 @@ namespace fs = std::filesystem;
 /// Not even a default is taken, since the variable may have been set for the job.
 Value refuse_variable(const List&) { throw std::runtime_error("a report reads no environment variable"); }
 
-/// A direct reference to the environment is not even tried, since thousands of exceptions take time.
-bool needs_resolving(const Value& value) {
-  if (value.is_list()) return std::ranges::any_of(value.list(), needs_resolving);
-  if (value.is_map()) return std::ranges::any_of(value.map(), needs_resolving, &Map::Entry::value);
-  return value.is_interpolation() && value.string().find("${oc.env:") == std::string::npos;
+bool has_references(const Value& value) {
+  if (value.is_list()) return std::ranges::any_of(value.list(), has_references);
+  return value.is_map() ? std::ranges::any_of(value.map(), has_references, &Map::Entry::value)
+                        : value.is_interpolation();
+}
+
+/// Whether a value plainly leads to `oc.env`, itself or through a few absolute keys. Resolving it would fail anyway,
+/// but thousands of exceptions take time.
+bool leads_to_environment(const Value& value, const Value& root, int most_steps) {
+  if (!value.is_string() || most_steps == 0) return false;
+  const std::string_view content = value.string();
+  for (std::size_t at = content.find("${"); at != std::string_view::npos; at = content.find("${", at + 1)) {
+    const std::string_view inside = content.substr(at + 2, content.find('}', at) - at - 2);
+    if (inside.starts_with("oc.env:")) return true;
+    const Value* target = inside.starts_with('.') ? nullptr : find_written(root, split_path(inside));
+    if (target != nullptr && leads_to_environment(*target, root, most_steps - 1)) return true;
+  }
+  return false;
 }
 
 /// Unlike resolve_leniently, this copies only the maps that have references.
-Value resolve_references(const detail::PlacePtr& place) {
+Value resolve_references(const detail::PlacePtr& place, const Value& root) {
+  constexpr int most_steps = 4;
   Value value = place->value;
-  if (!value.is_map()) return needs_resolving(value) ? resolve_leniently(detail::Place::config(place)) : value;
+  if (!value.is_map())
+    return leads_to_environment(value, root, most_steps) ? value : resolve_leniently(detail::Place::config(place));
   for (const auto& [key, child] : place->value.map()) {
-    if (needs_resolving(child)) *value.edit_map().find(key) = resolve_references(detail::child_of(place, key, child));
+    if (has_references(child))
+      *value.edit_map().find(key) = resolve_references(detail::child_of(place, key, child), root);
   }
   return value;
 }
@@ -64,7 +81,7 @@ StoredConfig::StoredConfig(JobRecord record) : composition{std::move(record.root
   composition.scope.resolvers = {{"oc.env", refuse_variable}, {"env", refuse_variable}};
   const Config job = composition.job();
   written = job.written();
-  resolved = resolve_references(detail::Place::of(job));
+  resolved = resolve_references(detail::Place::of(job), written);
   choices = chosen_options(composition.root);
   if (const auto mark = std::ranges::find(record.command, "--"); mark != record.command.end())
     command = text::shell_words({mark + 1, record.command.end()});
@@ -79,7 +96,8 @@ std::optional<Value> StoredConfig::find(const std::string& key) const {
   }
   const Value* setting = find_written(composition.root, split_path(key));
   if (setting == nullptr) return std::nullopt;
-  return needs_resolving(*setting) ? resolve_references(detail::Place::of(composition.whole()[key])) : *setting;
+  return has_references(*setting) ? resolve_references(detail::Place::of(composition.whole()[key]), composition.root)
+                                  : *setting;
 }
 
 std::string StoredConfig::log_name() const { return python::str(find("hydra.job.name").value_or("ladon")) + ".log"; }

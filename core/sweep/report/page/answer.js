@@ -64,7 +64,9 @@ function drawContest(card, view, entries) {
     else add(row, "td");
   }
   const missing = distinct(view.jobs.map((job) => job.values.get(compared))).filter((value) => !entries.some((entry) => entry.value === value));
-  if (missing.length > 0) addNote(card, `No setting of ${listed(missing.map(briefValue))} has a full result.`);
+  for (const value of missing) {
+    addNote(card, `No setting of ${briefValue(value)} has a full result: ${leftOut(view.jobs.filter((job) => job.values.get(compared) === value), metric)}.`);
+  }
 }
 
 function addBestSetting(facts, view) {
@@ -89,7 +91,7 @@ function drawAnswer(section, view) {
     const heading = addHeading(card, "Which");
     addSelect(heading, "compared", "Parameter to compare", choiceKeys, view.compared, (compared) => choose({ compared, marks: undefined }));
     heading.append(`gives the ${isMaximized(view.metric) ? "highest" : "lowest"} ${view.metric}?`);
-    const [verdict, sentence] = entries.length > 1 ? conclusion(entries) : ["unknown", `Only ${briefValue(entries[0].value)} has a result here.`];
+    const [verdict, sentence] = entries.length > 1 ? conclusion(entries) : ["unknown", `Only ${briefValue(entries[0].value)} has a full result.`];
     add(card, "p", { id: "conclusion", class: verdict }, sentence);
     drawContest(card, view, entries);
   }

@@ -53,7 +53,7 @@ function drawCurveChart(figure, name, view) {
 function drawCurves(section, view) {
   const drawn = view.jobs.filter((job) => job.curves.size > 0);
   if (allJobs.every((job) => job.curves.size === 0)) return;
-  const nearness = (name) => (name === view.metric ? 2 : Number(view.metric?.includes(name) ?? false));
+  const nearness = (name) => (view.metric?.includes(name) ? name.length : 0);
   const all = [...new Set(drawn.flatMap((job) => [...job.curves.keys()]))].sort((a, b) => nearness(b) - nearness(a));
   const names = choices.allCurves ? all : all.slice(0, mostCurveCharts);
   const heading = addHeading(section, "Curves");

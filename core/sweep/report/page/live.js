@@ -3,12 +3,18 @@
 const reloadSeconds = Math.max(3, allJobs.length / 250);
 const staleSeconds = 20 * reloadSeconds;
 
-// Scrolled tables and panels outlast drawing again and reloading.
-const scrollPlaces = () => [...document.querySelectorAll(".frame, .panel")].map((box) => [box.id, box.scrollLeft, box.scrollTop]);
+// The places that the page, its tables and its panel are scrolled to outlast drawing again and reloading.
+const scrollPlaces = () => [...document.querySelectorAll("#page, .frame, .panel")].map((box) => [box.id, box.scrollLeft, box.scrollTop]);
 const restoreScroll = (places) => places.forEach(([id, left, top]) => document.getElementById(id)?.scrollTo(left, top));
 
+function restoreScrollAfterReload() {
+  if (!Array.isArray(history.state)) return;
+  restoreScroll(history.state);
+  history.replaceState(null, "");
+  addEventListener("load", () => setTimeout(() => (history.scrollRestoration = "auto")));
+}
+
 function keepUpToDate(header) {
-  if (Array.isArray(history.state)) restoreScroll(history.state);
   if (!data.isLive) return;
   const advice = "ladon --report with --watch keeps it up to date.";
   const line = add(header, "p", { id: "live" }, `Jobs were still running when this page was written. ${advice}`);
@@ -25,6 +31,7 @@ function keepUpToDate(header) {
   setInterval(() => {
     if (choices.isPaused || document.hidden || isInUse()) return;
     history.replaceState(scrollPlaces(), "");
+    history.scrollRestoration = "manual";
     location.reload();
   }, 1000 * reloadSeconds);
 }

@@ -48,5 +48,6 @@ function drawPage() {
 drawHeader(header);
 drawPage();
 keepUpToDate(header);
+restoreScrollAfterReload();
 addEventListener("choice", drawPage);
 addEventListener("resize", drawPage);

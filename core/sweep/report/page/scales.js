@@ -12,7 +12,7 @@ function roundNumbers(low, high, isWhole) {
 // Whether a few large values would flatten the rest.
 function suitsLogScale(values) {
   const sorted = Float64Array.from(values).sort();
-  return sorted[0] > 0 && sorted.at(-1) > 30 * sorted[sorted.length >> 2];
+  return sorted[0] > 0 && sorted.at(-1) > 10 * sorted[sorted.length >> 2];
 }
 
 // `shows` says whether a value has a place. One that has none, such as the foot of an error bar, is put at the edge.
