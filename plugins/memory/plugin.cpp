@@ -3,9 +3,11 @@
 #include <ladon/formats.h>
 #include <ladon/log.h>
 #include <ladon/plugin.h>
+#include <ladon/torch/run_checkpoints.h>
 
 #include "plugins/memory/policy/policy_file.h"
 #include "plugins/memory/targets.h"
+#include "plugins/memory/tasks/task_pool.h"
 #include "plugins/memory/training/trainer.h"
 
 namespace ladon::memory {
@@ -22,6 +24,15 @@ template <class T>
 T get_or_default(Job& job, std::string_view key) {
   const std::optional<Config> node = job.config().find(key);
   return node && !node->value().is_null() ? job.get<T>(key) : T();
+}
+
+// A run that has begun with a lopsided hold-out keeps it.
+void check_splits(Job& job, const TaskSampler& sampler) {
+  const bool has_begun = !RunCheckpoints(job.output_dir(), job.group()).names().empty();
+  for (const Diagnostic& fault : split_faults(sampler)) {
+    if (!has_begun) throw job.config()["task_sampler"].error(fault.message, fault.notes);
+    if (job.rank() == 0) log::warn(fault.message);
+  }
 }
 
 // The keys are those of NAMM's own configs. The parts that need no download are built first, so that their
@@ -44,6 +55,7 @@ class Namm final : public App {
   Metrics run(Job& job) override {
     const auto trainer = build<Trainer>(job, "trainer");
     const auto sampler = build<TaskSampler>(job, "task_sampler");
+    check_splits(job, *sampler);
     const auto policy = build<Policy>(job, "memory_policy");
     const auto algorithm = build<evolution::Algorithm>(job, "evolution_algorithm");
     const auto loss = get_or_default<std::shared_ptr<AuxiliaryLoss>>(job, "auxiliary_loss");

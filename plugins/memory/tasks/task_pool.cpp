@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <random>
 #include <set>
 
@@ -84,6 +85,8 @@ class MixtureSampler final : public TaskSampler {
     return sample(all, draw.tasks, random);
   }
 
+  const auto& samplers() const { return samplers_; }
+
  private:
   std::map<std::string, std::shared_ptr<TaskSampler>> samplers_;
 };
@@ -93,6 +96,16 @@ void describe(Fields& field, MixtureSampler::Options& options) {
 }
 
 }  // namespace
+
+std::vector<Diagnostic> split_faults(const TaskSampler& sampler) {
+  if (const auto* pool = dynamic_cast<const TaskPool*>(&sampler)) return pool->split_faults();
+  std::vector<Diagnostic> faults;
+  if (const auto* mixture = dynamic_cast<const MixtureSampler*>(&sampler)) {
+    for (const auto& [name, part] : mixture->samplers())
+      std::ranges::move(split_faults(*part), std::back_inserter(faults));
+  }
+  return faults;
+}
 
 Batch TaskPool::draw(Split split, const Draw& draw) const {
   Batch all;
@@ -129,20 +142,21 @@ std::pair<TaskBatch, TaskBatch> TaskPool::hold_out(const TaskBatch& all, double 
   std::pair<TaskBatch, TaskBatch> sides = split_by_context(all, chosen, random);
 
   // Real contexts differ in their number of questions, so only a side that is off by more than a factor of 3 is
-  // refused.
+  // a fault.
   const auto is_lopsided = [&](const TaskBatch& side, std::size_t own_contexts) {
     const double expected = static_cast<double>(all.records.size() * own_contexts) / static_cast<double>(contexts);
     const auto found = static_cast<double>(side.records.size());
     return found > 3 * expected + 1 || expected > 3 * found + 1;
   };
   if (!is_lopsided(sides.first, contexts - chosen) && !is_lopsided(sides.second, chosen)) return sides;
-  throw Error(Diagnostic{
-      .message =
-          fmt::format("{}: a share of {} is to be held out, but the {} of {} contexts that were picked have {} of "
-                      "the {} records",
-                      source, share, chosen, contexts, sides.second.records.size(), all.records.size()),
-      .notes = {"the questions on one context stay together, so spread them more evenly over the contexts",
-                "+task_sampler.split_seed=N picks other contexts"}});
+  split_faults_.push_back(
+      {.message =
+           fmt::format("{}: a share of {} is to be held out, but the {} of {} contexts that were picked have {} of "
+                       "the {} records",
+                       source, share, chosen, contexts, sides.second.records.size(), all.records.size()),
+       .notes = {"the questions on one context stay together, so spread them more evenly over the contexts",
+                 "+task_sampler.split_seed=N picks other contexts"}});
+  return sides;
 }
 
 void add_mixture(Registry& registry) {

@@ -131,6 +131,32 @@ TEST_F(Namm, TheSmokeRunLogsEachGenerationAndLeavesItsCheckpoints) {
   EXPECT_LE(metric("a", "test_cache_size"), 32);
 }
 
+TEST_F(Namm, ALopsidedHoldOutIsRefusedUnlessTheRunHasBegun) {
+  const auto line = [](const std::string& name) {
+    return R"({"input": "Ada", "answers": ["Berg"], "context": "Ada Berg left. )" + name + "\"}\n";
+  };
+  std::string records = line("Bo");
+  dir.write("task/test.jsonl", records);
+  dir.write("task/train.jsonl", records + line("Cy"));
+  const std::string tasks = "[" + (dir.path() / "task").string() + "]";
+  const Words folder{"~task_sampler", "+task_sampler={_target_:ladon.memory.FolderSampler,tasks:" + tasks + "}"};
+  succeed(smoke("begun") + folder + Words{"max_iters=1"});
+
+  for (int i = 0; i < 19; ++i) records += line("Cy");
+  dir.write("task/train.jsonl", records);
+  const std::string fault = "a share of 0.2 is to be held out, but the 1 of 2 contexts";
+  EXPECT_PRED2(contains, succeed({"--resume", dir.path() / "begun", "max_iters=2"}), fault);
+  EXPECT_EQ(metric("begun", "iterations"), 3);
+
+  const Words mixture{"~task_sampler", "+task_sampler._target_=ladon.memory.MixtureSampler",
+                      "+task_sampler.samplers.own={_target_:ladon.memory.FolderSampler,tasks:" + tasks + "}"};
+  for (const auto& [name, sampler] : {std::pair("folder", folder), std::pair("mixture", mixture)}) {
+    const auto refused = run(smoke(name) + sampler);
+    EXPECT_EQ(refused.status, 2) << name;
+    EXPECT_PRED2(contains, refused.err, fault);
+  }
+}
+
 TEST_F(Namm, TheDemoLearnsToMatchTheFullCacheWithLessThanHalfOfIt) {
   const auto result = run(shipped("a") + Words{"max_iters=10", "normalize_scores=false"});
   ASSERT_EQ(result.status, 0) << result.err;

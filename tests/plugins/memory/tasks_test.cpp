@@ -208,15 +208,6 @@ TEST_F(Tasks, ATaskFileUnderANearMissNameIsRefused) {
     EXPECT_EQ(error(name), "no error");
 }
 
-TEST_F(Tasks, ALopsidedHoldOutIsRefused) {
-  const std::string folder = write_task("a");
-  std::string records = line(0);
-  for (int i = 0; i < 199; ++i) records += "\n" + line(1);
-  dir.write("a/train.jsonl", records);
-  EXPECT_NE(error_of([&] { sampler(folder); }).find("a share of 0.2 is to be held out, but the 1 of 2 contexts"),
-            std::string::npos);
-}
-
 TEST_F(Tasks, ARecordThatItsMetricCannotScoreIsRefused) {
   const auto error = [&](const std::string& dataset) {
     return error_of([&] { sampler(write_task(dataset, R"(, "dataset": ")" + dataset + '"')); });
