@@ -26,6 +26,7 @@ clip_norm: null
 objective: null # by the data: squared error or cross-entropy
 freeze: [] # regular expressions for the whole names of a module's parameters that are not trained
 optimizers: {} # by name, for a module with several
+parameter_groups: {} # by name: parameters, and the arguments of the optimiser that differ for them
 metrics: {} # by name, such as +metrics=[f1,auc]
 callbacks: {} # by name, such as +callbacks=[ema,throughput]
 

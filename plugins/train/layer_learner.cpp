@@ -32,7 +32,8 @@ class LayerLearner final : public Learner {
  public:
   LayerLearner(Job& job, const Settings& settings, FindWeights find_weights)
       : Learner(job, settings),
-        optimizer_(build_optimizer(job, "optimizer")),
+        optimizer_(optimizer_factory(job, "optimizer")()),
+        groups_(optimizer_),
         scheduler_(build_scheduler(job)),
         strategy_(job.instantiate<Strategy>("parallel")),
         objective_(build_objective()),
@@ -50,6 +51,8 @@ class LayerLearner final : public Learner {
     }
     objective_ = with_scaled_outputs(with_measurements(objective_, measurements_), context.output_scaling);
     blame(config["network"], [&] { workload_.layers = model_->layers(info_); });
+
+    start_groups();
 
     workload_.data = sample_ ? &*sample_ : data_.get();
     workload_.objective = objective_.get();
@@ -83,7 +86,7 @@ class LayerLearner final : public Learner {
   }
 
   void start_schedulers(const Scheduler::Validations& validations) override {
-    blame(schedule_node(), [&] { scheduler_->start(validations); });
+    start_scheduler(job_, schedule_node(), *scheduler_, groups_, validations);
   }
 
   std::int64_t steps_per_call() const override { return engine_->steps_per_call(); }
@@ -91,11 +94,14 @@ class LayerLearner final : public Learner {
   std::vector<Metrics> take_steps(std::int64_t done, std::int64_t count) override {
     const std::int64_t batch_size = settings_.batch_size;
     std::vector<Step> steps;
+    std::vector<Metrics> rates;
+    paces_.clear();
     for (std::int64_t i = 0; i < count; ++i) {
       const std::int64_t place = examples_seen_ + i * batch_size;
       const Scheduler::Position position{done + i, total_steps(), epochs_after(place).done()};
-      const double rate = scheduler_->rate(optimizer_->learning_rate(), position);
-      steps.push_back({done + i + 1, rate, sampler_->take(place, batch_size)});
+      blame(schedule_node(),
+            [&] { rates.push_back(groups_.rates(paces_[done + i + 1] = pace_at(*scheduler_, position))); });
+      steps.push_back({done + i + 1, rates.back().at("lr"), sampler_->take(place, batch_size)});
     }
     std::vector<Metrics> results;
     const Occasion occasion = [&] {
@@ -105,7 +111,7 @@ class LayerLearner final : public Learner {
         job_.config()["network"], occasion, [&] { results = engine_->train(steps); }, Blamed::libtorch_errors);
     for (std::size_t i = 0; i < steps.size(); ++i) {
       examples_seen_ += batch_size;
-      results[i]["lr"] = steps[i].rate;
+      for (const auto& [name, rate] : rates[i]) results[i][name] = rate;
       results[i]["epoch"] = epochs().now;
     }
     return results;
@@ -120,6 +126,15 @@ class LayerLearner final : public Learner {
   Config schedule_node() const { return job_.config().find("schedule").value_or(job_.config()); }
   Epochs epochs_after(std::int64_t examples) const {
     return Epochs::after(examples, settings_.batch_size, info_.size(Split::train));
+  }
+
+  void start_groups() {
+    std::vector<ModuleParameter> weights;
+    for (const auto& [name, size] : weight_sizes(workload_.layers)) weights.push_back({{name}, {}});
+    const std::vector<GroupEntry> entries = read_parameter_groups(job_, weights);
+    if (entries.empty() && !scheduler_->sets_momentum()) return;
+    groups_ = ParameterGroups(optimizer_factory(job_, "optimizer"), weights, entries);
+    optimizer_ = as_one_rule(groups_, [this](std::int64_t step) { return paces_.at(step); });
   }
 
   void refuse_what_needs_a_module() const {
@@ -171,7 +186,9 @@ class LayerLearner final : public Learner {
 
   Checkpoint::Files network_files() const override { return model_->files(); }
 
-  std::shared_ptr<Optimizer> optimizer_;
+  std::shared_ptr<Optimizer> optimizer_;  // What the engine calls.
+  ParameterGroups groups_;
+  std::map<std::int64_t, ParameterGroups::Pace> paces_;  // Of the present steps, by their numbers.
   std::shared_ptr<Scheduler> scheduler_;
   std::shared_ptr<Strategy> strategy_;
   std::shared_ptr<Objective> objective_;

@@ -119,6 +119,7 @@ struct Train final : App {
     use.builds<Data>("data");
     use.reads<std::optional<OptimizerChoice>>("optimizer");
     use.reads<std::optional<OptimizerEntries>>("optimizers");
+    use.reads<std::optional<GroupEntries>>("parameter_groups");
     use.builds<Strategy>("parallel");
     use.reads<ScheduleChoice>("schedule").optional();
     use.builds<Objective>("objective").optional();
@@ -153,6 +154,10 @@ LADON_PLUGIN(registry) {
   add_torch_optimizers(registry);
   add_schedules(registry);
   add_torch_schedulers(registry);
+  add_torch_curves(registry);
+  add_stateless_layers(registry);
+  add_weighted_layers(registry);
+  add_torch_losses(registry);
   add_ema(registry);
   add_throughput(registry);
   add_data_parallel(registry);

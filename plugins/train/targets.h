@@ -25,6 +25,10 @@ void add_optimizers(Registry& registry);
 void add_torch_optimizers(Registry& registry);
 void add_schedules(Registry& registry);
 void add_torch_schedulers(Registry& registry);
+void add_torch_curves(Registry& registry);
+void add_stateless_layers(Registry& registry);
+void add_weighted_layers(Registry& registry);
+void add_torch_losses(Registry& registry);
 
 /// The objective for a config that names none.
 std::shared_ptr<Objective> default_objective(const DataInfo& data);

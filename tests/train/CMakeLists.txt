@@ -23,5 +23,9 @@ if(EXISTS ${sample})
   set_target_properties(lab PROPERTIES COMPILE_WARNING_AS_ERROR OFF EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
+ladon_add_module_plugin(twin twin)
+ladon_add_test(optimizers_test SOURCES optimizers_test.cpp support.cpp LIBRARIES ladon::ladon)
+add_dependencies(optimizers_test twin)
+
 ladon_add_test(table_test SOURCES table_test.cpp LIBRARIES ladon_table ladon_config_closure)
 ladon_add_test(loop_test SOURCES loop_test.cpp own_loop_test.cpp LIBRARIES ladon_train)

@@ -35,6 +35,9 @@ class Matcher {
     } catch (const ConfigError& error) {
       return match_.strays.push_back(error);
     }
+    // Like Python's *args, a parameter of this name takes the whole list.
+    const auto is_variadic = [](const Parameter* parameter) { return parameter->answers_to(positional_key); };
+    if (std::ranges::any_of(parameters_, is_variadic)) return take(positional_key, list);
     if (elements.size() > parameters_.size()) {
       const Config& extra = elements[parameters_.size()];
       stray(extra.origin(), extra.key(),

@@ -55,11 +55,13 @@ class ModuleLearner final : public Learner {
 
   std::vector<Metrics> take_steps(std::int64_t done, std::int64_t) override {
     const Scheduler::Position position{done, total_steps(), epochs().done()};
+    const Metrics rates = optimizers_->rates(position);
     Tally tally;
     step_->train(position, feed_->take(), first_in_batch_, tally);
     Metrics metrics = tally.means(*group_);
-    for (const Optimizers::Named& each : optimizers_->select("")) {
-      metrics[metric_of(each.name, "lr")] = each.scheduler->rate(each.updater.base_rate(), position);
+    for (const auto& [name, rate] : rates) {
+      if (metrics.emplace(name, rate).second) continue;
+      throw job_.config()["network"].error(fmt::format("cannot log '{}': that is the rate of a group", name));
     }
     metrics["epoch"] = epochs().now;
     return {metrics};

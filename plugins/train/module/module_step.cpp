@@ -129,8 +129,8 @@ double ModuleStep::update(std::span<Optimizers::Named> optimizers, const std::ve
     at::_foreach_mul_(gradients, clip / count);
   }
   for (Optimizers::Named& optimizer : optimizers) {
-    const double rate = optimizer.scheduler->rate(optimizer.updater.base_rate(), *position_);
-    blame_failure(optimizer.node, at_step(number()), [&] { optimizer.updater.update(rate); });
+    const ParameterGroups::Pace pace = pace_at(*optimizer.scheduler, *position_);
+    blame_failure(optimizer.node, at_step(number()), [&] { optimizer.updater.update(pace); });
   }
   return norm;
 }

@@ -36,7 +36,8 @@ struct RateOptions final : optim::OptimizerOptions {
 
 struct RuleOptimizer final : optim::Optimizer {
   explicit RuleOptimizer(Updater bound)
-      : optim::Optimizer(tensors_of(bound.parameters()), std::make_unique<RateOptions>(bound.base_rate())),
+      : optim::Optimizer(tensors_of(bound.parameters()),
+                         std::make_unique<RateOptions>(bound.groups().own_rule().learning_rate())),
         updater(std::move(bound)) {}
 
   at::Tensor step(LossClosure closure) override {
@@ -44,7 +45,7 @@ struct RuleOptimizer final : optim::Optimizer {
       throw Error("an optimiser of make_optimizer cannot take further parameters");
     }
     const at::Tensor loss = closure ? closure() : at::Tensor();
-    updater.update(param_groups()[0].options().get_lr());
+    updater.update({.rate = [&](double) { return param_groups()[0].options().get_lr(); }});
     return loss;
   }
 
@@ -139,7 +140,8 @@ void DistributedDataParallel::backward(const at::Tensor& loss) {
 }
 
 std::unique_ptr<optim::Optimizer> make_optimizer(Job& job, std::string_view key, torch::nn::Module& module) {
-  return std::make_unique<RuleOptimizer>(Updater(build_optimizer(job, key), parameters_of(module)));
+  return std::make_unique<RuleOptimizer>(
+      Updater(ParameterGroups(optimizer_factory(job, key)()), parameters_of(module)));
 }
 
 Tensors optimizer_state(const optim::Optimizer& optimizer, const torch::nn::Module& module) {

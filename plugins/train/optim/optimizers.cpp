@@ -34,9 +34,20 @@ void require_one_owner(const Config& node, const std::vector<ModuleParameter>& p
 
 }  // namespace
 
-std::shared_ptr<Optimizer> build_optimizer(Job& job, std::string_view key) {
+Factory<Optimizer> optimizer_factory(Job& job, std::string_view key) {
   require_target<Optimizer>(job.config()[key]);
-  return job.get<Factory<Optimizer>>(key)();
+  return job.get<Factory<Optimizer>>(key);
+}
+
+void start_scheduler(const Job& job, const Config& node, Scheduler& scheduler, ParameterGroups& groups,
+                     const Scheduler::Validations& validations) {
+  blame(node, [&] {
+    scheduler.start(validations);
+    groups.submit_to(scheduler);
+  });
+  const double rate = groups.own_rule().learning_rate();
+  if (scheduler.own_rate().value_or(rate) == rate) return;
+  warn_once(job, fmt::format("{}.max_lr sets the rate, so the optimiser's lr of {} is not used", node.key(), rate));
 }
 
 void describe(Fields& field, OptimizerEntry& entry) {
@@ -50,12 +61,14 @@ std::string metric_of(std::string_view optimizer, std::string_view metric) {
   return optimizer.empty() ? std::string(metric) : fmt::format("{}_{}", optimizer, metric);
 }
 
-Optimizers::Optimizers(Job& job, const std::vector<ModuleParameter>& parameters) {
+Optimizers::Optimizers(Job& job, const std::vector<ModuleParameter>& parameters) : job_(job) {
   const Config& config = job.config();
-  for (const Config::Item& item : named_entries(job, "optimizers")) add(job, item, parameters);
+  const std::vector<GroupEntry> groups = read_parameter_groups(job, parameters);
+  for (const Config::Item& item : named_entries(job, "optimizers")) add(job, item, parameters, groups);
   if (all_.empty()) {
     all_.push_back({"", config["optimizer"], config.find("schedule").value_or(config),
-                    Updater(build_optimizer(job, "optimizer"), parameters), build_scheduler(job)});
+                    Updater({optimizer_factory(job, "optimizer"), parameters, groups}, parameters),
+                    build_scheduler(job)});
     return;
   }
   require_one_owner(config["optimizers"], parameters, all_);
@@ -68,7 +81,8 @@ Optimizers::Optimizers(Job& job, const std::vector<ModuleParameter>& parameters)
   }
 }
 
-void Optimizers::add(Job& job, const Config::Item& item, const std::vector<ModuleParameter>& parameters) {
+void Optimizers::add(Job& job, const Config::Item& item, const std::vector<ModuleParameter>& parameters,
+                     const std::vector<GroupEntry>& groups) {
   const Config& config = job.config();
   const auto entry = job.get<OptimizerEntry>(item.node.key());
   std::vector<ModuleParameter> own;
@@ -76,7 +90,7 @@ void Optimizers::add(Job& job, const Config::Item& item, const std::vector<Modul
         [&] { own = matching(parameters, entry.parameters.value_or(std::vector{item.name + "\\..*"})); });
   all_.push_back({item.name, (entry.optimizer ? item.node : config)["optimizer"],
                   (entry.schedule ? item.node : config).find("schedule").value_or(config),
-                  Updater(entry.optimizer ? entry.optimizer() : build_optimizer(job, "optimizer"), std::move(own)),
+                  Updater({entry.optimizer ? entry.optimizer : optimizer_factory(job, "optimizer"), own, groups}, own),
                   entry.schedule ? build_scheduler(*entry.schedule) : build_scheduler(job)});
 }
 
@@ -92,7 +106,21 @@ std::span<Optimizers::Named> Optimizers::select(std::string_view name) {
 }
 
 void Optimizers::start(const Scheduler::Validations& validations) {
-  for (Named& each : all_) blame(each.schedule_node, [&] { each.scheduler->start(validations); });
+  for (Named& each : all_) {
+    start_scheduler(job_, each.schedule_node, *each.scheduler, each.updater.groups(), validations);
+  }
+}
+
+Metrics Optimizers::rates(const Scheduler::Position& position) const {
+  Metrics all;
+  for (const Named& each : all_) {
+    blame(each.schedule_node, [&] {
+      for (const auto& [name, rate] : each.updater.groups().rates(pace_at(*each.scheduler, position))) {
+        all[metric_of(each.name, name)] = rate;
+      }
+    });
+  }
+  return all;
 }
 
 void Optimizers::observe(const Metrics& validation) {

@@ -18,8 +18,12 @@ namespace ladon::train {
 /// What a config's `optimizer` may name. The factory accepts `_partial_`.
 using OptimizerChoice = std::variant<std::shared_ptr<Optimizer>, Factory<Optimizer>>;
 
-/// Builds the rule at `key`, which must not be null.
-std::shared_ptr<Optimizer> build_optimizer(Job& job, std::string_view key);
+/// That of the rule at `key`, which must not be null.
+Factory<Optimizer> optimizer_factory(Job& job, std::string_view key);
+
+/// Starts the scheduler at `node`, and submits the groups to it. Warns if it overrules the optimiser's rate.
+void start_scheduler(const Job& job, const Config& node, Scheduler& scheduler, ParameterGroups& groups,
+                     const Scheduler::Validations& validations);
 
 /// An entry of the config's `optimizers`.
 struct OptimizerEntry {
@@ -53,14 +57,18 @@ class Optimizers final : public Stateful {
   std::span<Named> select(std::string_view name);
 
   void start(const Scheduler::Validations& validations);
+  /// Those of the step after `position`, as metrics. Throws ConfigError if a schedule does not suit the run.
+  Metrics rates(const Scheduler::Position& position) const;
   void observe(const Metrics& validation);
 
   void save(CheckpointDraft& draft) override;
   void load(const Checkpoint& checkpoint) override;
 
  private:
-  void add(Job& job, const Config::Item& item, const std::vector<ModuleParameter>& parameters);
+  void add(Job& job, const Config::Item& item, const std::vector<ModuleParameter>& parameters,
+           const std::vector<GroupEntry>& groups);
 
+  const Job& job_;
   std::vector<Named> all_;
 };
 

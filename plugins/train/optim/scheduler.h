@@ -35,6 +35,11 @@ class Scheduler {
   virtual void start(const Validations&) {}
   /// `base` is the optimiser's own rate.
   virtual double rate(double base, const Position& position) const = 0;
+  /// The rate that it uses in place of any optimiser's own, if it has one.
+  virtual std::optional<double> own_rate() const { return std::nullopt; }
+  virtual bool sets_momentum() const { return false; }
+  /// Asked only if it sets the momentum.
+  virtual double momentum(const Position&) const { return 0; }
   /// Gets the metrics of each validation that follows a step.
   virtual void observe(const Metrics& /*validation*/) {}
 

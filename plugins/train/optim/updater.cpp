@@ -7,10 +7,10 @@
 
 namespace ladon::train {
 
-Updater::Updater(std::shared_ptr<Optimizer> rule, std::vector<ModuleParameter> parameters)
-    : rule_(std::move(rule)), parameters_(std::move(parameters)), histories_(parameters_.size()) {}
+Updater::Updater(ParameterGroups groups, std::vector<ModuleParameter> parameters)
+    : groups_(std::move(groups)), parameters_(std::move(parameters)), histories_(parameters_.size()) {}
 
-void Updater::update(double rate) {
+void Updater::update(const ParameterGroups::Pace& pace) {
   const c10::NoGradGuard no_grad;
   // One call of the rule has one count of updates, and its fused kernels take one dtype.
   std::map<std::pair<std::int64_t, c10::ScalarType>, std::vector<Optimizer::Parameter>> calls;
@@ -18,11 +18,11 @@ void Updater::update(double rate) {
     const at::Tensor& weight = parameters_[i].tensor;
     if (!weight.grad().defined()) continue;
     History& history = histories_[i];
-    if (history.updates++ == 0) history.state = rule_->initial_state(weight.detach());
+    if (history.updates++ == 0) history.state = groups_.initial_state(parameters_[i].name(), weight.detach());
     calls[{history.updates, weight.scalar_type()}].push_back(
         {parameters_[i].name(), weight, weight.grad().to_dense(), history.state});
   }
-  for (const auto& [kind, parameters] : calls) rule_->update(parameters, kind.first, rate);
+  for (const auto& [kind, parameters] : calls) groups_.update(parameters, kind.first, pace);
 }
 
 Tensors Updater::state() const {
@@ -42,7 +42,7 @@ void Updater::restore(const Tensors& state) {
     History& history = histories_[i] = {};
     if (!state.contains(prefix + "updates")) continue;
     history.updates = require_tensor(state, prefix + "updates", {}).item<std::int64_t>();
-    history.state = rule_->initial_state(parameters_[i].tensor.detach());
+    history.state = groups_.initial_state(parameters_[i].name(), parameters_[i].tensor.detach());
     for (const auto& [name, tensor] : history.state) tensor.copy_(require_tensor(state, prefix + name, tensor.sizes()));
   }
 }

@@ -1,25 +1,25 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include <ladon/train/optimizer.h>
 
 #include "plugins/train/module/parameters.h"
+#include "plugins/train/optim/groups.h"
 
 namespace ladon::train {
 
-/// Binds an Optimizer's rule to some of a module's parameters, and holds their state. As in torch.optim, a parameter
+/// Binds an optimiser's rules to some of a module's parameters, and holds their state. As in torch.optim, a parameter
 /// without a gradient is left alone, and each counts its own updates.
 class Updater {
  public:
-  Updater(std::shared_ptr<Optimizer> rule, std::vector<ModuleParameter> parameters);
+  Updater(ParameterGroups groups, std::vector<ModuleParameter> parameters);
 
   const std::vector<ModuleParameter>& parameters() const { return parameters_; }
-  /// The rate that a scheduler starts from.
-  double base_rate() const { return rule_->learning_rate(); }
-  void update(double rate);
+  ParameterGroups& groups() { return groups_; }
+  const ParameterGroups& groups() const { return groups_; }
+  void update(const ParameterGroups::Pace& pace);
 
   /// As PARAMETER/NAME, with the count as PARAMETER/updates. A parameter that was never updated has none.
   Tensors state() const;
@@ -32,7 +32,7 @@ class Updater {
     Tensors state;
   };
 
-  std::shared_ptr<Optimizer> rule_;
+  ParameterGroups groups_;
   std::vector<ModuleParameter> parameters_;
   std::vector<History> histories_;  // One for each parameter.
 };

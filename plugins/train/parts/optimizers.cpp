@@ -7,6 +7,7 @@
 
 #include <ladon/train/optimizer.h>
 
+#include "plugins/train/optim/momentum.h"
 #include "plugins/train/targets.h"
 
 namespace ladon::train {
@@ -26,6 +27,11 @@ void describe(Fields& field, Decay& decay) {
 
 // The arguments of one call of a kernel.
 struct KernelArguments {
+  // A weight may also have the state that only another parameter group needs.
+  at::TensorList state_if(bool is_used, const std::string& name) const {
+    return is_used ? at::TensorList(state.at(name)) : at::TensorList();
+  }
+
   double decay = 0;
   std::vector<at::Tensor> weights;
   std::vector<at::Tensor> gradients;
@@ -45,28 +51,38 @@ std::vector<KernelArguments> group_by_decay(Parameters parameters, const Decay& 
   return groups;
 }
 
-class Sgd final : public Optimizer {
+class Sgd final : public MomentumOptimizer {
  public:
   struct Options {
     double rate = 0.01;
     double momentum = 0;
     bool nesterov = false;
     Decay decay;
+    double dampening = 0;
+    bool maximizes = false;
   };
 
   explicit Sgd(const Options& options) : options_(options) {}
 
   double learning_rate() const override { return options_.rate; }
 
+  std::shared_ptr<Optimizer> with_momentum(double momentum) const override {
+    Options options = options_;
+    options.momentum = momentum;
+    return std::make_shared<Sgd>(options);
+  }
+
   Tensors initial_state(const at::Tensor& weight) const override {
     return options_.momentum > 0 ? Tensors{{"momentum_buffer", at::zeros_like(weight)}} : Tensors();
   }
 
-  void update(Parameters parameters, std::int64_t, double rate) const override {
+  void update(Parameters parameters, std::int64_t step, double rate) const override {
     for (KernelArguments& group : group_by_decay(parameters, options_.decay)) {
       // Without dampening, a buffer of zeros makes the first step like any other.
-      at::_fused_sgd_(group.weights, group.gradients, group.state["momentum_buffer"], group.decay, options_.momentum,
-                      rate, /*dampening=*/0, options_.nesterov, /*maximize=*/false, /*is_first_step=*/false);
+      const bool is_first_step = step == 1 && options_.momentum > 0 && options_.dampening != 0;
+      at::_fused_sgd_(group.weights, group.gradients, group.state_if(options_.momentum > 0, "momentum_buffer"),
+                      group.decay, options_.momentum, rate, options_.dampening, options_.nesterov, options_.maximizes,
+                      is_first_step);
     }
   }
 
@@ -84,49 +100,63 @@ void describe(Fields& field, Sgd::Options& options) {
   });
 }
 
-enum class DecayInto : bool { gradient, weight };
+void describe_kernel_choice(Fields& field) {
+  field.idle("foreach", "it only chooses among PyTorch's kernels");
+  field.idle("fused", "it only chooses among PyTorch's kernels");
+  field.only("differentiable", {false}, "the trainer records no gradient of an update");
+}
 
-template <DecayInto Into>
-struct AdamOptions {
-  double rate = 1e-3;
-  std::vector<double> betas{0.9, 0.999};
-  double epsilon = 1e-8;
-  Decay decay{.rate = Into == DecayInto::weight ? 0.01 : 0};
+struct TorchSgdOptions {
+  Sgd::Options rule{.rate = 1e-3};
 };
 
-template <DecayInto Into>
-void describe(Fields& field, AdamOptions<Into>& options) {
-  field("lr", options.rate).help("The learning rate").min(0);
-  field("betas", options.betas).help("How slowly the means of the gradient and of its square move").min(0).below(1);
-  field("eps", options.epsilon).help("Added to the denominator").above(0);
-  describe(field, options.decay);
-  field.check([&options] {
-    if (options.betas.size() != 2) throw ArgumentError("betas", "expected two numbers, as in [0.9, 0.999]");
+void describe(Fields& field, TorchSgdOptions& options) {
+  describe(field, options.rule);
+  field("dampening", options.rule.dampening).help("The share of a gradient that the momentum does not take up");
+  field("maximize", options.rule.maximizes).help("Follow the gradient upwards");
+  describe_kernel_choice(field);
+  field.check([&rule = options.rule] {
+    if (rule.nesterov && rule.dampening != 0) throw ArgumentError("nesterov", "needs a dampening of 0");
   });
 }
 
-template <DecayInto Into>
-class Adam final : public Optimizer {
+class Adam final : public MomentumOptimizer {
  public:
-  using Options = AdamOptions<Into>;
+  struct Options {
+    double rate = 1e-3;
+    std::vector<double> betas{0.9, 0.999};
+    double epsilon = 1e-8;
+    Decay decay;
+    bool decouples_decay = false;
+    bool keeps_maximum = false;
+    bool maximizes = false;
+  };
 
   explicit Adam(Options options) : options_(std::move(options)) {}
 
   double learning_rate() const override { return options_.rate; }
 
+  std::shared_ptr<Optimizer> with_momentum(double momentum) const override {
+    Options options = options_;
+    options.betas[0] = momentum;
+    return std::make_shared<Adam>(std::move(options));
+  }
+
   Tensors initial_state(const at::Tensor& weight) const override {
-    return {{"exp_avg", at::zeros_like(weight)}, {"exp_avg_sq", at::zeros_like(weight)}};
+    Tensors state{{"exp_avg", at::zeros_like(weight)}, {"exp_avg_sq", at::zeros_like(weight)}};
+    if (options_.keeps_maximum) state["max_exp_avg_sq"] = at::zeros_like(weight);
+    return state;
   }
 
   void update(Parameters parameters, std::int64_t step, double rate) const override {
     for (KernelArguments& group : group_by_decay(parameters, options_.decay)) {
       const std::vector<at::Tensor> steps(group.weights.size(), group.weights[0].new_full({}, step));
-      const auto kernel = [](const auto&... arguments) {
-        Into == DecayInto::weight ? at::_fused_adamw_(arguments...) : at::_fused_adam_(arguments...);
+      const auto kernel = [&](const auto&... arguments) {
+        options_.decouples_decay ? at::_fused_adamw_(arguments...) : at::_fused_adam_(arguments...);
       };
-      kernel(group.weights, group.gradients, group.state["exp_avg"], group.state["exp_avg_sq"], at::TensorList(), steps,
-             rate, options_.betas[0], options_.betas[1], group.decay, options_.epsilon, /*amsgrad=*/false,
-             /*maximize=*/false);
+      kernel(group.weights, group.gradients, group.state["exp_avg"], group.state["exp_avg_sq"],
+             group.state_if(options_.keeps_maximum, "max_exp_avg_sq"), steps, rate, options_.betas[0],
+             options_.betas[1], group.decay, options_.epsilon, options_.keeps_maximum, options_.maximizes);
     }
   }
 
@@ -134,12 +164,59 @@ class Adam final : public Optimizer {
   Options options_;
 };
 
+enum class DecayInto : bool { gradient, weight };
+
+template <DecayInto Into>
+struct AdamOptions {
+  Adam::Options rule{.decay = {.rate = Into == DecayInto::weight ? 0.01 : 0},
+                     .decouples_decay = Into == DecayInto::weight};
+};
+
+template <DecayInto Into>
+void describe(Fields& field, AdamOptions<Into>& options) {
+  Adam::Options& rule = options.rule;
+  field("lr", rule.rate).help("The learning rate").min(0);
+  field("betas", rule.betas).help("How slowly the means of the gradient and of its square move").min(0).below(1);
+  field("eps", rule.epsilon).help("Added to the denominator").above(0);
+  describe(field, rule.decay);
+  field.check([&rule] {
+    if (rule.betas.size() != 2) throw ArgumentError("betas", "expected two numbers, as in [0.9, 0.999]");
+  });
+}
+
+template <DecayInto Into>
+struct TorchAdamOptions : AdamOptions<Into> {};
+
+template <DecayInto Into>
+void describe(Fields& field, TorchAdamOptions<Into>& options) {
+  describe(field, static_cast<AdamOptions<Into>&>(options));
+  field("amsgrad", options.rule.keeps_maximum).help("Divide by the highest mean square so far");
+  field("maximize", options.rule.maximizes).help("Follow the gradient upwards");
+  if constexpr (Into == DecayInto::gradient) {
+    field("decoupled_weight_decay", options.rule.decouples_decay).help("Decay the weights as AdamW does");
+  }
+  field.idle("capturable", "it concerns only CUDA graphs");
+  describe_kernel_choice(field);
+}
+
+template <class Rule, class Options>
+Target& add_rule(Registry& registry, std::string name) {
+  return registry.add<Optimizer>(std::move(name),
+                                 [](const Options& options) { return std::make_unique<Rule>(options.rule); });
+}
+
 }  // namespace
 
 void add_optimizers(Registry& registry) {
-  registry.add<Optimizer, Sgd>("ladon.train.Sgd").help("Stochastic gradient descent, with or without momentum");
-  registry.add<Optimizer, Adam<DecayInto::gradient>>("ladon.train.Adam").help("Adam; decay is added to the gradient");
-  registry.add<Optimizer, Adam<DecayInto::weight>>("ladon.train.AdamW").help("Adam with decoupled weight decay");
+  constexpr const char* sgd = "Stochastic gradient descent, with or without momentum";
+  constexpr const char* adam = "Adam; decay is added to the gradient";
+  constexpr const char* adamw = "Adam with decoupled weight decay";
+  registry.add<Optimizer, Sgd>("ladon.train.Sgd").help(sgd);
+  add_rule<Adam, AdamOptions<DecayInto::gradient>>(registry, "ladon.train.Adam").help(adam);
+  add_rule<Adam, AdamOptions<DecayInto::weight>>(registry, "ladon.train.AdamW").help(adamw);
+  add_rule<Sgd, TorchSgdOptions>(registry, "torch.optim.SGD").help(sgd);
+  add_rule<Adam, TorchAdamOptions<DecayInto::gradient>>(registry, "torch.optim.Adam").help(adam);
+  add_rule<Adam, TorchAdamOptions<DecayInto::weight>>(registry, "torch.optim.AdamW").help(adamw);
 }
 
 }  // namespace ladon::train

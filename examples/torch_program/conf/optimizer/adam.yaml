@@ -1,2 +1,2 @@
-_target_: ladon.train.Adam
+_target_: torch.optim.Adam
 lr: 0.01

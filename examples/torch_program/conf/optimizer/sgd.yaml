@@ -1,2 +1,2 @@
-_target_: ladon.train.Sgd
+_target_: torch.optim.SGD
 lr: 0.05
