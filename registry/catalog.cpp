@@ -44,6 +44,11 @@ Diagnostic clash(std::string_view what, const std::string& name, const Manifest&
           .notes = {first.file.string(), second.file.string(), "rename one, or take it off LADON_PLUGIN_PATH"}};
 }
 
+/// The shipped targets with PyTorch's names yield to other plugins, which could claim those names in release 0.1.
+bool is_stand_in(const Manifest& manifest, const Manifest::Entry& entry) {
+  return entry.names[0].starts_with("torch.") && manifest.file.filename().native().starts_with("ladon_");
+}
+
 /// Runs `action`, and makes a plugin's fault point at the name that needs the plugin.
 template <class Action>
 void blaming(const Config& name_node, const Action& action) {
@@ -121,9 +126,14 @@ void Catalog::read_manifests() {
       unread_.push_back(fmt::format("the manifest {} was left out: {}", file.string(), error.diagnostic().message));
       continue;
     }
-    for (const Manifest::Entry& entry : manifests_.back().targets) {
-      plugin_offers_.push_back({&manifests_.back(), &entry});
-      for (const std::string& name : entry.names) offers_by_name_.emplace(name, &plugin_offers_.back());
+  }
+  for (const bool yields : {false, true}) {
+    for (const Manifest& manifest : manifests_) {
+      for (const Manifest::Entry& entry : manifest.targets) {
+        if (is_stand_in(manifest, entry) != yields || (yields && offers_by_name_.contains(entry.names[0]))) continue;
+        plugin_offers_.push_back({&manifest, &entry});
+        for (const std::string& name : entry.names) offers_by_name_.emplace(name, &plugin_offers_.back());
+      }
     }
   }
 }

@@ -187,6 +187,18 @@ TEST_F(TorchTargets, EachOptimiserHasItsOwnShareOfAGroup) {
   EXPECT_EQ(column("a", "2_lr"), Numbers{0.001});
 }
 
+TEST_F(TorchTargets, APluginsOwnTargetOfSuchANameWins) {
+  Map manifest = load(ladon_program().parent_path() / "../tests/own_parts/twin.ladon.json").map();
+  manifest.set("library", (ladon_program().parent_path() / "../tests/own_parts/libtwin.so").string());
+  Map targets = manifest.find("targets")->map();
+  targets.set("torch.optim.SGD", Value(*targets.find("twin.Waves")));
+  manifest.set("targets", targets);
+  dir.write("plugins/lab.ladon.json", to_json(manifest));
+  const RunResult result = run_ladon({"-cn", "train", "--check", "optimizer=sgd", "optimizer._target_=torch.optim.SGD"},
+                                     {dir.path(), {{"LADON_PLUGIN_PATH", dir.path() / "plugins"}}});
+  EXPECT_PRED2(contains, result.err, "found a target that is a ladon::train::Data");
+}
+
 TEST_F(TorchTargets, WhatIsNotSupportedIsRefusedByName) {
   const std::vector<std::pair<Words, std::string>> cases{
       {torch_optimizer("Adam", "differentiable:true"), "optimizer.differentiable: expected false"},
