@@ -28,4 +28,4 @@ ladon_add_test(optimizers_test SOURCES optimizers_test.cpp support.cpp LIBRARIES
 add_dependencies(optimizers_test twin)
 
 ladon_add_test(table_test SOURCES table_test.cpp LIBRARIES ladon_table ladon_config_closure)
-ladon_add_test(loop_test SOURCES loop_test.cpp own_loop_test.cpp LIBRARIES ladon_train)
+ladon_add_test(loop_test SOURCES loop_test.cpp metric_test.cpp own_loop_test.cpp LIBRARIES ladon_train)

@@ -75,7 +75,7 @@ struct Careless : torch::nn::Module {
   void step(StepContext& step) {
     if (mistake == "idle") return;
     step.minimize(mistake == "optimizer" ? "other" : "", [&](const NamedBatch& batch) -> Tensor {
-      const Tensor outputs = layer(batch[mistake == "name" ? "input" : "inputs"]);
+      Tensor outputs = layer(batch[mistake == "name" ? "input" : "inputs"]);
       if (mistake == "log") step.log("lr", 1.0);
       if (mistake == "shape") step.score(outputs, batch["targets"].to(torch::kFloat));
       if (mistake == "late" && step.number() == 7) return outputs.mm(outputs);

@@ -34,7 +34,8 @@ class ModuleAdapter : public Network {
 
   at::Tensor forward([[maybe_unused]] const at::Tensor& inputs) override {
     if constexpr (has_forward) {
-      at::Tensor handle = inputs;  // A forward may take a reference that is not const.
+      // A forward may take a reference that is not const.
+      at::Tensor handle = inputs;  // NOLINT(performance-unnecessary-copy-initialization)
       return module_->forward(handle);
     } else {
       throw Error(type_name(typeid(Module)) + " has no forward from one tensor to one tensor");
