@@ -14,10 +14,12 @@
 #include "apps/runner/installation.h"
 #include "apps/runner/job/check.h"
 #include "apps/runner/job/run_job.h"
+#include "apps/runner/job/secrets.h"
 #include "apps/runner/report/show_diff.h"
 #include "apps/runner/report/show_report.h"
 #include "apps/runner/runnable/app.h"
 #include "apps/runner/runnable/command.h"
+#include "apps/runner/sweep/earlier_jobs.h"
 #include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/run_sweep.h"
 #include "core/process/signals.h"
@@ -130,6 +132,7 @@ class Invocation {
     const std::vector<std::string> words(mark + (mark != plan.command.end() ? 1 : 0), plan.command.end());
     const std::shared_ptr<const Runnable> runnable = with_command(runnable_, words);
     plan.keeps_files = plan.resumes && !runnable->traits().uses_ladon_checkpoints;
+    plan.on_folder = note_run_outside_sweep;
     run_job(std::move(plan), *runnable);
   }
 
@@ -170,6 +173,7 @@ class Invocation {
     }
     SweepPlan plan(*composer_, draft_record(*composer_, overrides_, std::move(flags), line_.command), runnable_);
     plan.note_idle_settings(overrides_);
+    for (const Diagnostic& warning : exposed_params(plan.base())) composer_->repository().warn(warning);
     if (line_.dry_run) return list_sweep(plan, line_.wants_json());
     if (line_.check) return check_sweep(plan);
     start_sweep(plan);

@@ -42,6 +42,19 @@ Cells with_parameters(const Groups& groups, const Cells& own) {
   return names;
 }
 
+/// "jobs #0-1 ran before lr changed", for each note that a job of the group has.
+std::string notes_of_group(const Results& results, const JobGroup& group) {
+  Cells sentences;
+  for (const auto& [note, jobs] : results.notes) {
+    Attempts own;
+    for (const std::size_t row : group.rows) {
+      if (const auto job = jobs.find(results.rows[row].job.number); job != jobs.end()) own.insert(*job);
+    }
+    if (!own.empty()) sentences.push_back(spell_jobs(own) + ' ' + note);
+  }
+  return text::join(sentences, "; ");
+}
+
 }  // namespace
 
 std::string group_table(const Results& results, const Groups& groups, std::size_t most_rows) {
@@ -78,6 +91,7 @@ std::string group_csv(const Results& results, const Groups& groups) {
   for (const std::string& metric : results.metrics) own.insert(own.end(), {metric + "_mean", metric + "_std"});
   if (results.has_fronts()) own.emplace_back("front");
   own.emplace_back("left_out");
+  if (!results.notes.empty()) own.emplace_back("note");
   Cells header = with_parameters(groups, own);
   std::ranges::transform(header, header.begin(), text::csv_cell);
 
@@ -90,6 +104,7 @@ std::string group_csv(const Results& results, const Groups& groups) {
     for (const Summary& metric : group.metrics) row.insert(row.end(), {cell(metric.mean), cell(metric.deviation)});
     if (results.has_fronts()) row.push_back(spell_front(group.front));
     row.push_back(text::csv_cell(group.left_out));
+    if (!results.notes.empty()) row.push_back(text::csv_cell(notes_of_group(results, group)));
     csv += text::join(row, ",") + '\n';
   }
   return csv;

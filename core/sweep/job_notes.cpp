@@ -80,6 +80,8 @@ JobNotes find_job_notes(const fs::path& sweep, const std::vector<JobEntry>& jobs
   for (auto& [note, noted] : notes)
     std::erase_if(noted,
                   [&](const auto& job) { return !done.contains(job.first) || done.at(job.first) != job.second; });
+  // The inputs in such a job's folder are no longer those of its result.
+  std::erase_if(finished, [&](const JobEntry* job) { return notes[ran_outside_sweep].contains(job->number); });
   add_notes_on_inputs(sweep, std::move(finished), notes);
   std::erase_if(notes, [](const auto& note) { return note.second.empty(); });
   return notes;

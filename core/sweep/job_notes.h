@@ -19,6 +19,9 @@ using Attempts = std::map<JobNumber, int>;
 /// The keys complete a sentence that starts with the jobs, as in "ran with an earlier command".
 using JobNotes = std::map<std::string, Attempts>;
 
+/// The note for a job whose folder has since been used by cmd.sh or --resume, without the sweep.
+inline constexpr const char* ran_outside_sweep = "ran again outside the sweep; the table has the earlier result";
+
 /// Adds `notes` to those that the sweep's folder keeps.
 void keep_job_notes(const std::filesystem::path& sweep, const JobNotes& notes);
 /// The notes for those of `jobs` that are done: the kept ones, and what the records of their inputs show.

@@ -141,6 +141,42 @@ TEST_F(Identity, WhatAResumeChangesIsNotedForTheJobsThatLackIt) {
                   "note: job #1 ran with the command changed for it alone\n"));
 }
 
+TEST_F(Identity, ASettingWhoseMeanMixesOldAndNewJobsHasTheNote) {
+  const Words program = script(R"(echo "{\"loss\": $1}" >metrics.json)", {"${x}"});
+  succeed(Words{"-m", "x=1", "++seed=0,1", "name=a"} + program);
+  succeed({"--resume", "sweep", "name=b", "x=choice(2)", "++seed=choice(2)"});
+  EXPECT_EQ(work.read("sweep/groups.csv"),
+            "x,n,loss_mean,loss_std,left_out,note\n1,3,1,0,,jobs #0-1 ran before name changed\n2,3,2,0,,\n");
+}
+
+TEST_F(Identity, AJobThatRunsAgainOutsideItsSweepSaysSoAndLeavesANote) {
+  const Words program = script(R"(echo "{\"loss\": $1}" >metrics.json)", {"${x}", "${oc.env:RATE}"});
+  const std::string warning = " runs outside its sweep, whose table will not get this result\n";
+  options.env["RATE"] = "1";
+  succeed(Words{"-m", "x=0,1,2"} + program);
+  options.env["RATE"] = "2";
+  EXPECT_TRUE(has(run({"--resume", "sweep/1", "x=9"}).err, "warning: job #1" + warning));
+  EXPECT_TRUE(has(run_program({"sh", (work.path() / "sweep/2/cmd.sh").string()}, options).err, "job #2" + warning));
+  const std::string table = succeed({"--report", "sweep"});
+  EXPECT_TRUE(has(table, "note: jobs #1-2 ran again outside the sweep; the table has the earlier result\n"));
+  EXPECT_FALSE(has(table, "RATE"));
+  EXPECT_FALSE(has(succeed({"--resume", "sweep", "--rerun", "1-2"}), "outside the sweep"));
+}
+
+TEST_F(Identity, ATableOfSeveralRunsNamesTheInputsInWhichTheyDiffer) {
+  const auto run_in = [&](const std::string& folder) {
+    succeed({"id=0", "hydra.run.dir=runs/" + folder, "--", "echo", "a.csv", "${oc.env:RATE}"});
+    return run({"--report", "runs"}).err;
+  };
+  options.env["RATE"] = "1";
+  work.write("a.csv", "1\n");
+  run_in("first");
+  EXPECT_FALSE(has(run_in("second"), "differ"));
+  options.env["RATE"] = "2";
+  work.write("a.csv", "2\n");
+  EXPECT_TRUE(has(run_in("third"), "warning: the runs differ in 'a.csv', the environment variable RATE;"));
+}
+
 TEST_F(Identity, AScriptThatIsEditedDuringASweepIsNoticed) {
   work.write("job.sh", "[ $1 = 1 ] && echo '# edited' >>job.sh; exit 0\n");
   EXPECT_TRUE(

@@ -58,6 +58,18 @@ TEST_F(Secrets, ResolvedValuesAndOutputAreTheOwnersAlone) {
   EXPECT_EQ(holders("sweep"), Names{"0/output.log"});
 }
 
+TEST_F(Secrets, ASweepsParameterFromAVariableGetsAWarning) {
+  const auto warnings = [&](const std::string& param) {
+    const RunResult result =
+        run({"-m", "+hydra.sweeper.params.x='" + param + "'", "name=${oc.env:TOKEN}", "--", "true"});
+    EXPECT_EQ(result.status, 0) << result.err;
+    return count(result.err, "hydra.sweeper.params.x: this value comes from the environment");
+  };
+  EXPECT_EQ(warnings("${oc.env:LADON_UNSET,1},2"), 0);
+  EXPECT_EQ(holders("sweep"), (Names{"0/.ladon/config.json", "1/.ladon/config.json"}));
+  EXPECT_EQ(warnings("${oc.env:TOKEN},2"), 1);
+}
+
 TEST_F(Secrets, LoggersGetTheReference) {
   succeed({"name=${oc.env:TOKEN}", "+url=https://${name}@host", "+copy='${oc.decode:${name}}'",
            "+mode=${oc.env:LADON_UNSET,fast}", "ladon.loggers=[wandb]", "--", "true"});

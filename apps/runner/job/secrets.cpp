@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "core/config/interpolation/lenient.h"
 #include "core/config/interpolation/variables.h"
 
 namespace ladon {
@@ -66,6 +67,22 @@ Readers readers_of_values(const Composition& composition, const std::vector<std:
   const auto is_set = [](const std::string& name) { return std::getenv(name.c_str()) != nullptr; };
   return std::ranges::any_of(secret_variables(composition, words), is_set) ? Readers::owner
                                                                            : readers_of_config(composition);
+}
+
+std::vector<Diagnostic> exposed_params(Composition sweep) {
+  sweep.scope = without_environment(std::move(sweep.scope));
+  std::vector<Diagnostic> warnings;
+  const auto warn = [&](const Config& node, const ConfigError&) {
+    warnings.push_back(
+        {.message = "this value comes from the environment, and the sweep's files and tables will show it",
+         .origin = node.origin(),
+         .key = node.key(),
+         .notes = {"if it is a secret, write its reference in the job's config or on the command line"}});
+  };
+  for (const char* key : {"hydra.sweeper.search_space", "hydra.sweeper.params"}) {
+    if (const std::optional<Config> params = sweep.whole().find(key)) resolve_leniently(*params, warn);
+  }
+  return warnings;
 }
 
 }  // namespace ladon

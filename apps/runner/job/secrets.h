@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <ladon/error.h>
 #include <ladon/files.h>
 
 #include "core/compose/composer.h"
@@ -22,5 +23,9 @@ std::set<std::string> secret_variables(const Composition& composition, const std
 Readers readers_of_config(const Composition& composition);
 /// Who may read the files that may hold resolved values: LADON_CONFIG, operative.yaml and the logs.
 Readers readers_of_values(const Composition& composition, const std::vector<std::string>& words);
+
+/// A warning for each entry of hydra.sweeper.params, or of its older form, that depends on a variable. Such an entry is
+/// resolved into overrides, which the sweep's records and tables show.
+std::vector<Diagnostic> exposed_params(Composition sweep);
 
 }  // namespace ladon

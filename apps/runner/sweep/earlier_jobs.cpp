@@ -173,4 +173,30 @@ void note_amendments(const SweepRecord& before, const SweepRecord& after, const 
   if (!only_job) warn_of(notes);
 }
 
+std::vector<std::pair<fs::path, JobEntry>> find_jobs_in(const fs::path& folder) {
+  std::error_code absent;
+  std::vector<std::pair<fs::path, JobEntry>> found;
+  const fs::path place = fs::canonical(folder, absent);
+  for (fs::path sweep = place.parent_path(); sweep.has_relative_path(); sweep = sweep.parent_path()) {
+    if (!SweepRecord::is_in(sweep)) continue;
+    for_each_job(sweep, [&](JobEntry job) {
+      if (fs::equivalent(sweep / job.folder, place, absent)) found.emplace_back(sweep, std::move(job));
+    });
+  }
+  return found;
+}
+
+void note_run_outside_sweep(const fs::path& folder) try {
+  for (const auto& [sweep, job] : find_jobs_in(folder)) {
+    std::cerr << fmt::format(
+        "warning: job #{0} runs outside its sweep, whose table will not get this result\n"
+        "  for a result that counts: --resume {1} --rerun {0}\n",
+        job.number, text::shell_quote(sweep.string()));
+    if (job.state == JobEntry::State::done)
+      keep_job_notes(sweep, {{ran_outside_sweep, Attempts{{job.number, job.attempts}}}});
+  }
+} catch (const Error& error) {
+  std::cerr << fmt::format("warning: {}\n", error.what());  // The job itself needs nothing from the sweep's folder.
+}
+
 }  // namespace ladon

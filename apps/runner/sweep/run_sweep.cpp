@@ -196,17 +196,10 @@ void start_sweep(SweepPlan& sweep) {
 }
 
 std::optional<SweptJob> find_unfinished_job(const fs::path& folder) {
-  std::error_code absent;
-  std::optional<SweptJob> found;
-  const fs::path place = fs::canonical(folder, absent);
-  for (fs::path sweep = place.parent_path(); !found && sweep.has_relative_path(); sweep = sweep.parent_path()) {
-    if (!SweepRecord::is_in(sweep)) continue;
-    for_each_job(sweep, [&](const JobEntry& job) {
-      if (job.state != JobEntry::State::done && fs::equivalent(sweep / job.folder, place, absent))
-        found = {sweep, job.number, job.state == JobEntry::State::pruned};
-    });
+  for (const auto& [sweep, job] : find_jobs_in(folder)) {
+    if (job.state != JobEntry::State::done) return {{sweep, job.number, job.state == JobEntry::State::pruned}};
   }
-  return found;
+  return std::nullopt;
 }
 
 void resume_sweep(const fs::path& named, const Resumption& resumption, Composer::Options options,

@@ -16,6 +16,7 @@
 #include "core/compose/override.h"
 #include "core/config/tree/difference.h"
 #include "core/config/tree/path.h"
+#include "core/job/job_inputs.h"
 #include "core/sweep/replicates.h"
 #include "core/text/text.h"
 
@@ -155,11 +156,39 @@ void add_edited_keys(const std::vector<JobValues>& jobs, Report& report) {
                   text::printable(text::shorten(text::join(edited, ", "), 100))));
 }
 
+/// Warns of the variables and files that jobs of two runs have read with another content, since no column shows that.
+/// Within one run, the sweep's notes do.
+void warn_of_differing_inputs(const std::vector<Run>& runs, Report& report) {
+  constexpr std::size_t most_named = 5;
+  std::map<std::string, std::pair<const Run*, std::string>> first_reads;
+  std::set<std::string> differing;
+  for (const Run& run : runs) {
+    const auto compare = [&](const std::string& subject, const std::string& digest) {
+      const auto& [first_run, first_digest] = first_reads.try_emplace(subject, &run, digest).first->second;
+      if (first_run != &run && first_digest != digest) differing.insert(subject);
+    };
+    for (const Results::Row& row : run.results.rows) {
+      if (row.job.state != JobEntry::State::done) continue;
+      const JobInputs inputs = JobInputs::read(run.results.folder / row.job.folder).value_or(JobInputs());
+      for (const auto& [name, digest] : inputs.variables) compare(Change::variable_subject(name), digest);
+      for (const auto& [path, digest] : inputs.files) compare(Change::file_subject(path), digest);
+    }
+  }
+  if (differing.empty()) return;
+  std::vector<std::string> named(differing.begin(), differing.end());
+  if (named.size() > most_named) {
+    named.resize(most_named);
+    named.push_back(fmt::format("and {} more", differing.size() - most_named));
+  }
+  report.warnings.push_back("the runs differ in " + text::join(named, ", ") + "; --diff compares two of their jobs");
+}
+
 }  // namespace
 
 void merge_runs(std::vector<Run> runs, Report& report) {
   drop_jobs_of_sweeps(runs);
   merge_goals(runs, report);
+  warn_of_differing_inputs(runs, report);
 
   Results& merged = report.results;
   merged = {.spans_folders = true};
