@@ -70,6 +70,11 @@ TEST_F(Secrets, ASweepsParameterFromAVariableGetsAWarning) {
   EXPECT_EQ(warnings("${oc.env:TOKEN},2"), 1);
 }
 
+TEST_F(Secrets, OneInASweptValueHidesTheLaunchersLogs) {
+  succeed({"-m", "hydra/launcher=submitit_local", "name=a,${oc.env:TOKEN}", "--", "true"});
+  EXPECT_FALSE(is_public("sweep/.submitit"));
+}
+
 TEST_F(Secrets, LoggersGetTheReference) {
   succeed({"name=${oc.env:TOKEN}", "+url=https://${name}@host", "+copy='${oc.decode:${name}}'",
            "+mode=${oc.env:LADON_UNSET,fast}", "ladon.loggers=[wandb]", "--", "true"});

@@ -72,7 +72,7 @@ class SweepRunner {
     // The launcher is built again, since its settings may name the sweep's folder.
     const std::shared_ptr<Launcher> launcher = build_launcher();
     fs::create_directories(sweep_.folder() / SweepRecord::jobs_folder);
-    if (readers_of_values(sweep_.base(), sweep_.record().command) == Readers::owner) hide_launcher_logs();
+    if (has_secrets_) hide_launcher_logs();
     SweepQueue queue(sweep_, plan_, launcher->shows_output());
     callbacks.multirun_start();
 
@@ -112,13 +112,19 @@ class SweepRunner {
     fs::permissions(logs, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
   }
 
-  void check_sample() const {
+  /// Also finds out whether the jobs have secrets, which a swept value or option may bring.
+  void check_sample() {
+    const auto has_secrets = [&](const Composition& config) {
+      return readers_of_values(config, sweep_.record().command) == Readers::owner;
+    };
+    has_secrets_ = has_secrets(sweep_.base());
     std::map<fs::path, JobNumber> folders;
     bool has_warned = false;
     sweep_.source().sample(most_jobs_checked, [&](const JobEntry& sample) {
       in_job(sample, [&] {
         const Composition job = sweep_.compose_job(sample);
         sweep_.check_job(job);
+        has_secrets_ = has_secrets_ || has_secrets(job);
         const auto [other, is_new] = folders.emplace(sweep_.folder_of(job), sample.number);
         if (is_new || std::exchange(has_warned, true)) return;
         std::cerr << fmt::format(
@@ -142,6 +148,7 @@ class SweepRunner {
 
   SweepPlan& sweep_;
   JobSource::Plan plan_;
+  bool has_secrets_ = false;
 };
 
 JobNumber parse_job_number(const std::string& word, const SweepRecord& record) {
