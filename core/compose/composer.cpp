@@ -319,11 +319,11 @@ void Composer::print_warnings() {
 
 Config compose(const fs::path& folder, const std::string& name, const std::vector<std::string>& overrides,
                const Extensions& extensions) {
-  return compose(folder, name, overrides, extensions, "");
+  return compose_as("", folder, name, overrides, extensions);
 }
 
-Config compose(const fs::path& folder, const std::string& name, const std::vector<std::string>& overrides,
-               const Extensions& extensions, const std::string& version_base) {
+Config compose_as(const std::string& version_base, const fs::path& folder, const std::string& name,
+                  const std::vector<std::string>& overrides, const Extensions& extensions) {
   Composer composer({.config_path = folder,
                      .config_name = name,
                      .extensions = extensions,

@@ -53,8 +53,8 @@ Config compose(const std::filesystem::path& folder, const std::string& name,
                const std::vector<std::string>& overrides = {}, const Extensions& extensions = {});
 /// Composes by the rules of Hydra's `version_base`, which is "1.1", "1.2", "1.3", or empty for the latest:
 ///
-///     ladon::Config config = ladon::compose("conf", "config", {}, {}, "1.1");
-Config compose(const std::filesystem::path& folder, const std::string& name, const std::vector<std::string>& overrides,
-               const Extensions& extensions, const std::string& version_base);
+///     ladon::Config config = ladon::compose_as("1.1", "conf", "config");
+Config compose_as(const std::string& version_base, const std::filesystem::path& folder, const std::string& name,
+                  const std::vector<std::string>& overrides = {}, const Extensions& extensions = {});
 
 }  // namespace ladon

@@ -18,7 +18,7 @@ class Tree {
   }
 
   Config compose(const std::vector<std::string>& overrides = {}) const {
-    return ladon::compose(folder.path(), "config", overrides, extensions, version_base);
+    return ladon::compose_as(version_base, folder.path(), "config", overrides, extensions);
   }
 
   /// The whole message, with the tree's folder as "conf".
