@@ -26,8 +26,8 @@ class ConfigStore {
     entries_[std::move(name)] = {std::move(content), std::move(package)};
   }
   template <Described T>
-  void add(std::string name, T defaults, std::string package = "") {
-    Value schema = Codec<T>::write(std::move(defaults));
+  void add(std::string name, const T& defaults, std::string package = "") {
+    Value schema = Codec<T>::write(defaults);
     schema.set_type(std::make_shared<Type>(Codec<T>::type()));
     add(std::move(name), std::move(schema), std::move(package));
   }
