@@ -97,12 +97,11 @@ std::optional<JobRecord> JobRecord::read(const fs::path& folder,
 
 void JobRecord::write(const fs::path& folder, const fs::path& working_folder, Readers readers) const {
   const auto start = std::chrono::duration_cast<std::chrono::microseconds>(started.time_since_epoch());
-  write_file(folder / record_file,
-             to_yaml(Map{{"format", format},
-                         {"started_us", start.count()},
-                         {"command", List(command.begin(), command.end())},
-                         {"config", root}}),
-             readers);
+  write_file_for(readers, folder / record_file,
+                 to_yaml(Map{{"format", format},
+                             {"started_us", start.count()},
+                             {"command", List(command.begin(), command.end())},
+                             {"config", root}}));
 
   replace_file(folder / script_file, command_script(command, working_folder));
   std::error_code ignored;  // Not every file system has permissions.

@@ -63,9 +63,9 @@ void stage_and_rename(const fs::path& file, std::string_view content, Readers re
 
 std::string read_file(const fs::path& file) { return Descriptor::open(file, O_RDONLY).read_all(); }
 
-void write_file(const fs::path& file, std::string_view content) { write_file(file, content, Readers::anyone); }
+void write_file(const fs::path& file, std::string_view content) { write_file_for(Readers::anyone, file, content); }
 
-void write_file(const fs::path& file, std::string_view content, Readers readers) {
+void write_file_for(Readers readers, const fs::path& file, std::string_view content) {
   stage_and_rename(file, content, readers, true);
 }
 

@@ -65,7 +65,7 @@ void write_sources(const fs::path& file, const ConfigSources& sources, Readers r
     if (text::find_invalid_utf8(identity + source->name) == std::string::npos)
       files[identity] = {{"name", source->name}, {"text", source->text}};
   }
-  write_file(file, files.dump(1) + '\n', readers);
+  write_file_for(readers, file, files.dump(1) + '\n');
 }
 
 ConfigSources read_sources(const fs::path& file) try {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace ladon {
@@ -34,6 +36,16 @@ struct Trial {
   /// With several objectives, the loss of each; `loss` is the first. All are infinite if one is. It is empty when
   /// `loss` is, and with one objective.
   std::vector<double> losses = {};
+
+  /// `auto& [point, loss] = trial` takes these two members, however many others there are.
+  template <std::size_t i>
+  auto& get() {
+    return std::get<i>(std::tie(point, loss));
+  }
+  template <std::size_t i>
+  auto& get() const {
+    return std::get<i>(std::tie(point, loss));
+  }
 };
 
 /// What `hydra.sweeper` names: it chooses the points of a search. It needs no state but the trials, so a search can be
@@ -63,3 +75,8 @@ class Sweeper {
 };
 
 }  // namespace ladon
+
+template <>
+struct std::tuple_size<ladon::Trial> : std::integral_constant<std::size_t, 2> {};
+template <std::size_t i>
+struct std::tuple_element<i, ladon::Trial> : std::tuple_element<i, std::tuple<ladon::Point, std::optional<double>>> {};

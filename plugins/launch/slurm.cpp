@@ -201,7 +201,7 @@ class SlurmSweep {
     fs::create_directories(logs_of(batch.options));
     write_file(cluster_file(), cluster_.name + '\n');
     write_file(jobs_file(file), to_json(jobs));
-    write_file(file, script.text, Readers::owner);  // Its setup may export a secret.
+    write_file_for(Readers::owner, file, script.text);  // Its setup may export a secret.
     const Submission submission = run_sbatch(cluster_, script.arguments, file);
     if (submission.outcome != Submission::Outcome::accepted) return handle_refusal(submission, size);
 

@@ -64,7 +64,7 @@ class SweepRunner {
     if (!fs::exists(folder / "multirun.yaml")) {
       Value summary = sweep_.base().root;
       summary.edit_map().erase("ladon");
-      write_file(folder / "multirun.yaml", to_yaml(summary), readers_of_config(sweep_.base()));
+      write_file_for(readers_of_config(sweep_.base()), folder / "multirun.yaml", to_yaml(summary));
     }
     sweep_.move_to(folder);
     const JobLog log(sweep_.base().whole()["hydra.hydra_logging"], {});
