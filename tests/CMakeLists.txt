@@ -37,7 +37,12 @@ ladon_add_test(config_test
 ladon_add_test(compose_test
   SOURCES core/compose/compose_test.cpp core/compose/property_test.cpp core/compose/version_base_test.cpp
   LIBRARIES ladon_compose_closure)
-ladon_add_test(sweep_test SOURCES core/sweep/grid_test.cpp LIBRARIES ladon_sweep_closure)
+ladon_add_test(sweep_test
+  SOURCES
+    core/sweep/curve_follower_test.cpp core/sweep/curves_test.cpp core/sweep/definition_test.cpp
+    core/sweep/goal_test.cpp core/sweep/grid_test.cpp core/sweep/groups_test.cpp core/sweep/record_test.cpp
+    core/sweep/scheduler_test.cpp core/sweep/yaml_cache_test.cpp
+  LIBRARIES ladon_sweep_closure)
 ladon_add_test(process_test SOURCES core/process/process_test.cpp LIBRARIES ladon_process_closure)
 ladon_add_test(job_test
   SOURCES core/job/data_digest_test.cpp core/job/job_runtime_test.cpp core/job/job_test.cpp core/job/results_file_test.cpp

@@ -7,7 +7,7 @@
 
 #include "core/config/python/spelling.h"
 #include "core/config/tree/path.h"
-#include "core/sweep/params.h"
+#include "core/sweep/sources/params.h"
 #include "core/text/text.h"
 
 namespace ladon {

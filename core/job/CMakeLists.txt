@@ -1,11 +1,11 @@
 ladon_add_layer(job
   SOURCES
-    command_script.cpp debugger.cpp job_runtime.cpp job_status.cpp metric_text.cpp metrics_files.cpp metrics_sinks.cpp
-    program_result.cpp progress.cpp run_folder.cpp
+    command_script.cpp debugger.cpp earlier_files.cpp job_runtime.cpp job_status.cpp metric_text.cpp metrics_files.cpp
+    metrics_sinks.cpp program_result.cpp progress.cpp run_folder.cpp
+    identity/checkout.cpp identity/code_record.cpp identity/data_digest.cpp identity/input_recorder.cpp
+    identity/job_inputs.cpp
   USES ranks
   LIBRARIES ladon_job_log)
-target_sources(ladon_job PRIVATE data_digest.cpp earlier_files.cpp input_recorder.cpp job_inputs.cpp)
-target_sources(ladon_job PRIVATE checkout.cpp code_record.cpp)
 
 # The only files that use spdlog. They are a library apart, since they may be compiled with another fmt than the rest.
 add_library(ladon_job_log STATIC default_logger.cpp job_log.cpp)

@@ -12,10 +12,10 @@
 #include <ladon/formats.h>
 
 #include "core/config/fail.h"
-#include "core/job/code_record.h"
 #include "core/job/command_script.h"
 #include "core/job/earlier_files.h"
-#include "core/job/job_inputs.h"
+#include "core/job/identity/code_record.h"
+#include "core/job/identity/job_inputs.h"
 #include "core/job/job_status.h"
 #include "core/process/descriptor.h"
 

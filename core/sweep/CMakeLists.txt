@@ -1,12 +1,12 @@
 ladon_add_layer(sweep
   SOURCES
-    curve_reader.cpp curves.cpp definition.cpp failure_report.cpp frozen_tree.cpp goal.cpp grid.cpp params.cpp record.cpp
-    results.cpp scheduler.cpp search.cpp space.cpp
+    definition.cpp failure_report.cpp frozen_tree.cpp record.cpp scheduler.cpp
+    curves/curve_follower.cpp curves/curve_reader.cpp curves/curves.cpp
+    pruning/contest.cpp pruning/curve_record.cpp pruning/referee.cpp
+    results/goal.cpp results/group_tables.cpp results/groups.cpp results/job_code.cpp results/job_notes.cpp
+    results/optimum.cpp results/result_tables.cpp results/results.cpp results/statistics.cpp results/table.cpp
+    sources/axis.cpp sources/grid.cpp sources/params.cpp sources/replicates.cpp sources/search.cpp sources/space.cpp
   USES compose job
   LIBRARIES nlohmann_json::nlohmann_json)
-target_sources(ladon_sweep PRIVATE
-  axis.cpp group_tables.cpp groups.cpp optimum.cpp replicates.cpp result_tables.cpp statistics.cpp table.cpp)
-target_sources(ladon_sweep PRIVATE job_code.cpp job_notes.cpp)
 
 add_subdirectory(report)
-target_sources(ladon_sweep PRIVATE contest.cpp curve_follower.cpp curve_record.cpp referee.cpp)

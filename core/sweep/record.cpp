@@ -13,7 +13,7 @@
 #include <ladon/files.h>
 
 #include "core/config/fail.h"
-#include "core/sweep/replicates.h"
+#include "core/sweep/sources/replicates.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -24,7 +24,7 @@
 
 #include "core/compose/repository.h"
 #include "core/process/descriptor.h"
-#include "core/sweep/goal.h"
+#include "core/sweep/results/goal.h"
 
 namespace ladon {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/sweep/curve_record.h"
+#include "core/sweep/pruning/curve_record.h"
 
 namespace ladon {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/sweep/definition.h"
-#include "core/sweep/job_source.h"
+#include "core/sweep/sources/job_source.h"
 
 namespace ladon {
 

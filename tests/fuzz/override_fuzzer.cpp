@@ -2,8 +2,8 @@
 
 #include <ladon/formats.h>
 
-#include "core/sweep/grid.h"
-#include "core/sweep/params.h"
+#include "core/sweep/sources/grid.h"
+#include "core/sweep/sources/params.h"
 #include "core/text/text.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -10,11 +10,11 @@ set_target_properties(stranger walker PROPERTIES
 
 ladon_add_test(sweeps_test
   SOURCES
-    advice_test.cpp command_test.cpp idle_settings_test.cpp outcome_test.cpp process_test.cpp
-    resume_test.cpp search_test.cpp slurm_accounting_test.cpp slurm_test.cpp sweep_test.cpp sweeps.cpp
+    advice_test.cpp code_test.cpp command_test.cpp growth_test.cpp identity_test.cpp idle_settings_test.cpp
+    outcome_test.cpp process_test.cpp pruned_replicates_test.cpp pruners_test.cpp pruning_test.cpp replicates_test.cpp
+    resume_test.cpp search_test.cpp secrets_test.cpp slurm_accounting_test.cpp slurm_test.cpp sweep_test.cpp sweeps.cpp
     swept_settings_test.cpp
   LIBRARIES ladon::ladon ladon_test_slurm)
-target_sources(sweeps_test PRIVATE code_test.cpp identity_test.cpp secrets_test.cpp)
 ladon_add_test(reports_test
   SOURCES
     ../reports/diff_test.cpp ../reports/live_test.cpp ../reports/page_test.cpp ../reports/across_runs_test.cpp sweeps.cpp
@@ -23,18 +23,9 @@ ladon_add_test(slow_sweeps_test
   SOURCES slow_slurm_test.cpp sweeps.cpp
   LIBRARIES ladon::ladon ladon_test_slurm
   LABELS slow)
-target_sources(sweeps_test PRIVATE pruned_replicates_test.cpp pruners_test.cpp pruning_test.cpp)
 foreach(test sweeps_test reports_test slow_sweeps_test)
   add_dependencies(${test} probe stranger walker)
   target_compile_definitions(${test} PRIVATE
     WALKER="$<TARGET_FILE:walker>"
     PLUGIN_PATH="$<TARGET_FILE_DIR:stranger>:$<TARGET_FILE_DIR:probe>")
 endforeach()
-
-target_sources(sweep_test PRIVATE ../core/sweep/curve_follower_test.cpp)
-target_sources(sweep_test PRIVATE
-  ../core/sweep/curves_test.cpp ../core/sweep/definition_test.cpp ../core/sweep/goal_test.cpp
-  ../core/sweep/record_test.cpp ../core/sweep/scheduler_test.cpp)
-target_sources(sweep_test PRIVATE ../core/sweep/yaml_cache_test.cpp)
-target_sources(sweep_test PRIVATE ../core/sweep/groups_test.cpp)
-target_sources(sweeps_test PRIVATE growth_test.cpp replicates_test.cpp)

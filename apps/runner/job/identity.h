@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "apps/runner/job/job_plan.h"
-#include "core/job/job_inputs.h"
+#include "core/job/identity/job_inputs.h"
 #include "core/job/run_folder.h"
 
 namespace ladon {

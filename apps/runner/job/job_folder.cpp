@@ -13,10 +13,10 @@
 #include "apps/runner/job/secrets.h"
 #include "core/config/fail.h"
 #include "core/config/tree/edit.h"
-#include "core/job/code_record.h"
+#include "core/job/identity/code_record.h"
 #include "core/job/metrics_files.h"
 #include "core/process/descriptor.h"
-#include "core/sweep/job_code.h"
+#include "core/sweep/results/job_code.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -11,7 +11,7 @@
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
 #include "core/config/tree/edit.h"
-#include "core/sweep/goal.h"
+#include "core/sweep/results/goal.h"
 #include "core/text/text.h"
 #include "registry/catalog.h"
 

@@ -18,7 +18,7 @@
 #include "core/config/interpolation/variables.h"
 #include "core/config/python/spelling.h"
 #include "core/job/debugger.h"
-#include "core/job/input_recorder.h"
+#include "core/job/identity/input_recorder.h"
 #include "core/job/job_runtime.h"
 #include "core/job/job_status.h"
 #include "core/job/metrics_files.h"

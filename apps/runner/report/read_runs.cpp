@@ -9,10 +9,10 @@
 #include "core/config/fail.h"
 #include "core/job/job_status.h"
 #include "core/job/metrics_files.h"
-#include "core/sweep/replicates.h"
 #include "core/sweep/report/filter.h"
 #include "core/sweep/report/merge.h"
 #include "core/sweep/report/run_search.h"
+#include "core/sweep/sources/replicates.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -15,7 +15,7 @@
 #include "apps/runner/report/read_runs.h"
 #include "core/config/fail.h"
 #include "core/sweep/report/page.h"
-#include "core/sweep/result_tables.h"
+#include "core/sweep/results/result_tables.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -17,7 +17,7 @@
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/interpolation/lenient.h"
 #include "core/config/python/spelling.h"
-#include "core/job/input_recorder.h"
+#include "core/job/identity/input_recorder.h"
 #include "core/job/job_runtime.h"
 #include "core/job/program_result.h"
 #include "core/process/descendants.h"

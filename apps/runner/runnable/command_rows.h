@@ -8,7 +8,7 @@
 #include <string>
 
 #include "core/job/metrics_sinks.h"
-#include "core/sweep/curve_follower.h"
+#include "core/sweep/curves/curve_follower.h"
 
 namespace ladon {
 

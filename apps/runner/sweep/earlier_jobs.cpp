@@ -9,8 +9,8 @@
 #include "apps/runner/job/identity.h"
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
-#include "core/job/code_record.h"
-#include "core/sweep/job_notes.h"
+#include "core/job/identity/code_record.h"
+#include "core/sweep/results/job_notes.h"
 #include "core/text/text.h"
 
 namespace ladon {

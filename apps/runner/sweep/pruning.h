@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "apps/runner/sweep/sweep_plan.h"
-#include "core/sweep/referee.h"
+#include "core/sweep/pruning/referee.h"
 
 namespace ladon {
 

@@ -7,7 +7,7 @@
 #include "core/config/fail.h"
 #include "core/job/metrics_files.h"
 #include "core/job/run_folder.h"
-#include "core/sweep/curve_record.h"
+#include "core/sweep/pruning/curve_record.h"
 #include "core/text/text.h"
 
 namespace ladon {

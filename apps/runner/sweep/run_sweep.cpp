@@ -17,12 +17,12 @@
 #include "apps/runner/sweep/worker.h"
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
-#include "core/job/code_record.h"
+#include "core/job/identity/code_record.h"
 #include "core/job/job_log.h"
 #include "core/ranks/external_rank.h"
 #include "core/sweep/frozen_tree.h"
-#include "core/sweep/params.h"
-#include "core/sweep/result_tables.h"
+#include "core/sweep/results/result_tables.h"
+#include "core/sweep/sources/params.h"
 #include "core/text/text.h"
 
 namespace ladon {

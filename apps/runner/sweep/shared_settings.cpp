@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "apps/runner/idle_settings.h"
-#include "core/sweep/params.h"
+#include "core/sweep/sources/params.h"
 #include "core/text/text.h"
 
 namespace ladon {

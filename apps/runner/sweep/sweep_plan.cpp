@@ -11,10 +11,10 @@
 #include "apps/runner/job/folder_name.h"
 #include "apps/runner/runnable/command.h"
 #include "core/sweep/frozen_tree.h"
-#include "core/sweep/grid.h"
-#include "core/sweep/params.h"
-#include "core/sweep/replicates.h"
-#include "core/sweep/search.h"
+#include "core/sweep/sources/grid.h"
+#include "core/sweep/sources/params.h"
+#include "core/sweep/sources/replicates.h"
+#include "core/sweep/sources/search.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -9,7 +9,7 @@
 #include "apps/runner/job/run_job.h"
 #include "apps/runner/sweep/shared_settings.h"
 #include "core/sweep/definition.h"
-#include "core/sweep/job_source.h"
+#include "core/sweep/sources/job_source.h"
 
 namespace ladon {
 

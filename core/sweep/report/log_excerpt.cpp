@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/config/interpolation/variables.h"
-#include "core/job/job_inputs.h"
+#include "core/job/identity/job_inputs.h"
 #include "core/process/job_command.h"
 #include "core/sweep/report/log_tail.h"
 #include "core/text/text.h"

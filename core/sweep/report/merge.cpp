@@ -16,8 +16,8 @@
 #include "core/compose/override.h"
 #include "core/config/tree/difference.h"
 #include "core/config/tree/path.h"
-#include "core/job/job_inputs.h"
-#include "core/sweep/replicates.h"
+#include "core/job/identity/job_inputs.h"
+#include "core/sweep/sources/replicates.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -11,9 +11,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/config/tree/difference.h"
-#include "core/sweep/curves.h"
-#include "core/sweep/groups.h"
+#include "core/sweep/curves/curves.h"
 #include "core/sweep/report/log_excerpt.h"
+#include "core/sweep/results/groups.h"
 
 namespace ladon {
 namespace {

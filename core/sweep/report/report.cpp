@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "core/sweep/curve_reader.h"
+#include "core/sweep/curves/curve_reader.h"
 
 namespace ladon {
 namespace {

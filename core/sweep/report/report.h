@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/sweep/report/stored_config.h"
-#include "core/sweep/results.h"
+#include "core/sweep/results/results.h"
 
 namespace ladon {
 

@@ -1,4 +1,4 @@
-#include "core/job/data_digest.h"
+#include "core/job/identity/data_digest.h"
 
 #include <gtest/gtest.h>
 

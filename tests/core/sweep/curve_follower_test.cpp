@@ -1,6 +1,6 @@
 // Reading a metrics.csv while a job writes it.
 
-#include "core/sweep/curve_follower.h"
+#include "core/sweep/curves/curve_follower.h"
 
 #include <fstream>
 
@@ -8,7 +8,7 @@
 #include <gtest/gtest.h>
 
 #include "core/job/metrics_files.h"
-#include "core/sweep/curve_record.h"
+#include "core/sweep/pruning/curve_record.h"
 #include "tests/support/support.h"
 
 namespace ladon {

@@ -1,6 +1,6 @@
 // metrics.csv as programs and spreadsheets write it.
 
-#include "core/sweep/curves.h"
+#include "core/sweep/curves/curves.h"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>

@@ -1,10 +1,10 @@
-#include "core/sweep/goal.h"
+#include "core/sweep/results/goal.h"
 
 #include <cmath>
 
 #include <gtest/gtest.h>
 
-#include "core/sweep/results.h"
+#include "core/sweep/results/results.h"
 #include "tests/support/support.h"
 
 namespace ladon {

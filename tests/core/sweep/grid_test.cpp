@@ -1,10 +1,10 @@
-#include "core/sweep/grid.h"
+#include "core/sweep/sources/grid.h"
 
 #include <algorithm>
 
 #include <gtest/gtest.h>
 
-#include "core/sweep/params.h"
+#include "core/sweep/sources/params.h"
 #include "core/text/text.h"
 #include "tests/support/support.h"
 

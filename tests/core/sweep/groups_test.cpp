@@ -1,4 +1,4 @@
-#include "core/sweep/groups.h"
+#include "core/sweep/results/groups.h"
 
 #include <random>
 #include <set>
@@ -7,8 +7,8 @@
 
 #include <ladon/pareto.h>
 
-#include "core/sweep/group_tables.h"
-#include "core/sweep/result_tables.h"
+#include "core/sweep/results/group_tables.h"
+#include "core/sweep/results/result_tables.h"
 
 namespace ladon {
 namespace {

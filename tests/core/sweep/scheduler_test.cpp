@@ -5,8 +5,8 @@
 #include <gtest/gtest.h>
 
 #include "core/sweep/failure_report.h"
-#include "core/sweep/grid.h"
-#include "core/sweep/search.h"
+#include "core/sweep/sources/grid.h"
+#include "core/sweep/sources/search.h"
 #include "tests/support/support.h"
 
 namespace ladon {

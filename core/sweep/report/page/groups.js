@@ -1,4 +1,4 @@
-// Jobs that share the values of some parameters. The rules are those of core/sweep/groups.cpp.
+// Jobs that share the values of some parameters. The rules are those of core/sweep/results/groups.cpp.
 
 // Jobs with equal values are no independent measurements, so they give one together.
 function measurements(jobs, metric) {

@@ -1,4 +1,4 @@
-// Means, and whether two of them differ. This follows core/sweep/statistics.cpp, so that page and terminal agree.
+// Means, and whether two of them differ. This follows core/sweep/results/statistics.cpp, so that page and terminal agree.
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
