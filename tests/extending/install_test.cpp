@@ -21,20 +21,15 @@ std::vector<std::string> code_blocks(const fs::path& page, const std::string& la
   return blocks;
 }
 
-TEST_F(Installed, BothExamplesOfTheDesignWorkAsWritten) {
+TEST_F(Installed, TheSampleOfAModuleWorksAsWritten) {
   if (!shared_dir()) GTEST_SKIP() << "this needs ../shared";
-  const fs::path design = *shared_dir() / "DESIGN.md";
-  folder.write("project/demo.cpp", code_blocks(design, "cpp").at(0));
-  folder.write("project/app.cpp", code_blocks(design, "cpp").at(1));
-  folder.write("project/CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(demo CXX)\n" +
-                                             code_blocks(design, "cmake").at(0) +
-                                             "add_executable(app app.cpp)\n"
-                                             "target_link_libraries(app PRIVATE ladon::ladon)\n");
-  folder.write("project/conf/config.yaml",
-               "{step: 5, optim: {lr: 0.1}, schedule: {_target_: demo.Warmup, then: {_target_: demo.Flat}}}");
+  if (WITH_TORCH == 0) GTEST_SKIP() << "this needs libtorch";
+  install("torch");
+  for (const char* name : {"lab.cpp", "CMakeLists.txt", "conf/experiment/lab.yaml"})
+    folder.write(fs::path("project") / name, read_file(*shared_dir() / "samples/own_module" / name));
   build();
-  EXPECT_TRUE(has(ladon({"-cp", "conf", "-cn", "config", "ladon.app=demo.Preview"}), "\nrate: 1\n"));
-  EXPECT_TRUE(has(succeed({"build/app", "optim.lr=0.5"}), "\nlr: 0.5\n"));
+  ladon({"-cn", "train", "experiment=lab", "ladon.nprocs=2", "hydra.run.dir=out"});
+  EXPECT_GT(Config(load(project / "out/metrics.json")).get<double>("test_accuracy"), 0.9);
 }
 
 TEST_F(Installed, TheOneHeaderNeedsOnlyTheStandardLibrary) {
