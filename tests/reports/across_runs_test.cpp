@@ -68,6 +68,14 @@ TEST_F(AcrossRuns, SingleRunsThatDifferInTheirSeedAreReplicates) {
                   "x  n  loss     folder\n3  2  0.5 ± 0  runs/30 and 1 more\n4  2  2 ± 0    runs/40 and 1 more\n"));
 }
 
+TEST_F(AcrossRuns, ATrialNeedsOnlyTheReplicatesOfItsOwnSweep) {
+  sweep_searches_beside_a_grid();
+  const Config report(parse_json(succeed({"--report", "runs", "--format", "json"})));
+  std::vector<double> means;
+  for (const Config& group : report["groups"].elements()) means.push_back(group.get<double>("metrics.loss.mean"));
+  EXPECT_EQ(means, (std::vector<double>{2, 3, 4, 9, 1}));
+}
+
 TEST_F(AcrossRuns, AFolderThatCannotBeReadIsNamedAndTheRestAreShown) {
   succeed({"-m", "x=3,4", "hydra.sweep.dir=runs/good"});
   work.write("runs/good/1/.ladon/job.yaml", "format: [");

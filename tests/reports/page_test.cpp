@@ -143,6 +143,12 @@ TEST_F(Page, ShowsPrunedJobsAndLeavesThemOutOfTheAnswer) {
             "sgd is better than adam, and that is more than noise. | 2 | ,,,2 pruned\n1 | \n");
 }
 
+TEST_F(Page, RanksATrialByTheReplicatesOfItsOwnSweep) {
+  sweep_searches_beside_a_grid();
+  succeed({"--report", "runs"});
+  EXPECT_EQ(evaluate("runs/report.html", "say(currentView().settings.map((group) => group.mean));"), "2,3,4,9,1\n");
+}
+
 TEST_F(Page, KeepsTextAsText) {
   const std::string attack = "</script><img src=x onerror=alert(1)>";
   EXPECT_EQ(run(Words{"-m", "x=10,2,9", "name='" + attack + "','<!--<script>'", "+__proto__=constructor"} +

@@ -55,6 +55,14 @@ bool Sweeps::await(const std::string& event, std::size_t times) const {
   return eventually([&] { return count(ledger(), event) >= times; });
 }
 
+void Sweeps::sweep_searches_beside_a_grid() const {
+  const Words job = script(R"(test $1-$2 != 1-1 && printf '{"loss": %d}' $1 > metrics.json)", {"${x}", "${seed}"});
+  const Words search = {"-m", "hydra/sweeper=optuna", "hydra/sweeper/sampler=grid", "hydra.sweeper.max_failure_rate=1"};
+  run(search + Words{"x=1,2", "+seed=0,1", "ladon.sweep.replicates=[seed]", "hydra.sweep.dir=runs/a"} + job);
+  succeed(search + Words{"x=3,4", "+seed=5,6", "hydra.sweeper.n_trials=3", "hydra.sweep.dir=runs/b"} + job);
+  succeed(Words{"-m", "x=9", "+seed=0,1,2", "hydra.sweep.dir=runs/c"} + job);
+}
+
 void Sweeps::expect_same_despite_kills(int jobs, int kills, const Words& launcher) {
   const Words sweep = {"-m", "optim=sgd,adam", "x=range(" + std::to_string(jobs / 2) + ")", "steps=3"};
   succeed(sweep + Words{"hydra/launcher=local", "hydra.sweep.dir=calm"});

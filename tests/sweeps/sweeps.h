@@ -50,6 +50,10 @@ class Sweeps : public testing::Test {
   /// moments and resuming it, and expects the same results, each once.
   void expect_same_despite_kills(int jobs, int kills, const Words& launcher);
 
+  /// Fills `runs` with sweeps whose loss is x. At 1 is a trial with a failed replicate, at 2 a complete one, at 3 and 4
+  /// trials of a search that draws its seeds, and at 9 a grid with other seeds.
+  void sweep_searches_beside_a_grid() const;
+
   TempDir work;
   RunOptions options;
 };

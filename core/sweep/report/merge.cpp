@@ -202,7 +202,9 @@ void merge_runs(std::vector<Run> runs, Report& report) {
     if (run.is_sweep) {
       for (const std::string& key : run.results.parameters) add_once(merged.parameters, key);
     }
+    const std::size_t first_cohort = merged.rows.size();  // A run has no more cohorts than rows.
     for (Results::Row& row : run.results.rows) {
+      row.cohort += first_cohort;
       row.job.folder = (run.results.folder / row.job.folder).string();
       row.job.folder = report.folder_of(row).string();
       JobValues& job = jobs.emplace_back(JobValues{.config = report.config_of(row)});

@@ -122,6 +122,7 @@ class PageJobs {
     for (const Value& value : row.values) job["values"].push_back(page_value(value));
     for (const std::string& name : report_.results.metrics)
       job["metrics"].push_back(entry.metrics.contains(name) ? page_value(entry.metrics.at(name)) : Json());
+    job["cohort"] = row.cohort;
     if (!entry.error.empty()) job["error"] = entry.error;
     if (entry.state == State::pruned) job["pruning"] = entry.pruning;
     if (!entry.point.empty()) job["isTrial"] = true;

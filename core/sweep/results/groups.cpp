@@ -77,15 +77,21 @@ std::vector<double> replicate_losses(const Results& results, const JobGroup& gro
   return losses;
 }
 
+/// A pruned job or a trial needs a result for each replicate of its own cohort, whatever other runs have.
 void mark_cut_short(const Results& results, std::vector<JobGroup>& groups) {
-  std::set<std::string> replicates;
-  for (const Results::Row& row : results.rows) replicates.insert(identity_of(PartedValues(results, row).replicate));
-  const auto needs_all = [&](std::size_t row) {
-    return results.rows[row].job.state == State::pruned || !results.rows[row].job.point.empty();
-  };
+  const auto replicate_of = [&](const Results::Row& row) { return identity_of(PartedValues(results, row).replicate); };
+  std::map<std::size_t, std::set<std::string>> needed;
+  for (const Results::Row& row : results.rows) needed[row.cohort].insert(replicate_of(row));
   for (JobGroup& group : groups) {
-    group.is_cut_short =
-        std::ranges::any_of(group.rows, needs_all) && replicate_losses(results, group).size() < replicates.size();
+    std::set<std::string> counted;
+    std::set<std::size_t> cohorts;
+    for (const std::size_t index : group.rows) {
+      const Results::Row& row = results.rows[index];
+      if (why_left_out(results, row.job).empty()) counted.insert(replicate_of(row));
+      if (row.job.state == State::pruned || !row.job.point.empty()) cohorts.insert(row.cohort);
+    }
+    group.is_cut_short = std::ranges::any_of(
+        cohorts, [&](std::size_t cohort) { return !std::ranges::includes(counted, needed.at(cohort)); });
   }
 }
 

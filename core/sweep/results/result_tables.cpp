@@ -33,7 +33,7 @@ std::string job_table(const Results& results, const RowList& rows, std::size_t m
   if (has_latest) lines[0].push_back("latest " + results.objectives[0].metric);
   Cells folders;
   for (const Results::Row* row : shown) {
-    const auto& [job, values, front, latest] = *row;
+    const auto& [job, values, front, latest, cohort] = *row;
     Cells& line = lines.emplace_back(Cells{std::to_string(job.number), std::string(name_of(job.state))});
     for (const Value& value : values) line.push_back(brief_value(value));
     for (const std::string& name : metrics)
@@ -104,7 +104,7 @@ std::string job_csv(const Results& results) {
   if (!results.notes.empty()) header.push_back(unique_name("note", "ladon.", header));
   std::ranges::transform(header, header.begin(), text::csv_cell);
   std::string csv = text::join(header, ",") + '\n';
-  for (const auto& [job, values, front, latest] : results.rows) {
+  for (const auto& [job, values, front, latest, cohort] : results.rows) {
     Cells row = {std::to_string(job.number), std::string(name_of(job.state))};
     for (const Value& value : values) row.push_back(csv_value(value));
     for (const std::string& name : results.metrics)

@@ -37,6 +37,9 @@ Results Results::of_sweep(const fs::path& folder, const SweepRecord& record) {
   for_each_job(folder, [&](JobEntry job) { jobs.push_back(std::move(job)); });
   results.notes = find_job_notes(folder, jobs);
   for (JobEntry& job : jobs) add_row(results, std::move(job));
+  for (std::size_t i = 0; i < results.rows.size(); ++i) {
+    if (record.replicates.empty() && !results.rows[i].job.point.empty()) results.rows[i].cohort = i;
+  }
   results.total = std::max<std::uint64_t>(results.total, results.rows.size());
   results.rank(record.goal);
   return results;

@@ -24,6 +24,8 @@ struct Results {
     List values;            ///< One for each of `parameters`.
     std::size_t front = 0;  ///< With several objectives, 1 on the Pareto front and more behind it; see front_numbers.
     std::optional<Latest> latest;
+    /// The jobs of a cohort were given the same replicates: those of one run, or one trial of a search that has none.
+    std::size_t cohort = 0;
   };
 
   std::filesystem::path folder;

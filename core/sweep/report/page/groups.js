@@ -15,13 +15,15 @@ function leftOut(jobs, metric) {
   return [...partition(missing, reasonOf)].map(([reason, some]) => `${some.length} ${reason}`).join(", ");
 }
 
-// Best first. A pruned setting or a trial that lacks replicates is cut short, and comes after the others.
+// Best first. A pruned setting or a trial that lacks replicates of its own cohort is cut short, and comes after the others.
 function groupJobs(jobs, keys, metric) {
   const keyOf = (job, names) => JSON.stringify(names.map((name) => job.values.get(name)));
-  const replicates = new Set(jobs.map((job) => keyOf(job, data.replicates))).size;
+  const replicatesOf = (some) => new Set(some.map((job) => keyOf(job, data.replicates)));
+  const needed = new Map([...partition(jobs, (job) => job.cohort)].map(([cohort, some]) => [cohort, [...replicatesOf(some)]]));
   const groups = [...partition(jobs, (job) => keyOf(job, keys))].map(([key, members]) => {
     const summary = summaryOf(members, metric);
-    const needsAll = members.some((job) => job.status === "pruned" || job.isTrial);
+    const counted = replicatesOf(members.filter((job) => !Number.isNaN(resultOf(job, metric))));
+    const lacksReplicates = (job) => needed.get(job.cohort).some((replicate) => !counted.has(replicate));
     return {
       key,
       jobs: members,
@@ -29,7 +31,7 @@ function groupJobs(jobs, keys, metric) {
       label: spellValues(members[0].values, keys.filter((name) => levels.get(name).length > 1)) || "all jobs",
       ...summary,
       loss: lossOf(metric, summary.mean),
-      isCutShort: needsAll && measurements(members, metric).length < replicates,
+      isCutShort: members.some((job) => (job.status === "pruned" || job.isTrial) && lacksReplicates(job)),
     };
   });
   return groups.sort((a, b) => Number.isNaN(a.loss) - Number.isNaN(b.loss) || a.isCutShort - b.isCutShort || a.loss - b.loss || 0);
