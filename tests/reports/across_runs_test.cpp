@@ -132,6 +132,18 @@ TEST_F(AcrossRuns, WhereTakesAnyValueOrMetric) {
   EXPECT_TRUE(has(run({"--report", "sweep", "--where", "x=9", "--best"}).err, "no job has a number for 'loss'"));
 }
 
+TEST_F(AcrossRuns, WhereWarnsWhenAMetricKeepsOnlySomeReplicates) {
+  succeed(Words{"-m", "x=1,2,9", "+seed=0,1,2"} +
+          script(R"(printf '{"loss": %d}' $(($1 + $2)) > metrics.json)", {"${x}", "${seed}"}));
+  const std::string start = "warning: --where on a metric keeps 2 of the 3 replicates of x=1";
+  EXPECT_TRUE(has(refusal("loss<3"), start + ", and only some of 1 more setting\n"));
+  EXPECT_TRUE(has(refusal("metrics.loss!=1"), start + "\n"));
+  EXPECT_TRUE(has(work.read("sweep/report.html"), "keeps 2 of the 3 replicates"));
+  EXPECT_EQ(refusal("loss<5"), "");
+  EXPECT_EQ(refusal("seed<2"), "");
+  EXPECT_EQ(run({"--report", "sweep", "--where", "seed<2", "--where", "loss<4"}).err, "");
+}
+
 TEST_F(AcrossRuns, WhereRefusesWhatCannotBeMeant) {
   succeed({"-m", "x=3,4", "+loss=1"});
   EXPECT_EQ(refusal("step=2"), "error: --where: no job has a config key or a metric 'step'\n  did you mean 'steps'?\n");

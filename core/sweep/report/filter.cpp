@@ -10,6 +10,7 @@
 
 #include "core/config/fail.h"
 #include "core/config/tree/difference.h"
+#include "core/sweep/results/groups.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -70,7 +71,12 @@ std::vector<bool> verdicts(const KeyColumn& column, const Condition& condition) 
                              : text::printable(suggest(condition.key(), {keys.begin(), keys.end()}, "they have"))});
 }
 
-KeyColumn choose_column(Report& report, const Condition& condition) {
+struct KeyMeaning {
+  KeyColumn column;
+  bool is_metric = false;
+};
+
+KeyMeaning choose_meaning(Report& report, const Condition& condition) {
   const std::string& key = condition.key();
   KeyColumn metric = metric_column(report, key);
   KeyColumn setting = config_column(report, key);
@@ -79,18 +85,18 @@ KeyColumn choose_column(Report& report, const Condition& condition) {
     fail({}, fmt::format("--where: '{}' is both a metric and a key of the config", text::printable(key)),
          {fmt::format("write metrics.{0} or config.{0}", text::printable(key))});
   }
-  if (has_any(metric) && (condition.is_about_numbers() || !has_any(setting))) return metric;
-  if (key == "status") return column_of(report, [](const Results::Row& row) { return name_of(row.job.state); });
+  if (has_any(metric) && (condition.is_about_numbers() || !has_any(setting))) return {std::move(metric), true};
+  if (key == "status") return {column_of(report, [](const Results::Row& row) { return name_of(row.job.state); })};
   if (key == "job" && !has_any(setting, &Value::is_number) && condition.is_about_numbers())
-    return column_of(report, [](const Results::Row& row) { return row.job.number; });
-  if (has_any(setting)) return setting;
+    return {column_of(report, [](const Results::Row& row) { return row.job.number; })};
+  if (has_any(setting)) return {std::move(setting)};
 
   const std::string rest = key.substr(key.find('.') + 1);
   KeyColumn named = key.starts_with("metrics.")  ? metric_column(report, rest)
                     : key.starts_with("config.") ? config_column(report, rest)
                                                  : KeyColumn();
   if (!has_any(named)) refuse_key(report, condition);
-  return named;
+  return {std::move(named), key.starts_with("metrics.")};
 }
 
 /// Says so if the condition cannot mean for these values what the user wants.
@@ -109,6 +115,30 @@ void check_kinds(Report& report, const KeyColumn& column, const Condition& condi
   }
 }
 
+/// A mean over the replicates that were picked by their results is biased. `is_eligible` marks the rows that fit the
+/// conditions on everything but metrics.
+void warn_of_thinned_settings(Report& report, const std::vector<bool>& is_eligible, const std::vector<bool>& is_kept) {
+  if (report.results.replicates.empty() || is_eligible == is_kept) return;
+  const Groups all = Groups::of(report.results);
+  std::string first;
+  std::size_t thinned = 0;
+  for (const JobGroup& group : all.groups) {
+    const auto eligible = std::ranges::count_if(group.rows, [&](std::size_t row) { return is_eligible[row]; });
+    const auto kept = std::ranges::count_if(group.rows, [&](std::size_t row) { return is_kept[row]; });
+    if (kept == 0 || kept == eligible) continue;
+    if (++thinned > 1) continue;
+    first = fmt::format("{} of the {} replicates", kept, eligible);
+    if (!all.parameters.empty()) first += " of " + text::printable(spell_setting(all, group));
+  }
+  if (thinned == 0) return;
+  if (thinned > 1) first += fmt::format(", and only some of {} more setting{}", thinned - 1, thinned > 2 ? "s" : "");
+  report.warnings.push_back(
+      fmt::format("--where on a metric keeps {}\n  such a mean is biased, as is a verdict on it; to compare settings, "
+                  "choose jobs by "
+                  "their config",
+                  first));
+}
+
 void drop_notes_of_absent_jobs(Results& results) {
   std::set<JobNumber> present;
   for (const Results::Row& row : results.rows) present.insert(row.job.number);
@@ -123,13 +153,18 @@ void keep_jobs_where(Report& report, const std::vector<Condition>& conditions) {
   std::vector<Results::Row>& rows = report.results.rows;
   if (conditions.empty() || rows.empty()) return;
   std::vector<bool> is_kept(rows.size(), true);
+  std::vector<bool> is_eligible = is_kept;
   for (const Condition& condition : conditions) {
-    const KeyColumn column = choose_column(report, condition);
+    const auto [column, is_metric] = choose_meaning(report, condition);
     check_kinds(report, column, condition);
     const std::vector<bool> holds = verdicts(column, condition);
-    for (std::size_t i = 0; i < rows.size(); ++i) is_kept[i] = is_kept[i] && holds[i];
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      is_kept[i] = is_kept[i] && holds[i];
+      is_eligible[i] = is_eligible[i] && (is_metric || holds[i]);
+    }
     report.conditions.push_back(condition.text());
   }
+  warn_of_thinned_settings(report, is_eligible, is_kept);
 
   std::vector<Results::Row> kept;
   for (std::size_t i = 0; i < rows.size(); ++i) {
