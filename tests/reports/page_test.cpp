@@ -149,6 +149,14 @@ TEST_F(Page, RanksATrialByTheReplicatesOfItsOwnSweep) {
   EXPECT_EQ(evaluate("runs/report.html", "say(currentView().settings.map((group) => group.mean));"), "2,3,4,9,1\n");
 }
 
+TEST_F(Page, GivesALogAxisToAParameterThatWasSearchedOnOne) {
+  succeed({"-m", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=2", "x=tag(log,interval(1,20))", "+y=interval(1,20)"});
+  succeed({"--report", "."});
+  EXPECT_EQ(evaluate("report.html", R"(
+      say(...["x", "y"].map((name) => parameterScale([1, 10 / 3, 16], name).place(4).toFixed(2)));)"),
+            "0.50 | 0.23\n");
+}
+
 TEST_F(Page, KeepsTextAsText) {
   const std::string attack = "</script><img src=x onerror=alert(1)>";
   EXPECT_EQ(run(Words{"-m", "x=10,2,9", "name='" + attack + "','<!--<script>'", "+__proto__=constructor"} +

@@ -201,6 +201,7 @@ void merge_runs(std::vector<Run> runs, Report& report) {
           text::printable(fmt::format("in '{}', {} {}", run.results.folder.string(), spell_jobs(noted), note)));
     if (run.is_sweep) {
       for (const std::string& key : run.results.parameters) add_once(merged.parameters, key);
+      for (const std::string& key : run.results.logarithmic) add_once(merged.logarithmic, key);
     }
     const std::size_t first_cohort = merged.rows.size();  // A run has no more cohorts than rows.
     for (Results::Row& row : run.results.rows) {

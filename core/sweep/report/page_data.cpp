@@ -207,6 +207,7 @@ PageData PageData::of(Report& report, Updates updates) {
                {"spansFolders", results.spans_folders},
                {"parameters", results.parameters},
                {"replicates", results.replicates},
+               {"logarithmic", results.logarithmic},
                {"metrics", results.metrics},
                {"objectives", objectives},
                {"maximized", maximized}};

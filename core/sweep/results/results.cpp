@@ -32,6 +32,7 @@ Results Results::of_sweep(const fs::path& folder, const SweepRecord& record) {
   for (const Override& param : parse_overrides(record.params)) {
     if (param.sweep() == nullptr && std::ranges::count(record.swept, param.target()) == 0)
       results.fixed.push_back(param.line());
+    if (param.sweep() != nullptr && param.sweep()->tags.contains("log")) results.logarithmic.push_back(param.target());
   }
   std::vector<JobEntry> jobs;
   for_each_job(folder, [&](JobEntry job) { jobs.push_back(std::move(job)); });

@@ -31,12 +31,13 @@ struct Results {
   std::filesystem::path folder;
   std::uint64_t total = 0;  ///< Includes the jobs that have not begun, which have no row.
   std::vector<std::string> parameters;
-  std::vector<std::string> replicates;  ///< The parameters whose values only repeat a setting; see Groups.
-  std::vector<std::string> fixed;       ///< The overrides that all jobs have.
-  std::vector<std::string> metrics;     ///< The objectives first.
-  std::vector<Objective> objectives;    ///< At least one.
-  std::vector<Row> rows;                ///< Best first, then by number.
-  JobNotes notes;                       ///< Empty unless the jobs were not all made alike.
+  std::vector<std::string> replicates;   ///< The parameters whose values only repeat a setting; see Groups.
+  std::vector<std::string> logarithmic;  ///< The parameters that a search draws on a log scale.
+  std::vector<std::string> fixed;        ///< The overrides that all jobs have.
+  std::vector<std::string> metrics;      ///< The objectives first.
+  std::vector<Objective> objectives;     ///< At least one.
+  std::vector<Row> rows;                 ///< Best first, then by number.
+  JobNotes notes;                        ///< Empty unless the jobs were not all made alike.
   bool spans_folders = false;  ///< Whether the jobs are of several runs, so that their numbers do not tell them apart.
 
   /// Reads the jobs of a sweep, which may still be running.

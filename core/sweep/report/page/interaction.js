@@ -41,7 +41,7 @@ function drawInteraction(section, view) {
   const colourOf = (value) => (lineKey === oneLine ? colours[0] : colourOfValue(lineKey, value));
   if (lineKey !== oneLine) addLegend(section, lines.map(([value]) => [`${lineKey}=${briefValue(value)}`, colourOf(value)]));
 
-  const x = parameterScale(groups.map((group) => group.values.get(across)));
+  const x = parameterScale(groups.map((group) => group.values.get(across)), across);
   const y = metricScale(groups.flatMap((group) => [group.mean, group.mean - group.deviation, group.mean + group.deviation]));
   const bars = groups.some((group) => group.count > 1) ? ", mean ± standard deviation" : "";
   const chart = new Chart(addFigures(section, [`${metric} by ${across}${bars}`])[0], x, y, 320);

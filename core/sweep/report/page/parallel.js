@@ -39,7 +39,7 @@ function drawParallel(section, view) {
   for (const name of new Set([...data.objectives.filter((metric) => metric !== view.metric && data.objectives.length > 1), view.metric])) {
     axes.push({ id: `metric ${name}`, name, scaleOf: metricScale, valueOf: (group) => summaryOf(group.jobs, name).mean });
   }
-  for (const axis of axes) axis.scale = axis.scaleOf(groups.map(axis.valueOf));
+  for (const axis of axes) axis.scale = axis.scaleOf(groups.map(axis.valueOf), axis.name);
   const lines = groups.map((group, rank) => {
     const places = axes.map((axis) => axis.scale.place(axis.valueOf(group)));
     const passes = axes.every((axis, i) => (([low, high]) => places[i] >= low && places[i] <= high)(choices.brushes?.[axis.id] ?? [0, 1]));

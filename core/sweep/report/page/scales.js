@@ -35,13 +35,14 @@ function numberScale(all, isLog = false) {
 // The reader's choice of a log scale holds for every metric. Until there is one, the values decide.
 const metricScale = (values) => numberScale(values, choices.scale === "log" || (choices.scale !== "linear" && suitsLogScale(values.filter(Number.isFinite))));
 
-// A few round values stand side by side, each in a slot. Other numbers get a log scale if they lie more evenly on it.
-function parameterScale(all) {
+// A few round values stand side by side, each in a slot. Other numbers get a log scale if a search drew them on one, or
+// if they lie more evenly on it.
+function parameterScale(all, name) {
   const values = distinct(all);
   const isDrawn = (value) => !Number.isInteger(value) && Number(value.toPrecision(6)) !== value;
   if (values.every((value) => typeof value === "number") && (values.length > 6 || values.some(isDrawn))) {
     const [low, middle, high] = [0, values.length >> 1, -1].map((i) => values.at(i));
-    return numberScale(values, low > 0 && high / low >= 30 && middle < (low + high) / 5);
+    return numberScale(values, low > 0 && (data.logarithmic.includes(name) || (high / low >= 30 && middle < (low + high) / 5)));
   }
   const places = new Map(values.map((value, i) => [value, (i + 0.5) / values.length]));
   const every = Math.ceil(values.length / 8);

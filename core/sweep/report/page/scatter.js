@@ -23,8 +23,8 @@ function drawScatter(section, view) {
   add(addHeading(section, `${metric} of each job`), "small", {}, "Click a dot for its config and its log.");
   addValueLegend(section, view);
   addFigures(section, axes.map(([name]) => name)).forEach((figure, i) => {
-    const valueOf = axes[i][1];
-    const chart = new Chart(figure, parameterScale(jobs.map(valueOf)), y, 240);
+    const [name, valueOf] = axes[i];
+    const chart = new Chart(figure, parameterScale(jobs.map(valueOf), name), y, 240);
     const spread = Math.min(0.4 * (chart.x.slot ?? 0), 0.1);
     const points = new Map(jobs.map((job, rank) => [job, chart.place(valueOf(job), resultOf(job, metric), (((rank * 0.618) % 1) - 0.5) * spread)]));
     addDots(chart, jobs, (job) => points.get(job), view);
