@@ -99,6 +99,8 @@ TEST_F(Report, ShowsNoValueFromTheEnvironment) {
   const std::string secret = "dummy-0123456789-value";
   options.env["TOKEN"] = secret;
   succeed({"-m", "x=1", "name=${oc.env:TOKEN,none}", "+url=https://${name}@host", "--", "echo", "with ${name}"});
+  EXPECT_FALSE(has(work.read("sweep/report.html"), secret));
+  EXPECT_TRUE(is_private("sweep/report.html"));
   succeed({"--report", "sweep"});
   EXPECT_FALSE(has(work.read("sweep/report.html"), secret));
   EXPECT_TRUE(has(work.read("sweep/report.html"), R"(["url","https://${name}@host"])"));
@@ -116,6 +118,24 @@ TEST_F(Report, ShowsNoValueFromTheEnvironment) {
   EXPECT_FALSE(has(work.read("sweep/report.html"), secret));
   EXPECT_TRUE(has(work.read("sweep/report.html"), R"(["name","${oc.env:TOKEN,none}"])"));
   EXPECT_TRUE(has(page_data().get<std::string>("jobs.0.log.1"), "Left out, since it may hold a value"));
+}
+
+TEST_F(Report, AFinishedSweepLeavesItsPageAndNamesIt) {
+  const std::string line = "Report: " + (work.path() / "sweep/report.html").string() + '\n';
+  EXPECT_TRUE(has(succeed({"-m", "x=3,4"}), line));
+  EXPECT_EQ(page_data().get<std::string>("tally"), "2 of 2 jobs done");
+  EXPECT_FALSE(page_data().get<bool>("isLive"));
+
+  // A later sweep in the same folder does not inherit the conditions.
+  succeed({"--report", "sweep", "--where", "x=3"});
+  succeed({"-m", "x=3,4,5"});
+  EXPECT_EQ(page_data().get<std::string>("tally"), "3 of 3 jobs done");
+}
+
+TEST_F(Report, ALargeSweepNamesTheCommandForItsPage) {
+  const RunResult result = run({"-m", "x=range(501)", "ladon.sweep.fail_fast=true", "--", "false"});
+  EXPECT_TRUE(has(result.out, "For the page: " WALKER " --report " + (work.path() / "sweep").string() + '\n'));
+  EXPECT_FALSE(work.has("sweep/report.html"));
 }
 
 }  // namespace

@@ -118,7 +118,7 @@ TEST_F(Secrets, TheFrozenTreeKeepsPrivateFilesPrivateAndLeavesOutHiddenOnes) {
 
   succeed({"--resume", "sweep", "+db=own", "--", "echo", "${db.password}"});
   EXPECT_EQ(holders("sweep"), (Names{".ladon/private-tree.json", "0/.hydra/config.yaml", "0/.ladon/config.json",
-                                     "0/.ladon/job.yaml", "0/output.log"}));
+                                     "0/.ladon/job.yaml", "0/output.log", "report.html"}));
 }
 
 }  // namespace

@@ -12,12 +12,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* query_file = ".ladon/report.json";
-
 ReportQuery recall_query(const fs::path& sweep) {
   ReportQuery query{{sweep}};
-  if (!fs::exists(sweep / query_file)) return query;
-  const Config stored(load(sweep / query_file));
+  if (!fs::exists(sweep / LivePage::query_file)) return query;
+  const Config stored(load(sweep / LivePage::query_file));
   for (const Config& line : stored["where"].elements()) query.conditions.push_back(line.written().string());
   for (const Config& line : stored["overrides"].elements()) query.overrides.push_back(line.written().string());
   return query;
@@ -40,18 +38,25 @@ void LivePage::poll() {
     writer_.reset();
     refresh_.end();
   }
-  if (!writer_ && Refresh::Clock::now() >= refresh_.due()) start_writer(false);
+  if (writer_ || Refresh::Clock::now() < refresh_.due()) return;
+  refresh_.begin();
+  if (has_page()) start_writer(false);
+  if (!writer_) refresh_.end();
 }
 
-void LivePage::finish() {
+bool LivePage::finish(bool creates) {
   if (writer_) writer_->wait();
-  start_writer(true);
-  if (writer_) writer_->wait();
+  writer_.reset();
+  if (creates || has_page()) start_writer(true);
+  return writer_ && writer_->wait().is_success();
+}
+
+bool LivePage::has_page() const {
+  std::error_code ignored;
+  return fs::exists(sweep_ / page_file, ignored);
 }
 
 void LivePage::start_writer(bool is_last) try {
-  refresh_.begin();
-  if (std::error_code ignored; !fs::exists(sweep_ / page_file, ignored)) return refresh_.end();
   writer_.emplace(fork_child("update the report", {}, [&] {
     try {
       Report report = read_runs(recall_query(sweep_));
@@ -64,7 +69,7 @@ void LivePage::start_writer(bool is_last) try {
     }
   }));
 } catch (const Error&) {
-  refresh_.end();  // A machine that cannot fork now may be able to later.
+  writer_.reset();  // A machine that cannot fork now may be able to later.
 }
 
 }  // namespace ladon

@@ -26,12 +26,14 @@ class Refresh {
   Clock::time_point due_ = Clock::now() + shortest_pause;
 };
 
-/// Keeps the report.html of a running sweep up to date, once --report has written it. A page cannot read the files
-/// beside it, so it is written again, and reloads itself.
+/// Keeps the report.html of a running sweep up to date, once there is one, and writes it when the sweep ends. A page
+/// cannot read the files beside it, so it is written again, and reloads itself.
 ///
 /// A child process does the writing, so that the sweep neither waits for it nor fails with it.
 class LivePage {
  public:
+  static constexpr const char* query_file = ".ladon/report.json";
+
   /// Notes the conditions and the goal of the page that --report writes for one sweep, so that later pages have them.
   static void remember(const ReportQuery& query);
 
@@ -39,10 +41,12 @@ class LivePage {
 
   /// Starts to write the page if that is due. It never waits.
   void poll();
-  /// Writes the page of the sweep that has ended, and waits for that.
-  void finish();
+  /// Writes the page of the sweep that has ended, if it has one or `creates` is set. Waits for that, and returns
+  /// whether it was written.
+  bool finish(bool creates);
 
  private:
+  bool has_page() const;
   void start_writer(bool is_last);
 
   std::filesystem::path sweep_;

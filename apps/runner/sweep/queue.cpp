@@ -35,7 +35,8 @@ void SweepQueue::close() {
   progress_->update(scheduler_.counts(), waiting_);
   progress_->show();
   progress_.reset();
-  page_.finish();
+  constexpr std::uint64_t most_jobs_for_page = 500;  // A larger page would delay the sweep's end.
+  has_page_ = page_.finish(!is_interrupted() && sweep_.record().jobs <= most_jobs_for_page);
   if (is_interrupted()) throw Interrupted(shutdown_.signals().first());
   scheduler_.require_success();
 }

@@ -24,6 +24,8 @@ class SweepQueue final : public JobQueue {
 
   /// Draws the last progress and page. Then it throws the reason why not every job is done, if there is one.
   void close();
+  /// Whether close() has written the page.
+  bool has_page() const { return has_page_; }
 
   std::optional<JobNumber> take() override;
   void finish(JobNumber job, const Ending& ending) override;
@@ -48,6 +50,7 @@ class SweepQueue final : public JobQueue {
   Scheduler scheduler_;
   std::optional<SweepProgress> progress_;  // Empty after close().
   LivePage page_{sweep_.folder()};
+  bool has_page_ = false;
   std::size_t waiting_ = 0;
   std::set<std::string> unjudged_reasons_;                   // Each is told once.
   std::optional<std::pair<JobNumber, JobPlan>> last_taken_;  // Spares a forked job from being composed again.

@@ -21,6 +21,7 @@
 #include "core/job/job_log.h"
 #include "core/ranks/external_rank.h"
 #include "core/sweep/frozen_tree.h"
+#include "core/sweep/report/page.h"
 #include "core/sweep/results/result_tables.h"
 #include "core/sweep/sources/params.h"
 #include "core/text/text.h"
@@ -33,8 +34,8 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t most_jobs_checked = 64;
 constexpr std::size_t most_rows_printed = 25;
 
-std::string resume_command(const SweepPlan& sweep) {
-  return fmt::format("{} --resume {}", text::shell_quote(sweep.record().program[0]),
+std::string command_on(const SweepPlan& sweep, std::string_view flag) {
+  return fmt::format("{} {} {}", text::shell_quote(sweep.record().program[0]), flag,
                      text::shell_quote(sweep.folder().string()));
 }
 
@@ -86,11 +87,11 @@ class SweepRunner {
     };
     attempt([&] { launcher->run(queue); });
     attempt([&] { queue.close(); });
-    attempt([&] { conclude(queue.is_interrupted()); });
+    attempt([&] { conclude(queue); });
     callbacks.multirun_end();
     if (!failure) return;
     std::cout.flush();
-    std::cerr << fmt::format("To continue the sweep: {}\n", resume_command(sweep_));
+    std::cerr << fmt::format("To continue the sweep: {}\n", command_on(sweep_, "--resume"));
     std::rethrow_exception(failure);
   }
 
@@ -134,7 +135,8 @@ class SweepRunner {
     });
   }
 
-  void conclude(bool was_interrupted) const {
+  void conclude(const SweepQueue& queue) const {
+    const bool was_interrupted = queue.is_interrupted();
     const Results results = Results::of_sweep(sweep_.folder(), sweep_.record());
     keep_job_notes(sweep_.folder(), results.notes);
     std::cout << (was_interrupted ? results.tally() + '\n' : '\n' + results_table(results, most_rows_printed));
@@ -142,6 +144,8 @@ class SweepRunner {
     if (!was_interrupted) {
       std::cout << fmt::format("Results: {}{}\n", (sweep_.folder() / jobs_csv_file).string(),
                                results.replicates.empty() ? "" : fmt::format(", and {} beside it", groups_csv_file));
+      std::cout << (queue.has_page() ? fmt::format("Report: {}\n", (sweep_.folder() / page_file).string())
+                                     : fmt::format("For the page: {}\n", command_on(sweep_, "--report")));
     }
     sweep_.source().conclude(results);
   }
@@ -194,7 +198,7 @@ void start_sweep(SweepPlan& sweep) {
   const std::optional<fs::path> aside =
       folder.move_aside({SweepRecord::file, private_tree_file, later_tree_file, SweepRecord::jobs_folder,
                          SweepQueue::launcher_folder, CodeRecord::of_sweep, "multirun.yaml", jobs_csv_file,
-                         groups_csv_file, "optimization_results.yaml", "report.html"});
+                         groups_csv_file, "optimization_results.yaml", page_file, LivePage::query_file});
   if (aside) std::cerr << fmt::format("Moved the earlier sweep's results to {}\n", aside->string());
   store_private_tree(folder.path(), sweep.record());
   sweep.record().write(folder.path());
