@@ -19,7 +19,7 @@ std::string error_without_outcome(const JobEntry& job, const std::string& how_it
 }  // namespace
 
 Scheduler::Scheduler(std::filesystem::path folder, JobSource& source, JobSource::Plan plan, SweepSettings settings)
-    : folder_(std::move(folder)), source_(source), plan_(std::move(plan)), settings_(settings) {
+    : folder_(std::move(folder)), source_(source), plan_(std::move(plan)), settings_(std::move(settings)) {
   std::vector<JobEntry> without_metrics;
   for_each_job(folder_, [&](const JobEntry& job) {
     if (job.number >= plan_.jobs) return;

@@ -67,7 +67,7 @@ TEST_F(Page, SaysWhichOptimizerIsBetterAndWhetherThatIsNoise) {
 
 TEST_F(Page, JudgesTheNoiseAsTheTerminalDoes) {
   succeed(Words{"-m", "x=1,3", "+seed=0,1,5"} +
-          script("echo {\\\"loss\\\": $(($1 + $1 * $2))} > metrics.json", {"${x}", "${seed}"}));
+          script(R"(echo {\"loss\": $(($1 + $1 * $2))} > metrics.json)", {"${x}", "${seed}"}));
   const Config report(parse_json(succeed({"--report", "sweep", "--format", "json"})));
   ASSERT_TRUE(report.get<bool>("lead.within_noise"));
   const std::string said = evaluate("sweep/report.html", R"(

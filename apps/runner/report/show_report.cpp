@@ -77,7 +77,7 @@ void print_results(const Report& report, bool as_json) {
 /// Empty, with a warning, if no page may be written. The page of several folders goes to the working folder.
 fs::path choose_page_file(const ReportQuery& query, Report& report) {
   const fs::path folder = query.folders.size() == 1 ? query.folders[0] : ".";
-  const fs::path file = query.folders.size() == 1 ? folder / page_file : page_file;
+  fs::path file = query.folders.size() == 1 ? folder / page_file : page_file;
   if (eaccess(folder.c_str(), W_OK) != 0) {
     report.warnings.push_back(
         fmt::format("'{}' is read-only, so no report.html is written\n  for the page, {} that you can write to",

@@ -43,7 +43,7 @@ void CurveFollower::find_file() {
   const auto start = std::chrono::steady_clock::now();
   const std::vector<fs::path> files = Curves::files_of(folder_);
   next_search_ = start + 20 * (std::chrono::steady_clock::now() - start);
-  file_ = files.empty() ? folder_ / Curves::file : files.back();
+  file_ = files.empty() ? folder_ / Curves::file_name : files.back();
 }
 
 CurveFollower::Version CurveFollower::version() const {

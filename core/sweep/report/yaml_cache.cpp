@@ -33,8 +33,8 @@ std::vector<std::string_view> cut_into_entries(std::string_view block) {
   const bool is_list = starts_with_indicator(block.substr(indent), '-');
   std::vector<std::string_view> entries;
   std::size_t start = 0;
-  for (std::size_t at = block.find('\n'); at != std::string_view::npos && ++at < block.size();
-       at = block.find('\n', at)) {
+  for (std::size_t end = block.find('\n'); end != std::string_view::npos; end = block.find('\n', end + 1)) {
+    const std::size_t at = end + 1;
     if (at + indent >= block.size() || block[at + indent] == ' ' || indentation(block.substr(at)) != indent) continue;
     const std::string_view content = block.substr(at + indent);
     if (content[0] == '\n' || starts_with_indicator(content, ':') || starts_with_indicator(content, '-') != is_list)
@@ -49,7 +49,7 @@ std::vector<std::string_view> cut_into_entries(std::string_view block) {
 /// A word that is a plain scalar wherever it stands.
 std::optional<Value> read_plain_word(std::string_view word) {
   const auto is_plain = [](char c) { return c > ' ' && c <= '~'; };
-  if (word.empty() || !(text::is_word(word[0]) || word[0] == '/') || word.ends_with(':') ||
+  if (word.empty() || (!text::is_word(word[0]) && word[0] != '/') || word.ends_with(':') ||
       word.size() > longest_word || !std::ranges::all_of(word, is_plain))
     return std::nullopt;
   return yaml_scalar::read(word);

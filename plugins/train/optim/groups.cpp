@@ -19,7 +19,7 @@ GroupEntry read_group(const Config::Item& item, const std::vector<ModuleParamete
                         {"it has `parameters`, and the arguments in which it differs from its optimiser"});
     }
     if (key != "parameters") {
-      entry.arguments.push_back({key, value.resolved()});
+      entry.arguments.emplace_back(key, value.resolved());
     } else if (!value.value().is_null()) {
       patterns = value.as<std::vector<std::string>>();
     }
