@@ -15,7 +15,10 @@ name: null # a label; base@7 also sets the seed, and with a ! only validated ste
 seed: 0
 device: cpu
 backend: null # chosen by the device
-dtype: float32 # bfloat16 computes in that type, and keeps the weights in float32
+dtype: float32 # bfloat16, or for a module float16, computes in that type and keeps the weights in float32
+loss_scaling: {} # for float16, the arguments of torch.amp.GradScaler
+cudnn:
+  benchmark: false # time cuDNN's algorithms, and take the fastest
 
 max_steps: 1000
 max_epochs: null # ends training if it comes first
@@ -51,6 +54,8 @@ trainer:
   mode: ${mode}
   name: ${name}
   dtype: ${dtype}
+  loss_scaling: ${loss_scaling}
+  cudnn: ${cudnn}
   max_steps: ${max_steps}
   max_epochs: ${max_epochs}
   batch_size: ${batch_size}

@@ -10,8 +10,8 @@ ladon_add_shipped_plugin(train
     engines/collectives.cpp engines/data_parallel.cpp engines/link.cpp engines/partition.cpp engines/pipeline.cpp
     engines/stage.cpp
     metrics/classes.cpp metrics/classification.cpp metrics/measurements.cpp metrics/tally.cpp
-    module/datasets.cpp module/feed.cpp module/module_learner.cpp module/module_step.cpp module/own_loop.cpp
-    module/parameters.cpp module/replicas.cpp
+    module/autocast.cpp module/datasets.cpp module/feed.cpp module/loss_scaler.cpp module/module_learner.cpp
+    module/module_step.cpp module/own_loop.cpp module/parameters.cpp module/replicas.cpp
     optim/curves.cpp optim/groups.cpp optim/optimizers.cpp optim/rules.cpp optim/schedulers.cpp optim/updater.cpp
     parts/mlp.cpp parts/objectives.cpp parts/optimizers.cpp parts/schedules.cpp
     nn/losses.cpp nn/stateless_layers.cpp nn/weighted_layers.cpp

@@ -57,7 +57,7 @@ class LayerLearner final : public Learner {
     workload_.data = sample_ ? &*sample_ : data_.get();
     workload_.objective = objective_.get();
     workload_.optimizer = optimizer_.get();
-    workload_.dtype = settings.dtype;
+    workload_.dtype = dtype_of(settings.dtype);
     workload_.batch_size = settings.batch_size;
     workload_.micro_batch_size = settings.micro_batch_size;
     workload_.clip_norm = settings.clip_norm;
@@ -142,6 +142,12 @@ class LayerLearner final : public Learner {
       throw job_.config()[key].error(fmt::format(
           "this needs a torch::nn::Module as the network, and {} is a chain of layers", target_at("network")));
     };
+    if (settings_.dtype == Precision::float16) {
+      throw job_.config()["trainer.dtype"].error(
+          fmt::format("float16 needs a torch::nn::Module as the network, and {} is a chain of layers",
+                      target_at("network")),
+          {"choose bfloat16, which needs no loss scaling"});
+    }
     if (dynamic_cast<const Datasets*>(data_.get()) != nullptr) refuse("data");
     if (!named_entries(job_, "optimizers").empty()) refuse("optimizers");
     if (!settings_.freeze.empty()) refuse("trainer.freeze");

@@ -34,10 +34,24 @@ bool has_other_content(const Checkpoint& checkpoint, const std::string& name, co
   return std::filesystem::exists(stored) && read_file(stored) != content;
 }
 
+void start_cudnn_benchmark(const Job& job, c10::Device device) {
+  if (job.deterministic()) {
+    throw job.config()["trainer.cudnn.benchmark"].error(
+        "this chooses algorithms by timing them, which deterministic_behavior rules out", {"set only one of them"});
+  }
+  if (!device.is_cuda()) warn_once(job, fmt::format("cudnn.benchmark has no effect on the device {}", device.str()));
+  at::globalContext().setBenchmarkCuDNN(true);
+}
+
 }  // namespace
 
 Learner::Learner(Job& job, const Settings& settings)
-    : job_(job), settings_(settings), group_(torch_group(job)), measurements_(job), seed_(choose_seed(job, settings)) {}
+    : job_(job), settings_(settings), group_(torch_group(job)), measurements_(job), seed_(choose_seed(job, settings)) {
+  if (settings.cudnn.benchmark) start_cudnn_benchmark(job, device());
+  if (settings.dtype != Precision::float16 && settings.loss_scaling != LossScaling()) {
+    warn_once(job, "loss_scaling has no effect, since dtype is not float16");
+  }
+}
 
 std::shared_ptr<Objective> Learner::build_objective() const {
   return job_.config().contains("objective") ? job_.instantiate<Objective>("objective") : nullptr;

@@ -35,6 +35,21 @@ void describe(Choices<Mode>& choice) {
   choice("preprocess", Mode::preprocess);
 }
 
+void describe(Choices<Precision>& choice) {
+  choice("float32", Precision::float32);
+  choice("bfloat16", Precision::bfloat16);
+  choice("float16", Precision::float16);
+}
+
+c10::ScalarType dtype_of(Precision precision) {
+  if (precision == Precision::float32) return c10::kFloat;
+  return precision == Precision::bfloat16 ? c10::kBFloat16 : c10::kHalf;
+}
+
+void describe(Fields& field, Cudnn& cudnn) {
+  field("benchmark", cudnn.benchmark).help("Time cuDNN's algorithms for each shape of input, and take the fastest");
+}
+
 void describe(Fields& field, Settings& settings) {
   field("mode", settings.mode).help("Train, test one checkpoint, evaluate all of a run's, or fill the data's cache");
   field("name", settings.name).help("A label; NAME@7 also sets the seed, and with a ! only validated steps are logged");
@@ -48,6 +63,8 @@ void describe(Fields& field, Settings& settings) {
   field("shuffle", settings.shuffle).help("Give each epoch a new order");
   field("clip_norm", settings.clip_norm).help("The longest gradient, over all weights; null: no limit").above(0);
   field("dtype", settings.dtype).help("What the layers compute in; the weights and the optimiser stay in float32");
+  field("loss_scaling", settings.loss_scaling).help("For float16, the arguments of torch.amp.GradScaler");
+  field("cudnn", settings.cudnn).help("For convolutions on a CUDA device");
   field("freeze", settings.freeze).help("Regular expressions for the whole names of parameters that are not trained");
 
   field("log_every", settings.log_every).help("Steps between rows of metrics").min(1);

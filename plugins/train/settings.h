@@ -11,12 +11,26 @@
 
 #include "plugins/train/loop/interval.h"
 #include "plugins/train/loop/monitor.h"
+#include "plugins/train/module/loss_scaler.h"
 
 namespace ladon::train {
 
 enum class Mode : std::uint8_t { train, test, evaluate_all, preprocess };
 
 void describe(Choices<Mode>& choice);
+
+/// The trainer's `dtype`. A c10::ScalarType in a config cannot be float16, which needs loss scaling.
+enum class Precision : std::uint8_t { float32, bfloat16, float16 };
+
+void describe(Choices<Precision>& choice);
+c10::ScalarType dtype_of(Precision precision);
+
+/// Settings of `torch.backends.cudnn`.
+struct Cudnn {
+  bool benchmark = false;
+};
+
+void describe(Fields& field, Cudnn& cudnn);
 
 /// What the trainer does, and for how long. `describe` explains each member.
 struct Settings {
@@ -32,7 +46,9 @@ struct Settings {
   std::optional<std::int64_t> micro_batch_size;
   bool shuffle = true;
   std::optional<double> clip_norm;
-  c10::ScalarType dtype = c10::kFloat;
+  Precision dtype = Precision::float32;
+  LossScaling loss_scaling;
+  Cudnn cudnn;
   std::vector<std::string> freeze;
 
   std::int64_t log_every = 1;

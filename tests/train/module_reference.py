@@ -62,14 +62,30 @@ def arguments_of(node):
 
 
 def build_optimizer(node, module):
-    kind = getattr(torch.optim, node["_target_"].rpartition(".")[2])
+    kind = getattr(torch.optim, node["_target_"].rpartition(".")[2].replace("Sgd", "SGD"))
     return kind(module.parameters(), **arguments_of(node))
 
 
-def validate(model, split):
+def autocast(config):
+    dtype = getattr(torch, config["dtype"])
+    return torch.autocast("cpu", dtype, enabled=dtype != torch.float32, cache_enabled=False)
+
+
+def build_scaler(config):
+    return torch.amp.GradScaler("cpu", enabled=config["dtype"] == "float16", **config["loss_scaling"])
+
+
+def update_scale(scaler, logged):
+    if scaler.is_enabled():
+        logged["loss_scale"].append(scaler.get_scale())
+    scaler.update()
+
+
+def validate(model, config):
+    split = config["data"]["validation"]
     inputs, classes = rows(split, range(split["count"]))
-    with torch.no_grad():
-        scores = model.eval()(inputs)
+    with torch.no_grad(), autocast(config):
+        scores = model.eval()(inputs).float()
     model.train()
     f1, auc = [], []
     for i in range(3):
@@ -85,6 +101,7 @@ def train_mixed(config, weights, logged):
     model.load_state_dict(weights)
     replica = DistributedDataParallel(model, find_unused_parameters=True)
     optimizer = build_optimizer(config["optimizer"], model)
+    scaler = build_scaler(config)
     plateau = None
     if config["schedule"]["_target_"].endswith("Plateau"):
         plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, **arguments_of(config["schedule"]))
@@ -100,17 +117,22 @@ def train_mixed(config, weights, logged):
         total = 0
         for first in range(0, len(inputs), size):
             with replica.no_sync() if first + size < len(inputs) else contextlib.nullcontext():
-                loss = cross_entropy(replica(inputs[first : first + size]), classes[first : first + size])
-                (loss * size / len(inputs)).backward()
+                with autocast(config):
+                    loss = cross_entropy(replica(inputs[first : first + size]), classes[first : first + size])
+                scaler.scale(loss * size / len(inputs)).backward()
             total += loss * size / len(inputs)
-        logged["gradient_norm"].append(nn.utils.clip_grad_norm_(model.parameters(), config["clip_norm"] or 1e9).item())
+        scaler.unscale_(optimizer)
+        norm = nn.utils.clip_grad_norm_(model.parameters(), config["clip_norm"] or 1e9)
+        if norm.isfinite():
+            logged["gradient_norm"].append(norm.item())
         logged["loss"].append(mean_over_ranks(total))
         logged["lr"].append(optimizer.param_groups[0]["lr"])
-        optimizer.step()
+        scaler.step(optimizer)
+        update_scale(scaler, logged)
         if ema:
             averaged.update_parameters(model)
         if (step + 1) % config["validate_every"] == 0:
-            results = [validate(averaged.module if ema else model, config["data"]["validation"])]
+            results = [validate(averaged.module if ema else model, config)]
             dist.broadcast_object_list(results)  # Only rank 0's buffers count.
             for name, value in results[0].items():
                 logged["validation_" + name].append(value.item())
@@ -132,19 +154,25 @@ def train_pair(config, weights, logged):
         name: build_optimizer(entry.get("optimizer", config["optimizer"]), model[name])
         for name, entry in config["optimizers"].items()
     }
+    scaler = build_scaler(config)
 
     def minimize(name, loss):
         optimizers[name].zero_grad()
-        loss.backward()
-        optimizers[name].step()
+        scaler.scale(loss).backward()
+        scaler.step(optimizers[name])
         logged[name + "_loss"].append(mean_over_ranks(loss))
 
     for step in range(config["max_steps"]):
         inputs, classes = own_share(config, step)
         logged["first_input"].append(mean_over_ranks(inputs[:, 0].mean()))
-        minimize("left", (left(inputs) - model["right"](inputs).detach() - 1).square().mean())
-        errors = (right(inputs) * model["left"](inputs).detach()).squeeze(1) - classes
-        minimize("right", (errors.square() * (classes != 0)).sum() / mean_over_ranks((classes != 0).sum()))
+        with autocast(config):
+            loss = (left(inputs) - model["right"](inputs).detach() - 1).square().mean()
+        minimize("left", loss.float())
+        with autocast(config):
+            errors = (right(inputs) * model["left"](inputs).detach()).squeeze(1) - classes
+            loss = (errors.square() * (classes != 0)).sum()
+        minimize("right", loss.float() / mean_over_ranks((classes != 0).sum()))
+        update_scale(scaler, logged)
     return {"model": model.state_dict()}
 
 

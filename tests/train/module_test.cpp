@@ -1,6 +1,7 @@
 // Training the modules of own_modules.cpp and of the examples.
 
 #include <algorithm>
+#include <functional>
 #include <regex>
 
 #include <ladon/codec.h>
@@ -17,6 +18,7 @@ const Words witness{"+callbacks.witness._target_=modules.Witness"};
 const Words rmsprop{"~optimizer", "+optimizer={_target_:torch.optim.RMSprop,_partial_:true}"};
 const Words plateau{"~schedule", "+schedule={_target_:torch.optim.lr_scheduler.ReduceLROnPlateau,_partial_:true}",
                     "+schedule.factor=0.5", "+schedule.patience=0"};
+const Words overflowing{"dtype=float16", "+loss_scaling={init_scale:524288,growth_factor:4,growth_interval:3}"};
 const Words renewed{"~data.train", "+data.train._target_=modules.OwnAnswers"};
 
 class Module : public Train {
@@ -38,11 +40,35 @@ class Module : public Train {
     EXPECT_PRED2(contains, succeed({"--resume", "parts", "max_steps=20"}), "Continuing after step");
     expect_same_outcome("whole", "parts");
   }
+
+  // Makes each run on one rank and on two, in the folders NAME1 and NAME2, and lets module_reference.py repeat them.
+  void expect_as_in_pytorch(const std::map<std::string, Words>& runs) const {
+    const Words common{"shuffle=false", "validate_every=2"};
+    for (const std::string ranks : {"1", "2"}) {
+      Words command{*reference_python(), source_dir() / "tests/train/module_reference.py", ranks};
+      for (const auto& [name, settings] : runs) {
+        succeed(mixed(name + ranks + "-first") + settings + Words{"max_steps=0"});
+        succeed(mixed(name + ranks) + common + settings + Words{"ladon.nprocs=" + ranks});
+        command.push_back(name + ranks);
+      }
+      const RunResult reference = run_program(command, options());
+      ASSERT_EQ(reference.status, 0) << reference.err;
+      for (const auto& [name, settings] : runs) {
+        const Config expected(load(dir.path() / (name + ranks) / "reference.json"));
+        for (const auto& [metric, numbers] : expected.get<std::map<std::string, Numbers>>("logged")) {
+          SCOPED_TRACE(testing::Message() << name << ranks << " " << metric);
+          expect_close(column(name + ranks, metric), numbers, 1e-4);
+        }
+        for (const auto& [tensor, distance] : expected.get<std::map<std::string, double>>("distances")) {
+          EXPECT_LT(distance, 1e-4) << name << ranks << " " << tensor;
+        }
+      }
+    }
+  }
 };
 
 TEST_F(Module, MatchesPyTorchsDdpOnTheSameWeightsAndBatches) {
   if (!reference_python()) GTEST_SKIP() << "needs the reference packages: scripts/test --reference";
-  const Words common{"shuffle=false", "validate_every=2"};
   const Words measured{"+metrics=[f1,auc]"};
   const std::map<std::string, Words> runs{
       {"plateau", measured + rmsprop + plateau +
@@ -53,27 +79,59 @@ TEST_F(Module, MatchesPyTorchsDdpOnTheSameWeightsAndBatches) {
                         "+callbacks=ema", "callbacks.ema.decay=0.8", "+callbacks.ema.warmup=false"}},
       {"pair", pair + Words{"optimizer=adam", "micro_batch_size=4",
                             "+optimizers.right.optimizer={_target_:torch.optim.RMSprop,alpha:0.9}"}}};
-  for (const std::string ranks : {"1", "2"}) {
-    Words command{*reference_python(), source_dir() / "tests/train/module_reference.py", ranks};
-    for (const auto& [name, settings] : runs) {
-      succeed(mixed(name + ranks + "-first") + settings + Words{"max_steps=0"});
-      succeed(mixed(name + ranks) + common + settings + Words{"ladon.nprocs=" + ranks});
-      command.push_back(name + ranks);
-    }
-    const RunResult reference = run_program(command, options());
-    ASSERT_EQ(reference.status, 0) << reference.err;
-    for (const auto& [name, settings] : runs) {
-      const Config expected(load(dir.path() / (name + ranks) / "reference.json"));
-      for (const auto& [metric, numbers] : expected.get<std::map<std::string, Numbers>>("logged")) {
-        SCOPED_TRACE(testing::Message() << name << ranks << " " << metric);
-        expect_close(column(name + ranks, metric), numbers, 1e-4);
-      }
-      for (const auto& [tensor, distance] : expected.get<std::map<std::string, double>>("distances")) {
-        EXPECT_LT(distance, 1e-4) << name << ranks << " " << tensor;
-      }
-    }
-    EXPECT_EQ(column("plateau" + ranks, "lr").back(), 0.002);
+  expect_as_in_pytorch(runs);
+  for (const std::string ranks : {"1", "2"}) EXPECT_EQ(column("plateau" + ranks, "lr").back(), 0.002);
+}
+
+TEST_F(Module, MatchesPyTorchsAutocastAndGradScaler) {
+  if (!reference_python()) GTEST_SKIP() << "needs the reference packages: scripts/test --reference";
+  // With 16 examples, a sum's gradient rounds as a mean's does.
+  const Words mixed_precision{"+metrics=[f1,auc]", "batch_size=16", "optimizer=sgd", "clip_norm=0.5"};
+  expect_as_in_pytorch({{"bfloat", mixed_precision + Words{"dtype=bfloat16"}},
+                        {"half", mixed_precision + overflowing + Words{"micro_batch_size=4"}},
+                        {"pair", pair + overflowing + Words{"batch_size=16", "optimizer=adam"}}});
+  for (const std::string run : {"half1", "half2", "pair1", "pair2"}) {
+    const Numbers scales = column(run, "loss_scale");
+    EXPECT_GT(results(run).at("skipped_steps"), 1) << run;
+    EXPECT_FALSE(std::ranges::is_sorted(scales, std::greater())) << run;
   }
+}
+
+TEST_F(Module, ResumesExactlyWithItsLossScale) {
+  expect_exact_resume(overflowing + Words{"ladon.nprocs=3", "+network.dropout=0.2", "micro_batch_size=2"});
+  const double skipped = results("whole").at("skipped_steps");
+  EXPECT_GT(skipped, column("whole", "skipped_steps").at(9));
+  EXPECT_EQ(static_cast<double>(column("whole", "gradient_norm").size()), 20 - skipped);
+}
+
+TEST_F(Module, ResumesExactlyInBfloat16AndGoesOnInFloat16) {
+  expect_exact_resume({"dtype=bfloat16"});
+  succeed({"--resume", "parts", "max_steps=21", "dtype=float16"});
+  EXPECT_EQ(column("parts", "loss_scale"), Numbers{65536});
+}
+
+TEST_F(Module, UnderAutocastAWeightThatWasFirstUsedWithoutAGradientStillLearns) {
+  succeed(mixed("a") + Words{"network._target_=modules.Careless", "+network.mistake=peek", "dtype=bfloat16"});
+  EXPECT_EQ(results("a").at("bytes"), 2);
+  EXPECT_EQ(results("a").at("test_bytes"), 2);
+  EXPECT_LT(column("a", "validation_loss").back(), column("a", "validation_loss").front());
+}
+
+TEST_F(Module, PrecisionThatCannotWorkIsRefused) {
+  const Words careless{"network._target_=modules.Careless", "dtype=float16", "max_steps=50"};
+  expect_failure(mixed("a") + careless + Words{"+network.mistake=root"}, 1,
+                 "at step 31: the gradients are not finite even at a loss scale of 6.1e-05");
+  expect_failure(mixed("b") + careless + Words{"+network.mistake=double"}, 2, "'layer.weight' is of the type Double");
+  expect_failure(smoke("c") + Words{"dtype=float16"}, 2, "float16 needs a torch::nn::Module as the network");
+  expect_failure(mixed("d") + Words{"cudnn.benchmark=true", "+deterministic_behavior=true"}, 2,
+                 "which deterministic_behavior rules out");
+}
+
+TEST_F(Module, SettingsOfAnotherDeviceOrDtypeGetAWarning) {
+  const std::string log = succeed(mixed("a") + Words{"cudnn.benchmark=true", "+loss_scaling.init_scale=8"});
+  EXPECT_PRED2(contains, log, "cudnn.benchmark has no effect on the device cpu");
+  EXPECT_PRED2(contains, log, "loss_scaling has no effect, since dtype is not float16");
+  EXPECT_FALSE(contains(succeed(mixed("b")), "has no effect"));
 }
 
 TEST_F(Module, ACheckpointScoresWhatItsRunDid) {

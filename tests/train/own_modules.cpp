@@ -70,15 +70,21 @@ struct Pair : torch::nn::Module {
 struct Careless : torch::nn::Module {
   explicit Careless(std::string name) : mistake(std::move(name)) {
     if (mistake == "size") torch::zeros({-1});
+    if (mistake == "double") layer->to(torch::kDouble);
   }
 
   void step(StepContext& step) {
     if (mistake == "idle") return;
     step.minimize(mistake == "optimizer" ? "other" : "", [&](const NamedBatch& batch) -> Tensor {
+      if (mistake == "peek") {
+        const torch::NoGradGuard no_grad;
+        step.log("bytes", static_cast<double>(layer(batch["inputs"]).element_size()));
+      }
       Tensor outputs = layer(batch[mistake == "name" ? "input" : "inputs"]);
       if (mistake == "log") step.log("lr", 1.0);
       if (mistake == "shape") step.score(outputs, batch["targets"].to(torch::kFloat));
       if (mistake == "late" && step.number() == 7) return outputs.mm(outputs);
+      if (mistake == "root") return (outputs * 0).sum().sqrt();
       if (mistake == "vector") return outputs;
       return (mistake == "detach" ? outputs.detach() : outputs).square().mean();
     });

@@ -23,9 +23,6 @@ class ModuleLearner final : public Learner {
  public:
   ModuleLearner(Job& job, const Settings& settings, FindWeights find_weights)
       : Learner(job, settings), strategy_(build_strategy()), objective_(build_objective()) {
-    if (settings.dtype != c10::kFloat) {
-      throw job.config()["trainer.dtype"].error("a module computes in its own dtype, so this must be float32");
-    }
     start_data(std::move(find_weights));
 
     at::manual_seed(derive_seed(seed(), "weights"));
@@ -34,8 +31,11 @@ class ModuleLearner final : public Learner {
     move_module(*module_, device());
     replicas_.emplace(*group_, *module_, strategy_->bucket_mb);
     optimizers_.emplace(job, freeze());
+    if (settings.dtype != Precision::float32) require_float32_parameters();
+    if (settings.dtype == Precision::float16) scaler_.emplace(settings.loss_scaling);
     step_.emplace(ModuleStep::Parts{job, *network_, *replicas_, *optimizers_, measurements_, objective_.get(), device(),
-                                    seed(), settings.clip_norm});
+                                    seed(), settings.clip_norm, dtype_of(settings.dtype),
+                                    scaler_ ? &*scaler_ : nullptr});
   }
 
   std::optional<std::int64_t> epoch_size() const override { return feed_->size(); }
@@ -62,6 +62,10 @@ class ModuleLearner final : public Learner {
     for (const auto& [name, rate] : rates) {
       if (metrics.emplace(name, rate).second) continue;
       throw job_.config()["network"].error(fmt::format("cannot log '{}': that is the rate of a group", name));
+    }
+    for (const auto& [name, value] : scaler_ ? scaler_->end_step() : Metrics()) {
+      if (metrics.emplace(name, value).second) continue;
+      throw job_.config()["network"].error(fmt::format("cannot log '{}': loss scaling reports that", name));
     }
     metrics["epoch"] = epochs().now;
     return {metrics};
@@ -123,6 +127,18 @@ class ModuleLearner final : public Learner {
     return parameters;
   }
 
+  // Autocast would leave float64 as it is, and a parameter of 16 bits would lose its small updates.
+  void require_float32_parameters() const {
+    for (const ModuleParameter& parameter : parameters_of(*module_)) {
+      const at::Tensor& tensor = parameter.tensor;
+      if (!tensor.requires_grad() || !tensor.is_floating_point() || tensor.scalar_type() == c10::kFloat) continue;
+      throw job_.config()["trainer.dtype"].error(
+          fmt::format("autocast trains parameters of float32, and '{}' is of the type {}", parameter.name(),
+                      c10::toString(tensor.scalar_type())),
+          {"with dtype=float32, a module computes in its own types"});
+    }
+  }
+
   Metrics evaluate_first(Split split, std::int64_t examples) override {
     const EvaluationMode evaluating(*module_);
     const std::vector<Span> passes = passes_of(*group_, examples, pass_size());
@@ -144,6 +160,7 @@ class ModuleLearner final : public Learner {
   void store(CheckpointDraft& draft) override {
     feed_->save(draft);
     optimizers_->save(draft);
+    if (scaler_) scaler_->save(draft);
     draft.parts["model"] = module_state(*module_);
   }
 
@@ -151,6 +168,7 @@ class ModuleLearner final : public Learner {
     load_module_state(*module_, checkpoint.read("model"));
     if (scope == Scope::weights) return;
     optimizers_->load(checkpoint);
+    if (scaler_) scaler_->load(checkpoint);
     feed_->load(checkpoint);
   }
 
@@ -163,6 +181,7 @@ class ModuleLearner final : public Learner {
   std::shared_ptr<torch::nn::Module> module_;
   std::optional<Replicas> replicas_;
   std::optional<Optimizers> optimizers_;
+  std::optional<LossScaler> scaler_;  // Only for float16.
   std::optional<ModuleStep> step_;
 };
 

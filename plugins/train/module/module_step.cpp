@@ -11,6 +11,7 @@
 
 #include "plugins/train/failures.h"
 #include "plugins/train/messages.h"
+#include "plugins/train/module/autocast.h"
 #include "plugins/train/seeding.h"
 #include "plugins/train/targets.h"
 
@@ -33,6 +34,10 @@ void drop_gradients(std::span<const Optimizers::Named> optimizers) {
   for (const Optimizers::Named& optimizer : optimizers) {
     for (const ModuleParameter& parameter : optimizer.updater.parameters()) parameter.tensor.mutable_grad().reset();
   }
+}
+
+at::Tensor at_least_float32(const at::Tensor& tensor) {
+  return tensor.to(at::promote_types(tensor.scalar_type(), at::kFloat));
 }
 
 }  // namespace
@@ -79,15 +84,20 @@ void ModuleStep::minimize(std::string_view optimizer, const LossFunction& loss) 
   ++losses_;
 
   double count = 0;
+  double factor = 1;
   std::int64_t offset = offset_;
   for (const NamedBatch& pass : passes_) {
     const Loss summed = summed_loss(loss, pass, offset);
     offset += pass.size;
     count += *summed.count;
-    if (is_training() && &pass == &passes_.back()) {
-      count = parts_.replicas.average(summed.value, parameters, count);
-    } else if (is_training()) {
-      Replicas::accumulate(summed.value, parameters);
+    if (is_training()) {
+      if (&pass == &passes_.front()) factor = backward_factor(count);
+      const at::Tensor scaled = factor == 1 ? summed.value : summed.value.mul(factor);
+      if (&pass == &passes_.back()) {
+        count = parts_.replicas.average(scaled, parameters, count);
+      } else {
+        Replicas::accumulate(scaled, parameters);
+      }
     }
     tally_->add(metric_of(optimizer, "loss"), summed.value.item<double>(), *summed.count);
   }
@@ -96,27 +106,40 @@ void ModuleStep::minimize(std::string_view optimizer, const LossFunction& loss) 
   if (!is_training()) return;
   if (count == 0) throw Error("the batch has no target to learn from");
   report_unused(optimizers);
-  const double norm = update(optimizers, parameters, count);
-  if (parts_.job.rank() == 0) tally_->add(metric_of(optimizer, "gradient_norm"), norm, 1);
+  const std::optional<double> norm = update(optimizers, parameters, count * factor);
+  if (norm && parts_.job.rank() == 0) tally_->add(metric_of(optimizer, "gradient_norm"), *norm, 1);
+}
+
+// As in PyTorch, the scale is that of a rank's mean loss. What the later passes will count is not known yet, so the
+// first stands for them. The update divides by the same factor, so an estimate costs no accuracy.
+double ModuleStep::backward_factor(double count_of_first_pass) const {
+  if (parts_.scaler == nullptr) return 1;
+  double examples = 0;
+  for (const NamedBatch& pass : passes_) examples += static_cast<double>(pass.size);
+  const double count = parts_.replicas.mean(count_of_first_pass * examples / static_cast<double>(passes_.front().size));
+  return parts_.scaler->scale() / (count > 0 ? count : 1);
 }
 
 Loss ModuleStep::summed_loss(const LossFunction& loss, const NamedBatch& pass, std::int64_t offset) {
   seed_generators(parts_.device, mix(parts_.seed, RandomUse::pass, number(), losses_, offset));
   std::optional<Loss> given;
   pass_ = &pass;
-  blame_failure(node_, at_step(number()), [&] { given = loss(pass); });
+  blame_failure(node_, at_step(number()), [&] {
+    const Autocast autocast(parts_.device, parts_.dtype);
+    given = loss(pass);
+  });
   pass_ = nullptr;
   if (!given->value.defined()) throw Error("the loss is an undefined tensor");
   if (given->value.numel() != 1) {
     throw Error(fmt::format("the loss must be one number, and has the shape {}", given->value.sizes().vec()));
   }
-  const at::Tensor value = given->value.squeeze();
+  const at::Tensor value = at_least_float32(given->value.squeeze());
   return given->count ? Loss(value, *given->count) : Loss(value.mul(pass.size), static_cast<double>(pass.size));
 }
 
 // The gradients and the count are both averaged over the ranks, so their quotient equals that of their sums.
-double ModuleStep::update(std::span<Optimizers::Named> optimizers, const std::vector<at::Tensor>& parameters,
-                          double count) {
+std::optional<double> ModuleStep::update(std::span<Optimizers::Named> optimizers,
+                                         const std::vector<at::Tensor>& parameters, double divisor) {
   const c10::NoGradGuard no_grad;
   std::vector<at::Tensor> gradients;
   for (const at::Tensor& parameter : parameters) {
@@ -124,9 +147,13 @@ double ModuleStep::update(std::span<Optimizers::Named> optimizers, const std::ve
   }
   double norm = 0;
   if (!gradients.empty()) {
-    norm = at::stack(at::_foreach_norm(gradients)).to(at::kDouble).norm().item<double>() / count;
+    norm = at::stack(at::_foreach_norm(gradients)).to(at::kDouble).norm().item<double>() / divisor;
+    if (parts_.scaler != nullptr && !std::isfinite(norm)) {
+      parts_.scaler->note_overflow();
+      return std::nullopt;
+    }
     const double clip = parts_.clip_norm ? std::min(1.0, *parts_.clip_norm / (norm + 1e-6)) : 1;  // As in PyTorch.
-    at::_foreach_mul_(gradients, clip / count);
+    at::_foreach_mul_(gradients, clip / divisor);
   }
   for (Optimizers::Named& optimizer : optimizers) {
     const ParameterGroups::Pace pace = pace_at(*optimizer.scheduler, *position_);
@@ -166,7 +193,8 @@ const Objective& ModuleStep::objective_for(const at::Tensor& targets) {
 Loss ModuleStep::score(const at::Tensor& outputs, const at::Tensor& targets) {
   has_scored_ = true;
   const Objective& objective = objective_for(targets);
-  const at::Tensor precise = outputs.to(at::promote_types(outputs.scalar_type(), at::kFloat));
+  const Autocast off(parts_.device, c10::kFloat);
+  const at::Tensor precise = at_least_float32(outputs);
   measure("", precise, targets);
   const Objective::Sums sums = objective.score(precise, targets);
   const std::vector<std::string> names = objective.statistics();
@@ -179,7 +207,9 @@ Loss ModuleStep::score(const at::Tensor& outputs, const at::Tensor& targets) {
 }
 
 void ModuleStep::measure(std::string_view metric, const at::Tensor& outputs, const at::Tensor& targets) {
-  parts_.measurements.add(metric, outputs, targets);
+  const Autocast off(parts_.device, c10::kFloat);
+  const bool are_floats = outputs.defined() && outputs.is_floating_point();
+  parts_.measurements.add(metric, are_floats ? at_least_float32(outputs) : outputs, targets);
 }
 
 void ModuleStep::log(const std::string& name, double value) {

@@ -11,6 +11,7 @@
 
 #include "plugins/train/metrics/measurements.h"
 #include "plugins/train/metrics/tally.h"
+#include "plugins/train/module/loss_scaler.h"
 #include "plugins/train/module/replicas.h"
 #include "plugins/train/optim/optimizers.h"
 
@@ -30,6 +31,8 @@ class ModuleStep final : private StepContext {
     c10::Device device;
     std::uint64_t seed;
     std::optional<double> clip_norm;
+    c10::ScalarType dtype;  ///< What autocast computes the loss functions in.
+    LossScaler* scaler;     ///< Null: losses are not scaled.
   };
 
   explicit ModuleStep(const Parts& parts) : parts_(parts), node_(parts.job.config()["network"]) {}
@@ -49,8 +52,12 @@ class ModuleStep final : private StepContext {
   void run(std::vector<NamedBatch> passes, std::int64_t offset, Tally& tally);
   /// Calls the user's function for one pass. The result is a sum, with its count.
   Loss summed_loss(const LossFunction& loss, const NamedBatch& pass, std::int64_t offset);
-  /// Divides the gradients by `count`, clips them and updates the weights. Returns their norm before clipping.
-  double update(std::span<Optimizers::Named> optimizers, const std::vector<at::Tensor>& parameters, double count);
+  /// What the summed losses of one `minimize` are multiplied by for their backward passes. All ranks get the same.
+  double backward_factor(double count_of_first_pass) const;
+  /// Divides the gradients by `divisor`, clips them and updates the weights. Returns their norm before clipping, or
+  /// nothing if loss scaling skips the update.
+  std::optional<double> update(std::span<Optimizers::Named> optimizers, const std::vector<at::Tensor>& parameters,
+                               double divisor);
   void report_unused(std::span<const Optimizers::Named> optimizers);
   const Objective& objective_for(const at::Tensor& targets);
 

@@ -71,6 +71,13 @@ double Replicas::average(const at::Tensor& loss, const std::vector<at::Tensor>& 
   return mean_count.item<double>();
 }
 
+double Replicas::mean(double number) {
+  if (group_.size() == 1) return number;
+  const at::Tensor shared = count_on(group_.device(), number);
+  group_.all_reduce(shared, TorchGroup::Reduction::mean);
+  return shared.item<double>();
+}
+
 void Replicas::share_buffers() {
   if (group_.size() > 1) broadcast_together(group_, buffers_of(module_));
 }

@@ -23,6 +23,8 @@ class Replicas {
   /// The same for the last loss before an update. It averages the gradients over the ranks, and returns the average of
   /// `count`. Then it shares the buffers.
   double average(const at::Tensor& loss, const std::vector<at::Tensor>& parameters, double count);
+  /// The average of the ranks' numbers, in the precision of a float.
+  double mean(double number);
   /// Gives every rank the buffers of rank 0. PyTorch does that before a forward pass. Doing it after the backward pass
   /// gives the same numbers, and leaves nothing in the other ranks that a checkpoint lacks.
   void share_buffers();
