@@ -8,7 +8,7 @@ ladon_add_shipped_plugin(train
     data/build_data.cpp data/csv.cpp data/evaluation_sample.cpp data/folder_cache.cpp data/record_template.cpp
     data/source_files.cpp data/synthetic.cpp data/text.cpp data/token_examples.cpp
     engines/collectives.cpp engines/data_parallel.cpp engines/link.cpp engines/partition.cpp engines/pipeline.cpp
-    engines/stage.cpp
+    engines/shards.cpp engines/stage.cpp
     metrics/classes.cpp metrics/classification.cpp metrics/measurements.cpp metrics/tally.cpp
     module/autocast.cpp module/datasets.cpp module/feed.cpp module/loss_scaler.cpp module/module_learner.cpp
     module/module_step.cpp module/own_loop.cpp module/parameters.cpp module/replicas.cpp

@@ -79,7 +79,7 @@ class LayerLearner final : public Learner {
   }
 
   Tensors weights() override {
-    if (dynamic_cast<const Replicated*>(strategy_.get()) != nullptr) return engine_->snapshot().weights;
+    if (const auto* replica = dynamic_cast<const ReplicatedEngine*>(engine_.get())) return replica->weights();
     throw Error(Diagnostic{
         .message = fmt::format("this needs all weights in each rank, which {} does not give", target_at("parallel")),
         .notes = {"choose parallel=ddp"}});

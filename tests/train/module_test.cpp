@@ -173,6 +173,53 @@ TEST_F(Module, ResumesExactlyWithEveryKindOfState) {
   EXPECT_LT(column("whole", "lr").back(), 0.005);
 }
 
+TEST_F(Module, ZeroEndsWithTheBytesOfDdp) {
+  const Words busy{"ladon.nprocs=3", "+callbacks=ema", "micro_batch_size=2", "clip_norm=0.5",
+                   "parallel.bucket_mb=0.0001"};
+  const std::map<std::string, Words> runs{
+      {"mixed", mixed("") + overflowing + Words{"+network.dropout=0.2", "+parameter_groups.head.lr=0.1"}},
+      {"pair", mixed("") + pair + rmsprop},  // Each optimiser has fewer parameters than there are ranks.
+      {"layers", smoke("") + small_gpt2 + Words{"max_steps=6"}}};
+  for (const auto& [name, settings] : runs) {
+    succeed(settings + busy + Words{"hydra.run.dir=ddp-" + name});
+    succeed(settings + busy + Words{"hydra.run.dir=zero-" + name, "parallel=zero"});
+    expect_same_outcome("ddp-" + name, "zero-" + name);
+  }
+}
+
+TEST_F(Module, ZeroLeavesARankItsShareOfTheState) {
+  const auto held = [&](const Words& settings) {
+    const std::string log = succeed(settings + Words{"parallel=zero", "max_steps=2", "hydra.verbose=true"});
+    std::smatch match;
+    EXPECT_TRUE(std::regex_search(log, match, std::regex(R"(optimiser's state has (\d+) bytes)"))) << log;
+    return std::stod(match.str(1));
+  };
+  const Words used{"freeze=['spare.*','rare.*']"};
+  EXPECT_NEAR(held(mixed("a") + used + two_ranks) / held(mixed("b") + used), 0.5, 0.1);
+  EXPECT_NEAR(held(smoke("c") + small_gpt2 + two_ranks) / held(smoke("d") + small_gpt2), 0.5, 0.1);
+  expect_failure(mixed("e") + Words{"parallel=zero", "+parallel.stage=2"}, 2, "only the optimiser's state is sharded");
+}
+
+TEST_F(Module, ZeroResumesExactly) {
+  expect_exact_resume(overflowing + Words{"parallel=zero", "ladon.nprocs=3", "+network.dropout=0.2"});
+}
+
+TEST_F(Module, ZeroGoesOnWithOtherRanksOrAsDdp) {
+  const Words common{"parallel=zero", "schedule=constant", "optimizer.lr=0.02", "batch_size=12", "max_steps=20"};
+  for (const auto& [name, settings] : std::map<std::string, Words>{
+           {"layers", smoke("") + small_gpt2 + common},
+           {"module", mixed("") + common +
+                          Words{"network._target_=modules.Line", "+data.train.has_classes=false",
+                                "data.validation=null", "data.test=null"}}}) {
+    succeed(settings + Words{"hydra.run.dir=whole-" + name});
+    succeed(settings + two_ranks + Words{"hydra.run.dir=" + name, "max_steps=5"});
+    succeed({"--resume", name, "max_steps=10", "ladon.nprocs=3"});
+    succeed({"--resume", name, "max_steps=15", "ladon.nprocs=1", "parallel._target_=ladon.train.DataParallel"});
+    succeed({"--resume", name, "max_steps=20", "ladon.nprocs=2", "parallel._target_=ladon.train.Zero"});
+    expect_close(column(name, "loss"), column("whole-" + name, "loss"), 1e-4);
+  }
+}
+
 TEST_F(Module, RenewedDataResumesExactlyWithinAnEpoch) {
   expect_exact_resume(renewed + two_ranks + witness, "max_steps=5");
   // The two ranks make 30 examples for one epoch, and 42 for the next.

@@ -1,5 +1,8 @@
 #include "plugins/train/engines/collectives.h"
 
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
+#include <c10/core/GradMode.h>
 #include <torch/csrc/distributed/c10d/reducer.hpp>
 #include <torch/headeronly/version.h>
 
@@ -36,6 +39,29 @@ TorchGroup::Transfer start_sum(TorchGroup& group, const at::Tensor& tensor) {
   if (group.size() == 1) return {[] {}};
   std::vector<at::Tensor> tensors{tensor};
   return {[work = group.process_group()->allreduce(tensors)] { work->wait(); }};
+}
+
+// Bytes let tensors of any dtype travel in one message.
+void broadcast_together(TorchGroup& group, int root, const std::vector<at::Tensor>& tensors) {
+  if (group.size() == 1 || tensors.empty()) return;
+  const c10::NoGradGuard no_grad;
+  if (const at::Tensor& only = tensors.front(); tensors.size() == 1 && only.numel() > 1 && only.is_contiguous()) {
+    return group.broadcast_from(root, only.detach().view(-1).view(at::kByte));  // A large weight is not copied.
+  }
+  std::vector<at::Tensor> dense;
+  std::vector<at::Tensor> bytes;
+  for (const at::Tensor& tensor : tensors) {
+    dense.push_back(at::empty(tensor.sizes(), tensor.options()).copy_(tensor));
+    bytes.push_back(dense.back().view(-1).view(at::kByte));
+  }
+  const at::Tensor message = at::cat(bytes);
+  group.broadcast_from(root, message);
+  if (group.rank() == root) return;
+  std::int64_t start = 0;
+  for (std::size_t i = 0; i < tensors.size(); start += bytes[i++].numel()) {
+    bytes[i].copy_(message.narrow(0, start, bytes[i].numel()));
+    tensors[i].copy_(dense[i]);
+  }
 }
 
 std::uint64_t count_collectives(TorchGroup& group) {

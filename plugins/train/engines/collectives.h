@@ -16,6 +16,9 @@ namespace ladon::train {
 /// Begins to sum a tensor over the ranks, in place.
 TorchGroup::Transfer start_sum(TorchGroup& group, const at::Tensor& tensor);
 
+/// Gives every rank the values that `root` has in these tensors, in one message.
+void broadcast_together(TorchGroup& group, int root, const std::vector<at::Tensor>& tensors);
+
 /// How many collectives the group's backend has begun so far.
 std::uint64_t count_collectives(TorchGroup& group);
 

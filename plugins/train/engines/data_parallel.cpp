@@ -15,21 +15,24 @@ namespace ladon::train {
 namespace {
 
 // Every rank holds the whole model, and takes a share of each batch.
-class Replica final : public Engine {
+class Replica final : public ReplicatedEngine {
  public:
-  Replica(TorchGroup& group, const Workload& workload, std::int64_t bucket_bytes)
+  Replica(TorchGroup& group, const Workload& workload, const Replicated& strategy)
       : group_(group),
         stage_(workload, group.device(), 0, workload.layers.size()),
         weights_(stage_.allocate()),
         pass_size_(workload.micro_batch_size.value_or((workload.batch_size + group.size() - 1) / group.size())),
-        bucket_bytes_(bucket_bytes) {}
+        bucket_bytes_(strategy.bucket_bytes()) {
+    if (strategy.shards_optimizer) stage_.shard_optimizer(Shards(group, weights_, bucket_bytes_));
+  }
 
   void restore(const Snapshot& snapshot) override {
     stage_.load(weights_, snapshot.weights);
     stage_.load_optimizer(weights_, snapshot.optimizer);
   }
 
-  Snapshot snapshot() override { return {stage_.named(weights_), stage_.optimizer_state(), {}}; }
+  Snapshot snapshot() override { return {weights(), stage_.optimizer_state(), {}}; }
+  Tensors weights() const override { return stage_.named(weights_); }
 
   std::vector<Numbers> train(std::span<const Step> steps) override {
     std::vector<Numbers> results;
@@ -118,15 +121,24 @@ class Replica final : public Engine {
   std::optional<GradientAverager> averager_;
 };
 
-struct DataParallel final : Replicated {
+struct DataParallel : Replicated {
   std::unique_ptr<Engine> start(TorchGroup& group, const Workload& workload) const override {
     require_example_for_each_rank(workload.batch_size, group);
-    return std::make_unique<Replica>(group, workload, static_cast<std::int64_t>(bucket_mb * (1 << 20)));
+    return std::make_unique<Replica>(group, workload, *this);
   }
 };
 
 void describe(Fields& field, DataParallel& options) {
   field("bucket_mb", options.bucket_mb).help("Gradients that are sent together").above(0).max(1 << 20);
+}
+
+struct Zero final : DataParallel {
+  Zero() { shards_optimizer = true; }
+};
+
+void describe(Fields& field, Zero& options) {
+  describe(field, static_cast<DataParallel&>(options));
+  field.only("stage", {1}, "only the optimiser's state is sharded, and each rank holds all weights and gradients");
 }
 
 }  // namespace
@@ -142,6 +154,8 @@ void require_example_for_each_rank(std::int64_t batch_size, const Group& group) 
 void add_data_parallel(Registry& registry) {
   registry.add<Strategy, DataParallel>("ladon.train.DataParallel")
       .help("Each rank holds the whole model and takes a share of each batch");
+  registry.add<Strategy, Zero>("ladon.train.Zero")
+      .help("Data parallelism with the optimiser's state sharded over the ranks");
 }
 
 }  // namespace ladon::train

@@ -83,7 +83,7 @@ Tensors Stage::named(const Weights& weights) const {
 
 void Stage::start_optimizer(const Weights& weights) {
   for (std::size_t i = 0; i < names_.size(); ++i) {
-    parameters_.push_back({names_[i], {}, {}, workload_.optimizer->initial_state(weights[i].detach())});
+    if (updates(i)) parameters_.push_back({names_[i], {}, {}, workload_.optimizer->initial_state(weights[i].detach())});
   }
 }
 
@@ -103,7 +103,7 @@ Tensors Stage::optimizer_state() const {
   for (const Optimizer::Parameter& parameter : parameters_) {
     for (const auto& [name, tensor] : parameter.state) state[state_key(parameter.name, name)] = tensor;
   }
-  return state;
+  return shards_ ? shards_->gather(std::move(state)) : state;
 }
 
 void Stage::seed(c10::Device device, const MicroBatch& batch, std::size_t stream) const {
@@ -172,12 +172,16 @@ Engine::Numbers Stage::update(const Weights& weights, const Step& step, const at
   at::_foreach_mul_(gradients, clip / count);
 
   if (parameters_.empty()) start_optimizer(weights);
+  auto parameter = parameters_.begin();
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    parameters_[i].weight = weights[i];
-    parameters_[i].gradient = gradients[i];
+    if (!updates(i)) continue;
+    parameter->weight = weights[i];
+    parameter->gradient = gradients[i];
+    ++parameter;
   }
   seed(device_, {.step = step.number}, workload_.layers.size() + 1);
-  workload_.optimizer->update(parameters_, step.number, step.rate);
+  if (!parameters_.empty()) workload_.optimizer->update(parameters_, step.number, step.rate);
+  if (shards_) shards_->share_updated();
   at::_foreach_zero_(gradients);
   return numbers;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <ladon/train/strategy.h>
+
+#include "plugins/train/engines/shards.h"
 
 namespace ladon::train {
 
@@ -38,6 +41,9 @@ class Stage {
   void load(const Weights& weights, const Tensors& values) const;
   Tensors named(const Weights& weights) const;
 
+  /// Leaves this rank the state of its own shard. From then on, all ranks must call `update` and `optimizer_state`
+  /// together, and only rank 0 gets the state.
+  void shard_optimizer(Shards shards) { shards_ = std::move(shards); }
   void load_optimizer(const Weights& weights, const Tensors& state);
   Tensors optimizer_state() const;
 
@@ -62,6 +68,7 @@ class Stage {
  private:
   /// `stream` tells apart the users of random numbers in one pass: each layer, the data and the optimiser.
   void seed(c10::Device device, const MicroBatch& batch, std::size_t stream) const;
+  bool updates(std::size_t weight) const { return !shards_ || shards_->owns(weight); }
   void start_optimizer(const Weights& weights);
 
   const Workload& workload_;
@@ -71,7 +78,8 @@ class Stage {
   std::vector<std::string> names_;
   std::vector<std::vector<std::int64_t>> shapes_;
   std::vector<std::vector<std::size_t>> weight_indices_;  // For each layer, its weights' places in names_.
-  std::vector<Optimizer::Parameter> parameters_;          // Empty until the optimiser is needed.
+  std::vector<Optimizer::Parameter> parameters_;          // Those that it updates; empty until the optimiser is needed.
+  std::optional<Shards> shards_;
 };
 
 /// The sum of the squares of these weights' gradients, as a float32 scalar on their device.

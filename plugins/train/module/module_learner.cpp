@@ -31,6 +31,9 @@ class ModuleLearner final : public Learner {
     move_module(*module_, device());
     replicas_.emplace(*group_, *module_, strategy_->bucket_mb);
     optimizers_.emplace(job, freeze());
+    if (strategy_->shards_optimizer) {
+      for (Optimizers::Named& each : optimizers_->select("")) each.updater.shard(*group_, strategy_->bucket_bytes());
+    }
     if (settings.dtype != Precision::float32) require_float32_parameters();
     if (settings.dtype == Precision::float16) scaler_.emplace(settings.loss_scaling);
     step_.emplace(ModuleStep::Parts{job, *network_, *replicas_, *optimizers_, measurements_, objective_.get(), device(),

@@ -158,6 +158,7 @@ std::optional<double> ModuleStep::update(std::span<Optimizers::Named> optimizers
   for (Optimizers::Named& optimizer : optimizers) {
     const ParameterGroups::Pace pace = pace_at(*optimizer.scheduler, *position_);
     blame_failure(optimizer.node, at_step(number()), [&] { optimizer.updater.update(pace); });
+    optimizer.updater.share_updated();
   }
   return norm;
 }

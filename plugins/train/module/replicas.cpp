@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <ATen/ops/cat.h>
-#include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
 
 namespace ladon::train {
@@ -20,26 +18,6 @@ at::Tensor count_on(c10::Device device, double count) {
   return at::full({1}, count, at::TensorOptions(device).dtype(at::kFloat));
 }
 
-// Bytes let tensors of any dtype travel in one message.
-void broadcast_together(TorchGroup& group, const std::vector<at::Tensor>& tensors) {
-  if (group.size() == 1 || tensors.empty()) return;
-  const c10::NoGradGuard no_grad;
-  std::vector<at::Tensor> dense;
-  std::vector<at::Tensor> bytes;
-  for (const at::Tensor& tensor : tensors) {
-    dense.push_back(at::empty(tensor.sizes(), tensor.options()).copy_(tensor));
-    bytes.push_back(dense.back().view(-1).view(at::kByte));
-  }
-  const at::Tensor message = at::cat(bytes);
-  group.broadcast_from(0, message);
-  if (group.rank() == 0) return;
-  std::int64_t start = 0;
-  for (std::size_t i = 0; i < tensors.size(); start += bytes[i++].numel()) {
-    bytes[i].copy_(message.narrow(0, start, bytes[i].numel()));
-    tensors[i].copy_(dense[i]);
-  }
-}
-
 }  // namespace
 
 Replicas::Averager::Averager(TorchGroup& group, const std::vector<at::Tensor>& parameters, std::int64_t bucket_bytes)
@@ -48,7 +26,7 @@ Replicas::Averager::Averager(TorchGroup& group, const std::vector<at::Tensor>& p
 
 Replicas::Replicas(TorchGroup& group, torch::nn::Module& module, double bucket_mb)
     : group_(group), module_(module), bucket_bytes_(static_cast<std::int64_t>(bucket_mb * (1 << 20))) {
-  for (const ModuleParameter& parameter : parameters_of(module)) broadcast_together(group, {parameter.tensor});
+  for (const ModuleParameter& parameter : parameters_of(module)) broadcast_together(group, 0, {parameter.tensor});
   share_buffers();
 }
 
@@ -79,7 +57,7 @@ double Replicas::mean(double number) {
 }
 
 void Replicas::share_buffers() {
-  if (group_.size() > 1) broadcast_together(group_, buffers_of(module_));
+  if (group_.size() > 1) broadcast_together(group_, 0, buffers_of(module_));
 }
 
 GradientAverager& Replicas::averager_for(const std::vector<at::Tensor>& parameters) {
