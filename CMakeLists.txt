@@ -59,6 +59,7 @@ add_subdirectory(apps)
 add_subdirectory(plugins)
 include(cmake/LadonInstall.cmake)
 if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(apps/python)
   include(cmake/LadonPackages.cmake)
 endif()
 

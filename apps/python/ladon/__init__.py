@@ -1,0 +1,1 @@
+"""ladon for Python: `python -m ladon SCRIPT` runs a Hydra script."""

@@ -1,0 +1,35 @@
+"""The `ladon` program that comes with this package.
+
+It always runs as a process of its own. Its libraries may need a newer C++ runtime than the one that Python, or a module
+such as torch, has loaded.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+
+TYPE_CHECKING = False  # Importing typing would add milliseconds to every job.
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import NoReturn
+
+PREFIX = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_prefix")
+PROGRAM = os.path.join(PREFIX, "bin", "ladon")
+
+
+def run(arguments: Sequence[str]) -> NoReturn:
+    """Replaces this process by the program."""
+    for stream in (sys.stdout, sys.stderr):
+        if stream is not None:
+            stream.flush()
+    # Python ignores these, and the program and its jobs would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(PROGRAM, [PROGRAM, *arguments])
+
+
+def main() -> NoReturn:
+    """The command `ladon`."""
+    run(sys.argv[1:])
