@@ -1,5 +1,5 @@
 # ladon's side of the rows of compare.py that the `ladon` program cannot time by itself.
-add_custom_target(bench DEPENDS ladon_programs)
+add_custom_target(bench DEPENDS ladon_programs ladon_python)
 
 function(ladon_add_benchmark name)
   add_executable(bench_${name} EXCLUDE_FROM_ALL ${name}.cpp)

@@ -19,6 +19,7 @@ from measure import ROOT, Row, Setting
 PARTS: dict[str, Callable[[Setting], Iterator[Row]]] = {
     "print": config_rows.print_config,
     "compose": config_rows.compose,
+    "python": config_rows.python_compose,
     "job": config_rows.empty_job,
     "instantiate": config_rows.instantiate,
     "ddp": training_rows.ddp_step,

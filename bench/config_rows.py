@@ -1,6 +1,7 @@
 """ladon beside Hydra."""
 
 import json
+import shutil
 import statistics
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from measure import BIN, LADON, Command, Row, Setting, peak_mib, peer, require, run, serve, spell
 
 HYDRA = peer("hydra_peer.py")
+PACKAGES = str(BIN.parent / "python")
 NAMM_RUN = "run@_global_=namm_bam_i1.yaml"
 
 
@@ -54,6 +56,28 @@ def compose(setting: Setting) -> Iterator[Row]:
             require(listing.endswith("seed=999\n"), "the dry run has not listed 1,000 jobs")
             row.pairs.append((hydra.ask(f"seed={seed}")[0], own))
     yield row
+
+
+def python_compose(setting: Setting) -> Iterator[Row]:
+    """ladon keeps what it has parsed until a file changes, so an edit is timed too."""
+    require((setting.trees / "namm").is_dir(), f"there is no tree {setting.trees / 'namm'}; see --trees")
+    folder = shutil.copytree(setting.trees / "namm", setting.folder / "namm")
+    primary = (folder / "config.yaml").read_text()
+    rows = {False: Row("`ladon.compose` in Python, to a DictConfig"), True: Row("the same after a file is edited")}
+    with (
+        serve([*HYDRA, "compose", folder, "config", NAMM_RUN], setting.folder) as hydra,
+        serve([*peer("ladon_compose.py"), folder, "config", NAMM_RUN], setting.folder, PYTHONPATH=PACKAGES) as ladon,
+    ):
+        require(hydra.ask("seed=999")[1] == ladon.ask("seed=999")[1], "ladon and Hydra compose differently")
+        for turn in range(setting.rounds):
+            for edits, row in rows.items():
+                own = []
+                for seed in range(21):
+                    if edits:
+                        (folder / "config.yaml").write_text(f"{primary}\n# {turn} {seed}\n")
+                    own.append(ladon.ask(f"seed={seed}")[0])
+                row.pairs.append((hydra.ask(f"seed={turn}")[0], statistics.median(own)))
+    yield from rows.values()
 
 
 def empty_job(setting: Setting) -> Iterator[Row]:

@@ -1,11 +1,17 @@
 # The Python package. Building it needs no Python.
-add_custom_target(ladon_python)
-add_dependencies(ladon_python ladon_program ladon_launch ladon_search ladon_logging)
+add_subdirectory(binding EXCLUDE_FROM_ALL)
+set(plugins ladon_launch ladon_search ladon_logging)
+if(LADON_BUILD_TESTS)
+  set(by_default ALL)
+endif()
+add_custom_target(ladon_python ${by_default})
+add_dependencies(ladon_python ladon_binding ladon_program ${plugins})
 
 # With PYTHONPATH=BUILD/python, Python imports the sources, and they run this build's program.
 set(package ${PROJECT_BINARY_DIR}/python/ladon)
 file(GLOB links ${package}/*)
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ladon ladon/*.py ladon/py.typed)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ladon ladon/*)
+list(REMOVE_ITEM modules __pycache__)
 if(links)
   file(REMOVE_RECURSE ${links})
 endif()
@@ -16,3 +22,22 @@ endforeach()
 foreach(folder bin lib share)
   file(CREATE_LINK ../../../${folder} ${package}/_prefix/${folder} SYMBOLIC)
 endforeach()
+
+# The component `python` is the content of the wheel, and no other installation has it. A wheel cannot hold links, so
+# each library is one file with the name that the loader looks for.
+set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
+set(prefix ladon/_prefix)
+install(DIRECTORY ladon DESTINATION . ${in_wheel} PATTERN __pycache__ EXCLUDE)
+install(PROGRAMS $<TARGET_FILE:ladon_program> DESTINATION ${prefix}/bin ${in_wheel})
+install(PROGRAMS $<TARGET_FILE:ladon> DESTINATION ${prefix}/lib ${in_wheel})
+install(PROGRAMS $<TARGET_FILE:ladon_binding> DESTINATION ${prefix}/lib/ladon ${in_wheel})
+foreach(plugin IN LISTS plugins)
+  install(PROGRAMS $<TARGET_FILE:${plugin}> DESTINATION ${prefix}/lib/ladon/plugins ${in_wheel})
+  install(FILES $<TARGET_FILE_DIR:${plugin}>/${plugin}.ladon.json DESTINATION ${prefix}/lib/ladon/plugins ${in_wheel})
+endforeach()
+install(CODE "
+  set(ladon_prefix \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${prefix}\")
+  set(ladon_program [[$<TARGET_FILE:ladon_program>]])
+  set(ladon_bundle_pattern [[${bundle_pattern}]])
+  set(ladon_strip [[${CMAKE_STRIP}]])" ${in_wheel})
+install(SCRIPT ${PROJECT_SOURCE_DIR}/cmake/finish_wheel.cmake ${in_wheel})

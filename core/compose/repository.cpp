@@ -54,6 +54,19 @@ ConfigFile split(Value content, std::optional<std::string> package, const Versio
 
 }  // namespace
 
+Repository::Listing Repository::Listing::of(const fs::path& folder) {
+  std::error_code error;
+  fs::directory_iterator item(folder, error);
+  if (error == std::errc::permission_denied)
+    fail({}, fmt::format("cannot read the folder '{}': {}", folder.string(), error.message()));
+  Listing listing{.path = folder, .exists = !error};
+  for (; item != fs::directory_iterator(); item.increment(error)) {
+    if (item->is_directory(error)) listing.folders.insert(item->path().filename().string());
+    if (item->is_regular_file(error)) listing.files.insert(item->path().filename().string());
+  }
+  return listing;
+}
+
 void Repository::Listing::add_below(std::string_view prefix, std::string_view file) {
   if (!file.starts_with(prefix)) return;
   file.remove_prefix(prefix.size());
@@ -81,17 +94,21 @@ const Repository::Listing& Repository::list(const SearchEntry& entry, const std:
     return listing;
   }
 
-  std::error_code error;
-  fs::directory_iterator item(entry.folder / group, error);
-  if (error == std::errc::permission_denied) {
-    fail({}, fmt::format("cannot read the folder '{}': {}", (entry.folder / group).string(), error.message()));
-  }
-  listing.exists = !error;
-  for (; item != fs::directory_iterator(); item.increment(error)) {
-    if (item->is_directory(error)) listing.folders.insert(item->path().filename().string());
-    if (item->is_regular_file(error)) listing.files.insert(item->path().filename().string());
-  }
-  return listing;
+  return listing = Listing::of(entry.folder / group);
+}
+
+bool Repository::is_out_of_date() const try {
+  return std::ranges::any_of(listings_,
+                             [](const auto& known) {
+                               return !known.second.path.empty() && Listing::of(known.second.path) != known.second;
+                             }) ||
+         std::ranges::any_of(sources_, [](const auto& known) {
+           // A JSON file may have bases, which are not among the sources.
+           const Source& source = *known.second;
+           return text::lower(source.name).ends_with(".json") || read_source(source.name)->text != source.text;
+         });
+} catch (const Error&) {
+  return true;
 }
 
 const ConfigFile* Repository::find(const std::string& config_path) {

@@ -62,6 +62,8 @@ class Repository {
 
   /// The files that have been read from folders.
   const ConfigSources& sources() const { return sources_; }
+  /// Whether a folder or a file that has been read may now be different on the disk. Not for a frozen repository.
+  bool is_out_of_date() const;
   /// From now on the folders hold these files and no others, whatever is on the disk.
   void freeze(ConfigSources sources);
 
@@ -76,10 +78,13 @@ class Repository {
 
  private:
   struct Listing {
+    std::filesystem::path path;  ///< Empty unless it was read from the disk.
     bool exists = false;
     std::set<std::string> files;
     std::set<std::string> folders;
 
+    static Listing of(const std::filesystem::path& folder);
+    bool operator==(const Listing&) const = default;
     /// Takes in a file that lies somewhere below the folder `prefix`, or ignores it.
     void add_below(std::string_view prefix, std::string_view file);
   };

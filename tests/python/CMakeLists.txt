@@ -11,3 +11,6 @@ function(ladon_add_python_test name file)
     set_tests_properties(${name} PROPERTIES DISABLED ON)
   endif()
 endfunction()
+
+ladon_add_python_test(Python.Compose compose_test.py)
+ladon_add_python_test(Python.Job job_test.py)

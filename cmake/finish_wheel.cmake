@@ -1,0 +1,17 @@
+# Run by cmake --install for the component `python`. Adds the libraries that the program needs from LADON_BUNDLE, takes
+# that folder out of the search paths, and strips all binaries.
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)
+endif()
+if(ladon_bundle_pattern)
+  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${ladon_program} RESOLVED_DEPENDENCIES_VAR ladon_needed)
+  list(FILTER ladon_needed INCLUDE REGEX "${ladon_bundle_pattern}")
+  file(MAKE_DIRECTORY ${ladon_prefix}/lib/ladon/runtime)
+  foreach(ladon_file IN LISTS ladon_needed)
+    cmake_path(GET ladon_file FILENAME ladon_name)
+    file(COPY_FILE ${ladon_file} ${ladon_prefix}/lib/ladon/runtime/${ladon_name})
+  endforeach()
+  include(${CMAKE_CURRENT_LIST_DIR}/forget_bundle.cmake)
+endif()
+file(GLOB_RECURSE ladon_binaries ${ladon_prefix}/bin/* ${ladon_prefix}/lib/*.so*)
+execute_process(COMMAND ${ladon_strip} --strip-unneeded ${ladon_binaries} COMMAND_ERROR_IS_FATAL ANY)
