@@ -14,7 +14,9 @@ bool is_unknown_callback(const Config& node, const Registry& registry) {
   return is_target(node.value()) && Catalog::of(registry)->find(node.get<std::string>("_target_")) == nullptr;
 }
 
-Callbacks::Callbacks(const Composition& composition, Registry& registry) : config_(composition.whole()) {
+Callbacks::Callbacks(const Composition& composition, const Runnable& runnable) : config_(composition.whole()) {
+  if (runnable.traits().has_own_hydra) return;
+  Registry& registry = *runnable.registry();
   for (const auto& [name, node] : config_["hydra.callbacks"].items()) {
     try {
       if (auto callback = registry.instantiate<Callback>(node)) entries_.push_back({node.key(), std::move(callback)});

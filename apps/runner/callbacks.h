@@ -7,6 +7,7 @@
 #include <ladon/callback.h>
 #include <ladon/registry.h>
 
+#include "apps/runner/runnable/runnable.h"
 #include "core/compose/composer.h"
 
 namespace ladon {
@@ -17,8 +18,9 @@ bool is_unknown_callback(const Config& node, const Registry& registry);
 /// The objects of hydra.callbacks. No event throws: a callback's exception becomes a warning.
 class Callbacks {
  public:
-  /// Builds the callbacks, and throws if that fails. An unknown callback is left out with a warning.
-  Callbacks(const Composition& composition, Registry& registry);
+  /// Builds the callbacks, and throws if that fails. An unknown callback is left out with a warning, and all are
+  /// left to a runnable that has its own Hydra.
+  Callbacks(const Composition& composition, const Runnable& runnable);
 
   void run_start() const { start("on_run_start", &Callback::on_run_start); }
   void run_end() const {

@@ -179,7 +179,9 @@ Warnings idle_without_pruner(const Composition& sweep) {
 Warnings idle_in_job(const Composition& job, const Runnable& runnable) {
   const Config config = job.whole();
   Warnings warnings;
-  for (const char* key : {"hydra.job_logging", "hydra.hydra_logging"}) note_idle_logging(warnings, config[key]);
+  for (const char* key : {"hydra.job_logging", "hydra.hydra_logging"}) {
+    if (!runnable.traits().has_own_hydra) note_idle_logging(warnings, config[key]);
+  }
   if (runnable.traits().follows_ladon_keys) return warnings;
   if (config["ladon.tf32"].written() == true) note_idle(warnings, config["ladon.tf32"], "it does not reach a command");
   const Config app = config["ladon.app"];

@@ -1,6 +1,7 @@
 // ladon::main: reads the command line, does the one thing that it asks for, and turns the outcome into an exit status.
 
 #include <algorithm>
+#include <array>
 #include <iostream>
 
 #include <fmt/format.h>
@@ -19,9 +20,11 @@
 #include "apps/runner/report/show_report.h"
 #include "apps/runner/runnable/app.h"
 #include "apps/runner/runnable/command.h"
+#include "apps/runner/runnable/script.h"
 #include "apps/runner/sweep/earlier_jobs.h"
 #include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/run_sweep.h"
+#include "core/config/fail.h"
 #include "core/process/signals.h"
 #include "core/process/standard_streams.h"
 
@@ -30,16 +33,36 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// The script that `python -m ladon SCRIPT` names, at its `main()` call. Null if the command line does not need it.
+std::shared_ptr<Script> start_script(const std::optional<ScriptCall>& call) {
+  const auto needs_no_script = [](const std::string& word) {
+    constexpr std::array flags = {"--resume", "--report", "--diff", "--version", "--targets", "--schema"};
+    return std::ranges::count(flags, word.substr(0, word.find('='))) > 0;
+  };
+  // The script's own parser may have flags of these names, so only the first word decides.
+  if (!call || (!call->arguments.empty() && needs_no_script(call->arguments[0]))) return nullptr;
+  return std::make_shared<Script>(*call);
+}
+
+void refuse_beside_script(const CommandLine& line) {
+  if (!line.command.empty()) fail({}, "the script is the job, so it goes with no -- COMMAND");
+  if (line.version_base) fail({}, "a script gives its version_base to @hydra.main, so it goes with no --version-base");
+  if (line.shell_completion) fail({}, "--shell-completion is for the command `ladon`, and not for a script");
+}
+
 class Invocation {
  public:
   Invocation(std::vector<std::string> words, const Program& program, const JobFunction& job_function)
       : words_(std::move(words)),
-        line_(parse_command_line({words_.begin() + 1, words_.end()})),
+        call_(ScriptCall::take_from(words_)),
+        script_(start_script(call_)),
+        line_(parse_command_line(arguments())),
         program_(program),
         runnable_(make_app_runnable(program, job_function)) {}
 
   void run() {
     for (const std::string& warning : line_.warnings) std::cerr << "warning: " + warning + '\n';
+    if (call_) refuse_beside_script(line_);
     if (line_.version) return print("ladon " LADON_VERSION "\n");
     if (line_.targets) return print(show_targets(registry(), *line_.targets, line_.wants_json()));
     if (line_.schema) return print(json_schema(registry()));
@@ -53,10 +76,12 @@ class Invocation {
     if (line_.report && !line_.help) return show_report(line_);
     if (line_.diff && !line_.help) return show_diff(line_.folders[0], line_.folders[1], line_.wants_json());
 
+    if (call_ && !script_) script_ = std::make_shared<Script>(*call_);
+    use_script();
     composer_.emplace(composer_options(line_));
     if (line_.help) return print(app_help(*composer_, overrides_, line_.resolve.has_value()));
     if (line_.hydra_help) return print(hydra_help(*composer_, overrides_));
-    warn_about_config_name(*composer_, line_);
+    if (!script_) warn_about_config_name(*composer_, line_);
     if (line_.cfg) return print(show_config(composer_->compose(overrides_), line_));
     if (line_.explain) return print(explain(*composer_, overrides_, *line_.explain));
     if (line_.info) return print(info(*composer_, overrides_, registry(), *line_.info));
@@ -72,8 +97,17 @@ class Invocation {
   Registry& registry() const { return *runnable_->registry(); }
   static void print(const std::string& text) { std::cout << text; }
 
+  std::vector<std::string> arguments() const {
+    if (script_) return script_->arguments();
+    return call_ ? call_->arguments : std::vector(words_.begin() + 1, words_.end());
+  }
+
+  void use_script() {
+    if (script_) runnable_ = make_script_runnable(runnable_->registry(), script_);
+  }
+
   Composer::Options composer_options(const CommandLine& line) const {
-    return choose_config(program_options(), line, program_);
+    return script_ ? script_->choose_config(program_options(), line) : choose_config(program_options(), line, program_);
   }
 
   Composer::Options program_options() const {
@@ -108,15 +142,37 @@ class Invocation {
     return command;
   }
 
-  void resume(const fs::path& folder) const {
+  /// Makes the runnable that of a folder, if that is a script's. A script may change the working folder.
+  void open_script_of(const fs::path& folder, bool is_sweep) {
+    script_ = nullptr;
+    script_ = Script::of_folder(folder, is_sweep, call_);
+    if (script_) refuse_beside_script(line_);
+    if (call_ && !script_) {
+      fail({}, fmt::format("'{}' was not started by a script", folder.string()),
+           {"leave out the script's name before --resume"});
+    }
+    use_script();
+  }
+
+  void continue_sweep(const fs::path& named, const Resumption& resumption) {
+    const fs::path folder = fs::absolute(named);
+    if (SweepRecord::is_in(named)) open_script_of(named, true);
+    resume_sweep(script_ ? folder : named, resumption, script_ ? composer_options(line_) : program_options(),
+                 runnable_);
+    if (script_ && !resumption.job) script_->process().run_to_end();
+  }
+
+  void resume(const fs::path& folder) {
     if (SweepRecord::is_in(folder) || line_.job || line_.rerun)
-      return resume_sweep(folder, {overrides_, line_.command, line_.job, line_.rerun}, program_options(), runnable_);
+      return continue_sweep(folder, {overrides_, line_.command, line_.job, line_.rerun});
     // A sweep's job is resumed through its sweep, which would otherwise not learn of the result.
     if (const std::optional<SweptJob> job = find_unfinished_job(folder); job && !job->is_pruned)
-      return resume_sweep(job->sweep, {overrides_, line_.command, std::to_string(job->number), {}, true},
-                          program_options(), runnable_);
+      return continue_sweep(job->sweep, {overrides_, line_.command, std::to_string(job->number), {}, true});
     JobPlan plan = plan_resume(folder, overrides_,
                                {.resolvers = program_.extensions.resolvers, .plugins = Catalog::of(registry())});
+    open_script_of(folder, false);
+    plan.composition.scope.foreign = script_;
+    if (script_ && script_->uses_store()) script_->apply_schemas(plan.composition);
     for (const Diagnostic& warning : idle_overrides(plan.composition, overrides_))
       std::cerr << "warning: " + warning.str() + '\n';
     if (!line_.command.empty()) {
@@ -165,7 +221,7 @@ class Invocation {
 
   void sweep() {
     set_mode("MULTIRUN");
-    std::vector<std::string> flags = {command()[0]};
+    std::vector<std::string> flags = script_ ? script_->program() : std::vector{command()[0]};
     for (const auto& [name, value] :
          {std::pair("--config-path", line_.config_path), std::pair("--config-name", line_.config_name),
           std::pair("--config-dir", line_.config_dir), std::pair("--version-base", line_.version_base)}) {
@@ -177,9 +233,12 @@ class Invocation {
     if (line_.dry_run) return list_sweep(plan, line_.wants_json());
     if (line_.check) return check_sweep(plan);
     start_sweep(plan);
+    if (script_) script_->process().run_to_end();
   }
 
   std::vector<std::string> words_;
+  std::optional<ScriptCall> call_;  // Empty unless the command line names a script.
+  std::shared_ptr<Script> script_;
   CommandLine line_;
   const Program& program_;
   std::shared_ptr<const Runnable> runnable_;

@@ -37,8 +37,8 @@ void require_folder(const fs::path& folder) {
        {folder.is_relative() ? "the path is relative to the working folder; --config-path names another" : ""});
 }
 
-/// An element of hydra.searchpath. A Python package is looked for below the working folder.
-SearchEntry parse_search_entry(const Config& element, const std::string& provider) {
+/// An element of hydra.searchpath. Without a peer, a Python package is looked for below the working folder.
+SearchEntry parse_search_entry(const Config& element, const std::string& provider, Peer* peer) {
   if (!element.value().is_string())
     throw element.error("expected a folder in hydra.searchpath, found " + found(element.value()));
   const std::string url = element.value().string();
@@ -47,8 +47,10 @@ SearchEntry parse_search_entry(const Config& element, const std::string& provide
   const std::string path = mark == std::string::npos ? url : url.substr(mark + 3);
   if (scheme != "file" && scheme != "pkg")
     throw element.error(fmt::format("expected file:// or pkg://, found {}://", scheme));
-  return {SearchEntry::Kind::folder, provider, scheme + "://" + path,
-          scheme == "pkg" ? text::replace_all(path, ".", "/") : path};
+  SearchEntry entry{SearchEntry::Kind::folder, provider, scheme + "://" + path, path};
+  if (scheme == "pkg" && peer == nullptr) entry.folder = text::replace_all(path, ".", "/");
+  if (scheme == "pkg" && peer != nullptr) entry.folder = peer->find_package(path).value_or(url);
+  return entry;
 }
 
 std::string override_dirname(const Config& settings, const std::vector<Override>& overrides) {
@@ -168,6 +170,11 @@ void Composition::record(const std::vector<Override>& overrides) {
   }
 }
 
+Composition without_foreign_resolvers(Composition composition) {
+  composition.scope.foreign = nullptr;
+  return composition;
+}
+
 Composer::Composer(Options options)
     : options_(std::move(options)),
       repository_(options_.extensions.store, options_.version_base),
@@ -175,17 +182,32 @@ Composer::Composer(Options options)
   if (options_.frozen) repository_.freeze(*options_.frozen);
   scope_.plugins = options_.plugins;
   scope_.has_old_env = options_.version_base.is_1_1();
-  fixed_path_.push_back({SearchEntry::Kind::builtin, "hydra", "pkg://hydra.conf"});
+  scope_.foreign = options_.peer;
+  if (options_.peer) options_.peer->read_from(repository_);
+  fixed_path_ = fixed_search_path();
+  repository_.set_search_path(fixed_path_);
+}
+
+SearchPath Composer::fixed_search_path() const {
+  if (options_.peer) {
+    SearchPath path = options_.peer->search_path();
+    for (const SearchEntry& entry : path) {
+      if (!options_.frozen && (entry.provider == "main" || entry.provider == "command-line"))
+        require_folder(entry.folder);
+    }
+    return path;
+  }
+  SearchPath path = {{SearchEntry::Kind::builtin, "hydra", "pkg://hydra.conf"}};
   for (const auto& [provider, folder] :
        {std::pair("main", options_.config_path), std::pair("command-line", options_.config_dir)}) {
     if (folder.empty()) continue;
     if (!options_.frozen) require_folder(folder);
-    fixed_path_.push_back(folder_entry(provider, folder));
+    path.push_back(folder_entry(provider, folder));
   }
   for (const fs::path& folder : options_.plugin_configs)
-    fixed_path_.push_back(folder_entry(folder.stem().stem().string(), folder));
-  fixed_path_.push_back({SearchEntry::Kind::schemas, "schema", "structured://"});
-  repository_.set_search_path(fixed_path_);
+    path.push_back(folder_entry(folder.stem().stem().string(), folder));
+  path.push_back({SearchEntry::Kind::schemas, "schema", "structured://"});
+  return path;
 }
 
 void Composer::set_search_path(const std::vector<Override>& overrides) {
@@ -207,8 +229,10 @@ void Composer::set_search_path(const std::vector<Override>& overrides) {
   SearchPath path = fixed_path_;
   for (const Config& element : listed->elements()) {
     const SearchEntry& entry = *path.insert(
-        path.end() - 1, parse_search_entry(element, given != overrides.rend() ? "hydra.searchpath in command-line"
-                                                                              : "hydra.searchpath in main"));
+        path.end() - 1,
+        parse_search_entry(element,
+                           given != overrides.rend() ? "hydra.searchpath in command-line" : "hydra.searchpath in main",
+                           options_.peer.get()));
     std::error_code ignored;
     if (!options_.frozen && !fs::is_directory(entry.folder, ignored)) {
       repository_.warn({fmt::format("there is no folder '{}' to search", entry.folder.string()), element.origin()});
@@ -254,9 +278,18 @@ Composition Composer::compose(const std::vector<Override>& overrides, Unchosen u
   Composition composition{known->second.root, scope_};
   const auto groups = [this] { return repository_.groups(); };
   const bool leaves_to_jobs = unchosen == Unchosen::skip && sweeps_a_group(repository_, composition.root, overrides);
+  const bool leaves_to_peer = options_.peer && repository_.has_opened_stored();
+  std::vector<Diagnostic> faults;
   for (const Override* override : of_values) {
     if (leaves_to_jobs && !override->is_setting()) {
       apply_where_possible(composition.root, *override, scope_);
+    } else if (leaves_to_peer && !override->is_setting()) {
+      try {
+        apply_override(composition.root, *override, scope_, groups);
+      } catch (const ConfigError& error) {
+        faults.push_back(error.diagnostic());
+        apply_where_possible(composition.root, *override, scope_);
+      }
     } else {
       apply_override(composition.root, *override, scope_, groups);
     }
@@ -264,8 +297,24 @@ Composition Composer::compose(const std::vector<Override>& overrides, Unchosen u
   }
   warn_of_computed_keys(composition.root, repository_);
   fill_runtime(composition, known->second.choices, overrides);
+  if (leaves_to_peer && unchosen == Unchosen::refuse) leave_to_peer(composition, faults);
   if (observer) observer(composition.root, {});
   return composition;
+}
+
+/// A dataclass may have keys that ladon cannot see, so the `faults` of overrides count only if the peer refuses them
+/// too.
+void Composer::leave_to_peer(Composition& job, const std::vector<Diagnostic>& faults) const try {
+  options_.peer->apply_schemas(job);
+} catch (const ConfigError& error) {
+  for (const Diagnostic& fault : faults) {
+    const std::string line = fault.origin.source ? fault.origin.source->text : "";
+    const std::string key = line.substr(0, line.find('='));
+    const std::size_t start = key.find_first_not_of("+~");
+    if (start != std::string::npos && std::string_view(error.what()).find(key.substr(start)) != std::string_view::npos)
+      throw ConfigError(fault);
+  }
+  throw;
 }
 
 Composer::Merged Composer::merge_configs(const DefaultsTree& tree, const Observer& observer) {

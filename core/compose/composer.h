@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/compose/defaults_tree.h"
+#include "core/compose/peer.h"
 #include "core/compose/repository.h"
 #include "core/config/tree/place.h"
 
@@ -27,6 +28,9 @@ struct Composition {
   void record(const std::vector<Override>& overrides);
 };
 
+/// For reading all of a config on ladon's own account, which must not set off a script's resolvers.
+Composition without_foreign_resolvers(Composition composition);
+
 /// Composes the configs of one tree. It reads each file once, however many jobs it composes, and jobs that choose the
 /// same configs share their merged tree.
 class Composer {
@@ -43,6 +47,7 @@ class Composer {
     /// Stands in for the content of all folders, which then need not exist.
     std::optional<ConfigSources> frozen;
     VersionBase version_base;
+    std::shared_ptr<Peer> peer;  ///< May be null. It gives the search path, in place of the folders above.
   };
   /// Sees the tree after each config is merged and each override is applied, with where that one is.
   using Observer = std::function<void(const Value& root, const Origin& step)>;
@@ -71,8 +76,10 @@ class Composer {
     Map choices;
   };
 
+  SearchPath fixed_search_path() const;
   void set_search_path(const std::vector<Override>& overrides);
   Composition compose(const std::vector<Override>& overrides, Unchosen unchosen, const Observer& observer);
+  void leave_to_peer(Composition& job, const std::vector<Diagnostic>& faults) const;
   Merged merge_configs(const DefaultsTree& tree, const Observer& observer);
   void fill_runtime(Composition& composition, const Map& choices, const std::vector<Override>& overrides) const;
 

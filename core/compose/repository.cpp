@@ -168,6 +168,7 @@ const ConfigFile& Repository::open(const SearchEntry& entry, const std::string& 
   for (const std::string& name : {path, std::string(stem(path))}) {
     const auto stored = store_.entries().find(name);
     if (entry.kind != SearchEntry::Kind::schemas || stored == store_.entries().end()) continue;
+    has_opened_stored_ = true;
     Value content = stored->second.content;
     if (!content.is_container())
       fail({}, fmt::format("expected a map for the stored config '{}', found {}", name, found(content)));
@@ -260,6 +261,12 @@ std::vector<std::string> Repository::groups() {
   std::erase_if(folders, [this](const std::string& folder) { return options(folder).empty(); });
   std::ranges::sort(folders);
   return folders;
+}
+
+std::vector<std::string> Repository::opened() const {
+  std::vector<std::string> identities;
+  for (const auto& [identity, file] : files_) identities.push_back(identity);
+  return identities;
 }
 
 void Repository::freeze(ConfigSources sources) {

@@ -64,6 +64,11 @@ class Repository {
   const ConfigSources& sources() const { return sources_; }
   /// Whether a folder or a file that has been read may now be different on the disk. Not for a frozen repository.
   bool is_out_of_date() const;
+  /// The identity of each config that has been read: a key of sources(), or "structured:///" and a stored config's
+  /// path.
+  std::vector<std::string> opened() const;
+  /// Whether one of those is from the program's ConfigStore.
+  bool has_opened_stored() const { return has_opened_stored_; }
   /// From now on the folders hold these files and no others, whatever is on the disk.
   void freeze(ConfigSources sources);
 
@@ -100,6 +105,7 @@ class Repository {
   std::map<std::string, ConfigFile> files_;
   ConfigSources sources_;
   bool is_frozen_ = false;
+  bool has_opened_stored_ = false;
   std::set<std::string> warned_;
   std::vector<std::string> warnings_;
 };

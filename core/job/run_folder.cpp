@@ -91,17 +91,17 @@ std::optional<JobRecord> JobRecord::read(const fs::path& folder,
     if (!word.written().is_string()) throw word.error("expected a string");
     record.command.push_back(word.written().string());
   }
+  if (const Value* script = stored.map().find("script")) record.script = *script;
   if (!record.root.is_map()) throw fields["config"].error("expected a map");
   return record;
 }
 
 void JobRecord::write(const fs::path& folder, const fs::path& working_folder, Readers readers) const {
   const auto start = std::chrono::duration_cast<std::chrono::microseconds>(started.time_since_epoch());
-  write_file_for(readers, folder / record_file,
-                 to_yaml(Map{{"format", format},
-                             {"started_us", start.count()},
-                             {"command", List(command.begin(), command.end())},
-                             {"config", root}}));
+  Map fields = {{"format", format}, {"started_us", start.count()}, {"command", List(command.begin(), command.end())}};
+  if (!script.is_null()) fields.set("script", script);
+  fields.set("config", root);
+  write_file_for(readers, folder / record_file, to_yaml(std::move(fields)));
 
   replace_file(folder / script_file, command_script(command, working_folder));
   std::error_code ignored;  // Not every file system has permissions.

@@ -20,6 +20,7 @@ struct JobRecord {
   Value root;  ///< The composed tree, with the `hydra` and `ladon` nodes.
   std::chrono::system_clock::time_point started;
   std::vector<std::string> command;
+  Value script;  ///< How the job's Python script is started; null for any other job.
 
   /// Empty for a folder that has none. Throws ConfigError for a damaged one, or one of a newer format.
   static std::optional<JobRecord> read(const std::filesystem::path& folder,

@@ -77,17 +77,19 @@ Words environment_with(const Words& variables) {
 /// A running command. Unless it succeeds, nothing that it has started outlives this object.
 class JobCommand {
  public:
-  JobCommand(const fs::path& folder, int rank, Readers readers) : descendants_(folder, rank) {
-    for (const int stream : streams_to_relay(folder / output_file))
-      tees_.emplace_back(stream, folder / output_file, readers);
-  }
+  explicit JobCommand(Descendants descendants) : descendants_(std::move(descendants)) {}
 
-  CommandEnd run(Words words, Words variables, const std::function<void()>& meanwhile) {
+  Keeper& start(Words words, Words variables, const fs::path& output, Readers readers) {
+    for (const int stream : streams_to_relay(output)) tees_.emplace_back(stream, output, readers);
     variables.push_back(descendants_.mark());
-    keeper_.emplace(ProgramCall{std::move(words), environment_with(variables)}, descendants_, [this] {
+    return own_keeper_.emplace(ProgramCall{std::move(words), environment_with(variables)}, descendants_, [this] {
       signals_.release();
       std::ranges::for_each(tees_, &Tee::connect);
     });
+  }
+
+  CommandEnd watch(Keeper& keeper, const std::function<void()>& meanwhile) {
+    keeper_ = &keeper;
     std::vector<int> watched = {signals_.descriptor(), keeper_->descriptor()};
     for (const Tee& tee : tees_) watched.push_back(tee.source());
     while (!keeper_->status()) {
@@ -139,7 +141,8 @@ class JobCommand {
   HeldSignals signals_;
   CtrlC ctrl_c_;
   std::vector<Tee> tees_;
-  std::optional<Keeper> keeper_;
+  std::optional<Keeper> own_keeper_;
+  Keeper* keeper_ = nullptr;
   int stop_signal_ = 0;
 };
 
@@ -147,7 +150,16 @@ class JobCommand {
 
 CommandEnd run_job_command(Words words, Words variables, const fs::path& folder, int rank, Readers output_readers,
                            const std::function<void()>& meanwhile) {
-  return JobCommand(folder, rank, output_readers).run(std::move(words), std::move(variables), meanwhile);
+  JobCommand command({folder, rank});
+  return command.watch(command.start(std::move(words), std::move(variables), folder / output_file, output_readers),
+                       meanwhile);
+}
+
+CommandEnd watch_job_command(Keeper& keeper, const Descendants& descendants, const std::function<void()>& begin,
+                             const std::function<void()>& meanwhile) {
+  JobCommand command(descendants);
+  begin();
+  return command.watch(keeper, meanwhile);
 }
 
 }  // namespace ladon

@@ -7,6 +7,7 @@
 
 #include <ladon/files.h>
 
+#include "core/process/keeper.h"
 #include "core/process/subprocess.h"
 
 namespace ladon {
@@ -25,5 +26,9 @@ struct CommandEnd {
 CommandEnd run_job_command(std::vector<std::string> words, std::vector<std::string> variables,
                            const std::filesystem::path& folder, int rank, Readers output_readers,
                            const std::function<void()>& meanwhile);
+
+/// Does the same for a program that is already there and keeps its own output. `begin` tells it to do the job.
+CommandEnd watch_job_command(Keeper& keeper, const Descendants& descendants, const std::function<void()>& begin,
+                             const std::function<void()>& meanwhile);
 
 }  // namespace ladon

@@ -48,6 +48,8 @@ class Link {
 
 class Listener {
  public:
+  /// Takes over a socket that listens.
+  explicit Listener(Descriptor socket) : socket_(std::move(socket)) {}
   /// Port 0 takes any free one. Empty if the port is busy; throws Error for other failures.
   static std::optional<Listener> open(const std::string& address, int port);
   static Listener on_free_port(const std::string& address);
@@ -59,8 +61,6 @@ class Listener {
   std::optional<Link> accept() const;
 
  private:
-  explicit Listener(Descriptor socket) : socket_(std::move(socket)) {}
-
   Descriptor socket_;
 };
 

@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include <ladon/files.h>
+#include <ladon/formats.h>
 
 #include "core/config/fail.h"
 #include "core/sweep/sources/replicates.h"
@@ -157,6 +158,7 @@ SweepRecord SweepRecord::read(const fs::path& folder) {
     fields(record, from(json));
     complete_older_record(record, json, folder);
     record.version_base = json.value("version_base", "");
+    if (json.contains("script")) record.script = read_yaml(decode_source(json["script"], (folder / file).string()));
     for (const auto& [identity, source] : json.at("tree").items())
       record.tree[identity] = decode_source(source.at("text"), source.at("name"));
     return record;
@@ -168,6 +170,7 @@ SweepRecord SweepRecord::read(const fs::path& folder) {
 void SweepRecord::write(const fs::path& folder) const {
   Json json = {{"format", format}, {"version_base", version_base}, {"tree", Json::object()}};
   fields(*this, into(json));
+  if (!script.is_null()) json["script"] = to_yaml(script);  // JSON lacks some of a config's keys and values.
   // Release 0.1 reads the goal from these two.
   json["objective"] = goal.objectives.empty() ? "" : goal.objectives[0];
   json["direction"] = goal.direction_of(0);

@@ -41,6 +41,7 @@ struct SweepRecord {
 
   std::vector<std::string> program;  ///< With its --config-* flags, for each job's cmd.sh.
   std::vector<std::string> command;  ///< What follows `--`.
+  Value script;  ///< A Python script, with its search path and its ConfigStore; null for any other sweep.
   std::string cwd, config_path, config_name, config_dir;
   std::string version_base;                 ///< Empty in the records of release 0.1.
   std::vector<std::string> plugin_configs;  ///< The plugins' config folders, which `tree` has files from too.

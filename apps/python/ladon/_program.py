@@ -19,15 +19,15 @@ PREFIX = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_prefix")
 PROGRAM = os.path.join(PREFIX, "bin", "ladon")
 
 
-def run(arguments: Sequence[str]) -> NoReturn:
-    """Replaces this process by the program."""
+def run(arguments: Sequence[str], name: str = PROGRAM) -> NoReturn:
+    """Replaces this process by the program, which gets `name` as the first word of its command line."""
     for stream in (sys.stdout, sys.stderr):
         if stream is not None:
             stream.flush()
     # Python ignores these, and the program and its jobs would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execv(PROGRAM, [PROGRAM, *arguments])
+    os.execv(PROGRAM, [name, *arguments])
 
 
 def main() -> NoReturn:

@@ -11,6 +11,7 @@
 #include "apps/runner/job/job_environment.h"
 #include "apps/runner/job/operative_file.h"
 #include "apps/runner/job/secrets.h"
+#include "apps/runner/script/script_call.h"
 #include "core/config/fail.h"
 #include "core/config/tree/edit.h"
 #include "core/job/identity/code_record.h"
@@ -34,8 +35,8 @@ bool is_next_attempt(const JobPlan& plan, const JobRecord& earlier) {
 [[noreturn]] void refuse_checkpoint(const fs::path& folder, const JobPlan& plan, const IdentityChanges& changes) {
   std::vector<std::string> notes = changes.config;
   for (const Change& change : changes.inputs) notes.push_back(change.subject + " has changed");
-  std::string resume = fmt::format("{} --resume {}{}", text::shell_quote(plan.command[0]),
-                                   text::shell_quote(folder.string()), changes.config.empty() ? "" : " KEY=VALUE");
+  std::string resume = fmt::format("{} --resume {}{}", program_of(plan.command), text::shell_quote(folder.string()),
+                                   changes.config.empty() ? "" : " KEY=VALUE");
   if (const auto words = command_words(plan.command); changes.has_other_command && !words.empty())
     resume += " -- " + text::shell_words(words);
   notes.insert(notes.end(), {"to continue it with changes: " + resume, start_elsewhere});
@@ -67,8 +68,8 @@ void describe_job(const JobPlan& plan, const fs::path& folder) {
   const Composition& composition = plan.composition;
   const Config hydra = composition.whole()["hydra"];
   const Readers readers = readers_of_config(composition);
-  JobRecord{composition.root, composition.scope.now, plan.command}.write(folder, hydra.get<fs::path>("runtime.cwd"),
-                                                                         readers);
+  JobRecord{composition.root, composition.scope.now, plan.command, plan.script}.write(
+      folder, hydra.get<fs::path>("runtime.cwd"), readers);
 
   const auto subfolder = hydra.get<std::optional<fs::path>>("output_subdir");
   if (!subfolder) return;

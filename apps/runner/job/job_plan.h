@@ -25,6 +25,9 @@ struct JobPlan {
   /// Called once the folder is taken and before any rank is forked, in the process that took it. It may be empty.
   std::function<void(const std::filesystem::path&)> on_folder;
 
+  /// Runnable::description, for the job's record. run_job sets it.
+  Value script;
+
   /// Applies an override of a value, as if it had been on the command line.
   void apply(const Override& override);
 };

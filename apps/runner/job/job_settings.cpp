@@ -50,6 +50,17 @@ Config keys_for_runner(const Composition& composition, const Runnable& runnable)
   return runnable.traits().follows_ladon_keys ? composition.job() : Config();
 }
 
+/// Keeps ladon's lines out of the job's own log and output, but for warnings.
+Config logging_beside_hydra(Composition composition) {
+  const Map file = {{"filename", "${hydra.runtime.output_dir}/.ladon/ladon.log"}, {"formatter", "dated"}};
+  composition.root.edit_map().find("ladon")->edit_map().set(
+      "logging",
+      Map{{"formatters", Map{{"dated", Map{{"format", "[%(asctime)s][%(name)s][%(levelname)s] - %(message)s"}}}}},
+          {"handlers", Map{{"console", Map{{"level", "WARNING"}}}, {"file", file}}},
+          {"root", Map{{"level", "INFO"}, {"handlers", List{"console", "file"}}}}});
+  return composition.whole()["ladon.logging"];
+}
+
 /// Trees use `seed` as they like; a list or a map there is not the job's seed.
 std::uint64_t read_seed(const Config& config) {
   const std::optional<Config> node = config.find("seed");
@@ -138,6 +149,7 @@ std::chrono::milliseconds read_timeout(const Composition& composition, const Run
 JobSettings::JobSettings(const Composition& composition, const Runnable& runnable, std::optional<int> external_ranks)
     : config(keys_for_runner(composition, runnable)),
       hydra(composition.whole()["hydra"]),
+      logging(runnable.traits().has_own_hydra ? logging_beside_hydra(composition) : hydra["job_logging"]),
       devices(listed_devices(config)),
       seed(read_seed(config)),
       deterministic(config.get<bool>("deterministic_behavior", false)) {
@@ -164,7 +176,7 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
   // A tree's own keys may mean something else to a program of one process.
   if (ranks > 1 || given(own, "rank_timeout_s")) timeout = read_timeout(composition, runnable);
   if (ranks == 1) return;
-  backend = read_backend(*this, *runnable.registry());
+  if (!runnable.traits().has_own_hydra) backend = read_backend(*this, *runnable.registry());
   needs_mpirun = config.get<std::string>("backend", "") == "mpi";
   // A rank at a breakpoint must not time out, nor must one whose command runs longer than the others'.
   const bool may_lag = !runnable.traits().keeps_ranks_in_step && !given(own, "rank_timeout_s");
@@ -180,7 +192,7 @@ std::size_t JobSettings::device_index(const RankSlot& slot) const {
 }
 
 JobLog JobSettings::open_log(int rank, const RankTopology& topology) const {
-  return {hydra["job_logging"],
+  return {logging,
           {.rank = rank,
            .always_show_rank = ranks > 1,
            .verbose = python::truthy(hydra["verbose"].value()),

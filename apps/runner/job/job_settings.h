@@ -28,6 +28,7 @@ struct JobSettings {
 
   Config config;  ///< The job's config, or an empty one unless the job follows ladon's keys.
   Config hydra;
+  Config logging;  ///< What ladon's own log follows: hydra.job_logging, unless that is the job's own business.
   std::vector<Config> loggers;
   Readers readers = Readers::anyone;  ///< Of the files that may hold resolved values.
 
@@ -37,7 +38,7 @@ struct JobSettings {
   int max_restarts = 0;
   std::vector<int> debugged_ranks;
   // The next three are read only for several ranks.
-  std::optional<Config> backend;
+  std::optional<Config> backend;  ///< Empty if they need none.
   bool needs_mpirun = false;
   std::chrono::milliseconds timeout{};
 

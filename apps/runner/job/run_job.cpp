@@ -14,6 +14,7 @@
 #include "apps/runner/job/run_rank.h"
 #include "apps/runner/job/secrets.h"
 #include "apps/runner/job/start_log.h"
+#include "apps/runner/script/script_call.h"
 #include "core/job/job_status.h"
 #include "core/job/metrics_files.h"
 #include "core/ranks/discovery.h"
@@ -73,7 +74,7 @@ class JobLeader {
     const JobEnvironment environment(settings_.hydra);
     log_start(settings_, folder_, topology_, external);
 
-    const Callbacks callbacks(composition_, *runnable_.registry());
+    const Callbacks callbacks(composition_, runnable_);
     const bool is_single = settings_.hydra["job.num"].written().is_missing();
     const auto finish = [&](JobOutcome::Status status, std::string error) {
       Metrics metrics = status == JobOutcome::Status::completed ? read_metrics(folder_.path()) : Metrics();
@@ -87,8 +88,7 @@ class JobLeader {
     } catch (const Interrupted& stop) {
       if (is_single && folder_.has_checkpoint()) {
         const JobLog log = settings_.open_log(0, topology_);
-        log::info(
-            fmt::format("To continue: {} --resume {}", text::shell_quote(program), text::shell_quote(folder_.path())));
+        log::info(fmt::format("To continue: {} --resume {}", program, text::shell_quote(folder_.path())));
       }
       finish(JobOutcome::Status::interrupted, stop.what());
       throw;
@@ -172,10 +172,11 @@ void lead(JobPlan plan, const Runnable& runnable, const std::optional<ExternalRa
   if (external && settings.devices.empty() && plan.composition.whole()["ladon.nprocs"].value() != external->size)
     plan.apply(parse_override(fmt::format("ladon.nprocs={}", external->size)));
 
+  plan.script = runnable.description(RunFolder::Holder::job);
   const JobFolder folder(plan);
   run_attempt(folder.path(), secret_variables(plan.composition, runnable.words()), [&] {
     if (plan.on_folder) plan.on_folder(folder.path());
-    JobLeader(plan.composition, runnable, folder, *topology).run(external, plan.command.front());
+    JobLeader(plan.composition, runnable, folder, *topology).run(external, program_of(plan.command));
   });
 }
 

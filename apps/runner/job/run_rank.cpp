@@ -25,6 +25,7 @@
 #include "core/job/metrics_sinks.h"
 #include "core/process/signals.h"
 #include "core/process/this_process.h"
+#include "core/ranks/link_group.h"
 #include "registry/instantiator.h"
 
 namespace ladon {
@@ -49,6 +50,7 @@ Value resolve_without_effects(const Composition& composition) {
   scope.resolvers = {{"oc.deprecated", [](const List&) { return Value(); }}};
   scope.plugins = nullptr;
   scope.ask = nullptr;
+  scope.foreign = nullptr;
   return resolve_leniently(Composition{composition.root, std::move(scope)}.job());
 }
 
@@ -66,12 +68,14 @@ MetricsLogger::Run describe_run(Composition composition, const RankStart& start)
 
 std::shared_ptr<Group> join_group(const JobSettings& settings, const Config& config, Registry& registry,
                                   Rendezvous rendezvous) {
-  if (!settings.backend) return std::make_shared<SoloGroup>();
+  if (settings.ranks == 1) return std::make_shared<SoloGroup>();
   rendezvous.device = settings.devices.empty() ? named_device(settings.config) : config["device"];
   // The group is never destroyed, or the peers would report its closed connections before this rank has reported the
   // cause. The process ends soon after.
   static std::shared_ptr<Group> group;
-  group = registry.instantiate<Group>(*settings.backend, {{"rendezvous", std::make_shared<Rendezvous>(rendezvous)}});
+  group = settings.backend ? registry.instantiate<Group>(*settings.backend,
+                                                         {{"rendezvous", std::make_shared<Rendezvous>(rendezvous)}})
+                           : make_link_group(rendezvous);
   log::info(fmt::format("Joined a group of {} ranks, with the seed {}", group->size(),
                         settings.seed + static_cast<std::uint64_t>(group->rank())));
   return group;

@@ -1,58 +1,26 @@
 #include "apps/runner/runnable/command.h"
 
-#include <fcntl.h>
-
-#include <algorithm>
 #include <optional>
 
 #include <fmt/format.h>
 
-#include <ladon/formats.h>
 #include <ladon/log.h>
 
 #include "apps/runner/job/check.h"
 #include "apps/runner/job/secrets.h"
-#include "apps/runner/runnable/command_rows.h"
+#include "apps/runner/runnable/program_job.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"
-#include "core/config/interpolation/lenient.h"
 #include "core/config/python/spelling.h"
 #include "core/job/identity/input_recorder.h"
-#include "core/job/job_runtime.h"
-#include "core/job/program_result.h"
 #include "core/process/descendants.h"
-#include "core/process/descriptor.h"
 #include "core/process/job_command.h"
-#include "core/process/signals.h"
-#include "core/ranks/network.h"
 
 namespace ladon {
 namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
-
-constexpr const char* config_file = ".ladon/config.json";
-
-void warn_unresolved(const Config& node, const ConfigError& error) {
-  log::warn(fmt::format("{} stays as written in LADON_CONFIG: {}", node.key(), error.diagnostic().message));
-}
-
-/// The variables that torchrun would set, so that the copies of a program can find each other.
-Words rank_variables(Group& group) {
-  if (group.size() == 1) return {};
-  const Words hosts = group.all_gather(network::host_name());
-  const auto own = hosts.begin() + group.rank();
-  const bool is_one_machine = std::ranges::count(hosts, *own) == group.size();
-  const int free_port = group.rank() == 0 ? network::Listener::on_free_port(network::loopback).port() : 0;
-  return {fmt::format("RANK={}", group.rank()),
-          fmt::format("WORLD_SIZE={}", group.size()),
-          fmt::format("LOCAL_RANK={}", std::count(hosts.begin(), own, *own)),
-          fmt::format("LOCAL_WORLD_SIZE={}", std::ranges::count(hosts, *own)),
-          "MASTER_ADDR=" + (is_one_machine ? network::loopback : hosts[0]),
-          "MASTER_PORT=" + group.broadcast(std::to_string(free_port)),
-          "TORCHELASTIC_USE_AGENT_STORE=False"};  // Under torchrun, its store is at another port.
-}
 
 /// The words with their `${...}` resolved in a job's config.
 Words resolve_command(const Words& words, const Config& config) {
@@ -138,33 +106,12 @@ class CommandRunnable final : public Runnable {
     const Words words = resolve_command(words_, job.config());
     const Readers readers = readers_of_values(composition, words_);
     if (InputRecorder* inputs = InputRecorder::current()) inputs->add_command(words);
-    std::optional<ProgramResult> result;
-    std::optional<CommandRows> rows;
-    if (job.rank() == 0) {
-      warn_of_paths_left_behind(words, composition.whole().get<fs::path>("hydra.runtime.cwd"));
-      // A killed run may have left processes behind, and a result that they write is not this run's.
-      if (fs::exists(folder / config_file)) end_leftover_processes(folder);
-      result.emplace(folder);
-      if (MetricsSinks& sinks = *JobRuntime::of(job)->sinks(); sinks.has_loggers()) rows.emplace(folder, sinks);
-      Descriptor::open(folder / config_file, O_WRONLY | O_CREAT | O_TRUNC, readers)
-          .write_all(to_json(resolve_leniently(job.config(), warn_unresolved)));
-    }
-    job.group().barrier();
-    if (job.should_stop()) job.stop();
-
-    Words variables = rank_variables(job.group());
-    variables.insert(variables.end(),
-                     {"LADON_OUTPUT_DIR=" + folder.string(), "LADON_CONFIG=" + (folder / config_file).string()});
-    const auto [status, stop_signal] = run_job_command(words, std::move(variables), folder, job.rank(), readers, [&] {
-      if (rows) rows->poll();
-    });
-    if (rows) rows->finish(status.is_success() && stop_signal == 0);
-
-    // A program that saves its state on a signal often exits with 0, so after a signal the status proves nothing.
-    if (stop_signal != 0) throw Stopped{stop_signal};
-    if (!status.is_success()) throw Error(fmt::format("'{}' {}", words[0], status.describe()));
-    job.group().barrier();
-    return result ? result->take() : Metrics();
+    if (job.rank() == 0) warn_of_paths_left_behind(words, composition.whole().get<fs::path>("hydra.runtime.cwd"));
+    ProgramJob program(job, *this, job.config(), readers);
+    const CommandEnd end =
+        run_job_command(words, program.start(), folder, job.rank(), readers, [&] { program.poll(); });
+    program.end(end, fmt::format("'{}' {}", words[0], end.status.describe()));
+    return program.result();
   }
 
   void end_leftover_processes(const fs::path& folder) const override {

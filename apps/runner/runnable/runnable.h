@@ -9,12 +9,13 @@
 #include <ladon/registry.h>
 
 #include "core/compose/composer.h"
+#include "core/job/run_folder.h"
 #include "registry/checker.h"
 
 namespace ladon {
 
-/// What a job runs: an app (app.h) or another program (command.h). Composing, run folders, ranks and sweeps are the
-/// same for every kind, and this interface holds all that differs. A runnable keeps no state, so one serves all jobs.
+/// What a job runs: an app (app.h), another program (command.h) or a Python script (script.h). Composing, run folders,
+/// ranks and sweeps are the same for every kind, and this interface holds all that differs. One serves all jobs.
 class Runnable {
  public:
   /// What the runner may take for granted. The defaults suit a program that ladon knows nothing about.
@@ -27,6 +28,8 @@ class Runnable {
     bool uses_ladon_checkpoints = false;
     /// The ranks meet regularly, so one that stays away for long is taken for lost.
     bool keeps_ranks_in_step = false;
+    /// The job itself follows hydra.job_logging and runs hydra.callbacks. Its ranks need no backend of ladon's.
+    bool has_own_hydra = false;
   };
 
   virtual ~Runnable() = default;
@@ -37,6 +40,9 @@ class Runnable {
 
   /// The words of the program that the job runs, as they are written; empty for an app.
   virtual std::vector<std::string> words() const { return {}; }
+
+  /// What the record of a job or of a sweep keeps beside those, so that the folder alone gives this runnable again.
+  virtual Value description(RunFolder::Holder) const { return {}; }
 
   /// Whether there is any code to run for this config.
   virtual bool has_entry_point(const Composition& composition) const = 0;
@@ -50,6 +56,10 @@ class Runnable {
 
   /// Kills the processes that the job in `folder` has left on this machine because it was killed itself.
   virtual void end_leftover_processes(const std::filesystem::path& folder) const = 0;
+
+  /// Called in a sweep's own process, before its first job and after its last.
+  virtual void on_sweep_start(const Composition& /*base*/) const {}
+  virtual void on_sweep_end() const {}
 
  protected:
   Runnable(std::shared_ptr<Registry> registry, Traits traits) : registry_(std::move(registry)), traits_(traits) {}

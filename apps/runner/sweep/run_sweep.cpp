@@ -9,6 +9,7 @@
 
 #include "apps/runner/callbacks.h"
 #include "apps/runner/job/secrets.h"
+#include "apps/runner/script/script_call.h"
 #include "apps/runner/sweep/earlier_jobs.h"
 #include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/pruning.h"
@@ -35,8 +36,7 @@ constexpr std::uint64_t most_jobs_checked = 64;
 constexpr std::size_t most_rows_printed = 25;
 
 std::string command_on(const SweepPlan& sweep, std::string_view flag) {
-  return fmt::format("{} {} {}", text::shell_quote(sweep.record().program[0]), flag,
-                     text::shell_quote(sweep.folder().string()));
+  return fmt::format("{} {} {}", program_of(sweep.record().program), flag, text::shell_quote(sweep.folder().string()));
 }
 
 class SweepRunner {
@@ -69,11 +69,12 @@ class SweepRunner {
     }
     sweep_.move_to(folder);
     const JobLog log(sweep_.base().whole()["hydra.hydra_logging"], {});
-    const Callbacks callbacks(sweep_.base(), *sweep_.runnable().registry());
+    const Callbacks callbacks(sweep_.base(), sweep_.runnable());
     // The launcher is built again, since its settings may name the sweep's folder.
     const std::shared_ptr<Launcher> launcher = build_launcher();
     fs::create_directories(sweep_.folder() / SweepRecord::jobs_folder);
     if (has_secrets_) hide_launcher_logs();
+    sweep_.runnable().on_sweep_start(sweep_.base());
     SweepQueue queue(sweep_, plan_, launcher->shows_output());
     callbacks.multirun_start();
 
@@ -88,6 +89,7 @@ class SweepRunner {
     attempt([&] { launcher->run(queue); });
     attempt([&] { queue.close(); });
     attempt([&] { conclude(queue); });
+    attempt([&] { sweep_.runnable().on_sweep_end(); });
     callbacks.multirun_end();
     if (!failure) return;
     std::cout.flush();
@@ -200,6 +202,7 @@ void start_sweep(SweepPlan& sweep) {
                          SweepQueue::launcher_folder, CodeRecord::of_sweep, "multirun.yaml", jobs_csv_file,
                          groups_csv_file, "optimization_results.yaml", page_file, LivePage::query_file});
   if (aside) std::cerr << fmt::format("Moved the earlier sweep's results to {}\n", aside->string());
+  sweep.record().script = sweep.runnable().description(RunFolder::Holder::sweep);
   store_private_tree(folder.path(), sweep.record());
   sweep.record().write(folder.path());
   record_sweep_code(sweep, folder.path());
@@ -225,6 +228,7 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
     fail(extensions[0].origin, "one job cannot take more values",
          {"give them to its sweep: --resume " + text::shell_quote(folder.string())});
   if (!resumption.command.empty()) record.command = resumption.command;
+  record.script = runnable->description(RunFolder::Holder::sweep);
 
   // Relative paths mean what they did, as long as the folder where the sweep was started is still there.
   std::error_code gone;
@@ -234,7 +238,7 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   options.config_dir = record.config_dir;
   options.version_base = VersionBase(record.version_base);
   options.plugin_configs.assign(record.plugin_configs.begin(), record.plugin_configs.end());
-  options.job_name = fs::path(record.program.at(0)).filename().string();
+  if (!options.peer) options.job_name = fs::path(record.program.at(0)).filename().string();
   options.frozen = whole_tree(folder, record);
   Composer composer(std::move(options));
   SweepPlan sweep(composer, std::move(record), runnable);
@@ -264,7 +268,8 @@ void resume_sweep(const fs::path& named, const Resumption& resumption, Composer:
   warn_of_changed_inputs(sweep, folder);
   record_sweep_code(sweep, folder);
   note_amendments(before, sweep.record(), folder, std::nullopt);
-  if (!resumption.overrides.empty() || !resumption.command.empty()) sweep.record().write(folder);
+  if (!resumption.overrides.empty() || !resumption.command.empty() || before.script != sweep.record().script)
+    sweep.record().write(folder);
   runner.run(folder);
 }
 

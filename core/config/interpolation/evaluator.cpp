@@ -95,7 +95,9 @@ PlacePtr Evaluator::follow(const PlacePtr& place) {
 
   const Visit visit(*this, place, state.following);
   if (state.target) return follow(state.target);  // What settle() put here may itself be an interpolation.
-  PlacePtr target = evaluate(parse(place->value.string(), place->value.origin()), place);
+  const Expression expression = parse(place->value.string(), place->value.origin());
+  const bool is_foreign = place->scope->foreign && calls_foreign_resolver(expression, place);
+  PlacePtr target = is_foreign ? result(place, place->scope->foreign->resolve(place)) : evaluate(expression, place);
   if (const auto& type = place->value.type(); type && !target->value.is_container()) {
     Value converted = value(target);
     converted.set_origin(place->value.origin());
@@ -240,6 +242,12 @@ std::string Evaluator::join(const Expression& expression, const PlacePtr& at) {
     joined += spelled;
   }
   return joined;
+}
+
+bool Evaluator::calls_foreign_resolver(const Expression& expression, const PlacePtr& at) {
+  if (std::ranges::any_of(expression.parts, [&](const Expression& part) { return calls_foreign_resolver(part, at); }))
+    return true;
+  return expression.kind == Expression::Kind::call && at->scope->foreign->has(join(expression.parts[0], at));
 }
 
 PlacePtr Evaluator::call(const Expression& expression, const PlacePtr& at) {

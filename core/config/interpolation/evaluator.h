@@ -93,6 +93,7 @@ class Evaluator {
   Value settle(const PlacePtr& place, Value resolved);
   Value resolve_container(const PlacePtr& place);
   std::string join(const Expression& expression, const PlacePtr& at);
+  bool calls_foreign_resolver(const Expression& expression, const PlacePtr& at);
   PlacePtr call(const Expression& expression, const PlacePtr& at);
   Diagnostic diagnose(const PlacePtr& at, std::string message, std::vector<std::string> notes) const;
   [[noreturn]] void fail_cycle(const PlacePtr& again) const;

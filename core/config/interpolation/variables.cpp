@@ -67,6 +67,7 @@ std::set<std::string> named_variables(const Config& node) {
 }
 
 detail::Scope without_environment(detail::Scope scope) {
+  scope.foreign = nullptr;  // Another program's resolver may read any variable.
   for (const std::string_view name : environment_resolvers)
     scope.resolvers[std::string(name)] = default_of_unset_variable;
   return scope;

@@ -25,6 +25,17 @@ class Plugins {
   virtual std::vector<Parameter> parameters(const Config& root, const Path& path) = 0;
 };
 
+/// The resolvers of another program, which come before all of ladon's. Such a resolver may read its whole config, so
+/// that program resolves each value that calls one.
+class ForeignResolvers {
+ public:
+  virtual ~ForeignResolvers() = default;
+
+  virtual bool has(const std::string& resolver) const = 0;
+  /// The value of the interpolation that is written `at` this place. Throws ConfigError.
+  virtual Value resolve(const PlacePtr& at) = 0;
+};
+
 /// What all the nodes of one config share.
 struct Scope {
   Resolvers resolvers;
@@ -39,6 +50,7 @@ struct Scope {
   /// Gives a value for the `???` at a key that is being read, or `???` again. It may be empty, and may be called from
   /// several threads at once.
   std::function<Value(const std::string& key)> ask;
+  std::shared_ptr<ForeignResolvers> foreign;  ///< May be null.
 };
 
 /// A value together with the way to it from the root, which a Value cannot know, since subtrees are shared.

@@ -65,7 +65,8 @@ std::vector<std::string> directions_in(const Config& node, const std::vector<std
   return directions;
 }
 
-/// Any program may use this key in its own way, so what is no name or list of names is not an error.
+}  // namespace
+
 std::vector<std::string> optimized_metrics(const Composition& composition) try {
   const std::optional<Config> named = composition.job().find("optimized_metric");
   if (!named || !(named->value().is_string() || named->value().is_list())) return {};
@@ -73,8 +74,6 @@ std::vector<std::string> optimized_metrics(const Composition& composition) try {
 } catch (const ConfigError&) {
   return {};  // The name may also refer to a value that only the jobs have.
 }
-
-}  // namespace
 
 Goal Goal::read(const Composition& composition) {
   const auto setting = [config = composition.whole()](const char* key) {
@@ -126,7 +125,7 @@ std::vector<Objective> Objective::choose(const Goal& goal, const std::set<std::s
     std::string metric = i < goal.objectives.size() ? goal.objectives[i] : "";
     if (metric.empty() && goal.count() > 1) metric = fmt::format("objective_{}", i);
     if (metric.empty() && metrics.size() == 1) metric = *metrics.begin();
-    for (const char* usual : {"loss", "score"}) {
+    for (const char* usual : {"loss", "score", "objective"}) {
       if (metric.empty() && metrics.contains(usual)) metric = usual;
     }
     const std::string direction = goal.direction_of(i);

@@ -28,6 +28,10 @@ struct Goal {
   std::string direction_of(std::size_t objective) const;
 };
 
+/// The names that the config's `optimized_metric` gives. Any program may use this key in its own way, so what is no
+/// name or list of names is not an error.
+std::vector<std::string> optimized_metrics(const Composition& composition);
+
 /// A metric that ranks the jobs, with its direction.
 struct Objective {
   std::string metric;  ///< Empty if nothing says which it is.
