@@ -48,7 +48,7 @@ keep_checkpoints: 3 # of those, as checkpoints/step_N; null: all
 init_from: null # a checkpoint folder whose weights training starts from
 checkpoint: best # what is tested: best or last; with mode=test also step_N, a folder, or null for the first weights
 from_run: null # the run whose checkpoints are tested; null: this one
-cache_dir: outputs/cache # mode=preprocess fills it, and the other modes read it
+cache_dir: outputs/cache # keeps a text's tokens, and whatever mode=preprocess makes
 
 trainer:
   mode: ${mode}

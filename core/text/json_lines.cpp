@@ -1,5 +1,6 @@
 #include "core/text/json_lines.h"
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -50,7 +51,10 @@ std::optional<nlohmann::json> JsonLinesReader::next() {
     throw ReadError(fmt::format("{}:{}: there is text after the end of the array", lines_.name(), lines_.number()));
   }
   object_line_ = lines_.number();
-  if (state_ == State::lines) return parse_object(std::exchange(rest_, {}));
+  if (state_ == State::lines) {
+    while (read_on()) continue;
+    return parse_object(trim(std::exchange(rest_, {})));
+  }
   ++elements_;
   return parse_object(take_element());
 }
@@ -61,23 +65,37 @@ std::string JsonLinesReader::place() const {
 }
 
 bool JsonLinesReader::skip_blanks() {
-  while ((rest_ = trim(rest_)).empty()) {
-    const std::optional<Line> line = lines_.next_utf8();
+  // Blanks at the end of a piece may lie within a string.
+  while (trim(rest_).empty()) {
+    const bool starts_line = !lines_.is_within_line();
+    const std::optional<Line> line = lines_.next_piece();
+    rest_ = !line ? "" : starts_line ? without_byte_order_mark(line->text) : line->text;
     if (!line) return false;
-    rest_ = without_byte_order_mark(line->text);
   }
+  rest_.remove_prefix(static_cast<std::size_t>(trim(rest_).data() - rest_.data()));
+  if (!lines_.is_within_line()) rest_ = trim(rest_);
+  return true;
+}
+
+bool JsonLinesReader::read_on() {
+  if (!lines_.is_within_line()) return false;
+  std::string joined(rest_);
+  joined += lines_.next_piece(std::max(LineReader::usual_piece, rest_.size()))->text;
+  joined_ = std::move(joined);
+  rest_ = joined_;
   return true;
 }
 
 std::string JsonLinesReader::take_element() {
   std::string element;
   for (std::ptrdiff_t depth = 0;;) {
-    if (rest_.empty()) {
+    if (rest_.empty() && !read_on()) {
       if (!skip_blanks()) throw ReadError(place() + ": the file ends before the array is closed");
       element += '\n';
     }
     const char first = rest_[0];
     const std::string_view token = rest_.substr(0, first == '"' ? string_length(rest_) : 1);
+    if (first == '"' && token.size() == rest_.size() && read_on()) continue;
     rest_.remove_prefix(token.size());
     if (depth <= 0 && is_one_of(first, ",]")) {
       if (first == ']') state_ = State::after_array;

@@ -27,6 +27,8 @@ struct Line {
 /// start, and refuses UTF-16 and UTF-32. The other readers of data files are built on it.
 class LineReader {
  public:
+  static constexpr std::size_t usual_piece = 1 << 16;
+
   explicit LineReader(const std::filesystem::path& file);
   /// Reads `content` as if it were the file `name`.
   static LineReader of_text(std::string content, std::string name);
@@ -34,11 +36,17 @@ class LineReader {
   /// The next line, or nothing at the end. Its views are valid until the next call.
   std::optional<Line> next();
   /// The same, but it throws ReadError for a line that is not valid UTF-8.
-  std::optional<Line> next_utf8();
+  std::optional<Line> next_utf8() { return next_piece(std::string_view::npos); }
+  /// As next_utf8, but a line of more than `longest` bytes, which must be at least 4, comes in pieces of whole
+  /// characters. Only the last piece has the line's end.
+  std::optional<Line> next_piece(std::size_t longest = usual_piece);
+  /// Whether more of the line follows the piece that was read last.
+  bool is_within_line() const { return is_within_line_; }
 
   const std::string& name() const { return name_; }
   /// The number of the line that was read last, from 1.
   std::size_t number() const { return number_; }
+  std::size_t bytes_read() const { return bytes_read_; }
 
  private:
   struct Close {
@@ -46,6 +54,7 @@ class LineReader {
   };
 
   LineReader() = default;
+  std::optional<Line> take(std::size_t longest);
   /// Whether there is a byte at this distance from the start of the next line. Reads more of the file if needed.
   bool has_byte(std::size_t offset);
   std::string_view unread() const { return std::string_view(buffer_).substr(start_); }
@@ -55,6 +64,9 @@ class LineReader {
   std::string buffer_;
   std::size_t start_ = 0;  // Where the next line starts in the buffer.
   std::size_t number_ = 0;
+  std::size_t bytes_read_ = 0;
+  std::size_t column_ = 0;  // The bytes of the present line that were given out.
+  bool is_within_line_ = false;
 };
 
 }  // namespace ladon::text

@@ -6,6 +6,8 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <boost/locale/utf.hpp>
 
+#include "core/text/stable_hash.h"
+
 namespace ladon::text {
 namespace {
 
@@ -72,9 +74,9 @@ std::string shell_words(std::span<const std::string> words) {
 }
 
 std::uint64_t stable_hash(std::string_view text) {
-  std::uint64_t state = 0xCBF29CE484222325;
-  for (const char c : text) state = (state ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-  return state;
+  StableHash hash;
+  hash.add(text);
+  return hash.value;
 }
 
 char32_t next_code_point(std::string_view text, std::size_t& at) {

@@ -5,6 +5,6 @@ ladon_add_shipped_plugin(lm
     models/architecture.cpp models/cached_model.cpp models/config_json.cpp models/kv_cache.cpp models/model_files.cpp
     models/new_models.cpp models/rope.cpp models/trainable_model.cpp
     models/architectures/gpt2.cpp models/architectures/llama.cpp models/architectures/table.cpp
-    tokenizer/bpe.cpp tokenizer/regex.cpp tokenizer/tokenizer_json.cpp tokenizer/unicode.cpp
+    tokenizer/bpe.cpp tokenizer/bpe_stream.cpp tokenizer/regex.cpp tokenizer/tokenizer_json.cpp tokenizer/unicode.cpp
   USES ladon_torch
   LIBRARIES ladon_hub nlohmann_json::nlohmann_json ladon_pcre2 ladon_utf8proc)

@@ -60,6 +60,7 @@ std::shared_ptr<Objective> Learner::build_objective() const {
 void Learner::load_data(LoadContext& context) {
   at::manual_seed(derive_seed(seed(), "data"));
   context.reports = job_.rank() == 0;
+  context.scratch_folder = job_.output_dir();
   FolderCache cache(settings_.cache_dir, FolderCache::Access::read, context);
   info_ = data_->load(cache);
   if (settings_.eval_examples) sample_.emplace(*data_, info_, *settings_.eval_examples);

@@ -19,6 +19,7 @@ std::vector<std::int64_t> Sampler::take(std::int64_t first_place, std::int64_t c
   for (std::int64_t place = first_place; place < first_place + count; ++place) {
     if (seed_ && place / examples_ != epoch_) {
       epoch_ = place / examples_;
+      order_ = std::vector<std::int64_t>();  // Two orders at once would double the memory of a large data set.
       order_ = permutation(examples_, derive_seed(*seed_, "epoch", static_cast<std::uint64_t>(epoch_)));
     }
     taken.push_back(seed_ ? order_[static_cast<std::size_t>(place % examples_)] : place % examples_);

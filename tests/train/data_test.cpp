@@ -19,6 +19,13 @@ std::string repeated(const std::string& text, int times) {
   return all;
 }
 
+// What a cache holds, apart from its locks.
+std::vector<fs::path> entries_in(const fs::path& cache) {
+  std::vector<fs::path> entries(fs::directory_iterator(cache), {});
+  std::erase_if(entries, [](const fs::path& entry) { return entry.extension() == ".lock"; });
+  return entries;
+}
+
 TEST_F(Train, LearnsClassesFromACsvFileHoweverItIsSpelt) {
   std::string plain = "x,y,kind\n";
   std::string fancy = "\xEF\xBB\xBF\"x\", y ,kind\r\n\r\n";
@@ -150,7 +157,7 @@ TEST_F(Train, TextThatIsNotUtf8IsRefusedWithItsLine) {
 TEST_F(Train, PreprocessingFillsACacheThatIsNeverStale) {
   dir.write("book.txt", repeated(" Ada Berg called.", 20));  // 80 tokens, between BOS and EOS.
   const Words book = language + Words{"data=text", "data.train=book.txt"};
-  succeed(smoke("direct") + book);
+  succeed(smoke("direct") + book + Words{"cache_dir=null"});
   EXPECT_FALSE(dir.has("outputs/cache"));
 
   succeed(smoke("fill") + book + Words{"mode=preprocess"});
@@ -159,16 +166,44 @@ TEST_F(Train, PreprocessingFillsACacheThatIsNeverStale) {
   EXPECT_PRED2(contains, succeed(smoke("cached") + book), "Reading the preprocessed data from outputs/cache/");
   expect_same_outcome("direct", "cached");
 
-  for (const fs::path& entry : fs::directory_iterator(dir.path() / "outputs/cache")) {
-    if (fs::is_directory(entry)) fs::resize_file(entry / "data.safetensors", 100);
-  }
+  fs::resize_file(entries_in(dir.path() / "outputs/cache").at(0), 100);
   EXPECT_PRED2(contains, succeed(smoke("damaged") + book), "is damaged, so the data is preprocessed again");
   expect_same_outcome("direct", "damaged");
 
   dir.write("book.txt", repeated(" Ben Cruz left.", 20));
   const std::string log = succeed({"--resume", "cached", "max_steps=3"});
-  EXPECT_FALSE(contains(log, "outputs/cache")) << log;
+  EXPECT_FALSE(contains(log, "Reading the preprocessed data")) << log;
   EXPECT_PRED2(contains, log, "The data has changed since the checkpoint");
+}
+
+TEST_F(Train, OneRankTokenizesForAllAndReplacesWhatAKilledOneLeft) {
+  dir.write("book.txt", repeated(" Ada Berg called.", 20'000));
+  fs::permissions(dir.path() / "book.txt", fs::perms::owner_read);
+  const Words book = language + Words{"data=text", "data.train=book.txt", "eval_examples=4", "ladon.nprocs=2"};
+  const std::string log = succeed(smoke("first") + book);
+  EXPECT_PRED2(contains, log, "9001 to train on, 1000 to validate on");
+  EXPECT_PRED2(contains, log, "Writing the preprocessed data");
+  EXPECT_EQ(log.find("Writing the preprocessed data"), log.rfind("Writing the preprocessed data"));
+  const fs::path entry = entries_in(dir.path() / "outputs/cache").at(0);
+  EXPECT_EQ(fs::status(entry).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+
+  fs::resize_file(entry, 1000);
+  fs::rename(entry, entry.parent_path() / ("." + entry.stem().string() + ".partial"));
+  succeed(smoke("second") + book);
+  EXPECT_EQ(entries_in(entry.parent_path()), std::vector{entry});
+  expect_same_outcome("first", "second");
+
+  EXPECT_PRED2(contains, succeed(smoke("third") + book + Words{"cache_dir=book.txt/cache"}), "are not cached");
+  expect_same_outcome("first", "third");
+}
+
+TEST_F(Train, AWarningOfLongRecordsIsRepeatedFromTheCache) {
+  dir.write("records.jsonl", R"([{"text": " Ada"}, {"text": " Ada Berg called. Ben Cruz left."}])");
+  const Words records = language + Words{"data=jsonl", "data.train=records.jsonl", "data.pack=false",
+                                         "data.validation_fraction=0", "mode=preprocess"};
+  for (const char* name : {"a", "b"}) {
+    EXPECT_PRED2(contains, succeed(smoke(name) + records), "1 of the 2 train records are longer than context_length");
+  }
 }
 
 TEST_F(Train, RecordsWithTheSameTextAreHeldOutTogether) {

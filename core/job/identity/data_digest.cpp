@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <deque>
+#include <fstream>
 #include <vector>
 
 #include <fmt/format.h>
 
 #include <ladon/error.h>
-#include <ladon/files.h>
 
+#include "core/text/stable_hash.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -43,6 +44,19 @@ std::vector<DataFile> list_data_files(const fs::path& top) {
   return files;
 }
 
+// It equals digest_of_text of the content. The files of /proc claim to be empty, and some of them never end.
+std::string digest_of_content(const DataFile& file) {
+  if (file.size == 0) return digest_of_text("");
+  text::StableHash hash;
+  std::ifstream in(file.path, std::ios::binary);
+  for (std::string block(std::size_t{1} << 16, '\0'); in;) {
+    in.read(block.data(), std::ssize(block));
+    hash.add({block.data(), static_cast<std::size_t>(in.gcount())});
+  }
+  if (!in.eof()) throw Error("cannot read " + file.path.string());
+  return fmt::format("{:016x}", hash.value);
+}
+
 std::string stamp_of_files(const std::vector<DataFile>& files) {
   std::string lines;
   for (const DataFile& file : files)
@@ -61,9 +75,7 @@ std::optional<std::string> digest_of_data(const fs::path& path) try {
   if (bytes > most_bytes_digested) return stamp_of_files(files);
 
   std::string lines;
-  // The files of /proc claim to be empty, and some of them never end.
-  for (const DataFile& file : files)
-    lines += fmt::format("{}/{}\n", file.name, digest_of_text(file.size > 0 ? read_file(file.path) : ""));
+  for (const DataFile& file : files) lines += fmt::format("{}/{}\n", file.name, digest_of_content(file));
   return digest_of_text(lines);
 } catch (const fs::filesystem_error&) {
   return std::nullopt;

@@ -8,7 +8,6 @@
 #include <ladon/error.h>
 
 #include "core/text/text.h"
-#include "plugins/lm/tokenizer/unicode.h"
 
 namespace ladon::lm {
 namespace {
@@ -43,46 +42,11 @@ BpeTokenizer::BpeTokenizer(Definition definition) : definition_(std::move(defini
   }
 }
 
-template <class EncodeRest>
-void BpeTokenizer::cut_out_added(std::string_view text, bool normalized, Tokens& tokens,
-                                 const EncodeRest& encode_rest) const {
-  std::size_t done = 0;
-  for (std::size_t at = 0; at < text.size(); at = std::max(at + 1, done)) {
-    if (!starts_added_token_[byte_value(text[at])]) continue;
-    const auto found = std::ranges::find_if(definition_.added, [&](const AddedToken& token) {
-      return token.normalized == normalized && text.substr(at).starts_with(token.text);
-    });
-    if (found == definition_.added.end()) continue;
-    encode_rest(text.substr(done, at - done));
-    tokens.push_back(found->id);
-    done = at + found->text.size();
-  }
-  encode_rest(text.substr(done));
-}
-
 std::int64_t BpeTokenizer::vocabulary() const {
   Token highest = std::max(bos().value_or(0), eos().value_or(0));
   for (const auto& [bytes, token] : definition_.vocabulary) highest = std::max(highest, token);
   for (const AddedToken& added : definition_.added) highest = std::max(highest, added.id);
   return highest + 1;
-}
-
-Tokens BpeTokenizer::encode(std::string_view text) const {
-  if (text::find_invalid_utf8(text) != text.npos) throw Error("cannot tokenize a text that is not valid UTF-8");
-  Tokens tokens;
-  cut_out_added(text, /*normalized=*/false, tokens, [&](std::string_view raw) {
-    const std::string normal = definition_.nfc ? to_nfc(raw) : std::string(raw);
-    cut_out_added(normal, /*normalized=*/true, tokens, [&](std::string_view rest) { encode_words(rest, tokens); });
-  });
-  return tokens;
-}
-
-void BpeTokenizer::encode_words(std::string_view text, Tokens& tokens) const {
-  std::vector<std::string_view> words{text};
-  for (const Regex& splitter : definition_.splitters) {
-    for (const std::string_view piece : std::exchange(words, {})) splitter.split(piece, words);
-  }
-  for (const std::string_view word : words) encode_word(word, tokens);
 }
 
 void BpeTokenizer::encode_word(std::string_view word, Tokens& tokens) const {

@@ -42,6 +42,7 @@ class BpeTokenizer final : public Tokenizer {
   explicit BpeTokenizer(Definition definition);
 
   Tokens encode(std::string_view text) const override;
+  std::unique_ptr<TokenStream> stream() const override;
   std::string decode(std::span<const Token> tokens) const override;
   std::optional<Token> bos() const override { return definition_.bos; }
   std::optional<Token> eos() const override { return definition_.eos; }
@@ -54,9 +55,9 @@ class BpeTokenizer final : public Tokenizer {
     Token result;
   };
 
-  template <class EncodeRest>
-  void cut_out_added(std::string_view text, bool normalized, Tokens& tokens, const EncodeRest& encode_rest) const;
-  void encode_words(std::string_view text, Tokens& tokens) const;
+  class Backlog;
+  class Stream;
+
   void encode_word(std::string_view word, Tokens& tokens) const;
   void merge(Tokens& symbols) const;
 

@@ -39,7 +39,8 @@ Regex::Regex(std::string_view pattern) {
                             PCRE2_UTF | PCRE2_UCP | PCRE2_MULTILINE, &failure, &offset, nullptr),
               pcre2_code_free);
   if (!code_) throw Error(fmt::format("the pattern '{}' does not compile: {}", pattern, error_text(failure)));
-  pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);  // Where this fails, PCRE2 interprets the pattern.
+  // Where this fails, PCRE2 interprets the pattern.
+  pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
 }
 
 std::string Regex::escape(std::string_view text) {
@@ -51,23 +52,31 @@ std::string Regex::escape(std::string_view text) {
   return pattern;
 }
 
-void Regex::split(std::string_view text, std::vector<std::string_view>& pieces) const {
+std::size_t Regex::find_all(std::string_view text, std::size_t start, bool is_whole,
+                            const std::function<void(std::size_t begin, std::size_t end)>& on_match) const {
+  if (start == text.size()) return start;
   const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
       pcre2_match_data_create_from_pattern(code_.get(), nullptr), pcre2_match_data_free);
-  std::uint32_t options = PCRE2_NOTEMPTY;
-  std::size_t done = 0;
-  while (done < text.size()) {
+  std::uint32_t options = PCRE2_NOTEMPTY | (is_whole ? 0 : PCRE2_PARTIAL_HARD);
+  for (std::size_t done = start; done < text.size();) {
     const int result = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), done, options,
                                    match.get(), nullptr);
+    const PCRE2_SIZE* span = pcre2_get_ovector_pointer(match.get());
     if (result == PCRE2_ERROR_NOMATCH) break;
+    if (result == PCRE2_ERROR_PARTIAL) return span[0];
     if (result < 0) throw Error(fmt::format("cannot split the text: {}", error_text(result)));
     options |= PCRE2_NO_UTF_CHECK;  // The first call checked all of it; each further check would too.
-    const PCRE2_SIZE* span = pcre2_get_ovector_pointer(match.get());
-    if (span[0] > done) pieces.push_back(text.substr(done, span[0] - done));
-    pieces.push_back(text.substr(span[0], span[1] - span[0]));
+    on_match(span[0], span[1]);
     done = span[1];
   }
-  if (done < text.size()) pieces.push_back(text.substr(done));
+  return text.size();
+}
+
+// PCRE2 tells the longest single lookbehind, in characters. The margin is for nested ones, and for what ^ looks at.
+std::size_t Regex::context_bytes() const {
+  std::uint32_t characters = 0;
+  pcre2_pattern_info(code_.get(), PCRE2_INFO_MAXLOOKBEHIND, &characters);
+  return 64 * (std::size_t{characters} + 1);
 }
 
 }  // namespace ladon::lm

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 struct pcre2_real_code_8;
 
@@ -17,8 +18,12 @@ class Regex {
   /// A pattern that matches exactly `text`.
   static std::string escape(std::string_view text);
 
-  /// Cuts `text` at both ends of every match, and appends the pieces that are not empty.
-  void split(std::string_view text, std::vector<std::string_view>& pieces) const;
+  /// Reports each match from `start` on that is not empty. Unless the text `is_whole`, the search stops where more text
+  /// could change a match. Returns the offset at which it stopped.
+  std::size_t find_all(std::string_view text, std::size_t start, bool is_whole,
+                       const std::function<void(std::size_t begin, std::size_t end)>& on_match) const;
+  /// How much of the text before `start` a search may look at.
+  std::size_t context_bytes() const;
 
  private:
   std::shared_ptr<pcre2_real_code_8> code_;

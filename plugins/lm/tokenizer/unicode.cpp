@@ -7,6 +7,8 @@
 
 #include <ladon/error.h>
 
+#include "core/text/text.h"
+
 namespace ladon::lm {
 namespace {
 
@@ -29,6 +31,22 @@ std::string to_nfc(std::string_view text) {
   if (length < 0) throw Error("the text is not valid UTF-8");
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(composed, std::free);
   return {composed, composed + length};
+}
+
+// No character below the combining marks, no ideograph, no punctuation and no separator joins what precedes it.
+std::size_t last_nfc_boundary(std::string_view text) {
+  for (std::size_t at = text.size(); at > 0;) {
+    --at;
+    std::size_t next = at;
+    const char32_t character = text::next_code_point(text, next);
+    if (character == text::invalid) continue;
+    if (character < 0x300 || (character >= 0x4E00 && character <= 0x9FFF) ||
+        in_categories(character, UTF8PROC_CATEGORY_PC, UTF8PROC_CATEGORY_PO) ||
+        in_categories(character, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP)) {
+      return at;
+    }
+  }
+  return 0;
 }
 
 std::u32string to_lower(std::u32string_view text) {

@@ -21,6 +21,12 @@ class FolderCache final : public DataCache {
       : folder_(std::move(folder)), access_(access), context_(context) {}
 
   Tensors get(const std::string& fingerprint, const std::function<Tensors()>& make) override;
+  /// For data that keeps an entry of its own kind there.
+  const std::optional<std::filesystem::path>& ask_for_folder() {
+    was_asked_ = true;
+    return folder_;
+  }
+  bool must_fill() const { return access_ == Access::fill; }
   bool was_asked() const { return was_asked_; }
   LoadContext& context() const { return context_; }
 

@@ -29,6 +29,8 @@ struct LoadContext {
   FindWeights find_weights = [] { return std::nullopt; };
   /// Whether this rank logs.
   bool reports = true;
+  /// Where large unnamed files may lie while the job runs. By default it is the system's temporary folder.
+  std::optional<std::filesystem::path> scratch_folder;
   /// The Data that may choose a new `output_scaling`. It is null if a plugin's objective might scale the targets too.
   const Data* scalable_data = nullptr;
   /// The result: a prediction is the network's output times this scale, plus this mean.

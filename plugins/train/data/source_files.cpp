@@ -61,7 +61,7 @@ std::string SourceFiles::fingerprint(const List& recipe) const {
 }
 
 std::size_t SourceFiles::held_out(std::size_t count) const {
-  if (validation || validation_fraction == 0 || count < 2) return 0;
+  if (!holds_out() || count < 2) return 0;
   const auto wanted = static_cast<std::size_t>(std::llround(validation_fraction * static_cast<double>(count)));
   return std::clamp<std::size_t>(wanted, 1, count - 1);
 }

@@ -27,6 +27,8 @@ struct SourceFiles {
   /// examples.
   std::string fingerprint(const List& recipe) const;
 
+  /// Whether the validation's examples come from the training file.
+  bool holds_out() const { return !validation && validation_fraction > 0; }
   /// How many of the training file's `count` items are held out for validation. It is 0 if there is a validation file
   /// or the fraction is 0. Otherwise at least one item is held out, provided that one is left to train on.
   std::size_t held_out(std::size_t count) const;

@@ -1,14 +1,11 @@
-#include <algorithm>
-#include <set>
-
 #include <fmt/format.h>
 
+#include <ladon/progress.h>
+
 #include "core/text/json_lines.h"
-#include "plugins/digest/digest.h"
-#include "plugins/train/data/load_context.h"
+#include "plugins/train/data/record_survey.h"
 #include "plugins/train/data/record_template.h"
-#include "plugins/train/data/source_files.h"
-#include "plugins/train/data/token_examples.h"
+#include "plugins/train/data/token_data.h"
 #include "plugins/train/split_name.h"
 #include "plugins/train/targets.h"
 
@@ -17,90 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct TextOptions {
-  SourceFiles files;
-  std::shared_ptr<lm::Tokenizer> tokenizer;
-  std::int64_t context_length = 128;
-};
-
-void describe(Fields& field, TextOptions& options) {
-  describe(field, options.files);
-  field("tokenizer", options.tokenizer).help("What turns the text into tokens").required();
-  field("context_length", options.context_length).help("The most tokens that the model reads in one example").min(1);
+Progress progress_through(const fs::path& file, std::string_view doing) {
+  return {fmt::format("{} {}", doing, file.filename().string()), fs::file_size(file), Progress::Unit::bytes};
 }
-
-// Runs `action`, and puts `place` before the message of its Error.
-template <class Action>
-auto at_place(const std::string& place, const Action& action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    Diagnostic diagnostic = error.diagnostic();
-    diagnostic.message = fmt::format("{}: {}", place, diagnostic.message);
-    throw Error(std::move(diagnostic));
-  }
-}
-
-class TokenData : public Data {
- public:
-  explicit TokenData(TextOptions options) : text_(std::move(options)) {}
-
-  DataInfo load(DataCache& cache) final {
-    LoadContext fallback;
-    const LoadContext& context = context_of(cache, fallback);
-    text_.files.declare();
-    const lm::Tokenizer& tokenizer = *text_.tokenizer;
-    DataInfo info;
-    info.task = Task::next_token;
-    info.inputs = text_.context_length;
-    info.outputs = tokenizer.vocabulary();
-    info.bos = tokenizer.bos();
-    info.eos = tokenizer.eos();
-    info.files = tokenizer.files();
-
-    List settings{recipe(), info.inputs, info.bos.value_or(-1), info.eos.value_or(-1)};
-    for (const auto& [name, content] : info.files) settings.emplace_back(sha256(content));
-    info.fingerprint = text_.files.fingerprint(settings);
-    tensors_ = read_or_reuse(cache, info.fingerprint, [&] {
-      Tensors tensors;
-      for (const auto& [split, file] : text_.files.by_split()) {
-        preprocess(split, file, context, tensors);
-        if (TokenExamples::count(split, tensors) == 0) throw Error(file.string() + ": the file has no text to predict");
-      }
-      return tensors;
-    });
-    for (const Split split : all_splits) info.sizes[split] = TokenExamples::count(split, tensors_);
-    return info;
-  }
-
-  Batch batch(Split split, std::span<const std::int64_t> examples) const final {
-    return TokenExamples::batch(split, tensors_, examples);
-  }
-
- protected:
-  /// The settings that shape the examples, beyond the TextOptions.
-  virtual List recipe() const = 0;
-  /// Adds the tensors of this split, and of what is held out from it.
-  virtual void preprocess(Split split, const fs::path& file, const LoadContext& context, Tensors& tensors) const = 0;
-
-  // Where BOS is the same token as EOS, as in GPT-2, one of them stands between two texts.
-  void begin_text(lm::Tokens& tokens) const {
-    const std::optional<lm::Token> bos = text_.tokenizer->bos();
-    if (bos && (tokens.empty() || tokens.back() != *bos)) tokens.push_back(*bos);
-  }
-  void append(lm::Tokens& tokens, std::string_view text) const {
-    const lm::Tokens added = text_.tokenizer->encode(text);
-    tokens.insert(tokens.end(), added.begin(), added.end());
-  }
-  void end_text(lm::Tokens& tokens) const {
-    if (const std::optional<lm::Token> eos = text_.tokenizer->eos()) tokens.push_back(*eos);
-  }
-
-  TextOptions text_;
-
- private:
-  Tensors tensors_;
-};
 
 // Each file is one text. The end of the training file is held out for validation.
 class Text final : public TokenData {
@@ -111,25 +27,35 @@ class Text final : public TokenData {
  private:
   List recipe() const override { return {"text"}; }
 
-  void preprocess(Split split, const fs::path& file, const LoadContext&, Tensors& tensors) const override {
-    std::string text;
-    for (text::LineReader lines(file); const std::optional<text::Line> line = lines.next_utf8();) {
-      text.append(line->text).append(line->end);
+  void tokenize(Split split, const fs::path& file, TokenWriter& writer) const override {
+    text::LineReader lines(file);
+    std::string block = read_block(lines);
+    if (block.empty()) return;
+    Progress progress = progress_through(file, "Tokenizing");
+    const std::unique_ptr<lm::TokenStream> stream = start_stream();
+    lm::Tokens tokens = begin_text(std::nullopt);
+    for (bool ends = false; !ends; block = read_block(lines)) {
+      ends = block.empty();
+      at_place([&] { return file.string(); }, [&] { stream->add(block, ends, tokens); });
+      if (ends) end_text(tokens);
+      writer.add_packed(split, tokens);
+      tokens.clear();
+      progress.update(lines.bytes_read());
     }
-    if (text.empty()) return;
-    lm::Tokens tokens;
-    begin_text(tokens);
-    at_place(file.string(), [&] { append(tokens, text); });
-    end_text(tokens);
+    if (split != Split::train || writer.tokens(split) == 0) return;
+    const auto targets = static_cast<std::size_t>(writer.tokens(split) - 1);
+    writer.hold_out(static_cast<std::int64_t>(text_.files.held_out(targets)));
+  }
 
-    const auto store = [&](Split as, std::span<const lm::Token> stream) {
-      TokenExamples examples(text_.context_length);
-      examples.add_stream(stream);
-      examples.store(as, tensors);
-    };
-    const std::size_t held_out = split == Split::train ? text_.files.held_out(tokens.size() - 1) : 0;
-    store(split, std::span(tokens).first(tokens.size() - held_out));
-    if (held_out > 0) store(Split::validation, std::span(tokens).last(held_out + 1));
+  // Empty at the end of the file.
+  static std::string read_block(text::LineReader& lines) {
+    std::string block;
+    while (block.size() < text::LineReader::usual_piece) {
+      const std::optional<text::Line> piece = lines.next_piece();
+      if (!piece) break;
+      block.append(piece->text).append(piece->end);
+    }
+    return block;
   }
 };
 
@@ -165,92 +91,87 @@ class Jsonl final : public TokenData {
   }
 
  private:
-  using Document = std::pair<std::string, std::string>;  // The text and its completion.
+  struct Document {
+    std::string text;
+    std::string completion;
+  };
 
   List recipe() const override {
     return {"jsonl", options_.text_template, options_.completion.value_or(""), options_.packs(), options_.distinct};
   }
 
-  void preprocess(Split split, const fs::path& file, const LoadContext& context, Tensors& tensors) const override {
-    std::vector<Document> documents = read(file);
-    // Records with the same text go to the same side, or validation would reward learning them by heart.
-    std::map<std::string, std::size_t> texts;
-    for (const Document& document : documents) texts.emplace(document.first, texts.size());
-    const std::vector<bool> held_out =
-        split == Split::train ? text_.files.choose_held_out(texts.size()) : std::vector<bool>(texts.size());
+  void tokenize(Split split, const fs::path& file, TokenWriter& writer) const override {
+    const RecordSurvey::Marks marks = survey(split, file, writer.folder());
+    const auto is_marked = [](const std::vector<bool>& flags, std::size_t i) { return i < flags.size() && flags[i]; };
+    const std::unique_ptr<lm::TokenStream> stream = start_stream();
+    std::map<Split, std::size_t> records;
+    read(file, "Tokenizing", [&](std::size_t number, const Document& document) {
+      if (options_.distinct && is_marked(marks.is_repeat, number)) return;
+      const Split part = is_marked(marks.is_held_out, number) ? Split::validation : split;
+      ++records[part];
+      lm::Tokens tokens = begin_text(options_.packs() ? writer.last_token(part) : std::nullopt);
+      stream->add(document.text, /*ends=*/true, tokens);
+      const std::size_t first_target = completion_ ? tokens.size() : 1;
+      if (!options_.packs()) stream->add(document.completion, /*ends=*/true, tokens);
+      end_text(tokens);
+      if (options_.packs()) return writer.add_packed(part, tokens);
+      if (!writer.add_whole(part, tokens, first_target)) ++writer.counts()[tensor_name(part, "shortened")];
+    });
+    for (const auto& [part, count] : records) writer.counts()[tensor_name(part, "records")] = count;
+    if (split == Split::train) writer.counts()["texts"] = marks.texts;
+  }
 
-    std::map<Split, std::vector<Document>> parts;
-    for (Document& document : documents) {
-      parts[held_out[texts.at(document.first)] ? Split::validation : split].push_back(std::move(document));
-    }
-    if (split == Split::train) {
-      const std::size_t trained = parts.contains(split) ? parts[split].size() : 0;
-      check_hold_out(file, documents.size() - trained, documents.size(), texts.size(), context);
-    }
-    for (const auto& [part, own] : parts) {
-      (options_.packs() ? packed(own) : one_each(own, part, context)).store(part, tensors);
+  // Records with the same text go to the same side, or validation would reward learning them by heart. There are no
+  // marks if none would matter.
+  RecordSurvey::Marks survey(Split split, const fs::path& file, const fs::path& folder) const {
+    const bool holds_out = split == Split::train && text_.files.holds_out();
+    if (!holds_out && !options_.distinct) return {};
+    RecordSurvey survey(folder);
+    read(file, "Reading", [&](std::size_t, const Document& each) { survey.add(each.text, each.completion); });
+    return survey.finish(
+        [&](std::size_t texts) { return holds_out ? text_.files.choose_held_out(texts) : std::vector<bool>(texts); });
+  }
+
+  void read(const fs::path& file, std::string_view doing,
+            const std::function<void(std::size_t number, const Document&)>& use) const {
+    Progress progress = progress_through(file, doing);
+    text::JsonLinesReader reader{text::LineReader(file)};
+    const auto place = [&] { return reader.place(); };
+    for (std::size_t number = 0; const std::optional<nlohmann::json> record = reader.next(); ++number) {
+      use(number, at_place(place, [&] {
+            return Document{template_.fill(*record), completion_ ? completion_->fill(*record) : ""};
+          }));
+      progress.update(reader.bytes_read());
     }
   }
 
-  void check_hold_out(const fs::path& file, std::size_t held, std::size_t records, std::size_t texts,
-                      const LoadContext& context) const {
+  void review(const TokenFile& tokens, const LoadContext& context) const override {
+    const auto records = [&](Split split) { return tokens.count(tensor_name(split, "records")); };
+    if (text_.files.holds_out()) {
+      const std::size_t held = records(Split::validation);
+      check_hold_out(held, held + records(Split::train), tokens.count("texts"), context);
+    }
+    for (const Split split : all_splits) {
+      const std::size_t shortened = tokens.count(tensor_name(split, "shortened"));
+      if (shortened == 0) continue;
+      context.warn(
+          fmt::format("{} of the {} {} records are longer than context_length, {} tokens, and lose their start",
+                      shortened, records(split), name_of(split), text_.context_length));
+    }
+  }
+
+  void check_hold_out(std::size_t held, std::size_t records, std::size_t texts, const LoadContext& context) const {
     if (!text_.files.is_far_from_fraction(held, records)) return;
     const std::string fault = fmt::format(
         "{}: validation_fraction is {}, but {} of the {} records would be held out, since those with the same text "
-        "stay "
-        "together and there {} only {}",
-        file.string(), text_.files.validation_fraction, held, records, texts == 1 ? "is" : "are",
+        "stay together and there {} only {}",
+        text_.files.train.string(), text_.files.validation_fraction, held, records, texts == 1 ? "is" : "are",
         texts == 1 ? "one text" : fmt::format("{} texts", texts));
     // A run that has begun with this split keeps it.
     if (const auto origin = context.find_weights(); origin && origin->is_same_run) return context.warn(fault);
     throw Error(Diagnostic{.message = fault,
                            .notes = {"name a file in data.validation, or set data.validation_fraction=0",
                                      completion_ ? "" : "data.distinct=true keeps each text once"}});
-  }
-
-  std::vector<Document> read(const fs::path& file) const {
-    std::vector<Document> documents;
-    std::set<Document> seen;
-    text::JsonLinesReader reader{text::LineReader(file)};
-    while (const std::optional<nlohmann::json> record = reader.next()) {
-      Document document = at_place(reader.place(), [&] {
-        return Document(template_.fill(*record), completion_ ? completion_->fill(*record) : "");
-      });
-      if (!options_.distinct || seen.insert(document).second) documents.push_back(std::move(document));
-    }
-    return documents;
-  }
-
-  TokenExamples packed(const std::vector<Document>& documents) const {
-    lm::Tokens tokens;
-    for (const auto& [text, completion] : documents) {
-      begin_text(tokens);
-      append(tokens, text);
-      end_text(tokens);
-    }
-    TokenExamples examples(text_.context_length);
-    examples.add_stream(tokens);
-    return examples;
-  }
-
-  TokenExamples one_each(const std::vector<Document>& documents, Split split, const LoadContext& context) const {
-    TokenExamples examples(text_.context_length);
-    std::size_t shortened = 0;
-    for (const auto& [text, completion] : documents) {
-      lm::Tokens tokens;
-      begin_text(tokens);
-      append(tokens, text);
-      const std::size_t first_target = completion_ ? tokens.size() : 1;
-      append(tokens, completion);
-      end_text(tokens);
-      if (!examples.add_whole(tokens, first_target)) ++shortened;
-    }
-    if (shortened > 0) {
-      context.warn(
-          fmt::format("{} of the {} {} records are longer than context_length, {} tokens, and lose their start",
-                      shortened, documents.size(), name_of(split), text_.context_length));
-    }
-    return examples;
   }
 
   Options options_;

@@ -152,6 +152,35 @@ TEST(JsonLines, AFileMayBeOneArray) {
   EXPECT_TRUE(fault("[{},,{}]").starts_with("f.jsonl:1 (element 2): malformed JSON"));
 }
 
+TEST(Lines, ALongLineComesInPiecesOfWholeCharacters) {
+  LineReader reader = LineReader::of_text("abc🐢de\r\nfghi\njklmn\xFF", "f");
+  Strings pieces;
+  const std::string fault = error_of([&] {
+    while (const std::optional<Line> piece = reader.next_piece(4)) {
+      pieces.push_back(std::to_string(reader.number()).append(piece->text).append(piece->end));
+    }
+  });
+  EXPECT_EQ(pieces, (Strings{"1abc", "1🐢", "1de\r\n", "2fghi\n", "3jklm"}));
+  EXPECT_EQ(fault, "f:3: byte 6 of the line, 0xFF, is not UTF-8; save the file as UTF-8");
+}
+
+TEST(JsonLines, ALongLineMayBeCutAnywhere) {
+  const std::string object = R"({"a":"é \"  ],\\","b":[12345,true]})";
+  for (std::size_t shift = 0; shift < object.size() + 4; ++shift) {
+    const std::string blanks(LineReader::usual_piece - shift, ' ');
+    EXPECT_EQ(objects_of("[" + blanks + object + " , {}]"),
+              (Strings{"f.jsonl:1 (element 1) " + object, "f.jsonl:1 (element 2) {}"}));
+    EXPECT_EQ(objects_of(blanks + object + " \n{}"), (Strings{"f.jsonl:1 " + object, "f.jsonl:2 {}"}));
+  }
+  const std::string large = R"({"a":")" + std::string(5 * LineReader::usual_piece, ' ') + R"("})";
+  EXPECT_TRUE(objects_of("[" + large + "]") == Strings{"f.jsonl:1 (element 1) " + large});
+  EXPECT_TRUE(objects_of(large) == Strings{"f.jsonl:1 " + large});
+
+  JsonLinesReader reader(LineReader::of_text("[{}," + large + "]", "f.jsonl"));
+  reader.next();
+  EXPECT_EQ(reader.bytes_read(), LineReader::usual_piece);
+}
+
 TEST(JsonLines, AFaultIsReportedWithItsLine) {
   const auto fault = [](const std::string& line) { return error_of([&] { objects_of("{}\n\n" + line); }); };
   EXPECT_EQ(fault(R"({"a": "b)"), "f.jsonl:3: malformed JSON at byte 9: invalid string: missing closing quote");

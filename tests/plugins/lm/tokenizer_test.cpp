@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <random>
+
 #include <gtest/gtest.h>
 
 #include <ladon/lm/tokenizer.h>
@@ -14,12 +17,27 @@ std::shared_ptr<Tokenizer> open_tokenizer(const std::string& name) {
   return build<Tokenizer>("_target_: ladon.lm.PretrainedTokenizer\nname: " + name);
 }
 
+// Feeds the text in pieces of `size` bytes, each extended to the end of its last character.
+Tokens encode_in_pieces(lm::TokenStream& stream, std::string_view text, std::size_t size) {
+  Tokens tokens;
+  while (!text.empty()) {
+    std::size_t length = std::min(size, text.size());
+    while (length < text.size() && (text[length] & 0xC0) == 0x80) ++length;
+    stream.add(text.substr(0, length), /*ends=*/false, tokens);
+    text.remove_prefix(length);
+  }
+  stream.add("", /*ends=*/true, tokens);
+  return tokens;
+}
+
 void expect_cases(const Tokenizer& tokenizer, const Config& cases) {
   ASSERT_FALSE(cases.elements().empty());
+  const auto stream = tokenizer.stream();
   for (const Config& each : cases.elements()) {
     const std::string text = each["text"].written().string();
     const auto ids = each.get<Tokens>("ids");
     EXPECT_EQ(tokenizer.encode(text), ids) << text;
+    for (const std::size_t size : {1, 2, 5, 31}) EXPECT_EQ(encode_in_pieces(*stream, text, size), ids) << text;
     EXPECT_EQ(tokenizer.decode(ids), each["decoded"].written().string());
     Tokens halved;
     for (std::size_t i = 0; i < ids.size(); i += 2) halved.push_back(ids[i]);
@@ -57,6 +75,38 @@ TEST(Tokenizer, DecodesWhatItEncodedLessTheSpecialTokens) {
   const std::string text = "żółw 🐢\r\n" + std::string(100'000, ' ');
   EXPECT_EQ(tokenizer->decode(tokenizer->encode("<s>" + text + "</s>")), text);
   EXPECT_EQ(error_of([&] { tokenizer->encode("caf\xE9"); }), "cannot tokenize a text that is not valid UTF-8");
+}
+
+TEST(Tokenizer, AStreamGivesTheTokensOfTheWholeTextWhereverItIsCut) {
+  const std::vector<std::string> parts{" ",      "  ", "\n",     "\r\n",   "The",    " name", "ll", "'",
+                                       "'l",     "7",  "<s>",    "</",     "s>",     "<s",    ".",  "e",
+                                       "\u0301", "中", "\u1100", "\u1161", "\u0323", "🐢"};
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
+  std::string text;
+  for (int i = 0; i < 5000; ++i) text += parts[random() % parts.size()];
+
+  const auto after = [](const std::string& pattern) {
+    return R"("pre_tokenizer":{"type":"Sequence","pretokenizers":[{"type":"Digits"},{"type":"Split","behavior":)"
+           R"("Isolated","pattern":{"Regex":")" +
+           pattern + R"("}},{"type":"ByteLevel"}]},"unused":)";
+  };
+  const std::vector<std::pair<std::string, std::string>> edits{
+      {R"("normalizer":null)", R"("normalizer":null)"},
+      {R"("normalizer":null)", R"("normalizer":{"type":"NFC"})"},
+      {R"("normalized":false)", R"("normalized":true)"},
+      {R"("pre_tokenizer":)", after(R"((?<=Th)e|^T|l$|\\bna)")},
+      {R"("pre_tokenizer":)", after(R"(\\s*[\\r\\n]+|\\s+(?!\\S)|.{1,3})")}};
+  for (const auto& [from, to] : edits) {
+    const TempDir dir;
+    const auto tokenizer = open_tokenizer(edited_tiny_llama(dir, "tokenizer.json", from, to));
+    const Tokens whole = tokenizer->encode(text);
+    const auto stream = tokenizer->stream();
+    for (const std::size_t size : {1, 3, 7, 100}) EXPECT_TRUE(encode_in_pieces(*stream, text, size) == whole) << to;
+
+    Tokens early;
+    stream->add(text, /*ends=*/false, early);
+    EXPECT_GT(early.size() + 100, whole.size()) << to;
+  }
 }
 
 TEST(Tokenizer, RefusesByNameWhatItDoesNotImplement) {
