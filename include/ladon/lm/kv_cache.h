@@ -30,6 +30,8 @@ class LayerCache {
   void append(const at::Tensor& keys, const at::Tensor& values, std::int64_t first_position);
   /// Evicts all but `slots` [heads, kept], which ascend within each head.
   void keep(const at::Tensor& slots);
+  /// Gives the slots other keys, of the shape of `keys()`. Copies of this cache keep theirs.
+  void replace_keys(const at::Tensor& keys);
 
  private:
   at::Tensor keys_;

@@ -16,6 +16,9 @@ struct ModelInfo {
   std::int64_t vocabulary = 0;
   std::optional<Token> bos;
   Tokens eos;  ///< Any of these ends a text.
+  /// With rotary embeddings, the angle per position by which components i and i + head size / 2 of a query or a key
+  /// are turned together. Empty for a model without them.
+  std::vector<float> rotary_frequencies = {};
 };
 
 /// What a forward pass is to produce.
@@ -28,6 +31,9 @@ struct Pass {
   std::function<void(int layer, const at::Tensor& attention)> on_attention;
   /// False rounds the attention to the model's dtype before it is averaged.
   bool full_precision_attention = true;
+  /// Receives each layer's queries with their positions applied, [query heads, new tokens, head size], in the same
+  /// pieces. Consecutive query heads share a KV head.
+  std::function<void(int layer, const at::Tensor& queries)> on_queries = nullptr;
 };
 
 /// One sequence's part in a pass over several.

@@ -118,6 +118,7 @@ at::Tensor CachedModel::pass_through_blocks(std::span<const Reading> readings) c
       const std::int64_t count = std::ssize(own_tokens);
       const auto own = [&](const at::Tensor& all) { return readings.size() == 1 ? all : all.narrow(1, first, count); };
       cache->layers[layer].append(own(keys), own(values), cache->tokens_seen);
+      if (pass.on_queries) pass.on_queries(this_layer.index, own(queries));
       mixed.push_back(attend(own(queries), cache->layers[layer], this_layer, pass));
       first += count;
     }

@@ -46,4 +46,11 @@ void LayerCache::keep(const at::Tensor& slots) {
   length_ = room_ = kept;
 }
 
+void LayerCache::replace_keys(const at::Tensor& keys) {
+  keys_ = keys.to(keys_.scalar_type()).contiguous();
+  values_ = values().contiguous();
+  positions_ = positions().contiguous();
+  room_ = length_;
+}
+
 }  // namespace ladon::lm

@@ -38,6 +38,8 @@ class Rope {
   /// Applies a rotation to queries or keys [..., tokens, head size].
   static at::Tensor rotate(const at::Tensor& heads, const std::vector<at::Tensor>& rotation);
 
+  const std::vector<float>& frequencies() const { return frequencies_; }
+
  private:
   std::vector<float> frequencies_;  // For each pair of components, the angle per position.
 };

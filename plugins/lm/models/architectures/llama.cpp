@@ -47,7 +47,7 @@ Llama::Llama(const Config& json, const std::optional<RopeScaling>& scaling)
     : config_(read_llama_config(json)), rope_(json, scaling, config_.head_size) {}
 
 ModelInfo Llama::info() const {
-  return {config_.layers, config_.kv_heads, config_.vocabulary, config_.bos, config_.eos};
+  return {config_.layers, config_.kv_heads, config_.vocabulary, config_.bos, config_.eos, rope_.frequencies()};
 }
 
 Layout Llama::layout() const {
