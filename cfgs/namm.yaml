@@ -10,6 +10,7 @@ defaults:
   - auxiliary_loss: none
   - baselines: simple
   - experiment: null
+  - protocol: periodic # after the experiment, whose sizes it replaces
   - app: namm # last, so that an experiment can read it
 
 ladon:
@@ -20,7 +21,9 @@ backend: gloo
 device: cpu
 
 update_every: 32 # tokens between evictions
+compress_after: null # `context` or `question`: an eviction once that part of the prompt is read
 cache_size: 32 # the most tokens that a head keeps at an eviction; null: no limit
+compression_ratio: null # in place of cache_size, the share of the tokens that is evicted
 hidden_size: 4 # of bam, attention and mlp; the paper has 32
 
 memory_model:
@@ -28,6 +31,7 @@ memory_model:
   model: ${pretrained_llm}
   memory_policy: ${memory_policy}
   update_every: ${update_every}
+  compress_after: ${compress_after}
 
 memory_evaluator:
   model: ${memory_model}
@@ -38,6 +42,7 @@ memory_evaluator:
 max_iters: 20
 samples_batch_size: 16 # prompts per generation; every member gets the same
 contexts_batch_size: null # they come from this many contexts, each read once for all its questions; null: any
+budget_factors: [1] # generations take turns at the budget times each of these
 members_together: 8 # that a rank runs at once; fewer keep more ranks busy
 eval_samples_batch_size: null # prompts per validation and in the test; null: all
 eval_interval: 5
@@ -56,6 +61,7 @@ trainer:
     max_iters: ${max_iters}
     samples_batch_size: ${samples_batch_size}
     contexts_batch_size: ${contexts_batch_size}
+    budget_factors: ${budget_factors}
     members_together: ${members_together}
     eval_samples_batch_size: ${eval_samples_batch_size}
     eval_interval: ${eval_interval}

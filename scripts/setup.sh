@@ -42,6 +42,17 @@ install_packages() {
   printf '%s\n' "${packages[@]}" >"$stamp"
 }
 
+# Installs kvpress into .deps/kvpress, for the reference's Python to import. It brings only what that Python lacks.
+install_kvpress() {
+  local prefix=$deps/kvpress
+  [[ -f $prefix/ladon-packages.txt && $(<"$prefix/ladon-packages.txt") == "$(packages_in kvpress)" ]] && return
+  say "Installing kvpress into $prefix (once)"
+  rm -rf "$prefix"
+  "$deps/reference/bin/python" -m pip install --quiet --no-cache-dir --no-compile --no-deps --only-binary :all: \
+    --root-user-action ignore --target "$prefix" --requirement "$root/scripts/packages/kvpress.txt" >&2
+  packages_in kvpress >"$prefix/ladon-packages.txt"
+}
+
 # Usage: install_debian_packages NAME. Installs those of scripts/packages/NAME.txt that are missing.
 install_debian_packages() {
   local wanted missing sudo=() answer=

@@ -4,4 +4,4 @@ defaults:
 
 matched:
   h2o: { _target_: ladon.memory.H2o }
-  l2: { _target_: ladon.memory.L2 }
+  l2: { _target_: ladon.memory.L2, spared_layers: 2 }

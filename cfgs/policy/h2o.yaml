@@ -3,5 +3,6 @@
 memory_policy:
   _target_: ladon.memory.H2o
   cache_size: ${cache_size}
+  compression_ratio: ${oc.select:compression_ratio,null}
 
 eval_only: true # it has nothing to learn

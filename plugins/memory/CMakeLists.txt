@@ -1,10 +1,14 @@
 ladon_add_shipped_plugin(memory
   SOURCES
-    inference/decoding.cpp inference/evaluators.cpp inference/generator.cpp inference/memory_model.cpp
-    policy/baselines.cpp policy/cues.cpp policy/deep_policy.cpp policy/fold_frames.cpp policy/normalizer.cpp
-    policy/policy_file.cpp policy/recency_embedding.cpp policy/scoring.cpp policy/selection.cpp policy/spectrogram.cpp
-    tasks/folder_sampler.cpp tasks/generated_sampler.cpp tasks/longbench.cpp tasks/metrics.cpp tasks/records.cpp
-    tasks/task.cpp tasks/task_pool.cpp tasks/template_fields.cpp tasks/zip.cpp
+    inference/decoding.cpp inference/evaluators.cpp inference/forced_evaluators.cpp inference/generator.cpp
+    inference/memory_model.cpp inference/prompt_evaluator.cpp
+    policy/attention_baselines.cpp policy/baselines.cpp policy/budget.cpp policy/cues.cpp policy/deep_policy.cpp
+    policy/fold_frames.cpp policy/normalizer.cpp policy/observations.cpp policy/parameter_copies.cpp
+    policy/policy_file.cpp policy/recency_embedding.cpp policy/rotary.cpp policy/rule.cpp policy/scoring.cpp
+    policy/selection.cpp policy/spectrogram.cpp
+    tasks/folder_sampler.cpp tasks/generated_pool.cpp tasks/generated_sampler.cpp tasks/longbench.cpp tasks/metrics.cpp
+    tasks/records.cpp tasks/ruler_samplers.cpp tasks/task.cpp tasks/task_pool.cpp tasks/template_fields.cpp
+    tasks/text_sampler.cpp tasks/zip.cpp
     training/auxiliary_losses.cpp training/comparison.cpp training/fitness.cpp training/policy_evolution.cpp
     training/policy_runner.cpp training/settings.cpp training/trainer.cpp training/trials.cpp
     plugin.cpp

@@ -6,6 +6,7 @@
 #include <ladon/torch/run_checkpoints.h>
 
 #include "plugins/memory/policy/policy_file.h"
+#include "plugins/memory/policy/schedule.h"
 #include "plugins/memory/targets.h"
 #include "plugins/memory/tasks/task_pool.h"
 #include "plugins/memory/training/trainer.h"
@@ -68,9 +69,11 @@ class Namm final : public App {
     check_baselines(baselines, *model);
 
     const auto* saved = dynamic_cast<const SavedPolicy*>(policy.get());
-    if (saved != nullptr && saved->update_every() != model->update_every() && job.rank() == 0) {
-      log::warn(fmt::format("The saved policy was made with update_every={}, which this run does not use",
-                            to_inline_yaml(Codec<std::optional<std::int64_t>>::write(saved->update_every()))));
+    if (saved != nullptr && saved->schedule() != model->schedule(*saved) && job.rank() == 0) {
+      log::warn(fmt::format("The saved policy was made with update_every={} and compress_after={}; this run evicts {}",
+                            to_inline_yaml(Codec<std::optional<std::int64_t>>::write(saved->schedule().every)),
+                            to_inline_yaml(Codec<std::optional<PromptPart>>::write(saved->schedule().after)),
+                            in_words(model->schedule(*saved))));
     }
     const Value policy_config = saved != nullptr ? saved->config() : job.config()["memory_policy"].resolved();
     return trainer->train(job, {*evaluator, *sampler, *algorithm, loss.get(), baselines, policy_config});
@@ -90,11 +93,15 @@ LADON_PLUGIN(registry) {
   add_selections(registry);
   add_deep_policy(registry);
   add_baselines(registry);
+  add_attention_baselines(registry);
   add_saved_policy(registry);
   add_memory_model(registry);
   add_evaluators(registry);
+  add_forced_evaluators(registry);
   add_folder_sampler(registry);
   add_generated_sampler(registry);
+  add_ruler_samplers(registry);
+  add_text_sampler(registry);
   add_mixture(registry);
   add_auxiliary_losses(registry);
   add_trainer(registry);

@@ -14,7 +14,8 @@ ladon_add_test(evolution_test
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(memory_test
   SOURCES
-    hub/mock_server.cpp memory/app_test.cpp memory/decoding_test.cpp memory/evaluator_test.cpp memory/policy_test.cpp
+    hub/mock_server.cpp memory/app_test.cpp memory/budget_test.cpp memory/decoding_test.cpp memory/evaluator_test.cpp
+    memory/kvpress_test.cpp memory/policy_test.cpp memory/protocol_test.cpp memory/samplers_test.cpp
     memory/tasks_test.cpp
   LIBRARIES ladon_plugin_test_support ladon_digest ladon_libzip)
 target_compile_definitions(memory_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}")

@@ -37,6 +37,8 @@ class TokenHistory {
   virtual void keep(const at::Tensor& slots) = 0;
   /// As LayerPolicy::fork.
   virtual std::unique_ptr<TokenHistory> fork() const { return nullptr; }
+  /// As LayerPolicy::observe_queries.
+  virtual void observe_queries(const at::Tensor& /*queries*/) {}
 };
 
 class TokenEmbedding {
@@ -52,6 +54,8 @@ class TokenEmbedding {
   virtual bool reads_attention() const { return true; }
   virtual std::int64_t stride() const { return 1; }
   virtual Normalizer* normalizer() { return nullptr; }
+  virtual bool reads_queries() const { return false; }
+  virtual void fit(const lm::ModelInfo& /*model*/) {}
 };
 
 class ScoringNetwork {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <string>
+
 #include <ladon/memory/memory_model.h>
 #include <ladon/memory/task.h>
 
@@ -22,6 +25,8 @@ class Evaluator {
   /// The outcome of each row of `members` on each record, by member and then by record. The records share their
   /// context. `policy` is the model's own or one that it has admitted. The result depends on nothing but the arguments.
   virtual std::vector<Outcome> evaluate(const TaskBatch& records, Policy& policy, const at::Tensor& members) = 0;
+  /// What else these outcomes say, such as their perplexity. The test reports it beside their mean score.
+  virtual std::map<std::string, double> figures(std::span<const Outcome> /*outcomes*/) const { return {}; }
 };
 
 }  // namespace ladon::memory

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,9 @@ class Generator {
     at::ScalarType dtype = at::kFloat;
     /// Where the policy's parts are, if some are not ladon's own.
     std::vector<std::filesystem::path> plugin_folders = {};
+    /// Either replaces the budget that the policy was saved with.
+    std::optional<std::int64_t> cache_size = std::nullopt;
+    std::optional<double> compression_ratio = std::nullopt;
   };
 
   struct Result {

@@ -13,6 +13,8 @@ namespace ladon::memory {
 
 /// The running statistics of ladon's own features. A policy that is made of those passes the pointer on.
 class Normalizer;
+/// How many slots one of ladon's own policies may keep. A policy that wraps such a one passes the pointer on.
+class Budget;
 
 /// A policy at work on one layer of one sequence.
 class LayerPolicy {
@@ -31,6 +33,11 @@ class LayerPolicy {
   /// A copy that goes on by itself, so that what several sequences begin with is read once. `parameters` differ from
   /// this one's only before the first `select`. Without a copy, every sequence is read from its start.
   virtual std::unique_ptr<LayerPolicy> fork(const at::Tensor& /*parameters*/) const { return nullptr; }
+  /// If the policy reads queries, it gets those of each run of tokens in turn, as `observe` gets their attention:
+  /// [query heads, those tokens, head size], with their positions applied.
+  virtual void observe_queries(const at::Tensor& /*queries*/) {}
+  /// Called once the slots that `select` left out are gone. It may replace the keys of those that stayed.
+  virtual void revise(lm::LayerCache& /*cache*/) {}
 };
 
 /// Decides which tokens stay in the KV cache. It is handed its parameters anew for each sequence, so one object serves
@@ -54,6 +61,11 @@ class Policy {
   virtual std::int64_t stride() const { return 1; }
   /// The statistics that the trainer collects and saves for this policy, if it has any.
   virtual Normalizer* normalizer() { return nullptr; }
+  virtual bool reads_queries() const { return false; }
+  /// A policy that does is run once, after the question, whatever the model's schedule.
+  virtual bool awaits_question() const { return false; }
+  /// The budget that matched baselines follow and that training may vary, if the policy has one.
+  virtual Budget* budget() { return nullptr; }
 };
 
 }  // namespace ladon::memory

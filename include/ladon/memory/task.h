@@ -13,12 +13,21 @@ struct Record {
   std::size_t row = 0;  ///< Its number among its file's records, from 0.
   std::string input;
   std::string context;
-  std::vector<std::string> answers;
+  std::vector<std::string> answers;  ///< None for a plain text, which has no question either.
   std::vector<std::string> all_classes;
   std::string dataset;
 };
 
-enum class Metric : std::uint8_t { token_f1, rouge_l, classification, retrieval, count, code_similarity };
+enum class Metric : std::uint8_t {
+  token_f1,
+  rouge_l,
+  classification,
+  retrieval,
+  count,
+  code_similarity,
+  substring,      ///< 1 if the prediction contains one of the answers.
+  all_substrings  ///< The share of the answers that it contains.
+};
 
 /// How a task's questions are put and its answers are judged.
 struct Task {
@@ -30,7 +39,7 @@ struct Task {
   bool by_characters = false;  ///< Each Chinese character counts as a word, and Chinese punctuation as none.
 
   std::string prompt(const Record& record) const;
-  /// From 0 to 1, against the answer that suits the prediction best.
+  /// From 0 to 1, against the answer that suits the prediction best; `all_substrings` asks for every answer.
   double score(std::string_view prediction, const Record& record) const;
 };
 

@@ -27,6 +27,7 @@ class TextTree {
   TextTree(const Continuations& texts, const NextToken& next)
       : texts_(texts),
         next_(next),
+        schedule_(texts.model.schedule(texts.policy)),
         opening_(texts.model, texts.policy, texts.members[0]),
         shares_(can_share()),
         usage_(texts.size()) {}
@@ -37,7 +38,7 @@ class TextTree {
     const std::size_t prompts = texts_.prompts.size();
     opening_.end_within(longest);
 
-    const TokenSpan common = shares_ ? common_prefix(texts_.prompts) : TokenSpan();
+    const TokenSpan common = shares_ ? shared_prefix() : TokenSpan();
     const std::size_t in_opening = common.size() - opening_.read_opening(common).size();
     shared_tokens_ = prompts > 1 ? common.size() : in_opening;
     const TokenSpan in_trunk = common.first(shared_tokens_).subspan(in_opening);
@@ -60,9 +61,30 @@ class TextTree {
     lm::Token latest = 0;
   };
 
-  // Without an interval the policy runs after every pass, so cutting a pass in two would change the result.
+  // If the policy runs after every pass, cutting a pass in two would change the result.
   bool can_share() const {
-    return texts_.size() > 1 && texts_.model.update_every() && opening_.fork(texts_.members[0]).has_value();
+    return texts_.size() > 1 && !schedule_.is_every_pass() && opening_.fork(texts_.members[0]).has_value();
+  }
+
+  // Where the policy runs in a prompt, besides its interval. One that runs after every pass does so before the last
+  // token too, or the first logits would come from the full cache.
+  std::optional<std::int64_t> update_in(std::size_t prompt) const {
+    if (schedule_.every && !schedule_.after) return std::nullopt;
+    const std::int64_t latest = std::max<std::int64_t>(std::ssize(texts_.prompts[prompt]) - 1, 0);
+    return schedule_.after && !texts_.part_ends.empty() ? std::min(texts_.part_ends[prompt], latest) : latest;
+  }
+
+  // The common prefix, up to the first place where the policy runs in only some of the prompts. If it runs at the same
+  // place in all, the opening is told so.
+  TokenSpan shared_prefix() {
+    const TokenSpan common = common_prefix(texts_.prompts);
+    if (!update_in(0)) return common;
+    std::vector<std::int64_t> places;
+    for (std::size_t prompt = 0; prompt < texts_.prompts.size(); ++prompt) places.push_back(*update_in(prompt));
+    const auto [first, last] = std::ranges::minmax(places);
+    if (first != last) return common.first(std::min(common.size(), static_cast<std::size_t>(first)));
+    opening_.update_at(first);
+    return common;
   }
 
   // The last new token is never read.
@@ -95,12 +117,15 @@ class TextTree {
       const Sequence& trunk = trunks_[(text - first_of_trunks) / texts_.prompts.size()];
       branches.push_back({text, fork(trunk, text), TokenSpan(prompt).subspan(shared_tokens_)});
       growing.push_back(&branches.back());
-      growing.back()->sequence.end_within(most_tokens(prompt));
+      Sequence& sequence = growing.back()->sequence;
+      sequence.end_within(most_tokens(prompt));
+      const std::optional<std::int64_t> update = update_in(text % texts_.prompts.size());
+      if (update && *update >= sequence.usage().tokens) sequence.update_at(*update);
     }
     for (std::int64_t written = 0; written < texts_.most_new_tokens && !growing.empty(); ++written) {
       growing = advance(growing);
     }
-    for (const Branch& branch : branches) usage_[branch.text] = branch.sequence.usage();
+    for (const Branch& branch : branches) usage_[branch.text] = branch.sequence.usage_at_logits();
   }
 
   // Adds a token to each branch, and returns the branches that have not ended.
@@ -121,6 +146,7 @@ class TextTree {
 
   const Continuations& texts_;
   const NextToken& next_;
+  UpdateSchedule schedule_;
   Sequence opening_;
   bool shares_;
   std::deque<Sequence> trunks_;

@@ -23,15 +23,20 @@ std::shared_ptr<Interface> open_pretrained(Registry& registry, const char* targe
   return registry.instantiate<Interface>(Config(Map{{"_target_", target}}), {{"name", name}});
 }
 
+SavedPolicy::Changes changes_of(const Generator::Options& options) {
+  if (!options.cache_size && !options.compression_ratio) return {};
+  return {.budget = Budget(options.cache_size, options.compression_ratio)};
+}
+
 }  // namespace
 
 struct Generator::Parts {
   explicit Parts(const Options& options)
       : registry(with_shipped(options.plugin_folders)),
-        policy(std::make_shared<SavedPolicy>(options.policy, registry)),
+        policy(std::make_shared<SavedPolicy>(options.policy, registry, changes_of(options))),
         tokenizer(open_pretrained<lm::Tokenizer>(registry, "ladon.lm.PretrainedTokenizer", options.model)),
         model({open_pretrained<lm::LanguageModel>(registry, "ladon.lm.PretrainedModel", options.model), policy,
-               policy->update_every()}),
+               policy->schedule().every, std::nullopt, true, policy->schedule().after}),
         special(*tokenizer, model.info()) {
     model.load(options.device, options.dtype);
   }

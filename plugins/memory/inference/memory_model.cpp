@@ -8,6 +8,7 @@
 
 #include <ladon/memory/memory_model.h>
 
+#include "plugins/memory/policy/schedule.h"
 #include "plugins/memory/targets.h"
 
 namespace ladon::memory {
@@ -57,9 +58,15 @@ void MemoryModel::admit(Policy& policy) const {
   } catch (const Error& error) {
     throw ArgumentError("memory_policy", error.diagnostic().message, error.diagnostic().notes);
   }
-  if (const std::int64_t stride = policy.stride(); options_.update_every.value_or(1) % stride != 0) {
+  const UpdateSchedule own = schedule(policy);
+  if (const std::int64_t stride = policy.stride(); own.every.value_or(own.after ? stride : 1) % stride != 0) {
     throw ArgumentError("update_every", fmt::format("this policy needs a multiple of {}, its hop length", stride));
   }
+}
+
+UpdateSchedule MemoryModel::schedule(const Policy& policy) const {
+  if (policy.awaits_question()) return {.every = std::nullopt, .after = PromptPart::question};
+  return {options_.update_every, options_.compress_after};
 }
 
 void MemoryModel::load(at::Device device, at::ScalarType dtype) {
@@ -69,7 +76,9 @@ void MemoryModel::load(at::Device device, at::ScalarType dtype) {
 
 Sequence::Sequence(const MemoryModel& model, Policy& policy, const at::Tensor& parameters)
     : model_(&model),
+      schedule_(model.schedule(policy)),
       reads_attention_(policy.reads_attention()),
+      reads_queries_(policy.reads_queries()),
       parameters_(parameters.to(model.device_, at::kFloat)),
       cache_(model.info().layers) {
   for (int layer = 0; layer < model.info().layers; ++layer) layers_.push_back(policy.start(layer, parameters_));
@@ -77,11 +86,15 @@ Sequence::Sequence(const MemoryModel& model, Policy& policy, const at::Tensor& p
 
 Sequence::Sequence(const Sequence& other, at::Tensor parameters, std::vector<std::unique_ptr<LayerPolicy>> layers)
     : model_(other.model_),
+      schedule_(other.schedule_),
       reads_attention_(other.reads_attention_),
+      reads_queries_(other.reads_queries_),
       parameters_(std::move(parameters)),
       cache_(other.cache_),
       layers_(std::move(layers)),
       usage_(other.usage_),
+      usage_at_logits_(other.usage_at_logits_),
+      update_at_(other.update_at_),
       is_update_due_(other.is_update_due_),
       most_tokens_(other.most_tokens_) {}
 
@@ -95,6 +108,14 @@ std::optional<Sequence> Sequence::fork(const at::Tensor& parameters) const {
     if (!layers.emplace_back(layer->fork(placed))) return std::nullopt;
   }
   return Sequence(*this, placed, std::move(layers));
+}
+
+void Sequence::update_at(std::int64_t tokens) {
+  if (tokens < cache_.tokens_seen) {
+    throw Error(fmt::format("the policy cannot run after {} tokens, since {} are read", tokens, cache_.tokens_seen));
+  }
+  update_at_ = tokens;
+  if (tokens == cache_.tokens_seen && tokens > usage_.tokens_at_update) is_update_due_ = true;
 }
 
 at::Tensor Sequence::read(std::span<const lm::Token> tokens) {
@@ -125,7 +146,7 @@ std::vector<at::Tensor> Sequence::read_together(std::span<const Reading> reading
     const std::vector<at::Tensor> results = left[0].sequence->model_->options_.model->forward_together(passes);
     for (std::size_t i = 0; i < busy.size(); ++i) {
       logits[busy[i]] = results[i];
-      left[busy[i]].sequence->end_pass();
+      left[busy[i]].sequence->end_pass(passes[i].pass.logits);
       left[busy[i]].sequence->update_if_due();
     }
   }
@@ -136,7 +157,7 @@ std::span<const lm::Token> Sequence::read_opening(std::span<const lm::Token> tok
   while (!tokens.empty() && !is_update_due_ && usage_.updates == 0) {
     const lm::Reading reading = begin_pass(tokens, /*wants_logits=*/false);
     model_->options_.model->forward(reading.tokens, cache_, reading.pass);
-    end_pass();
+    end_pass(/*gave_logits=*/false);
   }
   return tokens;
 }
@@ -144,29 +165,46 @@ std::span<const lm::Token> Sequence::read_opening(std::span<const lm::Token> tok
 lm::Reading Sequence::begin_pass(std::span<const lm::Token>& unread, bool wants_logits) {
   const MemoryModel::Options& options = model_->options_;
   const std::int64_t seen = cache_.tokens_seen;
-  const auto until_multiple = [seen](std::int64_t step) { return step - seen % step; };
   std::int64_t count = std::ssize(unread);
-  if (options.chunk_size) count = std::min(count, until_multiple(*options.chunk_size));
+  if (options.chunk_size) count = std::min(count, *options.chunk_size - seen % *options.chunk_size);
+  if (update_at_ && *update_at_ > seen) count = std::min(count, *update_at_ - seen);
   if (count > most_tokens_ - seen) throw Error(fmt::format("the text was to end within {} tokens", most_tokens_));
 
   lm::Reading reading{unread.first(static_cast<std::size_t>(count)), &cache_};
   unread = unread.subspan(reading.tokens.size());
   reading.pass.logits = wants_logits && unread.empty();
   reading.pass.full_precision_attention = options.full_precision_attention;
-  if (reads_attention_ && until_multiple(options.update_every.value_or(1)) <= most_tokens_ - seen) {
+  if (reads_attention_ && can_update_follow()) {
     reading.pass.on_attention = [this](int layer, const at::Tensor& attention) {
       layers_[static_cast<std::size_t>(layer)]->observe(attention);
+    };
+  }
+  if (reads_queries_ && can_update_follow()) {
+    reading.pass.on_queries = [this](int layer, const at::Tensor& queries) {
+      layers_[static_cast<std::size_t>(layer)]->observe_queries(queries);
     };
   }
   for (const auto& layer : layers_) layer->read(reading.tokens);
   return reading;
 }
 
-void Sequence::end_pass() {
+bool Sequence::can_update_follow() const {
+  const std::int64_t seen = cache_.tokens_seen;
+  if (schedule_.is_every_pass() || (update_at_ ? *update_at_ > seen : schedule_.after.has_value())) return true;
+  return schedule_.every && *schedule_.every - seen % *schedule_.every <= most_tokens_ - seen;
+}
+
+void Sequence::end_pass(bool gave_logits) {
   usage_.tokens = cache_.tokens_seen;
   usage_.length = mean_length();
   usage_.peak = std::max(usage_.peak, usage_.length);
-  is_update_due_ = cache_.tokens_seen % model_->update_every().value_or(1) == 0;
+  if (gave_logits) {
+    usage_.at_logits = std::max(usage_.at_logits, usage_.length);
+    usage_.has_unpruned_logits = usage_.has_unpruned_logits || usage_.updates == 0;
+    usage_at_logits_ = usage_;
+  }
+  is_update_due_ = schedule_.is_every_pass() || usage_.tokens == update_at_ ||
+                   (schedule_.every && usage_.tokens % *schedule_.every == 0);
 }
 
 void Sequence::update_if_due() {
@@ -179,10 +217,12 @@ void Sequence::update_if_due() {
       throw Error(fmt::format("the memory policy's select() for layer {} {}", i, fault));
     }
     cache.keep(kept);
+    layers_[i]->revise(cache);
     passing += std::floor(layers_[i]->passing().value_or(static_cast<double>(cache.length())));
   }
   usage_.passing_sum += passing / static_cast<double>(layers_.size());
   ++usage_.updates;
+  usage_.tokens_at_update = usage_.tokens;
   usage_.length = usage_.kept_last = mean_length();
   usage_.kept_sum += usage_.kept_last;
 }
@@ -198,8 +238,9 @@ static void describe(Fields& field, MemoryModel::Options& options) {
   field("memory_policy", options.policy).help("What prunes its cache").required();
   field("update_every", options.update_every)
       .alias("memory_policy_fixed_delay")
-      .help("Tokens between the policy's updates; null: after every pass")
+      .help("Tokens between the policy's updates; null: only compress_after, or without that after every pass")
       .min(1);
+  field("compress_after", options.compress_after).help("The policy runs once this part of a prompt is read");
   field("chunk_size", options.chunk_size)
       .alias("max_new_tokens")
       .help("The most tokens in one pass; null: update_every")

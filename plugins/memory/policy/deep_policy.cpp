@@ -1,10 +1,17 @@
+#include <algorithm>
+#include <cmath>
+
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/zeros.h>
 
 #include <ladon/memory/deep_policy.h>
 #include <ladon/memory/policy.h>
 
 #include "plugins/memory/policy/normalizer.h"
+#include "plugins/memory/policy/parameter_copies.h"
+#include "plugins/memory/policy/selection.h"
+#include "plugins/memory/policy/slots.h"
 #include "plugins/memory/targets.h"
 
 namespace ladon::memory {
@@ -13,55 +20,25 @@ at::Tensor Policy::initial_parameters() const { return at::empty({0}, at::kFloat
 
 namespace {
 
-// One part's parameters, with a copy for each layer or head that has its own. They are stored as [layers, heads, n].
-class ParameterCopies {
- public:
-  ParameterCopies() = default;
-  ParameterCopies(at::Tensor initial, Sharing own, Sharing policy) : initial_(std::move(initial)) {
-    if (own.shared || initial_.numel() == 0) return;
-    per_layer_ = own.per_layer || policy.per_layer;
-    per_head_ = own.per_head || policy.per_head;
-  }
-
-  void fit(const lm::ModelInfo& model) {
-    layers_ = per_layer_ ? model.layers : 1;
-    heads_ = per_head_ ? model.kv_heads : 1;
-  }
-
-  bool is_shared() const { return !per_layer_ && !per_head_; }
-  std::int64_t size() const { return layers_ * heads_ * initial_.numel(); }
-  at::Tensor initial() const { return initial_.repeat({layers_ * heads_}); }
-
-  // [heads, n] if each head has its own, and else [n].
-  at::Tensor of_layer(const at::Tensor& all, int layer) const {
-    const at::Tensor own = all.view({layers_, heads_, initial_.numel()})[per_layer_ ? layer : 0];
-    return per_head_ ? own : own[0];
-  }
-
- private:
-  at::Tensor initial_;
-  bool per_layer_ = false;
-  bool per_head_ = false;
-  std::int64_t layers_ = 1;
-  std::int64_t heads_ = 1;
-};
-
-// The policy's parameters are the scoring network's, then the selection's.
-class DeepPolicy final : public Policy {
+// The policy's parameters are the scoring network's, then the selection's, then the logarithms of the layers' budgets.
+class DeepPolicy final : public Policy, public Transferable {
  public:
   struct Options {
     std::shared_ptr<TokenEmbedding> embedding;
     std::shared_ptr<ScoringNetwork> scoring;
     std::shared_ptr<Selection> selection;
     Sharing sharing;
+    int scoring_depths = 1;
+    int budget_depths = 1;
   };
 
   explicit DeepPolicy(Options options)
       : parts_(std::move(options)),
+        budgeted_(dynamic_cast<BudgetedSelection*>(parts_.selection.get())),
         selection_(parts_.selection->initial_parameters(), parts_.selection->sharing(), parts_.sharing) {
     try {
       scoring_ = {parts_.scoring->initial_parameters(parts_.embedding->size()), parts_.scoring->sharing(),
-                  parts_.sharing};
+                  parts_.sharing, parts_.scoring_depths};
     } catch (const Error& error) {
       throw ArgumentError("scoring_network", error.diagnostic().message);
     }
@@ -70,16 +47,36 @@ class DeepPolicy final : public Policy {
                           "has no effect, since every part that has parameters is shared",
                           {"set the scoring network's `shared` to false"});
     }
+    const Sharing own = parts_.scoring->sharing();
+    if (parts_.scoring_depths > 1 && (own.shared || own.per_layer || parts_.sharing.per_layer)) {
+      throw ArgumentError("scoring_depths", "has no effect on a scorer that is shared or has parameters per layer");
+    }
+    if (budget_size() > 0 && (budgeted_ == nullptr || !budgeted_->budget().is_limited())) {
+      throw ArgumentError("budget_depths", "needs a selection that has a cache_size or a compression_ratio");
+    }
   }
 
   void fit(const lm::ModelInfo& model) override {
+    layers_ = model.layers;
+    parts_.embedding->fit(model);
     scoring_.fit(model);
     selection_.fit(model);
   }
 
-  at::Tensor initial_parameters() const override { return at::cat({scoring_.initial(), selection_.initial()}); }
+  at::Tensor transfer(const at::Tensor& parameters, const lm::ModelInfo& other) const override {
+    at::Tensor rest = parameters;
+    const at::Tensor scoring = scoring_.transfer(rest, other);
+    const at::Tensor selection = selection_.transfer(rest, other);
+    return at::cat({scoring, selection, rest});
+  }
+
+  at::Tensor initial_parameters() const override {
+    return at::cat({scoring_.initial(), selection_.initial(), at::zeros({budget_size()}, at::kFloat)});
+  }
   at::Tensor scoring_parameters(const at::Tensor& all) const override { return all.narrow(0, 0, scoring_.size()); }
   bool reads_attention() const override { return parts_.embedding->reads_attention(); }
+  bool reads_queries() const override { return parts_.embedding->reads_queries(); }
+  Budget* budget() override { return budgeted_ != nullptr ? &budgeted_->budget() : nullptr; }
   std::int64_t stride() const override { return parts_.embedding->stride(); }
   Normalizer* normalizer() override { return parts_.embedding->normalizer(); }
 
@@ -99,11 +96,18 @@ class DeepPolicy final : public Policy {
     }
 
     void observe(const at::Tensor& attention) override { history_->observe(attention); }
+    void observe_queries(const at::Tensor& queries) override { history_->observe_queries(queries); }
 
     at::Tensor select(const lm::LayerCache& cache) override {
       const at::Tensor scores = score(history_->features({cache.positions(), cache.keys(), cache.values()}));
-      selected_ = owner_.parts_.selection->select(
-          scores, owner_.selection_.of_layer(parameters_.slice(0, owner_.scoring_.size()), layer_));
+      const at::Tensor own =
+          owner_.selection_.of_layer(parameters_.narrow(0, owner_.scoring_.size(), owner_.selection_.size()), layer_);
+      if (owner_.budgeted_ != nullptr) {
+        const std::int64_t budget = owner_.layer_budget(layer_, tokens_read(cache.positions()), parameters_);
+        selected_ = owner_.budgeted_->select_up_to(std::min(budget, cache.length()), scores, own);
+      } else {
+        selected_ = owner_.parts_.selection->select(scores, own);
+      }
       if (selected_.kept.size(-1) != cache.length()) history_->keep(selected_.kept);
       return selected_.kept;
     }
@@ -131,7 +135,24 @@ class DeepPolicy final : public Policy {
     Selection::Result selected_;
   };
 
+  std::int64_t budget_size() const { return parts_.budget_depths > 1 ? parts_.budget_depths : 0; }
+
+  // Whatever the parameters, the layers' budgets add up to the same total.
+  std::int64_t layer_budget(int layer, std::int64_t tokens, const at::Tensor& parameters) const {
+    const std::int64_t mean = budgeted_->budget().slots(tokens);
+    if (budget_size() == 0) return mean;
+    constexpr double widest = 10;  // Keeps the weights finite and above 0.
+    const at::Tensor logarithms = parameters.slice(0, -budget_size()).cpu().clamp(-widest, widest);
+    std::vector<double> weights;
+    for (int each = 0; each < layers_; ++each) {
+      weights.push_back(std::exp(at_depth(logarithms, each, layers_).item<double>()));
+    }
+    return divide_slots(mean * layers_, weights, tokens)[static_cast<std::size_t>(layer)];
+  }
+
   Options parts_;
+  BudgetedSelection* budgeted_;  // The selection, if it is of that kind.
+  int layers_ = 1;
   ParameterCopies scoring_;
   ParameterCopies selection_;
 };
@@ -142,6 +163,14 @@ void describe(Fields& field, DeepPolicy::Options& options) {
   field("selection_criteria", options.selection).help("From scores to the tokens that stay").required();
   field("per_layer", options.sharing.per_layer).help("Each layer has its own parameters, in parts that are not shared");
   field("per_head", options.sharing.per_head).help("The same for each KV head");
+  field("scoring_depths", options.scoring_depths)
+      .help("The scorer has parameters at so many even depths, between which each layer interpolates")
+      .min(1)
+      .max(1024);
+  field("budget_depths", options.budget_depths)
+      .help("The layers' shares of the total budget evolve, at so many even depths; 1: they are equal")
+      .min(1)
+      .max(1024);
   field.idle("pop_size", "the policy is handed one member's parameters at a time");
   field.idle("lazy_param_num", "the parameters are always counted once the model is known");
 }

@@ -44,6 +44,8 @@ class WithRecency final : public TokenEmbedding {
 
   std::int64_t size() const override { return options_.waves.size + options_.inner->size(); }
   bool reads_attention() const override { return options_.inner->reads_attention(); }
+  bool reads_queries() const override { return options_.inner->reads_queries(); }
+  void fit(const lm::ModelInfo& model) override { options_.inner->fit(model); }
   std::int64_t stride() const override { return options_.inner->stride(); }
   Normalizer* normalizer() override { return options_.inner->normalizer(); }
   std::unique_ptr<TokenHistory> start() override { return std::make_unique<History>(*this, options_.inner->start()); }
@@ -59,6 +61,7 @@ class WithRecency final : public TokenEmbedding {
     }
 
     void observe(const at::Tensor& attention) override { inner_->observe(attention); }
+    void observe_queries(const at::Tensor& queries) override { inner_->observe_queries(queries); }
     void keep(const at::Tensor& slots) override { inner_->keep(slots); }
 
     at::Tensor features(const Slots& slots) override {

@@ -25,6 +25,14 @@ inline at::Tensor likeness_to_mean(const at::Tensor& vectors) {
   return units.mul(units.mean(1, /*keepdim=*/true)).sum(2);
 }
 
+/// Every slot of each head, as a selection.
+inline at::Tensor all_slots(const at::Tensor& positions) {
+  return at::arange(positions.size(1), positions.options()).expand({positions.size(0), -1});
+}
+
+/// How many tokens a cache has read. It must hold the newest, as it does when an update begins.
+inline std::int64_t tokens_read(const at::Tensor& positions) { return positions[0][-1].item<std::int64_t>() + 1; }
+
 /// Widens the last dimension to `slots`. A slot that did not exist yet has received no attention.
 inline at::Tensor pad_slots(const at::Tensor& tensor, std::int64_t slots) {
   return tensor.size(-1) == slots ? tensor : at::constant_pad_nd(tensor, {0, slots - tensor.size(-1)});

@@ -115,7 +115,12 @@ class Spectrogram::History final : public TokenHistory {
   }
 
   at::Tensor features(const Slots&) override {
-    if (unfolded_ != 0 || rows_.empty()) throw Error("a spectrogram can only be read after a whole number of hops");
+    if (rows_.empty()) throw Error("a spectrogram cannot be read before it has observed any attention");
+    // An update at the end of a context falls within a hop, which is completed as if no token attended to anything.
+    if (unfolded_ != 0) {
+      const at::Tensor latest = rows_.back();
+      observe(latest.new_zeros({latest.size(0), owner_.stft_.hop - unfolded_, latest.size(2)}));
+    }
     const at::Tensor features = average_.transpose(1, 2);
     return owner_.normalizer_ ? owner_.normalizer_->normalize(features) : features;
   }

@@ -24,6 +24,8 @@ static void describe(Choices<Metric>& choice) {
   choice("retrieval", Metric::retrieval);
   choice("count", Metric::count);
   choice("code_similarity", Metric::code_similarity);
+  choice("substring", Metric::substring);
+  choice("all_substrings", Metric::all_substrings);
 }
 
 namespace {

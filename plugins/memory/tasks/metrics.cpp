@@ -220,4 +220,9 @@ double code_similarity(std::string_view prediction, std::string_view answer) {
   return std::nearbyint(100 * similarity) / 100;  // Halves go to even, as in Python.
 }
 
+double substring(std::string_view prediction, std::string_view answer) {
+  const auto lowered = [](std::string_view utf8) { return lm::to_lower(text::code_points(utf8)); };
+  return !answer.empty() && lowered(prediction).find(lowered(answer)) != Text::npos ? 1 : 0;
+}
+
 }  // namespace ladon::memory::metrics

@@ -20,4 +20,7 @@ double retrieval(std::string_view prediction, std::string_view answer);
 /// difflib's ratio, in hundredths, for the prediction's first line that is neither a comment nor a fence.
 double code_similarity(std::string_view prediction, std::string_view answer);
 
+/// RULER's metric: 1 if the prediction contains the answer, ignoring case. An empty answer is never contained.
+double substring(std::string_view prediction, std::string_view answer);
+
 }  // namespace ladon::memory::metrics

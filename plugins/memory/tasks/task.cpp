@@ -17,6 +17,8 @@ double measure(Metric metric, std::string_view prediction, std::string_view answ
     case Metric::retrieval: return metrics::retrieval(prediction, answer);
     case Metric::count: return metrics::count(prediction, answer);
     case Metric::code_similarity: return metrics::code_similarity(prediction, answer);
+    case Metric::substring:
+    case Metric::all_substrings: return metrics::substring(prediction, answer);
   }
   return 0;
 }
@@ -63,11 +65,14 @@ double Task::score(std::string_view prediction, const Record& record) const {
     prediction = prediction.substr(0, prediction.find('\n'));
   }
   double best = 0;
+  double sum = 0;
   for (const std::string& answer : record.answers) {
-    best = std::max(best, by_characters ? measure(metric, spaced_out(prediction), spaced_out(answer), record)
-                                        : measure(metric, prediction, answer, record));
+    const double own = by_characters ? measure(metric, spaced_out(prediction), spaced_out(answer), record)
+                                     : measure(metric, prediction, answer, record);
+    best = std::max(best, own);
+    sum += own;
   }
-  return best;
+  return metric == Metric::all_substrings && sum > 0 ? sum / static_cast<double>(record.answers.size()) : best;
 }
 
 }  // namespace ladon::memory

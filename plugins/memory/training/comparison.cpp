@@ -1,21 +1,21 @@
 #include "plugins/memory/training/comparison.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include <fmt/format.h>
 
+#include "plugins/memory/policy/budget.h"
 #include "plugins/memory/training/fitness.h"
 
 namespace ladon::memory {
 namespace {
 
-using Row = std::array<std::string, 6>;
+using Row = std::vector<std::string>;
 
 std::string markdown(const std::vector<Row>& rows) {
   const auto width_of = [](std::string_view text) { return text.size() - (text.find("±") != text.npos ? 1 : 0); };
-  std::array<std::size_t, std::tuple_size_v<Row>> widths{};
+  std::vector<std::size_t> widths(rows.front().size());
   for (const Row& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
   }
@@ -53,13 +53,16 @@ Outcomes lead_over(const Outcomes& baseline, Outcomes tested) {
   return tested;
 }
 
-Row row_of(const std::string& name, const Estimate& score, const std::string& lead, const Metrics& cache) {
+Row row_of(const std::string& name, const Estimate& score, const std::string& lead, const Metrics& cache,
+           const Metrics& further) {
   const auto slots = [&](const char* key) { return fmt::format("{:.1f}", cache.at(key)); };
-  return {name, score.str(), lead, slots("cache_size"), slots("cache_size_final"), slots("cache_size_peak")};
+  Row row{name, score.str(), lead, slots("cache_size_answer"), slots("cache_size"), slots("cache_size_peak")};
+  for (const auto& [key, value] : further) row.push_back(fmt::format("{:.3f}", value));
+  return row;
 }
 
 template <class Use>
-void for_each_baseline(const Baselines& baselines, const MemoryModel& model, std::int64_t budget, const Use& use) {
+void for_each_baseline(const Baselines& baselines, const MemoryModel& model, const Arguments& budget, const Use& use) {
   const auto build = [&](const std::string& name, const Factory<Policy>& factory, const Arguments& arguments) {
     const std::shared_ptr<Policy> policy = factory(arguments);
     if (!policy) return;
@@ -72,14 +75,25 @@ void for_each_baseline(const Baselines& baselines, const MemoryModel& model, std
     use(name, *policy);
   };
   for (const auto& [name, factory] : baselines.fixed) build(name, factory, {});
-  for (const auto& [name, factory] : baselines.matched) build(name, factory, {{"cache_size", budget}});
+  for (const auto& [name, factory] : baselines.matched) build(name, factory, budget);
+}
+
+std::optional<double> ratio_of(Policy& policy) {
+  const Budget* budget = policy.budget();
+  return budget != nullptr ? budget->compression_ratio() : std::nullopt;
+}
+
+Arguments matching_arguments(const MemoryModel& model, const Outcomes& tested) {
+  if (const auto ratio = ratio_of(model.policy())) return {{"compression_ratio", matching_ratio(tested, *ratio)}};
+  return {{"cache_size", matching_budget(tested, model.schedule(model.policy()).every)}};
 }
 
 }  // namespace
 
 void describe(Fields& field, Baselines& baselines) {
   field("fixed", baselines.fixed).help("Policies to compare with as they are written, by name; null leaves one out");
-  field("matched", baselines.matched).help("The same, but each gets the tested policy's size as its cache_size");
+  field("matched", baselines.matched)
+      .help("The same, but each gets the tested policy's cache_size or compression_ratio");
   field.check([&baselines] {
     for (const auto& [name, factory] : baselines.matched) {
       if (baselines.fixed.contains(name)) throw ArgumentError("matched." + name, "a fixed baseline has the same name");
@@ -89,22 +103,25 @@ void describe(Fields& field, Baselines& baselines) {
 
 void check_baselines(const Baselines& baselines, const MemoryModel& model) {
   constexpr std::int64_t any_budget = 1024;
-  for_each_baseline(baselines, model, any_budget, [](const std::string&, Policy&) {});
+  const std::optional<double> ratio = ratio_of(model.policy());
+  const Arguments budget = ratio ? Arguments{{"compression_ratio", *ratio}} : Arguments{{"cache_size", any_budget}};
+  for_each_baseline(baselines, model, budget, [](const std::string&, Policy&) {});
 }
 
 std::int64_t matching_budget(const Outcomes& tested, std::optional<std::int64_t> update_every) {
-  // At its k-th update a baseline holds its budget or the k * update_every tokens so far, whichever is less.
+  // At its k-th update a baseline holds its budget or the tokens so far, whichever is less.
   const auto suffices = [&](std::int64_t budget) {
-    const auto held = [&](std::int64_t update) {
-      return static_cast<double>(update_every ? std::min(budget, update * *update_every) : budget);
+    const auto held = [&](const CacheUsage& usage, std::int64_t update) {
+      const std::int64_t most = usage.tokens_at_update > 0 ? std::min(budget, usage.tokens_at_update) : budget;
+      return static_cast<double>(update_every ? std::min(most, update * *update_every) : most);
     };
     double spare = 0;
     double spare_at_last = 0;
     for (const std::vector<Outcome>& task : tested) {
       for (const auto& [score, usage] : task) {
-        for (std::int64_t update = 1; update <= usage.updates; ++update) spare += held(update);
+        for (std::int64_t update = 1; update <= usage.updates; ++update) spare += held(usage, update);
         spare -= usage.kept_sum;
-        if (usage.updates > 0) spare_at_last += held(usage.updates) - usage.kept_last;
+        if (usage.updates > 0) spare_at_last += held(usage, usage.updates) - usage.kept_last;
       }
     }
     return std::min(spare, spare_at_last) > -1e-6;
@@ -114,6 +131,30 @@ std::int64_t matching_budget(const Outcomes& tested, std::optional<std::int64_t>
   for (std::int64_t too_little = 0; enough - too_little > 1;) {
     const std::int64_t middle = (too_little + enough) / 2;
     (suffices(middle) ? enough : too_little) = middle;
+  }
+  return enough;
+}
+
+double matching_ratio(const Outcomes& tested, double own) {
+  const auto mean_spare = [&](double ratio) {
+    const Budget budget(std::nullopt, ratio);
+    double spare = 0;
+    double sequences = 0;
+    for (const std::vector<Outcome>& task : tested) {
+      for (const auto& [score, usage] : task) {
+        if (usage.updates == 0) continue;
+        spare += static_cast<double>(budget.slots(usage.tokens_at_update)) - usage.kept_last;
+        ++sequences;
+      }
+    }
+    return spare / std::max(sequences, 1.0);
+  };
+  if (std::abs(mean_spare(own)) <= 1) return own;
+
+  double enough = 0;
+  for (double too_much = 1; too_much - enough > 1e-6;) {
+    const double middle = (enough + too_much) / 2;
+    (mean_spare(middle) >= 0 ? enough : too_much) = middle;
   }
   return enough;
 }
@@ -139,20 +180,25 @@ Comparison compare(Group& group, Evaluator& evaluator, const Baselines& baseline
   Comparison comparison;
   const Estimate own_score(batch, tested);
   own_score.add_to(comparison.metrics, "test_score");
-  std::vector<Row> rows{{"policy", "score", "lead of tested", "cache size", "final", "peak"},
-                        row_of("tested", own_score, "", cache_metrics({tested}))};
+  const Metrics own_figures = evaluator_figures(evaluator, tested);
+  std::vector<Row> rows{{"policy", "score", "lead of tested", "cache at answer", "after update", "peak"},
+                        row_of("tested", own_score, "", cache_metrics({tested}), own_figures)};
+  for (const auto& [name, value] : own_figures) rows.front().push_back(name);
 
-  const std::int64_t budget = matching_budget(tested, evaluator.model().update_every());
+  const Arguments budget = matching_arguments(evaluator.model(), tested);
   for_each_baseline(baselines, evaluator.model(), budget, [&](const std::string& name, Policy& policy) {
     const Outcomes outcomes = run_untrained(group, evaluator, policy, batch, "Baseline " + name);
     const Estimate score(batch, outcomes);
     const Estimate lead(batch, lead_over(outcomes, tested));
     Metrics figures = cache_metrics({outcomes});
+    const Metrics further = evaluator_figures(evaluator, outcomes);
+    figures.insert(further.begin(), further.end());
     score.add_to(figures, "score");
     lead.add_to(figures, "lead");
     comparison.rows.set(name, Codec<Metrics>::write(figures));
     comparison.metrics[fmt::format("baseline_{}_score", name)] = score.mean;
-    rows.push_back(row_of(name, score, (std::signbit(lead.mean) ? "" : "+") + lead.str(), figures));
+    rows.push_back(row_of(name, score, (std::signbit(lead.mean) ? "" : "+") + lead.str(), figures, further));
+    rows.back().resize(rows.front().size());
   });
   if (rows.size() > 2) comparison.table = markdown(rows);
   return comparison;

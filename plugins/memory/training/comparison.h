@@ -11,7 +11,7 @@ namespace ladon::memory {
 /// The policies that the tested one is compared with, by name.
 struct Baselines {
   std::map<std::string, Factory<Policy>> fixed;    ///< Built as they are written.
-  std::map<std::string, Factory<Policy>> matched;  ///< Built with matching_budget as their `cache_size`.
+  std::map<std::string, Factory<Policy>> matched;  ///< Built with matching_budget or matching_ratio.
 };
 
 void describe(Fields& field, Baselines& baselines);
@@ -22,6 +22,10 @@ void check_baselines(const Baselines& baselines, const MemoryModel& model);
 /// The least budget with which a baseline holds no fewer slots than `tested` did, summed over all updates and
 /// also over only the last update of each sequence.
 std::int64_t matching_budget(const Outcomes& tested, std::optional<std::int64_t> update_every);
+
+/// The `compression_ratio` for the baselines of a policy that has the ratio `own`. That is `own`, unless the policy's
+/// last updates kept over a slot more or less on average; then it is the highest ratio that keeps no fewer.
+double matching_ratio(const Outcomes& tested, double own);
 
 /// The standard error of the mean over the tasks of their mean scores. Questions on one context are not independent, so
 /// the contexts are the sample. Empty if a task has only one.

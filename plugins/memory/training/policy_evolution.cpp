@@ -11,6 +11,7 @@
 #include <ladon/torch/random.h>
 
 #include "plugins/memory/policy/baselines.h"
+#include "plugins/memory/policy/budget.h"
 #include "plugins/train/loop/draft.h"
 #include "plugins/train/messages.h"
 
@@ -54,6 +55,10 @@ PolicyEvolution::PolicyEvolution(const PolicyRunner& runner)
     throw ConfigError(Diagnostic{.message = "the tasks leave no prompts to evolve and to validate on",
                                  .notes = {"a longbench.test_fraction of 1 is for eval_only=true"}});
   }
+  const Budget* budget = runner.policy().budget();
+  if (settings_.budget_factors != std::vector{1.0} && (budget == nullptr || !budget->is_limited())) {
+    throw ConfigError("budget_factors needs a policy that has a cache_size or a compression_ratio");
+  }
   fitness_.check_covers(training_);
   fitness_.check_covers(validation_);
   if (runs_algorithm()) parts_.algorithm.start(runner.policy().initial_parameters().to(at::kDouble), seed_);
@@ -94,6 +99,15 @@ std::vector<Metrics> PolicyEvolution::take_steps(std::int64_t done, std::int64_t
   return {last_generation_};
 }
 
+std::vector<Outcomes> PolicyEvolution::run_scaled(double factor, const at::Tensor& members, const Batch& batch,
+                                                  std::optional<Phase> phase, const std::string& label) const {
+  Budget* budget = runner_.policy().budget();
+  if (budget != nullptr) budget->scale(factor);
+  std::vector<Outcomes> outcomes = runner_.run(members, batch, phase, label);
+  if (budget != nullptr) budget->scale(1);
+  return outcomes;
+}
+
 void PolicyEvolution::run_generation(std::int64_t iteration) {
   const std::uint64_t seed = derive_seed(seed_, "prompts", static_cast<std::uint64_t>(iteration));
   const Batch batch = parts_.sampler.draw(
@@ -105,8 +119,10 @@ void PolicyEvolution::run_generation(std::int64_t iteration) {
                                        "draw more prompts",
                                        busy, job_.group().size()));
   }
+  const std::vector<double>& factors = settings_.budget_factors;
   const std::vector<Outcomes> members =
-      runner_.run(candidates, batch, unless_frozen(Phase::training, iteration), fmt::format("Iteration {}", iteration));
+      run_scaled(factors[static_cast<std::size_t>(iteration) % factors.size()], candidates, batch,
+                 unless_frozen(Phase::training, iteration), fmt::format("Iteration {}", iteration));
 
   std::vector<double> fitness;
   double mean_loss = 0;
@@ -128,23 +144,38 @@ void PolicyEvolution::run_generation(std::int64_t iteration) {
   }
 }
 
+PolicyEvolution::Validated PolicyEvolution::run_validation(const at::Tensor& parameters, std::optional<Phase> phase,
+                                                           const std::string& label,
+                                                           const std::optional<std::string>& stem) const {
+  Validated all;
+  for (const double factor : settings_.budget_factors) {
+    const Outcomes outcomes = run_scaled(factor, parameters.unsqueeze(0), validation_, phase, label).front();
+    all.batch.insert(all.batch.end(), validation_.begin(), validation_.end());
+    all.outcomes.insert(all.outcomes.end(), outcomes.begin(), outcomes.end());
+    if (!stem) continue;
+    Metrics metrics = summarize(validation_, outcomes);
+    metrics["fitness"] = penalized(rate(parameters, validation_, outcomes));
+    runner_.store(*stem + (factor == 1 ? ".json" : fmt::format("_x{}.json", factor)), metrics, validation_, outcomes);
+  }
+  return all;
+}
+
 train::Validation PolicyEvolution::validate(std::int64_t iteration) {
   const std::string label = fmt::format("Validation at iteration {}", iteration);
   const at::Tensor solution = broadcast(runs_algorithm() ? parts_.algorithm.solution() : at::Tensor());
-  const Outcomes outcomes =
-      runner_.run(solution.unsqueeze(0), validation_, unless_frozen(Phase::evaluation, iteration), label).front();
-  const Metrics rating = rate(solution, validation_, outcomes);
-  Metrics metrics = summarize(validation_, outcomes);
+  const auto [batch, outcomes] =
+      run_validation(solution, unless_frozen(Phase::evaluation, iteration), label, fmt::format("eval_{}", iteration));
+  const Metrics rating = rate(solution, batch, outcomes);
+  Metrics metrics = summarize(batch, outcomes);
   metrics["fitness"] = penalized(rating);
-  runner_.store(fmt::format("eval_{}.json", iteration), metrics, validation_, outcomes);
   return {iteration, train::prefixed("validation", metrics), rating,
           fmt::format("{}: fitness {:.4f}, {}", label, penalized(rating), describe_cache(metrics))};
 }
 
 train::Validation PolicyEvolution::validate_again(std::int64_t iteration) {
   const std::string label = fmt::format("Validation of iteration {} under the new config", iteration);
-  const Outcomes outcomes = runner_.run(loaded_parameters_.unsqueeze(0), validation_, std::nullopt, label).front();
-  const Metrics rating = rate(loaded_parameters_, validation_, outcomes);
+  const auto [batch, outcomes] = run_validation(loaded_parameters_, std::nullopt, label, std::nullopt);
+  const Metrics rating = rate(loaded_parameters_, batch, outcomes);
   const double fitness = penalized(rating);
   return {iteration, {{"validation_fitness", fitness}}, rating, fmt::format("{}: fitness {:.4f}", label, fitness)};
 }

@@ -44,7 +44,19 @@ class PolicyEvolution final : public train::Trainable {
   std::optional<Phase> unless_frozen(Phase phase, std::int64_t iteration) const;
   double loss_coefficient() const { return parts_.loss != nullptr ? parts_.loss->coefficient() * loss_scale_ : 0; }
   Metrics rate(const at::Tensor& parameters, const Batch& batch, const Outcomes& outcomes) const;
+  /// PolicyRunner::run with the policy's budget times `factor`.
+  std::vector<Outcomes> run_scaled(double factor, const at::Tensor& members, const Batch& batch,
+                                   std::optional<Phase> phase, const std::string& label) const;
   void run_generation(std::int64_t iteration);
+
+  /// The validation's tasks once for each budget factor, with the outcomes at that budget.
+  struct Validated {
+    Batch batch;
+    Outcomes outcomes;
+  };
+  /// With a `stem`, each budget's scores are stored in a file whose name begins so.
+  Validated run_validation(const at::Tensor& parameters, std::optional<Phase> phase, const std::string& label,
+                           const std::optional<std::string>& stem) const;
 
   const PolicyRunner& runner_;
   Job& job_;

@@ -6,6 +6,7 @@
 #include <ladon/formats.h>
 
 #include "plugins/memory/policy/policy_file.h"
+#include "plugins/memory/policy/schedule.h"
 #include "plugins/memory/training/fitness.h"
 #include "plugins/train/messages.h"
 
@@ -35,6 +36,7 @@ void PolicyRunner::store(const std::string& file, const Metrics& totals, const B
     const std::string& name = batch[task].task->name;
     Metrics own = cache_metrics({Outcomes{outcomes[task]}});
     own["score"] = mean_score(outcomes[task]);
+    own.merge(evaluator_figures(parts.evaluator, Outcomes{outcomes[task]}));
     tasks.set(name, Codec<Metrics>::write(own)).edit_map().set("scores_by_row", *scores.find(name));
   }
   Value report = Codec<Metrics>::write(totals);
@@ -49,9 +51,11 @@ Metrics PolicyRunner::test(const at::Tensor& parameters, std::string_view source
   const Batch batch = fixed_draw(Split::test);
   if (batch.empty()) throw Error("the task sampler has no prompts to test on");
   const Outcomes outcomes = run(parameters.unsqueeze(0), batch, std::nullopt, "Test").front();
-  const Metrics metrics = summarize(batch, outcomes);
+  Metrics metrics = summarize(batch, outcomes);
+  metrics.merge(evaluator_figures(parts.evaluator, outcomes));
   store("test.json", metrics, batch, outcomes);
-  train::log_once(job, fmt::format("Test of {} on {} prompts: score {:.4f}, {}", source, count_records(batch),
+  train::log_once(job, fmt::format("Test of {} on {} prompts, evicting {}: score {:.4f}, {}", source,
+                                   count_records(batch), in_words(parts.evaluator.model().schedule(policy())),
                                    metrics.at("score"), describe_cache(metrics)));
 
   const Comparison comparison = compare(job.group(), parts.evaluator, parts.baselines, batch, outcomes);
@@ -71,7 +75,8 @@ Metrics summarize(const Batch& batch, const Outcomes& outcomes) {
 }
 
 std::string describe_cache(const Metrics& metrics) {
-  return fmt::format("cache size {:.1f} of {:.0f} tokens", metrics.at("cache_size"), metrics.at("tokens"));
+  return fmt::format("cache size {:.1f} at the answer and {:.1f} after an update, of {:.0f} tokens",
+                     metrics.at("cache_size_answer"), metrics.at("cache_size"), metrics.at("tokens"));
 }
 
 std::size_t count_records(const Batch& batch) {

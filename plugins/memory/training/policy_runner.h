@@ -33,7 +33,7 @@ struct PolicyRunner {
 
 /// The cache's metrics and the mean `score`.
 Metrics summarize(const Batch& batch, const Outcomes& outcomes);
-/// Such as "cache size 32.0 of 154 tokens".
+/// Such as "cache size 58.0 at the answer and 32.0 after an update, of 154 tokens".
 std::string describe_cache(const Metrics& metrics);
 std::size_t count_records(const Batch& batch);
 

@@ -37,6 +37,9 @@ void describe(Fields& field, TrainerSettings& settings) {
   field("eval_samples_batch_size", settings.eval_samples_batch_size)
       .help("The most prompts per task in a validation or the test; null: all")
       .min(1);
+  field("budget_factors", settings.budget_factors)
+      .help("Generations take turns at the policy's budget times each of these, and a validation runs at all")
+      .above(0);
   field("score_normalization_reference", settings.reference_scores)
       .help("A JSON file of the full cache's scores, which fitness is divided by; null: they are computed");
   field("normalize_scores", settings.normalize_scores).help("False takes the scores as they are");
@@ -64,6 +67,7 @@ void describe(Fields& field, TrainerSettings& settings) {
   describe_fixed_behaviour(field);
 
   field.check([&settings] {
+    if (settings.budget_factors.empty()) throw ArgumentError("budget_factors", "expected at least one");
     if (const auto& file = settings.reference_scores; file && !std::filesystem::is_regular_file(*file)) {
       throw ArgumentError("score_normalization_reference", fmt::format("there is no file '{}'", file->string()),
                           {"pass score_normalization_reference=null to have the scores computed"});

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <ladon/fields.h>
 #include <ladon/torch/device.h>
@@ -18,6 +19,7 @@ struct TrainerSettings {
   std::optional<std::size_t> contexts_batch_size;
   std::int64_t members_together = 8;
   std::optional<std::size_t> eval_samples_batch_size;
+  std::vector<double> budget_factors{1};
   std::optional<std::filesystem::path> reference_scores;
   bool normalize_scores = true;
   std::optional<std::int64_t> freeze_statistics_after = 1;

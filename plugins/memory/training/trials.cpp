@@ -121,6 +121,13 @@ Map scores_by_row(const Batch& batch, const Outcomes& outcomes) {
   return tasks;
 }
 
+Metrics evaluator_figures(const Evaluator& evaluator, const Outcomes& outcomes) {
+  std::vector<Outcome> all;
+  for (const std::vector<Outcome>& task : outcomes) all.insert(all.end(), task.begin(), task.end());
+  const std::map<std::string, double> figures = evaluator.figures(all);
+  return {figures.begin(), figures.end()};
+}
+
 double mean_score(const std::vector<Outcome>& outcomes) {
   double sum = 0;
   for (const Outcome& outcome : outcomes) sum += outcome.score;
@@ -134,19 +141,22 @@ Metrics cache_metrics(const std::vector<Outcomes>& members) {
     for (const std::vector<Outcome>& task : member) {
       for (const auto& [score, usage] : task) {
         ++sequences;
+        const double at_answer = usage.at_logits > 0 ? usage.at_logits : usage.length;
+        const bool was_pruned = usage.updates > 0 && !usage.has_unpruned_logits;
         total.tokens += usage.tokens;
-        total.updates += usage.updates;
-        total.kept_sum += usage.kept_sum;
-        total.kept_last += usage.updates > 0 ? usage.kept_last : usage.length;
+        total.at_logits += at_answer;
+        total.updates += was_pruned ? usage.updates : 1;
+        total.kept_sum += was_pruned ? usage.kept_sum : at_answer;
+        total.kept_last += was_pruned ? usage.kept_last : at_answer;
         total.length += usage.length;
         total.peak = std::max(total.peak, usage.peak);
       }
     }
   }
-  const double final_length = total.length / sequences;
-  return {{"cache_size", total.updates > 0 ? total.kept_sum / static_cast<double>(total.updates) : final_length},
+  return {{"cache_size", total.kept_sum / static_cast<double>(total.updates)},
+          {"cache_size_answer", total.at_logits / sequences},
           {"cache_size_last_update", total.kept_last / sequences},
-          {"cache_size_final", final_length},
+          {"cache_size_final", total.length / sequences},
           {"cache_size_peak", total.peak},
           {"tokens", static_cast<double>(total.tokens) / sequences}};
 }

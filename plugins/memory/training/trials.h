@@ -32,11 +32,15 @@ Outcomes run_untrained(Group& group, Evaluator& evaluator, Policy& policy, const
 /// Each record's score, as {"TASK": {"ROW": score}}.
 Map scores_by_row(const Batch& batch, const Outcomes& outcomes);
 
+/// What the evaluator makes of all these outcomes, besides their mean.
+Metrics evaluator_figures(const Evaluator& evaluator, const Outcomes& outcomes);
+
 double mean_score(const std::vector<Outcome>& outcomes);
 
-/// In slots per head: `cache_size`, right after an update; `cache_size_last_update`, after a sequence's last update;
-/// `cache_size_final`, at a sequence's end; and `cache_size_peak`, the most in any sequence. `tokens` is a sequence's
-/// length. All but the peak are means. Where no update took place, the first two equal `cache_size_final`.
+/// In slots per head: `cache_size_answer`, the most that a token of the answer was predicted from; `cache_size`, right
+/// after an update; `cache_size_last_update`, after a sequence's last update; `cache_size_final`, at a sequence's end;
+/// and `cache_size_peak`, the most in any sequence. `tokens` is a sequence's length. All but the peak are means. An
+/// answer that began before any update counts in the second and third with its `cache_size_answer`.
 Metrics cache_metrics(const std::vector<Outcomes>& members);
 
 }  // namespace ladon::memory

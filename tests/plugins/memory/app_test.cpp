@@ -311,16 +311,17 @@ TEST_F(Namm, AnAuxiliaryLossIsSubtractedAndItsCoefficientAdapts) {
 
 TEST_F(Namm, EveryShippedOptionIsSoundAndEveryPolicyRunsInOneSweep) {
   const Words tree{"-cp", source_dir() / "cfgs", "-cn", "namm", "-m"};
-  for (const std::string group : {"task", "features", "selection", "evaluator", "evolution", "loss", "baselines"}) {
-    succeed(tree + Words{group + "=glob(*,exclude=folder)", "--check"});
+  for (const std::string group :
+       {"protocol", "task", "features", "selection", "evaluator", "evolution", "loss", "baselines"}) {
+    succeed(tree + Words{group + "=glob(*,exclude=[folder,text])", "--check"});
   }
-  succeed(tree + Words{"experiment=paper,compare", "--check"});
+  succeed(tree + Words{"experiment=paper,compare,agreement", "--check"});
   succeed(tree + Words{"experiment=questions", "task_sampler.tasks=[folder]", "--check"});
 
   succeed(tree + Words{"experiment=compare", "policy=glob(*)", "hydra.sweep.dir=all", "ladon.nprocs=1", "max_iters=0",
                        "normalize_scores=false", "samples_batch_size=1", "eval_samples_batch_size=2"});
   const std::string results = dir.read("all/results.csv");
-  EXPECT_EQ(std::ranges::count(results, '\n'), 1 + 12);
+  EXPECT_EQ(std::ranges::count(results, '\n'), 1 + 15);
   EXPECT_PRED2(contains, results, "test_cache_size");
 }
 

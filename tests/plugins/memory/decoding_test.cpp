@@ -64,21 +64,23 @@ class Continuing : public testing::Test {
 
   // Two members write three tokens each. Returns the tokens that the model has read for that.
   std::size_t expect_same_as_alone(const std::shared_ptr<memory::Policy>& policy, std::int64_t tokens_together) {
-    MemoryModel model({llama, policy, 16});
+    MemoryModel model({llama, policy, schedule.every, std::nullopt, true, schedule.after});
     model.load(at::kCPU, at::kFloat);
     at::manual_seed(0);
     const at::Tensor members = at::randn({2, policy->initial_parameters().numel()});
     std::vector<std::vector<at::Tensor>> logits(6);
     llama->read = 0;
-    const std::vector<CacheUsage> usage = memory::continue_texts({model, *policy, members, prompts, 3, tokens_together},
-                                                                 [&](std::size_t text, const at::Tensor& next) {
-                                                                   logits.at(text).push_back(next);
-                                                                   return lm::Token{400};
-                                                                 });
+    const std::vector<CacheUsage> usage =
+        memory::continue_texts({model, *policy, members, prompts, 3, tokens_together, part_ends},
+                               [&](std::size_t text, const at::Tensor& next) {
+                                 logits.at(text).push_back(next);
+                                 return lm::Token{400};
+                               });
     const std::size_t read = llama->read;
 
     for (std::size_t text = 0; text < logits.size(); ++text) {
       Sequence alone(model, members[static_cast<std::int64_t>(text / 3)]);
+      if (schedule.after) alone.update_at(part_ends[text % 3]);
       EXPECT_EQ(logits[text].size(), 3U);
       lm::Tokens unread = prompts[text % 3];
       for (const at::Tensor& found : logits[text]) {
@@ -87,20 +89,23 @@ class Continuing : public testing::Test {
       const auto figures = [](const CacheUsage& of) {
         return std::tie(of.tokens, of.updates, of.kept_sum, of.passing_sum, of.length, of.peak);
       };
-      EXPECT_EQ(figures(usage[text]), figures(alone.usage())) << text;
+      EXPECT_EQ(figures(usage[text]), figures(alone.usage_at_logits())) << text;
     }
     return read;
   }
 
   std::shared_ptr<Counted> llama = std::make_shared<Counted>();
   std::vector<lm::Tokens> prompts;
+  memory::UpdateSchedule schedule{.every = 16};
+  std::vector<std::int64_t> part_ends;
 };
 
 TEST_F(Continuing, EveryPolicyGivesWhatItGivesAloneAndReadsWhatIsSharedOnce) {
   std::vector policies{
       deep_policy("{_target_: ladon.memory.Cues}"),
       deep_policy("{_target_: ladon.memory.WithRecency, token_embedding: {_target_: ladon.memory.Spectrogram}}")};
-  for (const std::string name : {"Recency", "Random", "StreamingLlm", "H2o", "L2", "SnapKv", "KeyDiff"}) {
+  for (const std::string name : {"Recency", "Random", "StreamingLlm", "H2o", "L2", "SnapKv", "KeyDiff", "Tova",
+                                 "PyramidKv", "ExpectedAttention", "StreamingLlm, rerotate: true"}) {
     policies.push_back(build<memory::Policy>("{_target_: ladon.memory." + name + ", cache_size: 12}"));
   }
   constexpr std::size_t opening = 16;
@@ -111,6 +116,20 @@ TEST_F(Continuing, EveryPolicyGivesWhatItGivesAloneAndReadsWhatIsSharedOnce) {
       EXPECT_EQ(expect_same_as_alone(policy, together), opening + 2 * (trunk + branches));
     }
   }
+}
+
+TEST_F(Continuing, AContextThatIsCompressedOnceIsReadOnceForAllMembers) {
+  const auto policy = deep_policy("{_target_: ladon.memory.Cues, cues: [attention, expected_attention]}");
+  schedule = {std::nullopt, memory::PromptPart::context};
+  part_ends = {37, 37, 37};
+  constexpr std::size_t branches = (8 + 2) + (1 + 2) + (24 + 2);
+  EXPECT_EQ(expect_same_as_alone(policy, 10'000), 37 + 2 * (2 + branches));
+  part_ends = {45, 39, 60};
+  EXPECT_EQ(expect_same_as_alone(policy, 10'000), 39 + 2 * branches);
+  part_ends = {37, 32, 60};
+  expect_same_as_alone(policy, 10'000);
+  schedule.every = 16;
+  expect_same_as_alone(policy, 10'000);
 }
 
 TEST_F(Continuing, APolicyThatCannotForkReadsEveryTextFromItsStart) {

@@ -58,17 +58,19 @@ class Generation : public testing::Test {
         "{_target_: ladon.memory.MemoryModel, memory_policy: {_target_: ladon.memory.Recency, cache_size: 3}, " +
             schedule + "}",
         {{"model", parrot}});
-    const auto evaluator = build<Evaluator>("{_target_: ladon.memory." + kind + "Evaluator, " + settings + "}",
-                                            {{"model", model}, {"tokenizer", std::make_shared<Bytes>()}});
+    evaluator = build<Evaluator>("{_target_: ladon.memory." + kind + "Evaluator, " + settings + "}",
+                                 {{"model", model}, {"tokenizer", std::make_shared<Bytes>()}});
     evaluator->load(at::kCPU, at::kFloat);
-    const Record record{.context = context, .answers = answers};
+    const Record record{.input = question, .context = context, .answers = answers};
     return evaluator->evaluate({&task, {&record}}, model->policy(), model->policy().initial_parameters().unsqueeze(0))
         .at(0);
   }
 
   using Passes = std::vector<std::string>;
   std::shared_ptr<Parrot> parrot = std::make_shared<Parrot>();
+  std::shared_ptr<Evaluator> evaluator;
   std::string kind = "Generation";
+  std::string question;
   std::vector<std::string> answers{"yes"};
   Task task{.prompt_template = "{context}", .max_new_tokens = 6};
 };
@@ -94,20 +96,79 @@ TEST_F(Generation, ALongPromptLosesItsMiddle) {
 TEST_F(Generation, UpdatesFallOnMultiplesOfTheIntervalAlsoWithinTheAnswer) {
   const CacheUsage usage = answer("yes$", "abcdefghi", "", "update_every: 4, chunk_size: 2").cache;
   EXPECT_EQ(parrot->passes, (Passes{"^a", "bc", "de", "fg", "hi", "y", "e", "s"}));
-  const Metrics expected{{"cache_size", 3},
-                         {"cache_size_last_update", 3},
-                         {"cache_size_final", 4},
-                         {"cache_size_peak", 7},
-                         {"tokens", 13}};
+  const Metrics expected{{"cache_size", 3},       {"cache_size_answer", 7}, {"cache_size_last_update", 3},
+                         {"cache_size_final", 4}, {"cache_size_peak", 7},   {"tokens", 13}};
   EXPECT_EQ(usage.updates, 3);
   EXPECT_EQ(cache_metrics({Outcomes{{Outcome{0, usage}}}}), expected);
 }
 
 TEST_F(Generation, WithoutAnIntervalThePolicyRunsAfterEveryPass) {
   const CacheUsage usage = answer("yes$", "abcdefghi", "", "update_every: null").cache;
+  EXPECT_EQ(parrot->passes, (Passes{"^abcdefgh", "i", "y", "e", "s"}));
   EXPECT_EQ(usage.updates, 4);
-  EXPECT_EQ(usage.length, 3);
-  EXPECT_EQ(usage.peak, 10);
+  EXPECT_EQ(usage.at_logits, 4);
+  EXPECT_EQ(usage.peak, 9);
+}
+
+TEST_F(Generation, AnUpdateThatComesAfterTheAnswerHasBegunIsNoCredit) {
+  for (const char* script : {"$", "yes$"}) {
+    const Metrics sizes = cache_metrics({Outcomes{{answer(script, "abcdefg", "", "update_every: 8")}}});
+    for (const char* name : {"cache_size", "cache_size_answer", "cache_size_last_update"}) {
+      EXPECT_EQ(sizes.at(name), 8) << name;
+    }
+  }
+}
+
+TEST_F(Generation, ThePolicyRunsOnceBeforeTheQuestionOrAfterIt) {
+  task.prompt_template = "{context}|{input}>>";
+  question = "who";
+  const std::string once = "update_every: null, compress_after: ";
+  EXPECT_EQ(answer("y$", "abcdef", "", once + "context").cache.at_logits, 3 + 7);
+  EXPECT_EQ(parrot->passes, (Passes{"^abcdef", "|who>>", "y"}));
+  EXPECT_EQ(answer("y$", "abcdef", "", once + "question").cache.at_logits, 3 + 3);
+  EXPECT_EQ(parrot->passes, (Passes{"^abcdef|who", ">>", "y"}));
+  EXPECT_EQ(answer("$", "abcdef", "", "update_every: 8, compress_after: question").cache.updates, 2);
+  answer("$", "abcdefghijklmnop", "max_conditioning_length: 22", once + "context");
+  EXPECT_EQ(parrot->passes, (Passes{"^abcdefghop", "|who>>"}));
+  task.prompt_template = "{context}|{input}";
+  answer("$", "abcdef", "", once + "question");
+  EXPECT_EQ(parrot->passes, (Passes{"^abcdef|wh", "o"}));
+}
+
+TEST_F(Generation, TheLikelihoodIsThatOfTheWholeAnswer) {
+  kind = "Likelihood";
+  answers = {"yes indeed"};
+  EXPECT_NEAR(answer("yes in----", "q\n", "max_gen_tokens: 3").score, std::exp(0.6) / (std::numbers::e + 127), 1e-7);
+  task.metric = Metric::all_substrings;
+  answers = {"a", "b"};
+  answer("----", "q\n");
+  EXPECT_EQ(parrot->passes, (Passes{"^q\n", "a", ",", " "}));
+  answers = {};
+  EXPECT_TRUE(error_of([&] { answer("", "q"); }).starts_with("record 1 of '' has no answers"));
+}
+
+TEST_F(Generation, ThePerplexityIsThatOfTheTextsEnd) {
+  kind = "Perplexity";
+  const Outcome outcome = answer("g-", "abcdefgh", "scored_tokens: 2", "update_every: null, compress_after: context");
+  EXPECT_EQ(parrot->passes, (Passes{"^abcde", "f", "g"}));
+  EXPECT_NEAR(evaluator->figures({&outcome, 1}).at("perplexity"), (std::numbers::e + 127) / std::exp(0.5), 1e-3);
+}
+
+// The full cache takes the first half of the script, and the policy the second.
+TEST_F(Generation, AgreementFallsWithTheDivergenceFromTheFullCache) {
+  kind = "Agreement";
+  answers = {"no"};
+  const double one_miss = (std::numbers::e - 1) / (std::numbers::e + 127);
+  EXPECT_NEAR(answer("abab", "q\n").score, 1, 1e-12);
+  EXPECT_NEAR(answer("abax", "q\n").score, std::exp(-one_miss / 2), 1e-9);
+  EXPECT_GT(answer("abax", "q\n", "top_tokens: 1").score, std::exp(-one_miss / 2) + 1e-4);
+
+  answers = {};
+  const std::string letters = "abcdefghijklmnopqrstuvwxyz";
+  answer("------", letters, "passage: quote, scored_tokens: 3", "update_every: null, compress_after: context");
+  ASSERT_EQ(parrot->passes.size(), 8U);
+  EXPECT_EQ(parrot->passes[4], "^" + letters);
+  EXPECT_NE(letters.find(parrot->passes[5] + parrot->passes[6] + parrot->passes[7]), std::string::npos);
 }
 
 TEST_F(Generation, AChunkMustDivideTheInterval) {
