@@ -16,9 +16,9 @@ MEMBERS = 16
 
 
 def texts(count: int) -> list[str]:
-    """Different stretches of prose, each of more than 1,100 tokens."""
-    prose = "".join((ROOT / "docs" / page).read_text() for page in ("sweeps.md", "training.md", "running.md"))
-    return [prose[5000 * i : 5000 * (i + 1)] for i in range(count)]
+    """Each has more than 1,100 tokens. It starts at another paragraph of prompts.txt, and goes round to that one."""
+    paragraphs = (ROOT / "bench/prompts.txt").read_text().strip().split("\n\n")
+    return ["\n\n".join(paragraphs[2 * i :] + paragraphs[: 2 * i]) for i in range(count)]
 
 
 def ask(transformers: Server, text: str, length: int | None, new: int, exactly: bool = False) -> tuple[float, Any]:
