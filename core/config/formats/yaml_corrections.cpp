@@ -17,9 +17,10 @@ namespace {
 
 /// yaml-cpp lets control characters through, although YAML forbids them.
 void refuse_control_characters(const SourcePtr& source) {
-  for (std::size_t at = 0; at < source->text.size();) {
+  const std::string_view content = source->text;
+  for (std::size_t at = 0; at < content.size();) {
     const std::size_t start = at;
-    const char32_t c = text::next_code_point(source->text, at);
+    const char32_t c = text::is_ascii(content[at]) ? content[at++] : text::next_code_point(content, at);
     if ((c < ' ' && c != '\t' && c != '\n') || (c >= 0x7F && c < 0xA0 && c != 0x85) || c == 0xFFFE || c == 0xFFFF) {
       fail(Locator(source).at(start),
            fmt::format("YAML does not allow the character U+{:04X}", static_cast<unsigned>(c)),
@@ -51,11 +52,12 @@ class Corrector {
         node_offset_ = token_.offset;
         dash_column_ = previous_.kind == Kind::dash ? previous_.offset - previous_.line_start : std::string::npos;
       }
+      shorten_comments();
       check_directives();
       if (!brackets_.empty()) correct_flow_entry(brackets_.back());
       correct_token();
     } while (token_.kind != Kind::end);
-    apply_insertions();
+    apply_edits();
     return std::move(result_);
   }
 
@@ -70,6 +72,12 @@ class Corrector {
     bool has_colon = false;
   };
 
+  struct Edit {
+    std::size_t offset;
+    std::size_t removed;
+    std::string_view inserted;
+  };
+
   void correct_token() {
     switch (token_.kind) {
       case Kind::opening_bracket: return open_bracket();
@@ -81,7 +89,7 @@ class Corrector {
       case Kind::tag: return correct_tag();
       case Kind::quoted_scalar: return correct_quoted_scalar();
       case Kind::block_scalar: return correct_block_scalar();
-      case Kind::plain_scalar: return rule_out_key();
+      case Kind::plain_scalar: return text::is_one_of('\n', token_.text) ? rule_out_key() : shorten_scalar();
       case Kind::document_marker:
       case Kind::end: return end_document();
       default: return;
@@ -219,16 +227,38 @@ class Corrector {
     if (char& before = result_.text[*token_.key_start - 1]; before == ' ') before = '\t';
   }
 
-  void insert(std::size_t offset, std::string_view characters) { pending_.emplace_back(offset, characters); }
+  /// Those between the last two tokens. The '#' stays, since it ends a scalar that the next line would continue.
+  void shorten_comments() {
+    const std::string_view before = std::string_view(source_->text).substr(0, token_.offset);
+    for (std::size_t at = before.find('#', previous_.offset + previous_.text.size()); at != std::string_view::npos;) {
+      const std::size_t end = std::min(before.find('\n', at), before.size());
+      keep_first_character(at, end);
+      at = before.find('#', end);
+    }
+  }
 
-  void apply_insertions() {
-    std::ranges::stable_sort(pending_, {}, &std::pair<std::size_t, std::string_view>::first);
+  /// A scalar stays whole if yaml-cpp may have to refuse it, for its first character or as too long a key, or if its
+  /// node starts earlier, at an anchor or a tag.
+  void shorten_scalar() {
+    constexpr std::size_t longest = 512;
+    const bool starts_plainly = text::is_word(token_.text[0]) || text::is_one_of(token_.text[0], "$./");
+    if (!starts_plainly || token_.text.size() > longest || node_offset_ != token_.offset) return;
+    result_.shortened.push_back({token_.offset, token_.text});
+    keep_first_character(token_.offset, token_end());
+  }
+
+  void insert(std::size_t offset, std::string_view characters) { edits_.push_back({offset, 0, characters}); }
+  void keep_first_character(std::size_t start, std::size_t end) { edits_.push_back({start + 1, end - start - 1, ""}); }
+
+  void apply_edits() {
+    // Only a few corrections look back.
+    if (!std::ranges::is_sorted(edits_, {}, &Edit::offset)) std::ranges::stable_sort(edits_, {}, &Edit::offset);
     std::string text;
     std::size_t copied = 0;
-    for (const auto& [offset, characters] : pending_) {
-      text.append(result_.text, copied, offset - copied).append(characters);
-      copied = offset;
-      result_.insertions.push_back({offset, text.size()});
+    for (const auto& [offset, removed, inserted] : edits_) {
+      text.append(result_.text, copied, offset - copied).append(inserted);
+      copied = offset + removed;
+      result_.seams.push_back({copied, text.size()});
     }
     result_.text.replace(0, copied, text);
   }
@@ -243,18 +273,20 @@ class Corrector {
   std::size_t node_offset_ = 0;
   std::size_t dash_column_ = std::string::npos;  // Of the dash before that node, if there is one.
   std::vector<Bracket> brackets_;
-  std::vector<std::pair<std::size_t, std::string_view>> pending_;
+  std::vector<Edit> edits_;
 };
 
 }  // namespace
 
 std::size_t CorrectedYaml::source_offset(std::size_t offset) const {
-  const auto next = std::ranges::upper_bound(insertions, offset, {}, &Insertion::end);
-  if (next != insertions.begin()) offset = std::prev(next)->source_offset + (offset - std::prev(next)->end);
-  return next == insertions.end() ? offset : std::min(offset, next->source_offset);
+  const auto next = std::ranges::upper_bound(seams, offset, {}, &Seam::offset);
+  if (next != seams.begin()) offset = std::prev(next)->source_offset + (offset - std::prev(next)->offset);
+  return next == seams.end() ? offset : std::min(offset, next->source_offset);
 }
 
 std::string CorrectedYaml::scalar(std::size_t node_offset, const std::string& reading) const {
+  const auto plain = std::ranges::lower_bound(shortened, node_offset, {}, &ShortenedScalar::source_offset);
+  if (plain != shortened.end() && plain->source_offset == node_offset) return std::string(plain->content);
   if (const auto block = block_scalars.find(node_offset); block != block_scalars.end()) return block->second;
   const auto lost = lost_line_breaks.find(node_offset);
   return repair_escapes(reading) + std::string(lost == lost_line_breaks.end() ? 0 : lost->second, '\n');

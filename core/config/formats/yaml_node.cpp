@@ -26,7 +26,7 @@ Value from_yaml_scalar(const YamlScalar& scalar) {
 
 YamlScalar to_yaml_scalar(const Value& value) {
   if (value.is_string())
-    return {value.string(), yaml_scalar::read(value.string()) == value ? "" : yaml_scalar::quoted_tag};
+    return {value.string(), yaml_scalar::read(value.string()) == value ? "" : std::string(yaml_scalar::quoted_tag)};
   if (value.kind() == Value::Kind::bytes) {
     const std::string& bytes = value.bytes().data;
     return {YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()), binary_tag};

@@ -168,8 +168,9 @@ std::optional<Value> read_float(std::string_view text) {
 }
 
 std::optional<Value> read(std::string_view text) {
-  if (is_null(text)) return Value();
-  if (is_bool(text)) return read_bool(text);
+  constexpr std::size_t longest_word = std::string_view("false").size();
+  if (text.size() <= longest_word && is_null(text)) return Value();
+  if (text.size() <= longest_word && is_bool(text)) return read_bool(text);
   if (!may_be_number(text)) return text;
   if (Shape(text).is_int()) return read_int(text);
   if (Shape(text).is_float(Shape::Dialect::omegaconf)) return read_float(text);

@@ -9,8 +9,8 @@
 namespace ladon::yaml_scalar {
 
 /// yaml-cpp's tags for a scalar without one.
-inline constexpr const char* plain_tag = "?";
-inline constexpr const char* quoted_tag = "!";
+inline constexpr std::string_view plain_tag = "?";
+inline constexpr std::string_view quoted_tag = "!";
 
 /// Null, a bool, a number or the text itself. Empty for text that has a number's shape and no value, such as "0x_".
 std::optional<Value> read(std::string_view text);

@@ -16,7 +16,7 @@ YamlToken YamlTokenizer::next() {
 
   switch (token.kind) {
     case Kind::end: break;
-    case Kind::directive: take_while([](char c) { return c != '\n'; }); break;
+    case Kind::directive: skip_rest_of_line(); break;
     case Kind::document_marker: at_ += 3; break;
     case Kind::tag:
       while (!ends_word(0)) ++at_;
@@ -57,11 +57,15 @@ void YamlTokenizer::move_to(std::size_t offset) {
   }
 }
 
-void YamlTokenizer::skip_white_space() { move_to(std::min(input_.find_first_not_of(" \t\n", at_), input_.size())); }
+void YamlTokenizer::skip_white_space() {
+  for (skip_blanks(); peek() == '\n'; skip_blanks()) line_start_ = ++at_;
+}
+
+void YamlTokenizer::skip_rest_of_line() { at_ = std::min(input_.find('\n', at_), input_.size()); }
 
 void YamlTokenizer::skip_to_token() {
   const std::size_t start = at_;
-  for (skip_white_space(); peek() == '#'; skip_white_space()) take_while([](char c) { return c != '\n'; });
+  for (skip_white_space(); peek() == '#'; skip_white_space()) skip_rest_of_line();
   if (line_start_ >= start && !at_end()) refuse_tab_indentation();
 }
 
@@ -134,7 +138,10 @@ void YamlTokenizer::skip_quoted_scalar() {
 
 void YamlTokenizer::skip_plain_scalar() {
   while (true) {
-    for (++at_; !ends_word(0) && !ends_plain_scalar();) ++at_;
+    do {
+      ++at_;
+      take_while(is_yaml_name);
+    } while (!ends_word(0) && !ends_plain_scalar());
     const std::size_t end = at_;
     const std::size_t last_line = line_start_;
     skip_white_space();

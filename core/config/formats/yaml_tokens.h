@@ -60,12 +60,15 @@ class YamlTokenizer : Scanner {
 
   int column() const { return static_cast<int>(at_ - line_start_); }
   int indent() const { return indents_.empty() ? -1 : indents_.back(); }
-  bool ends_word(std::size_t ahead) const { return peek(ahead) == '\0' || text::is_one_of(peek(ahead), " \t\n"); }
+  bool ends_word(std::size_t ahead) const {
+    return peek(ahead) == '\0' || peek(ahead) == '\n' || text::is_blank(peek(ahead));
+  }
   bool at_document_marker() const;
   bool ends_plain_scalar() const;
 
   void move_to(std::size_t offset);
   void skip_white_space();
+  void skip_rest_of_line();
   void skip_to_token();
   void refuse_tab_indentation() const;
   YamlToken::Kind kind_here() const;

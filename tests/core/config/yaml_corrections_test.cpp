@@ -1,5 +1,7 @@
 // One test for each correction of yaml-cpp. Each expects what PyYAML does.
 
+#include "core/config/formats/yaml_corrections.h"
+
 #include <gtest/gtest.h>
 
 #include <ladon/formats.h>
@@ -136,6 +138,24 @@ TEST(YamlCorrections, FindABlockScalarBelowItsDash) { EXPECT_EQ(parse_yaml("-\n|
 TEST(YamlCorrections, CheckTheEndOfADocument) {
   EXPECT_EQ(refusal("# nothing\n...\n"), "c.yaml:2: no document ends here");
   EXPECT_EQ(refusal("!unknown\n"), "c.yaml:1: the tag '!unknown' is not supported here");
+}
+
+TEST(YamlCorrections, ShortenCommentsAndPlainScalarsForTheParser) {
+  const SourcePtr source = decode_source("# head\nname: two words  # why\nitems: [12, 'quoted', &a kept, -1]\n", "c");
+  EXPECT_EQ(correct_yaml(source).text, "#\nn: t  #\ni: [1, 'quoted', &a kept, -1]\n");
+  EXPECT_EQ(read_yaml(source), (Map{{"name", "two words"}, {"items", List{12, "quoted", "kept", -1}}}));
+}
+
+TEST(YamlCorrections, LoseNothingByShortening) {
+  EXPECT_EQ(parse_yaml("first: &a\n  inner: null\n  n: a#b\nlines: one\n  two\nlast: {key:, lone}"),
+            (Map{{"first", Map{{"inner", nullptr}, {"n", "a#b"}}},
+                 {"lines", "one two"},
+                 {"last", Map{{"key", nullptr}, {"lone", nullptr}}}}));
+  EXPECT_EQ(parse_yaml("a: '# text'\nb: |\n  # text\n"), (Map{{"a", "# text"}, {"b", "# text\n"}}));
+  EXPECT_EQ(parse_yaml("key: [alpha, beta]  # note").map().find("key")->list()[1].origin().column, 14);
+  EXPECT_TRUE(refusal("key: one # note\n  two\n").starts_with("c.yaml:2: "));
+  EXPECT_TRUE(refusal("key: @value\n").starts_with("c.yaml:1: "));
+  EXPECT_TRUE(refusal(std::string(1025, 'k') + ": 1\n").starts_with("c.yaml:1: "));
 }
 
 TEST(YamlCorrections, LeaveOriginsWhereTheSourceHasThem) {
