@@ -7,18 +7,32 @@
 #include <ladon/codec.h>
 
 #include "core/config/fail.h"
+#include "core/config/tree/place.h"
 #include "core/text/text.h"
 
 namespace ladon {
+namespace {
+
+/// As Config::find for a key of one step, but cheaper: each object is asked for five directives, and most have one.
+std::optional<Config> own_entry(const Config& node, std::string_view name) {
+  if (!node.written().is_map()) return std::nullopt;
+  for (const auto& [key, slot] : node.written().map()) {
+    if (key.is_string() && key.string() == name)
+      return detail::Place::config(child_of(detail::Place::of(node), key, slot));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 Directives read_directives(const Config& use, const std::string& interface, const Arguments& arguments, Timing timing) {
   const Config node = use.follow();
   const Value& value = node.written();
-  const auto directive = [&](const char* name) -> std::optional<Config> {
+  const auto directive = [&](std::string_view name) -> std::optional<Config> {
     const auto passed = std::ranges::find(arguments, name, &Argument::name);
     if (passed != arguments.end() && std::holds_alternative<Value>(passed->content))
       return Config(Map{{name, std::get<Value>(passed->content)}})[name];
-    return value.is_map() && value.map().contains(name) ? node.find(name) : std::nullopt;
+    return own_entry(node, name);
   };
   const auto flag = [&](const char* name, bool fallback) {
     const std::optional<Config> given = directive(name);

@@ -118,6 +118,12 @@ void Instantiator::prepare() {
   while (job_ != nullptr && prepared_ < catalog_.preparations().size()) catalog_.preparations()[prepared_++](*job_);
 }
 
+const std::string& Instantiator::name_of(const std::type_info& interface) {
+  std::string& name = interface_names_[interface];
+  if (name.empty()) name = type_name(interface);
+  return name;
+}
+
 Object Instantiator::build(const Config& use, const std::type_info& interface, const Arguments& arguments) {
   return build({use, interface, arguments});
 }
@@ -140,7 +146,7 @@ void* Instantiator::build_unique(const Config& use, const std::type_info& interf
 }
 
 Builder::Deferred Instantiator::defer(const Config& use, const std::type_info& interface) {
-  const std::string wanted = type_name(interface);
+  const std::string& wanted = name_of(interface);
   const Directives directives = read_directives(use, wanted, {}, Timing::later);
   catalog_.signature(directives, wanted);
   const auto nested = directives.is_partial ? std::make_shared<KeptObjects>() : nullptr;
@@ -152,7 +158,7 @@ Builder::Deferred Instantiator::defer(const Config& use, const std::type_info& i
 Object Instantiator::build(const Request& request) {
   const Config node = request.use.follow();
   if (node.written().is_null()) return {};
-  const std::string wanted = type_name(request.interface);
+  const std::string& wanted = name_of(request.interface);
   const Directives directives = read_directives(request.use, wanted, request.arguments,
                                                 request.caller == Caller::factory ? Timing::later : Timing::now);
   const Target& target = catalog_.target(directives, wanted);
@@ -185,7 +191,8 @@ Object Instantiator::construct(const Request& request, const Config& node, const
   draft.fields.read(node, &builder, request.arguments, name);
   // The values are recorded first, since the constructor moves from the options.
   const Value values = draft.fields.values(builder);
-  Map recipe{{"_target_", name}};
+  Map recipe;
+  recipe.set("_target_", name);
   for (const auto& [argument, value] : values.map()) recipe.set(argument, value);
 
   Object object;

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 #include <ladon/registry.h>
@@ -50,6 +51,7 @@ class Instantiator {
   };
 
   void prepare();
+  const std::string& name_of(const std::type_info& interface);
   Object build(const Request& request);
   void* build_unique(const Config& use, const std::type_info& interface, Caller caller);
   Object construct(const Request& request, const Config& node, const Target& target, const std::string& name,
@@ -61,6 +63,7 @@ class Instantiator {
   std::vector<std::string> in_progress_;  // The keys of nodes, outermost first.
   KeptObjects shared_;
   Operative operative_;
+  std::map<std::type_index, std::string> interface_names_;  // Demangling is slow.
 };
 
 }  // namespace ladon

@@ -82,15 +82,16 @@ const Repository::Listing& Repository::list(const SearchEntry& entry, const std:
 
   const std::string prefix = group.empty() ? "" : group + "/";
   if (entry.kind != SearchEntry::Kind::folder) {
-    for (const BuiltinFile& file : builtin_files())
-      listing.add_below(std::string(builtin_folder(entry)) + prefix, file.path);
+    const std::string folder = std::string(builtin_folder(entry)) + prefix;
+    for (const BuiltinFile& file : builtin_files()) listing.add_below(folder, file.path);
     if (entry.kind == SearchEntry::Kind::builtin) return listing;
     for (const auto& [name, stored] : store_.entries()) listing.add_below(prefix, hydra_file(name));
     return listing;
   }
 
   if (is_frozen_) {
-    for (const auto& [name, source] : sources_) listing.add_below(entry.url + "/" + prefix, name);
+    const std::string folder = entry.url + "/" + prefix;
+    for (const auto& [name, source] : sources_) listing.add_below(folder, name);
     return listing;
   }
 

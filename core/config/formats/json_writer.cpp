@@ -1,5 +1,6 @@
 // Written here because a JSON library's own tree holds neither integers past 64 bits nor keys that are numbers.
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -16,8 +17,11 @@ namespace {
 void write_string(std::string& out, std::string_view content) {
   constexpr std::u32string_view named = U"\"\\\b\f\n\r\t";
   constexpr std::string_view names = "\"\\bfnrt";
+  const auto needs_care = [](char c) { return !text::is_ascii(c) || c < ' ' || c == '"' || c == '\\'; };
+  const auto plain = static_cast<std::size_t>(std::ranges::find_if(content, needs_care) - content.begin());
   out += '"';
-  for (const char32_t c : text::code_points(content)) {
+  out += content.substr(0, plain);
+  for (const char32_t c : text::code_points(content.substr(plain))) {
     if (const std::size_t index = named.find(c); index != named.npos) {
       out += {'\\', names[index]};
     } else if (c < ' ') {
@@ -42,7 +46,8 @@ void write(std::string& out, const Value& value, std::size_t indent) {
     out += "null";
     return;
   }
-  if (value.is_string() || value.kind() == Value::Kind::bytes) return write_string(out, spell(value));
+  if (value.is_string()) return write_string(out, value.string());
+  if (value.kind() == Value::Kind::bytes) return write_string(out, spell(value));
   if (!value.is_container() || !python::truthy(value)) {
     out += spell(value);
     return;

@@ -24,6 +24,8 @@ Diagnostic with_advice(Diagnostic diagnostic, const std::string& key) {
   return diagnostic;
 }
 
+bool may_change(const Value& written) { return written.is_container() || written.is_interpolation(); }
+
 }  // namespace
 
 MissingValue::MissingValue(Diagnostic diagnostic, PlacePtr missing)
@@ -136,7 +138,6 @@ Value Evaluator::settle(const PlacePtr& place, Value resolved) {
 }
 
 Value Evaluator::resolve_child(const PlacePtr& parent, const Value& key, const Value& slot) {
-  if (!slot.is_container() && !slot.is_interpolation()) return slot;
   const PlacePtr place = child(parent, key, slot);
   try {
     return resolve(place);
@@ -152,10 +153,14 @@ Value Evaluator::resolve_container(const PlacePtr& place) {
   if (resolved.is_list()) {
     const List& written = place->value.list();
     List& list = resolved.edit_list();
-    for (std::size_t i = 0; i < written.size(); ++i) list[i] = resolve_child(place, i, written[i]);
+    for (std::size_t i = 0; i < written.size(); ++i) {
+      if (may_change(written[i])) list[i] = resolve_child(place, i, written[i]);
+    }
   } else {
     Map& map = resolved.edit_map();
-    for (const auto& [key, slot] : place->value.map()) *map.find(key) = resolve_child(place, key, slot);
+    for (const auto& [key, slot] : place->value.map()) {
+      if (may_change(slot)) *map.find(key) = resolve_child(place, key, slot);
+    }
   }
   return resolved;
 }

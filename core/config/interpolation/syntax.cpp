@@ -16,6 +16,7 @@ namespace {
 using Kind = Expression::Kind;
 
 constexpr std::string_view unquoted_marks = "/-\\+.$%*@?|";
+constexpr std::string_view ends_key_step = "\\{}()[]:. \t'\"";
 constexpr std::string_view escapable = "\\()[]{}:=, \t";
 
 Expression constant(Value value) { return {Kind::constant, std::move(value)}; }
@@ -69,6 +70,7 @@ class Parser : Scanner {
   Pieces text_until(std::optional<char> quote) {
     Pieces pieces;
     while (!at_end()) {
+      pieces.add(take_while([quote](char c) { return c != '\\' && c != '$' && c != quote; }));
       const std::string_view slashes = take_while([](char c) { return c == '\\'; });
       const bool special = at_interpolation() || (!at_end() && peek() == quote);
       pieces.add(special ? slashes.substr(0, slashes.size() / 2) : slashes);
@@ -116,7 +118,8 @@ class Parser : Scanner {
       key.add(interpolation());
       return true;
     }
-    const std::string_view name = take_while([](char c) { return !text::is_one_of(c, "\\{}()[]:. \t'\""); });
+    const std::string_view name =
+        take_while([](char c) { return text::is_word(c) || !text::is_one_of(c, ends_key_step); });
     if (name.empty()) expected("a key");
     key.add(name);
     return !text::is_digit(name[0]) && name[0] != '-' &&

@@ -17,9 +17,29 @@ using detail::PlacePtr;
 using detail::Scope;
 using interpolation::Evaluator;
 
+/// Null if there is none.
+PlacePtr written_child(const PlacePtr& parent, const std::string& step) {
+  const Value& node = parent->value;
+  if (const Map::Entry* entry = node.is_map() ? find_entry(node.map(), step) : nullptr)
+    return child_of(parent, entry->key, entry->value);
+  const std::optional<std::size_t> index = node.is_list() ? find_index(node.list(), step) : std::nullopt;
+  return index ? child_of(parent, *index, node.list()[*index]) : nullptr;
+}
+
+/// Only a key that leads through an interpolation needs an evaluator.
 interpolation::Selection select(const PlacePtr& from, std::string_view key) {
-  Evaluator evaluator;
-  return evaluator.select(evaluator.enter(from), split_path(key));
+  const Path path = split_path(key);
+  PlacePtr place = from;
+  for (const std::string& step : path) {
+    if (place->value.is_interpolation()) {
+      Evaluator evaluator;
+      return evaluator.select(evaluator.enter(from), path);
+    }
+    PlacePtr child = written_child(place, step);
+    if (!child) return {nullptr, place, step};
+    place = std::move(child);
+  }
+  return {place};
 }
 
 /// The place at the same path as `place`, in a copy of its tree that `change` has been applied to.
@@ -53,7 +73,7 @@ PlacePtr asking(const PlacePtr& place, const Read& read) {
 
 PlacePtr follow_place(const PlacePtr& place) {
   Evaluator evaluator;
-  PlacePtr target = place->value.is_interpolation() ? evaluator.follow(evaluator.enter(place)) : place;
+  PlacePtr target = evaluator.follow(evaluator.enter(place));
   if (!target->value.is_missing()) return target;
   throw interpolation::MissingValue({"this has no value yet (???)", place->value.origin(), place->full_key()}, place);
 }
@@ -115,7 +135,10 @@ std::vector<Config> Config::elements() const {
   return elements;
 }
 
-Config Config::follow() const { return Config(asking(place_, follow_place)); }
+Config Config::follow() const {
+  const bool stands_for_itself = !written().is_interpolation() && !written().is_missing();
+  return stands_for_itself ? *this : Config(asking(place_, follow_place));
+}
 
 const Value& Config::written() const { return place_->value; }
 

@@ -102,7 +102,8 @@ class Editor {
       Editor(nullptr, nullptr, NewKeys::allowed, key()).merge_maps(plain, value);
       value = std::move(plain);
     }
-    node = node.type() ? conform(std::move(value), node.type(), key()) : std::move(value);
+    if (node.type()) value = conform(std::move(value), node.type(), key());
+    node = std::move(value);
   }
 
   /// The keys of a record come with the merge that follows.

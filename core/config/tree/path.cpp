@@ -14,8 +14,8 @@ Path split_path(std::string_view key) {
       continue;
     }
     if (key[at] == '.' && !path.empty()) ++at;
-    const std::size_t end =
-        std::min(key.find_first_of(".[", key.substr(at).starts_with('[') ? at + 1 : at), key.size());
+    std::size_t end = key.substr(at).starts_with('[') ? at + 1 : at;
+    while (end < key.size() && key[end] != '.' && key[end] != '[') ++end;
     path.emplace_back(key.substr(at, end - at));
     at = end;
   }
@@ -52,8 +52,10 @@ const Value* find_written(const Value& root, const Path& path) {
 }
 
 std::string child_key(std::string parent, const Value& key, bool in_list) {
-  if (in_list) return std::move(parent) + "[" + python::str(key) + "]";
-  return parent.empty() ? python::str(key) : std::move(parent) + "." + python::str(key);
+  if (in_list || !parent.empty()) parent += in_list ? '[' : '.';
+  parent += python::str(key);
+  if (in_list) parent += ']';
+  return parent;
 }
 
 }  // namespace ladon

@@ -13,6 +13,8 @@ namespace {
 
 /// Below this many entries a scan beats hashing.
 constexpr std::size_t smallest_indexed = 9;
+/// Growing from one entry would move a small map's entries more often than it has any.
+constexpr std::size_t first_capacity = 4;
 
 template <class T>
 T& unshare(std::shared_ptr<T>& shared) {
@@ -47,10 +49,17 @@ Value::~Value() = default;
 Value& Value::operator=(const Value& other) { return *this = Value(other); }
 
 Value& Value::operator=(Value&& other) noexcept {
-  Value taken(std::move(other));
-  data_ = std::move(taken.data_);
-  origin_ = std::move(taken.origin_);
-  type_ = std::move(taken.type_);
+  const auto take = [this](Value& from) {
+    data_ = std::move(from.data_);
+    origin_ = std::move(from.origin_);
+    type_ = std::move(from.type_);
+  };
+  if (is_container()) {
+    Value taken(std::move(other));
+    take(taken);
+  } else if (this != &other) {
+    take(other);
+  }
   return *this;
 }
 
@@ -77,6 +86,7 @@ bool operator==(const Value& left, const Value& right) {
     case Value::Kind::list: return left.list() == right.list();
     case Value::Kind::map: break;
   }
+  if (&left.map() == &right.map()) return true;
   return left.map().size() == right.map().size() && std::ranges::all_of(left.map(), [&](const Map::Entry& entry) {
            const Value* other = right.map().find(entry.key);
            return other != nullptr && *other == entry.value;
@@ -109,13 +119,17 @@ Value* Map::find(const Value& key) { return const_cast<Value*>(std::as_const(*th
 
 Value& Map::set(Value key, Value value) {
   if (Value* present = find(key)) return *present = std::move(value);
-  entries_.push_back({std::move(key), std::move(value)});
+  if (entries_.empty()) entries_.reserve(first_capacity);
+  Entry& added = entries_.emplace_back();
+  added.key = std::move(key);
+  added.value = std::move(value);
+  if (entries_.size() < smallest_indexed) return added.value;
   if (entries_.size() * 2 > slots_.size()) {
     rebuild_index();
   } else {
     index_entry(entries_.size() - 1);
   }
-  return entries_.back().value;
+  return added.value;
 }
 
 bool Map::erase(const Value& key) {

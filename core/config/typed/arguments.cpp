@@ -171,7 +171,8 @@ Match match_arguments(const std::vector<const Parameter*>& parameters, const Con
                       std::string_view owner) {
   Matcher matcher(parameters, owner);
   const std::vector<Config::Item> items = node.items();
-  const bool names_target = is_target(node.value()) || std::ranges::count(arguments, "_target_", &Argument::name) > 0;
+  const bool names_target =
+      is_target(node.follow().written()) || std::ranges::count(arguments, "_target_", &Argument::name) > 0;
   const auto passed_list = std::ranges::find(arguments, positional_key, &Argument::name);
   const auto written_list = std::ranges::find(items, positional_key, &Config::Item::name);
   if (passed_list != arguments.end() && std::holds_alternative<Value>(passed_list->content)) {

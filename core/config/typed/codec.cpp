@@ -84,7 +84,7 @@ bool is_before(const Value& left, const Value& right) {
 }  // namespace
 
 Config computed(const Config& node, Builder* builder) {
-  if (builder == nullptr || !is_target(node.value())) return node;
+  if (builder == nullptr || !is_target(node.follow().written())) return node;
   const std::shared_ptr<Value> result = builder->instantiate<Value>(node);
   Place place = *Place::of(node);
   place.value = result ? *result : Value();
@@ -110,6 +110,7 @@ Value read_scalar(const Config& node, const Type& type, Builder* builder) {
 }
 
 std::string read_string(const Config& node, Builder* builder) {
+  if (const Config target = node.follow(); target.written().is_string()) return target.written().string();
   return read_scalar(node, {.kind = Type::Kind::string}, builder).string();
 }
 
@@ -129,6 +130,7 @@ std::vector<Config> read_elements(const Config& node, const Type& type, Builder*
       throw ConfigError(repeats[0]);
   }
   std::vector<Config> elements;
+  elements.reserve(collection.children.size());
   for (const Collection::Child& child : collection.children) elements.push_back(child.node);
   return elements;
 }
@@ -160,8 +162,9 @@ Builder& require_builder(const Config& node, Builder* builder) {
 
 Value write_object(const std::shared_ptr<const void>& object, const std::type_info& type, const Builder* builder) {
   if (!object || builder == nullptr) return nullptr;
-  const Value recipe = builder->recipe(object);
-  return recipe.is_null() ? fmt::format("<{} from the program>", type_name(type)) : recipe;
+  Value recipe = builder->recipe(object);
+  if (recipe.is_null()) recipe = fmt::format("<{} from the program>", type_name(type));
+  return recipe;
 }
 
 Value write_duration(const Value& ticks, const Type& type) { return duration::write(ticks, type); }

@@ -38,6 +38,7 @@ Collection open_collection(const Config& node, const Type& type) {
     const std::vector<Config> elements = node.elements();
     if (std::string fault = length_fault(type, elements.size()); !fault.empty()) throw node.error(std::move(fault));
     const std::vector<Type> parts = type.parts();
+    collection.children.reserve(elements.size());
     for (std::size_t i = 0; i < elements.size(); ++i)
       collection.children.push_back({{}, elements[i], parts.empty() ? element : std::make_shared<Type>(parts[i])});
     return collection;

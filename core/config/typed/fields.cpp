@@ -94,6 +94,8 @@ void Field::assign(const Argument& argument, const Config& owner, Builder* build
 
 Field& Fields::add(std::string name) {
   if (find(name) != nullptr) throw std::logic_error(fmt::format("the field '{}' is described twice", name));
+  constexpr std::size_t usual_count = 8;  // A Field is large, and slow to move.
+  fields_.reserve(usual_count);
   return fields_.emplace_back().alias(std::move(name));
 }
 
@@ -114,6 +116,7 @@ void Fields::check(std::function<void()> rule) { rules_.push_back(std::move(rule
 
 void Fields::read(const Config& node, Builder* builder, const Arguments& arguments, std::string_view owner) const {
   std::vector<const Parameter*> parameters;
+  parameters.reserve(fields_.size());
   for (const Field& field : fields_) parameters.push_back(&field.parameter_);
   const Match match = match_arguments(parameters, node, arguments, owner);
   match.throw_first_fault();
