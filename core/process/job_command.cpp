@@ -1,6 +1,7 @@
 #include "core/process/job_command.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 
@@ -46,9 +47,11 @@ class Tee {
   void connect() const { dup2(pipe_.write_end.number(), stream_); }
   int source() const { return pipe_.read_end.number(); }
 
-  /// Copies what has come so far. It reads as much as a pipe can hold, so one call gets all that an ended program left.
+  /// Copies all that has come so far, so one call gets all that an ended program left.
   void pump() {
-    block_.resize(static_cast<std::size_t>(fcntl(source(), F_GETPIPE_SZ)));
+    int waiting = 0;
+    ioctl(source(), FIONREAD, &waiting);
+    block_.resize(static_cast<std::size_t>(waiting));
     const ssize_t count = read(source(), block_.data(), block_.size());
     if (count <= 0) return;
     file_.write_all({block_.data(), static_cast<std::size_t>(count)});

@@ -30,17 +30,25 @@ bool has_private_source(const Value& value, std::set<const Source*>& seen) {
   return value.is_map() && std::ranges::any_of(value.map(), has_one, &Map::Entry::value);
 }
 
-}  // namespace
-
-std::set<std::string> job_variables(const Composition& composition, const std::vector<std::string>& words) {
+/// Those that the job's own keys and the words name.
+std::set<std::string> variables_of_keys(const Composition& composition, const std::vector<std::string>& words) {
+  // Most jobs name no variable, and Composition::job copies the top of the tree.
+  if (!mentions_environment(composition.root) && !mentions_environment(List(words.begin(), words.end()))) return {};
   const Config job = composition.job();
-  const Config whole = composition.whole();
   std::set<std::string> names = named_variables(job);
   const detail::PlacePtr& root = detail::Place::of(job);
   for (const std::string& word : words) {
     const auto place = std::make_shared<detail::Place>(detail::Place{root->scope, root, "", word});
     names.merge(named_variables(detail::Place::config(place)));
   }
+  return names;
+}
+
+}  // namespace
+
+std::set<std::string> job_variables(const Composition& composition, const std::vector<std::string>& words) {
+  const Config whole = composition.whole();
+  std::set<std::string> names = variables_of_keys(composition, words);
   for (const char* key : {"ladon.app", "hydra.job.env_set"}) names.merge(named_variables(whole[key]));
   for (const std::string& name : copied_variables(composition)) names.insert(name);
   return names;

@@ -58,6 +58,8 @@ class Evaluator {
 
   /// Registers a place that was reached before this read, so that reaching it again is noticed. Call it first.
   PlacePtr enter(const PlacePtr& place);
+  /// The place of `slot`, which `parent` holds under `key`.
+  PlacePtr child(const PlacePtr& parent, const Value& key, const Value& slot);
 
   /// The node that `place` stands for.
   PlacePtr follow(const PlacePtr& place);
@@ -88,7 +90,6 @@ class Evaluator {
   };
   class Visit;
 
-  PlacePtr child(const PlacePtr& parent, const Value& key, const Value& slot);
   Value resolve_child(const PlacePtr& parent, const Value& key, const Value& slot);
   Value settle(const PlacePtr& place, Value resolved);
   Value resolve_container(const PlacePtr& place);

@@ -33,13 +33,6 @@ void collect_variables(const interpolation::Expression& expression, const Config
   if (std::string name = spell_expression(expression.parts[1], at); !name.empty()) names.insert(std::move(name));
 }
 
-/// A quick test, which spares parsing and walking nearly all of a config.
-bool mentions_environment(const Value& value) {
-  if (value.is_list()) return std::ranges::any_of(value.list(), mentions_environment);
-  if (value.is_map()) return std::ranges::any_of(value.map(), mentions_environment, &Map::Entry::value);
-  return value.is_interpolation() && value.string().find("env") != std::string::npos;
-}
-
 Value default_of_unset_variable(const List& arguments) {
   if (arguments.size() != 2 || std::getenv(arguments[0].string().c_str()) != nullptr)
     throw std::runtime_error("the value would come from the environment");
@@ -47,6 +40,12 @@ Value default_of_unset_variable(const List& arguments) {
 }
 
 }  // namespace
+
+bool mentions_environment(const Value& value) {
+  if (value.is_list()) return std::ranges::any_of(value.list(), mentions_environment);
+  if (value.is_map()) return std::ranges::any_of(value.map(), mentions_environment, &Map::Entry::value);
+  return value.is_interpolation() && value.string().find("env") != std::string::npos;
+}
 
 std::set<std::string> named_variables(const Config& node) {
   std::set<std::string> names;

@@ -11,6 +11,9 @@
 
 namespace ladon {
 
+/// A quick test that is false only if named_variables would find nothing in `value`.
+bool mentions_environment(const Value& value);
+
 /// The environment variables that `${oc.env:...}` names in and below `node`, as it is written. A reference to a node
 /// elsewhere is not followed, and a name that cannot be computed is left out.
 std::set<std::string> named_variables(const Config& node);

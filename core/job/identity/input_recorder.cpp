@@ -25,6 +25,8 @@ bool lies_within(const fs::path& path, const fs::path& folder) {
   return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
 }
 
+bool may_name_file(std::string_view text) { return text::is_one_of('.', text) || text::is_one_of('/', text); }
+
 /// People edit these while a job runs, whereas no job writes its own code.
 bool is_code(const fs::path& file) {
   constexpr std::array<std::string_view, 9> scripts = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".lua", ".pl", ".rb"};
@@ -95,16 +97,17 @@ void InputRecorder::add_command(const std::vector<std::string>& words) {
 
 void InputRecorder::add_config(const Value& config) {
   const std::scoped_lock lock(mutex_);
-  add_strings(config);
+  std::set<std::string_view> seen;
+  add_strings(config, seen);
   save();
 }
 
-void InputRecorder::add_strings(const Value& value) {
+void InputRecorder::add_strings(const Value& value, std::set<std::string_view>& seen) {
   if (value.is_list()) {
-    for (const Value& element : value.list()) add_strings(element);
+    for (const Value& element : value.list()) add_strings(element, seen);
   } else if (value.is_map()) {
-    for (const auto& [key, child] : value.map()) add_strings(child);
-  } else if (value.is_string() && value.string().find_first_of("./") != std::string::npos) {
+    for (const auto& [key, child] : value.map()) add_strings(child, seen);
+  } else if (value.is_string() && may_name_file(value.string()) && seen.insert(value.string()).second) {
     add_named(value.string(), Folders::ignored);
   }
 }

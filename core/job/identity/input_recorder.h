@@ -4,7 +4,9 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <ladon/value.h>
@@ -47,7 +49,7 @@ class InputRecorder {
   enum class Folders : bool { ignored, included };
 
   std::string key_of(const std::filesystem::path& path) const;
-  void add_strings(const Value& value);
+  void add_strings(const Value& value, std::set<std::string_view>& seen);
   void add_named(const std::string& name, Folders folders);
   void save();
 

@@ -6,7 +6,9 @@
 
 #include <fmt/format.h>
 
+#include "core/config/interpolation/evaluator.h"
 #include "core/config/interpolation/lenient.h"
+#include "core/config/interpolation/variables.h"
 #include "core/config/python/spelling.h"
 #include "core/config/tree/path.h"
 #include "core/config/tree/place.h"
@@ -40,18 +42,39 @@ bool leads_to_environment(const Value& value, const Value& root, int most_steps)
   return false;
 }
 
-/// Unlike resolve_leniently, this copies only the maps that have references.
-Value resolve_references(const detail::PlacePtr& place, const Value& root) {
-  constexpr int most_steps = 4;
-  Value value = place->value;
-  if (!value.is_map())
-    return leads_to_environment(value, root, most_steps) ? value : resolve_leniently(detail::Place::config(place));
-  for (const auto& [key, child] : place->value.map()) {
-    if (has_references(child))
-      *value.edit_map().find(key) = resolve_references(detail::child_of(place, key, child), root);
+/// As resolve_leniently, but it copies only the maps that have references, and goes on past a fault without forgetting
+/// what it has computed.
+class ReferenceResolver {
+ public:
+  explicit ReferenceResolver(const Value& root) : root_(root), reads_environment_(mentions_environment(root)) {}
+
+  Value resolve(const Config& node) && { return resolve_place(evaluator_.enter(detail::Place::of(node))); }
+
+ private:
+  Value resolve_place(const detail::PlacePtr& place) {
+    if (place->value.is_list()) return resolve_leniently(detail::Place::config(place));
+    if (!place->value.is_map()) return resolve_reference(place);
+    Value resolved = place->value;
+    for (const auto& [key, child] : place->value.map()) {
+      if (has_references(child)) *resolved.edit_map().find(key) = resolve_place(evaluator_.child(place, key, child));
+    }
+    return resolved;
   }
-  return value;
-}
+
+  Value resolve_reference(const detail::PlacePtr& place) try {
+    constexpr int most_steps = 4;
+    if (reads_environment_ && leads_to_environment(place->value, root_, most_steps)) return place->value;
+    return evaluator_.resolve(place);
+  } catch (const interpolation::MissingValue&) {
+    return "???";
+  } catch (const ConfigError&) {
+    return place->value;
+  }
+
+  const Value& root_;
+  bool reads_environment_;
+  interpolation::Evaluator evaluator_;
+};
 
 Map chosen_options(const Value& root) {
   Map options;
@@ -81,7 +104,7 @@ StoredConfig::StoredConfig(JobRecord record) : composition{std::move(record.root
   composition.scope.resolvers = {{"oc.env", refuse_variable}, {"env", refuse_variable}};
   const Config job = composition.job();
   written = job.written();
-  resolved = resolve_references(detail::Place::of(job), written);
+  resolved = ReferenceResolver(written).resolve(job);
   choices = chosen_options(composition.root);
   if (const auto mark = std::ranges::find(record.command, "--"); mark != record.command.end())
     command = text::shell_words({mark + 1, record.command.end()});
@@ -96,8 +119,7 @@ std::optional<Value> StoredConfig::find(const std::string& key) const {
   }
   const Value* setting = find_written(composition.root, split_path(key));
   if (setting == nullptr) return std::nullopt;
-  return has_references(*setting) ? resolve_references(detail::Place::of(composition.whole()[key]), composition.root)
-                                  : *setting;
+  return has_references(*setting) ? ReferenceResolver(composition.root).resolve(composition.whole()[key]) : *setting;
 }
 
 std::string StoredConfig::log_name() const { return python::str(find("hydra.job.name").value_or("ladon")) + ".log"; }

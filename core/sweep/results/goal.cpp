@@ -68,9 +68,11 @@ std::vector<std::string> directions_in(const Config& node, const std::vector<std
 }  // namespace
 
 std::vector<std::string> optimized_metrics(const Composition& composition) try {
-  const std::optional<Config> named = composition.job().find("optimized_metric");
-  if (!named || !(named->value().is_string() || named->value().is_list())) return {};
-  return objectives_in(*named);
+  constexpr const char* key = "optimized_metric";
+  if (!composition.root.map().contains(key)) return {};
+  const Config named = composition.job()[key];
+  if (!named.value().is_string() && !named.value().is_list()) return {};
+  return objectives_in(named);
 } catch (const ConfigError&) {
   return {};  // The name may also refer to a value that only the jobs have.
 }
