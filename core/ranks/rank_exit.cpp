@@ -28,9 +28,11 @@ const RankExit* first_of(const RankExits& exits, std::initializer_list<Kind> kin
 /// Whether a rank threw because the group timed out. Backends have no exception type for that, so the message decides.
 /// A backend that gives up also closes its connections, so the first rank to throw may have seen only the closing.
 bool is_time_out(const RankExit& thrower, const RankExits& exits, std::chrono::milliseconds timeout) {
-  // A rank that is behind another in the collectives was not waiting, but waited for.
-  const auto furthest = std::ranges::max(exits, {}, &RankExit::collectives).collectives;
-  if (thrower.last_call_is_collective && thrower.collectives < furthest) return false;
+  // The rank that is last in the collectives was not waiting, but waited for. Those that wait need not be level, since
+  // under NCCL a rank goes on as soon as it has launched one.
+  const auto [last, first] = std::ranges::minmax(exits, {}, &RankExit::collectives);
+  const bool is_last = thrower.collectives == last.collectives && thrower.collectives < first.collectives;
+  if (thrower.last_call_is_collective && is_last) return false;
 
   const std::string message = text::lower(thrower.message);
   const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };

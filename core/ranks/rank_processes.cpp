@@ -2,10 +2,12 @@
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <exception>
 
 #include <ladon/error.h>
 
@@ -31,6 +33,35 @@ void copy_text(std::string_view text, std::array<char, size>& to) {
 
 /// Memory that a rank writes and its supervisor reads. It starts as zeros.
 struct RankProcesses::SharedReport {
+  /// The first thread that calls it ends the rank. One that has failed waits to be halted.
+  [[noreturn]] void end(Kind how, std::string_view why = {}, int stop_signal = 0) {
+    if (!is_ending.exchange(true)) {
+      kind = how;
+      signal = stop_signal;
+      copy_text(why, message);
+      flush_output();
+      has_ended = true;
+      if (how == Kind::finished || how == Kind::stopped) _exit(EXIT_SUCCESS);
+      kill(getppid(), SIGCHLD);
+    }
+    while (true) pause();
+  }
+
+  [[noreturn]] void end_with_current_exception() {
+    try {
+      std::rethrow_exception(std::current_exception());
+    } catch (const Stopped& stop) {
+      end(Kind::stopped, {}, stop.signal);
+    } catch (const ConfigError& error) {
+      end(Kind::misconfigured, error.what());
+    } catch (const std::exception& error) {
+      end(Kind::threw, error.what());
+    } catch (...) {
+      end(Kind::threw, "an exception that is no std::exception was thrown");
+    }
+  }
+
+  std::atomic<bool> is_ending;
   std::atomic<bool> has_ended;  // Set only once the next three members are written.
   Kind kind;
   int signal;
@@ -69,10 +100,7 @@ void RankProcesses::start(int rank, const std::function<void(const Announce&)>& 
 }
 
 void RankProcesses::run_and_report(const std::function<void(const Announce&)>& work, SharedReport& report) {
-  const auto note_failure = [&](Kind kind, std::string_view message) {
-    report.kind = kind;
-    copy_text(message, report.message);
-  };
+  report_failures_of_threads(report);
   try {
     work([&report](std::string_view name, Rendezvous::Call kind) {
       copy_text(name, report.last_call);
@@ -80,22 +108,25 @@ void RankProcesses::run_and_report(const std::function<void(const Announce&)>& w
       report.collectives += report.last_call_is_collective ? 1 : 0;
       report.last_call_time = Clock::now().time_since_epoch().count();
     });
-    report.kind = Kind::finished;
-  } catch (const Stopped& stop) {
-    report.kind = Kind::stopped;
-    report.signal = stop.signal;
-  } catch (const ConfigError& error) {
-    note_failure(Kind::misconfigured, error.what());
-  } catch (const std::exception& error) {
-    note_failure(Kind::threw, error.what());
   } catch (...) {
-    note_failure(Kind::threw, "an exception that is no std::exception was thrown");
+    report.end_with_current_exception();
   }
-  flush_output();
-  report.has_ended = true;
-  if (report.kind == Kind::finished || report.kind == Kind::stopped) _exit(EXIT_SUCCESS);
-  kill(getppid(), SIGCHLD);
-  while (true) pause();
+  report.end(Kind::finished);
+}
+
+// NCCL reports a time-out by throwing in a thread of its own. That would abort the rank that waited, which would then
+// be blamed for a crash.
+void RankProcesses::report_failures_of_threads(SharedReport& report) {
+  static SharedReport* own_report;
+  static pid_t own_process;
+  static std::terminate_handler earlier;
+  own_report = &report;
+  own_process = getpid();
+  earlier = std::set_terminate([] {
+    const bool is_other_thread = getpid() == own_process && gettid() != own_process;
+    if (is_other_thread && std::current_exception()) own_report->end_with_current_exception();
+    earlier();
+  });
 }
 
 RankExit RankProcesses::exit_of(const Rank& rank) const {

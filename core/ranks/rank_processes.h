@@ -46,6 +46,7 @@ class RankProcesses {
   };
 
   [[noreturn]] static void run_and_report(const std::function<void(const Announce&)>& work, SharedReport& report);
+  static void report_failures_of_threads(SharedReport& report);
   RankExit exit_of(const Rank& rank) const;
   void send(int signal) const;
   bool try_reap_all();

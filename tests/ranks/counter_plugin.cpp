@@ -80,6 +80,7 @@ class App : public ladon::App {
       job.log_metrics(step, {{"square", 1.0 * step * step}});
       job.log_metrics(step, {{"half", step / 2.0}});
       if (step == config.get<int>("mishap.step") && job.rank() == config.get<int>("mishap.rank")) suffer(job);
+      if (step == config.get<int>("mishap.step") && config.get<std::string>("mishap.kind") == "watched") watch(job);
       if (job.should_stop()) {
         checkpoint(step + 1);
         report(job, "stopped", step + 1);
@@ -101,6 +102,18 @@ class App : public ladon::App {
                                                 {"note", job.config().get<std::string>("note")},
                                                 {"threads", threads != nullptr ? threads : ""},
                                                 {"tf32", job.tf32()}}));
+  }
+
+  /// Waits for the others as a rank does under NCCL, where only a thread of the backend notices a time-out.
+  static void watch(ladon::Job& job) {
+    std::thread watchdog([&] {
+      try {
+        job.group().barrier();
+      } catch (const std::exception&) {
+        throw std::runtime_error("Watchdog caught collective operation timeout");
+      }
+    });
+    watchdog.join();
   }
 
   /// It happens `mishap.times` times in one run folder.

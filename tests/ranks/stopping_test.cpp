@@ -101,6 +101,12 @@ TEST_F(Stopping, ATimeOutSaysWhoWaitedForWhomInWhichCall) {
   EXPECT_FALSE(is_running(pid_of(1)));
 }
 
+TEST_F(Stopping, ATimeOutInABackendsOwnThreadBlamesTheSilentRank) {
+  const RunResult result = run({"ladon.nprocs=2", "mishap.rank=1", "mishap.kind=watched", "ladon.rank_timeout_s=3"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(has(result.err, "error: rank 1 failed: timed out: rank 0 waited 3 s for rank 1 in barrier"));
+}
+
 TEST_F(Stopping, ASuspendedRankIsNamedAndEnded) {
   const RunResult result =
       run({"ladon.nprocs=3", real_backend, "mishap.rank=1", "mishap.kind=suspend", "ladon.rank_timeout_s=6"});
