@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <string>
 #include <vector>
 
+#include <ATen/ops/zeros.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 #include <fmt/format.h>
 #include <torch/csrc/distributed/c10d/HashStore.hpp>
@@ -16,12 +18,14 @@
 #include <torch/csrc/distributed/c10d/TCPStore.hpp>
 
 #include <ladon/job.h>
+#include <ladon/log.h>
 #include <ladon/torch/device.h>
 
 namespace ladon {
 namespace {
 
 using Call = Rendezvous::Call;
+using BackendKind = c10d::ProcessGroup::BackendType;
 using StorePtr = c10::intrusive_ptr<c10d::Store>;
 using TensorList = std::vector<at::Tensor>;
 using WorkPtr = c10::intrusive_ptr<c10d::Work>;
@@ -84,19 +88,6 @@ class YieldingThreads {
   bool was_usual_;
 };
 
-c10::intrusive_ptr<c10d::Backend> connect_gloo(const StorePtr& store, const Rendezvous& rendezvous) {
-  const YieldingThreads yielding;
-  using Gloo = c10d::ProcessGroupGloo;
-  c10::intrusive_ptr<Gloo::Options> options;
-  if (spans_machines(rendezvous) && std::getenv("GLOO_SOCKET_IFNAME") != nullptr) {
-    options = Gloo::Options::create_default(rendezvous.timeout);
-  } else {
-    options = Gloo::Options::create(rendezvous.timeout);
-    options->devices = {Gloo::createDeviceForHostname(rendezvous.address)};
-  }
-  return c10::make_intrusive<Gloo>(store, rendezvous.rank, rendezvous.size, options);
-}
-
 /// Also makes it the current device, which is what a plain `cuda` means from then on.
 c10::Device take_device(const Rendezvous& rendezvous) {
   if (!rendezvous.device) return c10::kCPU;
@@ -110,7 +101,7 @@ c10::Device take_device(const Rendezvous& rendezvous) {
   return device;
 }
 
-// TensorList over the caller's memory, which the collectives fill in place.
+// Tensors over the caller's memory, which the collectives fill in place.
 at::Tensor view(std::string& bytes) {
   return at::from_blob(bytes.data(), {static_cast<std::int64_t>(bytes.size())}, at::kByte);
 }
@@ -123,8 +114,8 @@ c10d::ReduceOp to_c10d(TorchGroup::Reduction reduction) {
 
 class C10dGroup final : public TorchGroup {
  public:
-  C10dGroup(Rendezvous rendezvous, GpuBackend nccl)
-      : rendezvous_(std::move(rendezvous)), nccl_(nccl), device_(take_device(rendezvous_)) {
+  C10dGroup(Rendezvous rendezvous, std::optional<DeviceBackend> backend)
+      : rendezvous_(std::move(rendezvous)), backend_(std::move(backend)), device_(take_device(rendezvous_)) {
     if (rendezvous_.size > 1) connect();
   }
 
@@ -200,23 +191,45 @@ class C10dGroup final : public TorchGroup {
 
  private:
   void connect() {
-    using Kind = c10d::ProcessGroup::BackendType;
     rendezvous_.announce("joining the group", Call::collective);
     const StorePtr store = open_store(rendezvous_);
     const auto part = [&](const char* name) -> StorePtr { return c10::make_intrusive<c10d::PrefixStore>(name, store); };
     const c10::intrusive_ptr<c10d::Backend> gloo = connect_gloo(part("gloo"), rendezvous_);
-    const Kind kind = nccl_ != nullptr ? Kind::NCCL : Kind::GLOO;
-
     group_ = c10::make_intrusive<AnnouncingGroup>(store, rendezvous_);
-    group_->setBackend(c10::kCPU, Kind::GLOO, gloo);
-    if (!device_.is_cpu())
-      group_->setBackend(device_.type(), kind, nccl_ != nullptr ? nccl_(part("nccl"), rendezvous_) : gloo);
-    group_->setDefaultBackend(kind);
+    group_->setBackend(c10::kCPU, BackendKind::GLOO, gloo);
+    group_->setDefaultBackend(BackendKind::GLOO);
+
+    if (backend_) give_up_backend_if_devices_are_shared();
+    if (backend_) {
+      group_->setBackend(device_.type(), BackendKind::NCCL, backend_->connect(part("device"), rendezvous_));
+      group_->setDefaultBackend(BackendKind::NCCL);
+      // NCCL connects in its first collective, and waits there without a limit. Here all ranks are known to be present.
+      TensorList first{at::zeros({1}, at::TensorOptions(device_))};
+      group_->getBackend(device_.type())->allreduce(first)->wait();
+    } else if (!device_.is_cpu()) {
+      group_->setBackend(device_.type(), BackendKind::GLOO, gloo);
+    }
     gloo->barrier()->wait();  // Keeps rank 0, and with it the store, from leaving while another rank still connects.
   }
 
+  void give_up_backend_if_devices_are_shared() {
+    std::map<std::string, std::size_t> first_users;
+    const std::vector<std::string> devices = all_gather(backend_->identify(device_));
+    for (std::size_t user = 0; user < devices.size(); ++user) {
+      const auto [first, is_new] = first_users.emplace(devices[user], user);
+      if (is_new) continue;
+      const std::string fault =
+          fmt::format("ranks {} and {} share a device, which {} refuses", first->second, user, backend_->name);
+      if (!backend_->yields_to_gloo) {
+        throw ConfigError(Diagnostic{.message = fault, .notes = {"give each rank its own, or pass backend=gloo"}});
+      }
+      if (rank() == 0) log::info("Gloo carries the tensors, since " + fault);
+      return backend_.reset();
+    }
+  }
+
   /// Gloo sends and receives only from the CPU's memory.
-  bool is_carried(const at::Tensor& tensor) const { return nccl_ != nullptr || tensor.is_cpu(); }
+  bool is_carried(const at::Tensor& tensor) const { return backend_.has_value() || tensor.is_cpu(); }
 
   int require_peer(int peer) const {
     if (peer >= 0 && peer < size() && peer != rank()) return peer;
@@ -240,15 +253,28 @@ class C10dGroup final : public TorchGroup {
   }
 
   Rendezvous rendezvous_;
-  GpuBackend nccl_;
+  std::optional<DeviceBackend> backend_;  // Empty if Gloo carries everything.
   c10::Device device_;
   c10::intrusive_ptr<c10d::ProcessGroup> group_;
 };
 
 }  // namespace
 
-std::shared_ptr<TorchGroup> join_group(const Rendezvous& rendezvous, GpuBackend nccl) {
-  return std::make_shared<C10dGroup>(rendezvous, nccl);
+c10::intrusive_ptr<c10d::Backend> connect_gloo(const StorePtr& store, const Rendezvous& rendezvous) {
+  const YieldingThreads yielding;
+  using Gloo = c10d::ProcessGroupGloo;
+  c10::intrusive_ptr<Gloo::Options> options;
+  if (spans_machines(rendezvous) && std::getenv("GLOO_SOCKET_IFNAME") != nullptr) {
+    options = Gloo::Options::create_default(rendezvous.timeout);
+  } else {
+    options = Gloo::Options::create(rendezvous.timeout);
+    options->devices = {Gloo::createDeviceForHostname(rendezvous.address)};
+  }
+  return c10::make_intrusive<Gloo>(store, rendezvous.rank, rendezvous.size, options);
+}
+
+std::shared_ptr<TorchGroup> join_group(const Rendezvous& rendezvous, std::optional<DeviceBackend> backend) {
+  return std::make_shared<C10dGroup>(rendezvous, std::move(backend));
 }
 
 std::shared_ptr<TorchGroup> torch_group(const Job& job) {

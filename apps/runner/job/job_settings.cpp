@@ -38,11 +38,12 @@ std::optional<Config> given(const Config& config, std::string_view key) {
   return node && !node->value().is_null() ? node : std::nullopt;
 }
 
-/// A node that names `target` and has no arguments. It has the key and the origin of `named_at`.
-Config node_naming(const std::string& target, const Config& named_at) {
+/// A node that names `target` and has these arguments. It has the key and the origin of `named_at`.
+Config node_naming(const std::string& target, const Config& named_at, Map arguments = {}) {
   Value name = target;
   name.set_origin(named_at.follow().origin());
-  return Config(nest(split_path(named_at.key()), nest({"_target_"}, std::move(name))))[named_at.key()];
+  arguments.set("_target_", std::move(name));
+  return Config(nest(split_path(named_at.key()), std::move(arguments)))[named_at.key()];
 }
 
 /// The config from which the runner reads `seed`, `device` and the like. Another program's keys are its own business.
@@ -114,7 +115,8 @@ Config read_backend(const JobSettings& settings, Registry& registry) {
 
   const Config node = given(settings.config, "backend").value_or(Config(nest({"backend"}, "auto"))["backend"]);
   auto name = node.as<std::string>();
-  if (name == "auto" || name == "mpi") name = is_on_gpus && is_known("nccl") ? "nccl" : "gloo";
+  const bool is_left_open = name == "auto" || name == "mpi";
+  if (is_left_open) name = is_on_gpus && is_known("nccl") ? "nccl" : "gloo";
   if (!is_known(name)) {
     throw node.error(fmt::format("this build of ladon has no backend '{}' to join several ranks", name),
                      {known.empty() ? "it was built without libtorch; run one rank, with ladon.nprocs=1, at most one "
@@ -126,7 +128,10 @@ Config read_backend(const JobSettings& settings, Registry& registry) {
     throw node.error("NCCL joins GPUs, and the config's device is not cuda",
                      {fmt::format("pass {}device=cuda or backend=gloo", settings.config.find("device") ? "" : "+")});
   }
-  return node_naming(std::string(backend_prefix) + name, node);
+  // Only the ranks can tell whether two of them share a GPU, which NCCL refuses.
+  Map arguments;
+  if (is_left_open && name == "nccl") arguments.set("or_gloo", true);
+  return node_naming(std::string(backend_prefix) + name, node, std::move(arguments));
 }
 
 }  // namespace

@@ -38,8 +38,8 @@ class TorchGroup : public Group {
   virtual void all_reduce(const at::Tensor& tensor, Reduction reduction) = 0;
   virtual void broadcast_from(int root, const at::Tensor& tensor) = 0;
 
-  /// Transfers between two ranks with one tag arrive in order. NCCL has no tags, and runs all transfers between two
-  /// ranks in the order of the calls, so both sides must make them in the same order.
+  /// Transfers between two ranks with one tag arrive in order. NCCL has no tags, and needs one order for all transfers
+  /// and collectives. So a program for it must also work if each call returns only once its peers have made theirs.
   virtual Transfer send(const at::Tensor& tensor, int to, int tag) = 0;
   virtual Transfer recv(const at::Tensor& tensor, int from, int tag) = 0;
 
