@@ -29,6 +29,10 @@ void announce(const Job& job, const Settings& settings, const Learner& learner, 
   log_once(job, fmt::format("Examples: {} to train on, {} to validate on, {} to test on",
                             learner.epoch_size() ? std::to_string(*learner.epoch_size()) : "an unknown number",
                             data.size(Split::validation), data.size(Split::test)));
+  if (!learner.device().is_cpu() && !job.deterministic()) {
+    log_once(job, fmt::format("On {}, a run repeats and resumes exactly only with +deterministic_behavior=true",
+                              learner.device().str()));
+  }
 }
 
 std::optional<WeightsOrigin> find_weights_to_train(const Job& job, const Settings& settings) {

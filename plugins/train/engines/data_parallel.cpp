@@ -1,5 +1,7 @@
 #include "plugins/train/engines/data_parallel.h"
 
+#include <array>
+
 #include <c10/core/GradMode.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,6 +9,7 @@
 #include <ladon/log.h>
 #include <ladon/progress.h>
 
+#include "plugins/torch/transfer.h"
 #include "plugins/train/engines/collectives.h"
 #include "plugins/train/engines/stage.h"
 #include "plugins/train/targets.h"
@@ -51,7 +54,7 @@ class Replica final : public ReplicatedEngine {
       if (group_.rank() == 0) progress.update(i + 1);
     }
     group_.all_reduce(totals, TorchGroup::Reduction::sum);
-    return stage_.means(totals);
+    return stage_.means(read_together({&totals, 1}));
   }
 
  private:
@@ -93,7 +96,8 @@ class Replica final : public ReplicatedEngine {
       }
     }
     if (!has_trained_) report_unused_weights();
-    return stage_.update(weights_, step, totals, gradient_squares(weights_, group_.device()).item<double>());
+    const std::vector<double> values = read_together(std::array{totals, gradient_squares(weights_, group_.device())});
+    return stage_.update(weights_, step, std::span(values).first(values.size() - 1), values.back());
   }
 
   // On several ranks the averager has already refused such weights.

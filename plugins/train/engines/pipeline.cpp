@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <numeric>
 
 #include <ATen/ops/cat.h>
 #include <c10/core/GradMode.h>
@@ -24,6 +25,7 @@
 #include <ladon/log.h>
 #include <ladon/progress.h>
 
+#include "plugins/torch/transfer.h"
 #include "plugins/train/engines/collectives.h"
 #include "plugins/train/engines/link.h"
 #include "plugins/train/engines/partition.h"
@@ -121,7 +123,7 @@ class PipelineStage final : public Engine {
       if (is_first()) progress.update(i + 1);
     }
     group_.all_reduce(totals, TorchGroup::Reduction::sum);
-    return stage_.means(totals);
+    return stage_.means(read_together({&totals, 1}));
   }
 
  private:
@@ -204,13 +206,15 @@ class PipelineStage final : public Engine {
       const at::Tensor gradient = owner_.is_last() ? at::Tensor() : owner_.downstream_.receive_like(output);
       if (output.requires_grad()) output.backward(gradient);
 
+      if (!owner_.is_first()) {
+        // The stage before this one sends these inputs before it receives the gradient.
+        receive_inputs(forwards_before(pass, owner_.index_ - 1));
+        owner_.upstream_.send_values(input.grad().defined() ? input.grad() : input.new_zeros(input.sizes()));
+      }
+      // On both ends of every link the all-reduce follows the step's last gradient, so all stages launch in one order.
       if (step_of(pass + 1) != step_of(pass)) {
         exchanges_.push_back(owner_.start_exchange(weights_of(pass), totals_[step_of(pass)]));
       }
-      if (owner_.is_first()) return;
-      // The stage before this one sends these inputs before it receives the gradient.
-      receive_inputs(forwards_before(pass, owner_.index_ - 1));
-      owner_.upstream_.send_values(input.grad().defined() ? input.grad() : input.new_zeros(input.sizes()));
     }
 
     void update() {
@@ -267,21 +271,25 @@ class PipelineStage final : public Engine {
     const c10::NoGradGuard no_grad;
     const Stage::Weights& weights = versions_.front();
     const std::vector<at::Tensor> parts = exchange.message.split_with_sizes(exchange.sizes);
-    const at::Tensor stage_squares = parts[1].to(c10::kCPU, at::kDouble);
-    auto squares = stage_squares.sum().item<double>();
+    std::vector<at::Tensor> wanted{parts[0], parts[1]};
     for (std::size_t i = 0; i < partition_.shared.size(); ++i) {
       const at::Tensor& sum = parts[2 + i];
-      squares += std::pow(sum.norm().item<double>(), 2);
+      wanted.push_back(sum.norm());
       if (const at::Tensor own = gradient_of(weights, partition_.shared[i].name); own.defined()) own.copy_(sum);
     }
+    const std::vector<double> values = read_together(wanted);
+    const auto totals = std::span(values).first(static_cast<std::size_t>(parts[0].numel()));
+    const auto stage_squares = std::span(values).subspan(totals.size(), stages_);
+    double squares = std::accumulate(stage_squares.begin(), stage_squares.end(), 0.0);
+    for (const double norm : std::span(values).last(partition_.shared.size())) squares += norm * norm;
 
     if (options_.asynchronous) stage_.load(weights, stage_.named(versions_.back()));
-    Numbers numbers = stage_.update(weights, step, parts[0], squares);
+    Numbers numbers = stage_.update(weights, step, totals, squares);
     std::ranges::rotate(versions_, versions_.begin() + 1);
 
     const double scale = squares > 0 ? numbers["gradient_norm"] / std::sqrt(squares) : 0;
-    for (int stage = 0; stage < group_.size(); ++stage) {
-      numbers[fmt::format("stage_{}_gradient_norm", stage)] = scale * std::sqrt(stage_squares[stage].item<double>());
+    for (std::size_t stage = 0; stage < stages_; ++stage) {
+      numbers[fmt::format("stage_{}_gradient_norm", stage)] = scale * std::sqrt(stage_squares[stage]);
     }
     return numbers;
   }

@@ -14,6 +14,7 @@
 #include <c10/core/GradMode.h>
 #include <fmt/format.h>
 
+#include "plugins/torch/transfer.h"
 #include "plugins/train/seeding.h"
 
 namespace ladon::train {
@@ -113,7 +114,7 @@ void Stage::seed(c10::Device device, const MicroBatch& batch, std::size_t stream
 Batch Stage::fetch(const MicroBatch& batch) const {
   seed(c10::kCPU, batch, workload_.layers.size());
   const auto [inputs, targets] = workload_.data->batch(batch.split, batch.examples);
-  return {inputs.to(device_, inputs.is_floating_point() ? workload_.dtype : inputs.scalar_type()), targets.to(device_)};
+  return {upload(inputs.is_floating_point() ? inputs.to(workload_.dtype) : inputs, device_), upload(targets, device_)};
 }
 
 at::Tensor Stage::forward(const at::Tensor& input, const Weights& weights, const MicroBatch& batch) const {
@@ -134,8 +135,9 @@ Stage::Score Stage::score(const at::Tensor& outputs, const at::Tensor& targets) 
     throw Error(
         fmt::format("the objective names {} statistics, but gave {}", statistics_.size(), sums.statistics.size()));
   }
-  std::vector<at::Tensor> totals{sums.loss.detach(), sums.count};
-  for (const at::Tensor& statistic : sums.statistics) totals.push_back(statistic.detach());
+  // An objective may make a number that it knows, such as the count, on the CPU.
+  std::vector<at::Tensor> totals{sums.loss.detach(), upload(sums.count, device_)};
+  for (const at::Tensor& statistic : sums.statistics) totals.push_back(upload(statistic.detach(), device_));
   return {sums.loss, at::stack(totals).to(at::kFloat)};
 }
 
@@ -143,12 +145,10 @@ at::Tensor Stage::zero_totals(c10::ScalarType dtype) const {
   return at::zeros({first_statistic + std::ssize(statistics_)}, at::TensorOptions(device_).dtype(dtype));
 }
 
-Engine::Numbers Stage::means(const at::Tensor& totals) const {
-  const at::Tensor on_host = totals.to(c10::kCPU, at::kDouble);
-  const auto* sums = on_host.const_data_ptr<double>();
-  Engine::Numbers numbers{{"loss", sums[loss_place] / sums[count_place]}};
+Engine::Numbers Stage::means(std::span<const double> totals) const {
+  Engine::Numbers numbers{{"loss", totals[loss_place] / totals[count_place]}};
   for (std::size_t i = 0; i < statistics_.size(); ++i) {
-    numbers[statistics_[i]] = sums[first_statistic + i] / sums[count_place];
+    numbers[statistics_[i]] = totals[first_statistic + i] / totals[count_place];
   }
   return numbers;
 }
@@ -159,8 +159,9 @@ void Stage::allocate_gradients(const Weights& weights) {
   }
 }
 
-Engine::Numbers Stage::update(const Weights& weights, const Step& step, const at::Tensor& totals, double squares) {
-  const auto count = totals[count_place].item<double>();
+Engine::Numbers Stage::update(const Weights& weights, const Step& step, std::span<const double> totals,
+                              double squares) {
+  const double count = totals[count_place];
   if (count == 0) throw Error(fmt::format("the batch of step {} has no target to learn from", step.number));
   Engine::Numbers numbers = means(totals);
   const double norm = numbers["gradient_norm"] = std::sqrt(squares) / count;

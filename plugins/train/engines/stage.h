@@ -57,13 +57,13 @@ class Stage {
   Score score(const at::Tensor& outputs, const at::Tensor& targets) const;
   at::Tensor zero_totals(c10::ScalarType dtype) const;
   /// The loss and the statistics, divided by the count of targets.
-  Engine::Numbers means(const at::Tensor& totals) const;
+  Engine::Numbers means(std::span<const double> totals) const;
 
   /// Gives each weight a gradient of zero, so that a gradient is never absent or replaced.
   static void allocate_gradients(const Weights& weights);
   /// Averages and clips the gradients, updates the weights, and zeroes the gradients. They must be sums over the
   /// targets that `totals` counts, and `squares` is their squared norm over all stages.
-  Engine::Numbers update(const Weights& weights, const Step& step, const at::Tensor& totals, double squares);
+  Engine::Numbers update(const Weights& weights, const Step& step, std::span<const double> totals, double squares);
 
  private:
   /// `stream` tells apart the users of random numbers in one pass: each layer, the data and the optimiser.

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <ATen/ops/_foreach_mul.h>
 #include <ATen/ops/_foreach_norm.h>
 #include <ATen/ops/stack.h>
+#include <ATen/ops/zeros.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "plugins/torch/transfer.h"
 #include "plugins/train/failures.h"
 #include "plugins/train/messages.h"
 #include "plugins/train/module/autocast.h"
@@ -34,6 +37,18 @@ void drop_gradients(std::span<const Optimizers::Named> optimizers) {
   for (const Optimizers::Named& optimizer : optimizers) {
     for (const ModuleParameter& parameter : optimizer.updater.parameters()) parameter.tensor.mutable_grad().reset();
   }
+}
+
+std::vector<at::Tensor> dense_gradients(const std::vector<at::Tensor>& parameters) {
+  std::vector<at::Tensor> gradients;
+  for (const at::Tensor& parameter : parameters) {
+    if (parameter.grad().defined()) gradients.push_back(parameter.mutable_grad() = parameter.grad().to_dense());
+  }
+  return gradients;
+}
+
+at::Tensor norm_of(const std::vector<at::Tensor>& tensors) {
+  return tensors.empty() ? at::zeros({}) : at::stack(at::_foreach_norm(tensors)).to(at::kDouble).norm();
 }
 
 at::Tensor at_least_float32(const at::Tensor& tensor) {
@@ -63,7 +78,7 @@ void ModuleStep::run(std::vector<NamedBatch> passes, std::int64_t offset, Tally&
   losses_ = 0;
   const auto take_step = [&] {
     for (NamedBatch& pass : passes_) {
-      for (auto& [name, tensor] : pass.tensors) tensor = tensor.to(parts_.device);
+      for (auto& [name, tensor] : pass.tensors) tensor = upload(tensor, parts_.device);
     }
     seed_generators(parts_.device, mix(parts_.seed, RandomUse::step, number(), losses_));
     parts_.network.step(*this);
@@ -83,30 +98,37 @@ void ModuleStep::minimize(std::string_view optimizer, const LossFunction& loss) 
   }
   ++losses_;
 
-  double count = 0;
+  std::vector<double> counts;
+  std::vector<at::Tensor> unread;  // Each pass's loss; in training, then the ranks' mean count and the gradients' norm.
+  at::Tensor mean_count;
   double factor = 1;
   std::int64_t offset = offset_;
   for (const NamedBatch& pass : passes_) {
     const Loss summed = summed_loss(loss, pass, offset);
     offset += pass.size;
-    count += *summed.count;
+    counts.push_back(*summed.count);
+    unread.push_back(summed.value.detach());
     if (is_training()) {
-      if (&pass == &passes_.front()) factor = backward_factor(count);
+      if (&pass == &passes_.front()) factor = backward_factor(counts.front());
       const at::Tensor scaled = factor == 1 ? summed.value : summed.value.mul(factor);
       if (&pass == &passes_.back()) {
-        count = parts_.replicas.average(scaled, parameters, count);
+        mean_count = parts_.replicas.average(scaled, parameters, std::accumulate(counts.begin(), counts.end(), 0.0));
       } else {
         Replicas::accumulate(scaled, parameters);
       }
     }
-    tally_->add(metric_of(optimizer, "loss"), summed.value.item<double>(), *summed.count);
   }
+  const std::vector<at::Tensor> gradients = dense_gradients(parameters);
+  if (is_training()) unread.insert(unread.end(), {mean_count, norm_of(gradients)});
+  const std::vector<double> values = read_together(unread);
+  for (std::size_t i = 0; i < counts.size(); ++i) tally_->add(metric_of(optimizer, "loss"), values[i], counts[i]);
 
   seed_generators(parts_.device, mix(parts_.seed, RandomUse::step, number(), losses_));
   if (!is_training()) return;
+  const double count = values[counts.size()];
   if (count == 0) throw Error("the batch has no target to learn from");
   report_unused(optimizers);
-  const std::optional<double> norm = update(optimizers, parameters, count * factor);
+  const std::optional<double> norm = update(optimizers, gradients, values.back(), count * factor);
   if (norm && parts_.job.rank() == 0) tally_->add(metric_of(optimizer, "gradient_norm"), *norm, 1);
 }
 
@@ -139,15 +161,11 @@ Loss ModuleStep::summed_loss(const LossFunction& loss, const NamedBatch& pass, s
 
 // The gradients and the count are both averaged over the ranks, so their quotient equals that of their sums.
 std::optional<double> ModuleStep::update(std::span<Optimizers::Named> optimizers,
-                                         const std::vector<at::Tensor>& parameters, double divisor) {
+                                         const std::vector<at::Tensor>& gradients, double undivided_norm,
+                                         double divisor) {
   const c10::NoGradGuard no_grad;
-  std::vector<at::Tensor> gradients;
-  for (const at::Tensor& parameter : parameters) {
-    if (parameter.grad().defined()) gradients.push_back(parameter.mutable_grad() = parameter.grad().to_dense());
-  }
-  double norm = 0;
+  const double norm = undivided_norm / divisor;
   if (!gradients.empty()) {
-    norm = at::stack(at::_foreach_norm(gradients)).to(at::kDouble).norm().item<double>() / divisor;
     if (parts_.scaler != nullptr && !std::isfinite(norm)) {
       parts_.scaler->note_overflow();
       return std::nullopt;
@@ -202,9 +220,12 @@ Loss ModuleStep::score(const at::Tensor& outputs, const at::Tensor& targets) {
   if (sums.statistics.size() != names.size()) {
     throw Error(fmt::format("the objective names {} statistics, but gave {}", names.size(), sums.statistics.size()));
   }
-  const auto count = sums.count.item<double>();
-  for (std::size_t i = 0; i < names.size(); ++i) tally_->add(names[i], sums.statistics[i].item<double>(), count);
-  return {sums.loss, count};
+  std::vector<at::Tensor> unread = sums.statistics;
+  unread.push_back(sums.count);
+  const std::vector<double> values = read_together(unread);
+  if (values.size() != unread.size()) throw Error("the objective's count and statistics must be one number each");
+  for (std::size_t i = 0; i < names.size(); ++i) tally_->add(names[i], values[i], values.back());
+  return {sums.loss, values.back()};
 }
 
 void ModuleStep::measure(std::string_view metric, const at::Tensor& outputs, const at::Tensor& targets) {

@@ -56,8 +56,8 @@ class ModuleStep final : private StepContext {
   double backward_factor(double count_of_first_pass) const;
   /// Divides the gradients by `divisor`, clips them and updates the weights. Returns their norm before clipping, or
   /// nothing if loss scaling skips the update.
-  std::optional<double> update(std::span<Optimizers::Named> optimizers, const std::vector<at::Tensor>& parameters,
-                               double divisor);
+  std::optional<double> update(std::span<Optimizers::Named> optimizers, const std::vector<at::Tensor>& gradients,
+                               double undivided_norm, double divisor);
   void report_unused(std::span<const Optimizers::Named> optimizers);
   const Objective& objective_for(const at::Tensor& targets);
 

@@ -39,19 +39,19 @@ void Replicas::accumulate(const at::Tensor& loss, const std::vector<at::Tensor>&
   loss.backward({}, /*retain_graph=*/false, /*create_graph=*/false, parameters);
 }
 
-double Replicas::average(const at::Tensor& loss, const std::vector<at::Tensor>& parameters, double count) {
+at::Tensor Replicas::average(const at::Tensor& loss, const std::vector<at::Tensor>& parameters, double count) {
   if (group_.size() == 1) {
     accumulate(loss, parameters);
-    return count;
+    return at::full({1}, count, at::kDouble);
   }
-  const at::Tensor mean_count = averager_for(parameters).backward(loss, count_on(group_.device(), count));
+  at::Tensor mean_count = averager_for(parameters).backward(loss, count_on(group_.device(), count));
   share_buffers();
-  return mean_count.item<double>();
+  return mean_count;
 }
 
 double Replicas::mean(double number) {
   if (group_.size() == 1) return number;
-  const at::Tensor shared = count_on(group_.device(), number);
+  const at::Tensor shared = count_on(c10::kCPU, number);
   group_.all_reduce(shared, TorchGroup::Reduction::mean);
   return shared.item<double>();
 }

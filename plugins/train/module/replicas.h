@@ -21,8 +21,8 @@ class Replicas {
   /// Adds the gradients of `loss` to those of `parameters`, and sends nothing.
   static void accumulate(const at::Tensor& loss, const std::vector<at::Tensor>& parameters);
   /// The same for the last loss before an update. It averages the gradients over the ranks, and returns the average of
-  /// `count`. Then it shares the buffers.
-  double average(const at::Tensor& loss, const std::vector<at::Tensor>& parameters, double count);
+  /// `count`, as a tensor so that nothing waits for the device. Then it shares the buffers.
+  at::Tensor average(const at::Tensor& loss, const std::vector<at::Tensor>& parameters, double count);
   /// The average of the ranks' numbers, in the precision of a float.
   double mean(double number);
   /// Gives every rank the buffers of rank 0. PyTorch does that before a forward pass. Doing it after the backward pass

@@ -150,7 +150,8 @@ class Adam final : public MomentumOptimizer {
 
   void update(Parameters parameters, std::int64_t step, double rate) const override {
     for (KernelArguments& group : group_by_decay(parameters, options_.decay)) {
-      const std::vector<at::Tensor> steps(group.weights.size(), group.weights[0].new_full({}, step));
+      // The kernel for CUDA reads the count as a float32 on the weights' device, whatever their type.
+      const std::vector<at::Tensor> steps(group.weights.size(), group.weights[0].new_full({}, step, at::kFloat));
       const auto kernel = [&](const auto&... arguments) {
         options_.decouples_decay ? at::_fused_adamw_(arguments...) : at::_fused_adam_(arguments...);
       };
