@@ -1,7 +1,5 @@
 #include "plugins/lm/models/cached_model.h"
 
-#include <limits>
-
 #include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
@@ -10,6 +8,7 @@
 
 #include "plugins/lm/kernels/attention.h"
 #include "plugins/lm/kernels/projection.h"
+#include "plugins/torch/transfer.h"
 
 namespace ladon::lm {
 namespace {
@@ -69,13 +68,14 @@ at::Tensor CachedModel::forward(std::span<const Token> tokens, KvCache& cache, c
 std::vector<at::Tensor> CachedModel::forward_together(std::span<const Reading> readings) const {
   // The activations of this many tokens stay in a CPU's caches from one operation to the next.
   constexpr std::size_t cpu_tokens = 256;
+  // This many fill a GPU. Masks, and the attention that a policy reads, then grow only with the length of the cache.
+  constexpr std::size_t gpu_tokens = 2048;
   for (const Reading& reading : readings) check(reading.tokens, *reading.cache);
   std::vector<at::Tensor> logits(readings.size());
   if (readings.empty()) return logits;
 
   std::vector<at::Tensor> last_states;
-  for (const std::vector<Reading>& pass :
-       plan_passes(readings, embedding_[0].is_cpu() ? cpu_tokens : std::numeric_limits<std::size_t>::max())) {
+  for (const std::vector<Reading>& pass : plan_passes(readings, embedding_[0].is_cpu() ? cpu_tokens : gpu_tokens)) {
     if (at::Tensor states = pass_through_blocks(pass); states.defined()) last_states.push_back(std::move(states));
     for (const Reading& reading : pass) reading.cache->tokens_seen += std::ssize(reading.tokens);
   }
@@ -94,7 +94,7 @@ Positions CachedModel::positions_of(std::span<const Reading> readings) const {
   for (const Reading& reading : readings) {
     for (std::int64_t i = 0; i < std::ssize(reading.tokens); ++i) numbers.push_back(reading.cache->tokens_seen + i);
   }
-  return architecture_->positions(at::tensor(numbers).to(embedding_[0].device()), embedding_[0].scalar_type());
+  return architecture_->positions(upload(at::tensor(numbers), embedding_[0].device()), embedding_[0].scalar_type());
 }
 
 at::Tensor CachedModel::pass_through_blocks(std::span<const Reading> readings) const {
@@ -114,22 +114,31 @@ at::Tensor CachedModel::pass_through_blocks(std::span<const Reading> readings) c
     const AttentionLayer this_layer{static_cast<int>(layer), model.window(static_cast<int>(layer))};
     std::vector<at::Tensor> mixed;
     std::int64_t first = 0;
+    const auto rows_of = [&](const at::Tensor& all, std::int64_t start, std::int64_t count) {
+      return readings.size() == 1 ? all : all.narrow(1, start, count);
+    };
     for (const auto& [own_tokens, cache, pass] : readings) {
       const std::int64_t count = std::ssize(own_tokens);
-      const auto own = [&](const at::Tensor& all) { return readings.size() == 1 ? all : all.narrow(1, first, count); };
-      cache->layers[layer].append(own(keys), own(values), cache->tokens_seen);
-      if (pass.on_queries) pass.on_queries(this_layer.index, own(queries));
-      mixed.push_back(attend(own(queries), cache->layers[layer], this_layer, pass));
+      cache->layers[layer].append(rows_of(keys, first, count), rows_of(values, first, count), cache->tokens_seen);
+      if (pass.on_queries) pass.on_queries(this_layer.index, rows_of(queries, first, count));
       first += count;
+    }
+    first = 0;
+    for (std::span<const Reading> left = readings; !left.empty();) {
+      const std::span<const Reading> batch = left.first(device.is_cpu() ? 1 : count_batchable(left, this_layer));
+      const std::int64_t count = std::ssize(batch) * std::ssize(batch[0].tokens);
+      mixed.push_back(attend_in_batch(rows_of(queries, first, count), batch, this_layer));
+      first += count;
+      left = left.subspan(batch.size());
     }
     return joined(mixed);
   };
-  at::Tensor hidden = model.embed(at::tensor(tokens).to(device), positions, embedding_, /*training=*/false);
+  at::Tensor hidden = model.embed(upload(at::tensor(tokens), device), positions, embedding_, /*training=*/false);
   for (; layer < blocks_.size(); ++layer) {
     hidden.add_(model.attention(hidden, positions, through_caches, blocks_[layer].attention, /*training=*/false));
     if (layer == blocks_.size() - 1) {  // From here on nothing is cached, so only the logits' rows matter.
       if (rows_for_logits.empty()) return {};
-      hidden = hidden.index_select(0, at::tensor(rows_for_logits).to(device));
+      hidden = hidden.index_select(0, upload(at::tensor(rows_for_logits), device));
     }
     hidden.add_(model.mlp(hidden, blocks_[layer].mlp, /*training=*/false));
   }

@@ -8,6 +8,8 @@
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 
+#include "plugins/torch/transfer.h"
+
 namespace ladon::lm {
 namespace {
 
@@ -87,7 +89,7 @@ Rope::Rope(const Config& json, const std::optional<RopeScaling>& given_scaling, 
 }
 
 std::vector<at::Tensor> Rope::rotation(const at::Tensor& numbers, at::ScalarType dtype) const {
-  const at::Tensor angles = numbers.to(at::kFloat).outer(at::tensor(frequencies_).to(numbers.device()));
+  const at::Tensor angles = numbers.to(at::kFloat).outer(upload(at::tensor(frequencies_), numbers.device()));
   const at::Tensor cos = angles.cos().to(dtype);
   const at::Tensor sin = angles.sin().to(dtype);
   return {at::cat({cos, cos}, 1), at::cat({sin.neg(), sin}, 1)};

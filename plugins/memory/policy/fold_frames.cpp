@@ -7,6 +7,7 @@
 
 #include "plugins/memory/policy/slots.h"
 #include "plugins/torch/simd.h"
+#include "plugins/torch/transfer.h"
 
 namespace ladon::memory {
 namespace {
@@ -110,7 +111,7 @@ Folded fold_frames_with_aten(const Framing& framing, std::span<const at::Tensor>
 
   // [heads, frames, frame length, slots]
   const at::Tensor frames = signal.unfold(1, framing.fourier.size(1), framing.hop).transpose(2, 3);
-  const auto parts = framing.fourier.to(signal.device()).matmul(frames).square_().chunk(2, 2);
+  const auto parts = upload(framing.fourier, signal.device()).matmul(frames).square_().chunk(2, 2);
   at::Tensor moved = pad_slots(average, slots);
   for (const at::Tensor& frame : parts[0].add(parts[1]).sqrt_().unbind(1)) moved = moved.lerp(frame, 1 - framing.decay);
   return {moved, signal.slice(1, frames.size(1) * framing.hop).clone()};

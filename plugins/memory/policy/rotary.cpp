@@ -7,6 +7,7 @@
 #include <ATen/ops/tensor.h>
 
 #include "plugins/memory/policy/slots.h"
+#include "plugins/torch/transfer.h"
 
 namespace ladon::memory {
 namespace {
@@ -23,7 +24,7 @@ Rotary::Rotary(std::span<const float> frequencies) {
 }
 
 at::Tensor Rotary::angles(const at::Tensor& steps) const {
-  return steps.to(at::kFloat).unsqueeze(-1).mul(frequencies_.to(steps.device()));
+  return steps.to(at::kFloat).unsqueeze(-1).mul(upload(frequencies_, steps.device()));
 }
 
 at::Tensor Rotary::move(const at::Tensor& vectors, const at::Tensor& steps) const {

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cmath>
 #include <span>
 
+#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <fmt/format.h>
@@ -98,10 +100,15 @@ class Attention final : public ScoringLayer {
       return params_.mask == Mask::backward ? slots.flip(1) : slots;
     };
     const at::Tensor projected = project_in(rows.size(2)).apply(ordered(rows), parameters);
-    const auto qkv = projected.unflatten(2, {3 * params_.heads, -1}).transpose(1, 2).chunk(3, 1);
-    const at::Tensor mixed = at::scaled_dot_product_attention(qkv[0], qkv[1], qkv[2], /*attn_mask=*/std::nullopt,
-                                                              /*dropout_p=*/0, /*is_causal=*/params_.mask.has_value());
-    return project_out(outputs).apply(ordered(mixed.transpose(1, 2).flatten(2)), parameters);
+    const std::int64_t size = params_.hidden / params_.heads;
+    at::Tensor heads = projected.unflatten(2, {3 * params_.heads, size});
+    // A GPU's fused kernel takes only multiples of four, and zeros change no product.
+    if (!heads.is_cpu() && size % 4 != 0) heads = at::constant_pad_nd(heads, {0, 4 - size % 4});
+    const auto qkv = heads.transpose(1, 2).chunk(3, 1);
+    const at::Tensor mixed =
+        at::scaled_dot_product_attention(qkv[0], qkv[1], qkv[2], /*attn_mask=*/std::nullopt, /*dropout_p=*/0,
+                                         /*is_causal=*/params_.mask.has_value(), /*scale=*/1 / std::sqrt(size));
+    return project_out(outputs).apply(ordered(mixed.narrow(3, 0, size).transpose(1, 2).flatten(2)), parameters);
   }
 
  private:
