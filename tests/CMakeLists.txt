@@ -10,9 +10,11 @@ target_link_libraries(ladon_test_support PUBLIC GTest::gtest_main)
 set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
   "LADON_PROGRAM=\"$<TARGET_FILE:ladon_program>\";LADON_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 
-# ladon_add_test(NAME SOURCES file... LIBRARIES library... [LABELS label...])
+# ladon_add_test(NAME SOURCES file... LIBRARIES library... [LABELS label...] [GPU_TESTS filter])
+#
+# The tests that pass the filter, which is written as for --gtest_filter, get the label `gpu`.
 function(ladon_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "GPU_TESTS" "SOURCES;LIBRARIES;LABELS")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ladon_test_support ${arg_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
@@ -23,7 +25,12 @@ function(ladon_add_test name)
   if(arg_LABELS)
     set(labels PROPERTIES LABELS ${arg_LABELS})
   endif()
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES ${labels})
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES)
+  if(arg_GPU_TESTS)
+    gtest_discover_tests(${name} ${discovery} TEST_FILTER ${arg_GPU_TESTS} PROPERTIES LABELS gpu)
+    list(APPEND discovery TEST_FILTER -${arg_GPU_TESTS})
+  endif()
+  gtest_discover_tests(${name} ${discovery} ${labels})
 endfunction()
 
 ladon_add_test(text_test
@@ -75,4 +82,5 @@ add_subdirectory(fuzz)
 if(LADON_WITH_TORCH)
   add_subdirectory(plugins)
   add_subdirectory(train)
+  add_subdirectory(devices)
 endif()

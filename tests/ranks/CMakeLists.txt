@@ -7,7 +7,3 @@ ladon_add_test(ranks_test
 add_dependencies(ranks_test counter probe)
 set_source_files_properties(counting.cpp PROPERTIES COMPILE_DEFINITIONS
   "PLUGIN_PATH=\"$<TARGET_FILE_DIR:counter>:$<TARGET_FILE_DIR:probe>\";HAS_GLOO=$<BOOL:${LADON_WITH_TORCH}>")
-
-if(LADON_WITH_TORCH)
-  ladon_add_test(tensors_test SOURCES tensors_test.cpp LIBRARIES ladon_torch)
-endif()
