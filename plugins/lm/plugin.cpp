@@ -127,8 +127,7 @@ std::shared_ptr<train::Model> open_for_training(const FineTuneOptions& options) 
 
 std::shared_ptr<Tokenizer> open_tokenizer(const SourceOptions& options) {
   return blaming_name(options, [](const std::shared_ptr<ModelFiles>& files) {
-    const std::filesystem::path definition = files->get("tokenizer.json");
-    return read_tokenizer(definition, files->find("tokenizer_config.json"), [&] { return files->find("config.json"); });
+    return read_tokenizer(files->get("tokenizer.json"), [files](const std::string& name) { return files->find(name); });
   });
 }
 

@@ -7,8 +7,8 @@ ladon_add_shipped_plugin(memory
     policy/policy_file.cpp policy/recency_embedding.cpp policy/rotary.cpp policy/rule.cpp policy/scoring.cpp
     policy/selection.cpp policy/spectrogram.cpp
     tasks/folder_sampler.cpp tasks/generated_pool.cpp tasks/generated_sampler.cpp tasks/longbench.cpp tasks/metrics.cpp
-    tasks/records.cpp tasks/ruler_samplers.cpp tasks/task.cpp tasks/task_pool.cpp tasks/template_fields.cpp
-    tasks/text_sampler.cpp tasks/zip.cpp
+    tasks/prompts.cpp tasks/records.cpp tasks/ruler_samplers.cpp tasks/task.cpp tasks/task_pool.cpp
+    tasks/template_fields.cpp tasks/text_sampler.cpp tasks/zip.cpp
     training/auxiliary_losses.cpp training/comparison.cpp training/fitness.cpp training/policy_evolution.cpp
     training/policy_runner.cpp training/settings.cpp training/trainer.cpp training/trials.cpp
     plugin.cpp

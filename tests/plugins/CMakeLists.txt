@@ -7,7 +7,7 @@ ladon_add_test(torch_test
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(hub_test SOURCES hub/hub_test.cpp hub/mock_server.cpp LIBRARIES ladon_hub)
 ladon_add_test(lm_test
-  SOURCES lm/kernels_test.cpp lm/model_test.cpp lm/tokenizer_test.cpp
+  SOURCES lm/chat_test.cpp lm/kernels_test.cpp lm/model_test.cpp lm/tokenizer_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(evolution_test
   SOURCES evolution/algorithm_test.cpp
@@ -16,7 +16,7 @@ ladon_add_test(memory_test
   SOURCES
     hub/mock_server.cpp memory/app_test.cpp memory/budget_test.cpp memory/decoding_test.cpp memory/evaluator_test.cpp
     memory/kvpress_test.cpp memory/policy_test.cpp memory/protocol_test.cpp memory/samplers_test.cpp
-    memory/tasks_test.cpp
+    memory/prompts_test.cpp memory/tasks_test.cpp
   LIBRARIES ladon_plugin_test_support ladon_digest ladon_libzip)
 target_compile_definitions(memory_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}")
 ladon_add_test(vectors_test

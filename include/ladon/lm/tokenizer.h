@@ -9,7 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include <ladon/config.h>
+
 namespace ladon::lm {
+
+class Chat;
 
 using Token = std::int64_t;
 using Tokens = std::vector<Token>;
@@ -44,6 +48,20 @@ class Tokenizer {
   /// A stream that the tokenizer must outlive, or null if it can encode only whole texts. The trainer caches the tokens
   /// of a tokenizer that has a stream, so its `files` must decide them all.
   virtual std::unique_ptr<TokenStream> stream() const { return nullptr; }
+
+  /// Encodes a text that directly follows another. It does not get the space that SentencePiece puts before a text.
+  virtual Tokens encode_continuation(std::string_view text) const { return encode(text); }
+  /// The token that transformers puts before every text, if any. Many tokenizers name a BOS token and never add it.
+  virtual std::optional<Token> added_bos() const { return bos(); }
+
+  /// The model's own chat template in Jinja, if it has one. It is not among `files`, since it changes no text's tokens.
+  virtual std::optional<std::string> chat_template() const { return std::nullopt; }
+  /// The chat template that a config's `chat_template` asks for: `auto` for the model's own, a name, or a map that
+  /// spells one out. Null for null, and for `auto` if the model has none. Throws ConfigError for an unknown template.
+  virtual std::shared_ptr<const Chat> chat(const Config& setting) const {
+    if (setting.value().is_null() || setting.value() == Value("auto")) return nullptr;
+    throw setting.error("this tokenizer takes no chat template");
+  }
 };
 
 }  // namespace ladon::lm

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <ladon/lm/add_bos.h>
 #include <ladon/memory/memory_model.h>
 
 namespace ladon::memory {
@@ -27,6 +28,9 @@ class Generator {
     /// Either replaces the budget that the policy was saved with.
     std::optional<std::int64_t> cache_size = std::nullopt;
     std::optional<double> compression_ratio = std::nullopt;
+    /// As an evaluator's arguments. `lm::Auto()` and "auto" build the prompt as transformers does.
+    lm::AddBos add_bos_token = true;
+    Value chat_template = {};
   };
 
   struct Result {
@@ -37,8 +41,8 @@ class Generator {
   /// Loads the model, after downloading it if need be.
   explicit Generator(const Options& options);
 
-  /// Decodes greedily, until the model ends the text or has written `max_new_tokens`. The prompt gets the model's BOS
-  /// token, if it has one.
+  /// Decodes greedily, until the model ends the text or has written `max_new_tokens`. With a chat template, the prompt
+  /// is the user's message.
   Result generate(std::string_view prompt, std::int64_t max_new_tokens) const;
 
  private:

@@ -37,6 +37,7 @@ struct Task {
   std::int64_t max_new_tokens = 32;
   bool first_line = true;      ///< Only a prediction's first line that is not empty counts.
   bool by_characters = false;  ///< Each Chinese character counts as a word, and Chinese punctuation as none.
+  bool chat_template = true;   ///< The prompt is a user's message, if the evaluator has a chat template.
 
   std::string prompt(const Record& record) const;
   /// From 0 to 1, against the answer that suits the prediction best; `all_substrings` asks for every answer.

@@ -8,65 +8,82 @@
 #include <ladon/error.h>
 
 #include "core/text/text.h"
+#include "plugins/lm/tokenizer/decoders.h"
 
 namespace ladon::lm {
-namespace {
 
-std::size_t byte_value(char byte) { return static_cast<unsigned char>(byte); }
-
-}  // namespace
-
-BpeTokenizer::BpeTokenizer(Definition definition) : definition_(std::move(definition)) {
-  for (const auto& [bytes, id] : definition_.vocabulary) {
-    texts_[id] = bytes;
-    if (bytes.size() == 1) byte_tokens_[byte_value(bytes[0])] = id;
+Bpe::Bpe(Definition definition) : definition_(std::move(definition)) {
+  for (std::size_t byte = 0; byte < byte_tokens_.size(); ++byte) {
+    if (definition_.byte_level) byte_tokens_[byte] = find(std::string(1, static_cast<char>(byte)));
+    if (definition_.byte_fallback) byte_tokens_[byte] = find(byte_token_spelling(static_cast<unsigned char>(byte)));
   }
 
   std::size_t rank = 0;
-  const auto id_of = [&](const std::string& bytes) {
-    const auto found = definition_.vocabulary.find(bytes);
-    if (found == definition_.vocabulary.end()) throw Error(fmt::format("merge {} is outside the vocabulary", rank));
-    return found->second;
+  const auto id_of = [&](const std::string& spelling) {
+    const std::optional<Token> token = find(spelling);
+    if (!token) throw Error(fmt::format("merge {} is outside the vocabulary", rank));
+    return *token;
   };
   for (const auto& [left, right] : std::exchange(definition_.merges, {})) {
     merges_.insert_or_assign({id_of(left), id_of(right)}, Merge{rank, id_of(left + right)});
     ++rank;
   }
-
-  std::erase_if(definition_.added, [](const AddedToken& token) { return token.text.empty(); });
-  std::ranges::stable_sort(definition_.added, std::greater(),
-                           [](const AddedToken& token) { return token.text.size(); });
-  for (const AddedToken& token : definition_.added) {
-    starts_added_token_.set(byte_value(token.text[0]));
-    texts_[token.id] = token.special ? "" : token.text;
-  }
 }
 
-std::int64_t BpeTokenizer::vocabulary() const {
-  Token highest = std::max(bos().value_or(0), eos().value_or(0));
-  for (const auto& [bytes, token] : definition_.vocabulary) highest = std::max(highest, token);
-  for (const AddedToken& added : definition_.added) highest = std::max(highest, added.id);
-  return highest + 1;
-}
-
-void BpeTokenizer::encode_word(std::string_view word, Tokens& tokens) const {
-  if (definition_.whole_words_first) {
-    if (const auto found = definition_.vocabulary.find(std::string(word)); found != definition_.vocabulary.end()) {
-      tokens.push_back(found->second);
-      return;
-    }
+void Bpe::encode(std::string_view word, Tokens& tokens) const {
+  if (const std::optional<Token> whole = definition_.whole_words_first ? find(word) : std::nullopt) {
+    tokens.push_back(*whole);
+    return;
   }
   Tokens symbols;
-  for (const char byte : word) {
-    // Some vocabularies lack a few bytes. The tokenizers library skips those, and the models were trained that way.
-    if (const std::optional<Token> token = byte_tokens_[byte_value(byte)]) symbols.push_back(*token);
+  if (definition_.byte_level) {
+    append_bytes(word, symbols);
+  } else {
+    append_characters(word, symbols);
   }
   merge(symbols);
   tokens.insert(tokens.end(), symbols.begin(), symbols.end());
 }
 
+std::optional<Token> Bpe::find(std::string_view spelling) const {
+  const auto found = definition_.vocabulary.find(std::string(spelling));
+  return found == definition_.vocabulary.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Bpe::append_bytes(std::string_view bytes, Tokens& symbols) const {
+  for (const char byte : bytes) {
+    // Some vocabularies lack a few bytes. The tokenizers library skips those, and the models were trained that way.
+    if (const std::optional<Token> token = byte_tokens_[static_cast<unsigned char>(byte)]) symbols.push_back(*token);
+  }
+}
+
+void Bpe::append_characters(std::string_view word, Tokens& symbols) const {
+  const auto has_token = [&](char byte) { return byte_tokens_[static_cast<unsigned char>(byte)].has_value(); };
+  // As in the tokenizers library, the unknown token waits for the next character that has a token of its own.
+  std::optional<Token> unknown;
+  const auto end_unknown = [&] {
+    if (unknown) symbols.push_back(*unknown);
+    unknown.reset();
+  };
+  for (std::size_t end = 0; end < word.size();) {
+    const std::size_t begin = end;
+    text::next_code_point(word, end);
+    const std::string_view character = word.substr(begin, end - begin);
+    if (const std::optional<Token> token = find(character)) {
+      end_unknown();
+      symbols.push_back(*token);
+    } else if (std::ranges::all_of(character, has_token)) {
+      append_bytes(character, symbols);
+    } else {
+      if (!definition_.fuse_unknown) end_unknown();
+      unknown = definition_.unknown;
+    }
+  }
+  end_unknown();
+}
+
 // A queue of candidate pairs over a linked list keeps a long word, such as a page of spaces, at n log n.
-void BpeTokenizer::merge(Tokens& symbols) const {
+void Bpe::merge(Tokens& symbols) const {
   constexpr Token gone = -1;
   const std::size_t end = symbols.size();
   std::vector<std::size_t> next(end);
@@ -101,14 +118,6 @@ void BpeTokenizer::merge(Tokens& symbols) const {
     offer(left);
   }
   std::erase(symbols, gone);
-}
-
-std::string BpeTokenizer::decode(std::span<const Token> tokens) const {
-  std::string bytes;
-  for (const Token token : tokens) {
-    if (const auto found = texts_.find(token); found != texts_.end()) bytes += found->second;
-  }
-  return text::to_utf8(text::code_points(bytes));
 }
 
 }  // namespace ladon::lm

@@ -1,53 +1,39 @@
 #pragma once
 
 #include <array>
-#include <bitset>
 #include <map>
+#include <span>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <ladon/lm/tokenizer.h>
 
-#include "plugins/lm/tokenizer/regex.h"
-
 namespace ladon::lm {
 
-/// Byte-level byte-pair encoding. Added tokens are cut out of the text; the rest is normalised and split into words;
-/// and within each word, pairs of neighbours are merged in the order of the merges.
-class BpeTokenizer final : public Tokenizer {
+/// Byte-pair encoding of single words. A word begins as a token for each of its bytes or characters, and pairs of
+/// neighbours are merged in the order of the merges.
+class Bpe {
  public:
-  struct AddedToken {
-    std::string text;
-    Token id = 0;
-    bool special = false;     ///< Dropped by `decode`.
-    bool normalized = false;  ///< Looked for after the text is normalised, not before.
-  };
-
-  /// Tokens are given as the bytes that they stand for.
   struct Definition {
+    /// Words are cut into bytes, and tokens are given as the bytes that they stand for. Otherwise, into characters.
+    bool byte_level = false;
     std::unordered_map<std::string, Token> vocabulary;
     std::vector<std::pair<std::string, std::string>> merges;
     bool whole_words_first = false;  ///< A word that is in the vocabulary skips the merges.
-    std::vector<AddedToken> added;
-    bool nfc = false;
-    std::vector<Regex> splitters;  ///< Each one splits the pieces that those before it left.
-    std::optional<Token> bos;
-    std::optional<Token> eos;
-    std::map<std::string, std::string> files;  ///< The files that the definition was read from.
+    bool byte_fallback = false;      ///< A character without a token becomes those of its bytes, such as <0xE2>.
+    std::optional<Token> unknown;    ///< Stands for a character that has no other tokens.
+    bool fuse_unknown = false;       ///< One such token stands for a whole run.
   };
 
   /// Throws Error if a merge names or makes a token that is not in the vocabulary.
-  explicit BpeTokenizer(Definition definition);
+  explicit Bpe(Definition definition);
 
-  Tokens encode(std::string_view text) const override;
-  std::unique_ptr<TokenStream> stream() const override;
-  std::string decode(std::span<const Token> tokens) const override;
-  std::optional<Token> bos() const override { return definition_.bos; }
-  std::optional<Token> eos() const override { return definition_.eos; }
-  std::int64_t vocabulary() const override;
-  std::map<std::string, std::string> files() const override { return definition_.files; }
+  /// Appends the word's tokens.
+  void encode(std::string_view word, Tokens& tokens) const;
+  const std::unordered_map<std::string, Token>& vocabulary() const { return definition_.vocabulary; }
 
  private:
   struct Merge {
@@ -55,17 +41,14 @@ class BpeTokenizer final : public Tokenizer {
     Token result;
   };
 
-  class Backlog;
-  class Stream;
-
-  void encode_word(std::string_view word, Tokens& tokens) const;
+  std::optional<Token> find(std::string_view spelling) const;
+  void append_bytes(std::string_view bytes, Tokens& symbols) const;
+  void append_characters(std::string_view word, Tokens& symbols) const;
   void merge(Tokens& symbols) const;
 
-  Definition definition_;  // Its added tokens are sorted, longest first.
-  std::bitset<256> starts_added_token_;
+  Definition definition_;
   std::array<std::optional<Token>, 256> byte_tokens_;
   std::map<std::pair<Token, Token>, Merge> merges_;
-  std::unordered_map<Token, std::string> texts_;
 };
 
 }  // namespace ladon::lm

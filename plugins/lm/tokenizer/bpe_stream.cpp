@@ -1,6 +1,6 @@
-// A text passes through stages: added tokens, normalisation, added tokens again, each splitter, and the merges. A stage
-// gets a part of the text in pieces, and `ends` marks the part's last piece. It hands on at once whatever no later
-// piece can change, and holds the rest back.
+// A text passes through stages: added tokens, normalisation, added tokens again, Metaspace, each splitter, and the
+// merges. A stage gets a part of the text in pieces, and `ends` marks the part's last piece. It hands on at once
+// whatever no later piece can change, and holds the rest back.
 
 #include <algorithm>
 #include <functional>
@@ -8,7 +8,7 @@
 #include <ladon/error.h>
 
 #include "core/text/text.h"
-#include "plugins/lm/tokenizer/bpe.h"
+#include "plugins/lm/tokenizer/bpe_tokenizer.h"
 #include "plugins/lm/tokenizer/unicode.h"
 
 namespace ladon::lm {
@@ -52,7 +52,8 @@ class BpeTokenizer::Backlog {
 
 class BpeTokenizer::Stream final : public TokenStream {
  public:
-  explicit Stream(const BpeTokenizer& tokenizer) : tokenizer_(tokenizer), definition_(tokenizer.definition_) {
+  Stream(const BpeTokenizer& tokenizer, Mode mode)
+      : tokenizer_(tokenizer), definition_(tokenizer.definition_), mode_(mode), place_(mode.start) {
     for (const Regex& splitter : definition_.splitters) unsplit_.emplace_back(splitter.context_bytes());
   }
 
@@ -60,6 +61,7 @@ class BpeTokenizer::Stream final : public TokenStream {
     if (text::find_invalid_utf8(piece) != piece.npos) throw Error("cannot tokenize a text that is not valid UTF-8");
     tokens_ = &tokens;
     cut_out_added(piece, ends, /*normalized=*/false);
+    if (ends) place_ = mode_.start;
   }
 
  private:
@@ -68,21 +70,23 @@ class BpeTokenizer::Stream final : public TokenStream {
 
   void cut_out_added(std::string_view piece, bool ends, bool normalized) {
     const auto pass = [&](std::string_view rest, bool is_last) {
-      normalized ? split(rest, is_last, 0) : normalize(rest, is_last);
+      normalized ? mark_spaces(rest, is_last) : normalize(rest, is_last);
     };
     const std::vector<AddedToken>& added = definition_.added;
     (normalized ? normal_ : raw_).add(piece, ends, [&](std::string_view text, std::size_t done) {
-      const std::size_t unsure = ends || added.empty() ? 0 : std::min(added.front().text.size(), text.size());
+      const std::size_t unsure = ends || added.empty() ? 0 : std::min(added.front().pattern.size(), text.size());
       const std::size_t end = start_of_character(text, text.size() - unsure);
       for (std::size_t at = done; at < end; at = std::max(at + 1, done)) {
         if (!tokenizer_.starts_added_token_[static_cast<unsigned char>(text[at])]) continue;
         const auto found = std::ranges::find_if(added, [&](const AddedToken& token) {
-          return token.normalized == normalized && text.substr(at).starts_with(token.text);
+          return token.normalized == normalized && text.substr(at).starts_with(token.pattern) &&
+                 (mode_.finds_special_tokens || !token.special);
         });
         if (found == added.end()) continue;
         pass(text.substr(done, at - done), true);
         tokens_->push_back(found->id);
-        done = at + found->text.size();
+        place_ = Place::after_added_token;
+        done = at + found->pattern.size();
       }
       pass(text.substr(done, std::max(done, end) - done), ends);
       return std::max(done, end);
@@ -90,12 +94,26 @@ class BpeTokenizer::Stream final : public TokenStream {
   }
 
   void normalize(std::string_view piece, bool ends) {
-    if (!definition_.nfc) return cut_out_added(piece, ends, /*normalized=*/true);
+    if (!definition_.nfc && definition_.normalizers.empty()) return cut_out_added(piece, ends, /*normalized=*/true);
     unnormalized_.add(piece, ends, [&](std::string_view text, std::size_t) {
-      const std::size_t end = ends ? text.size() : last_nfc_boundary(text);
-      cut_out_added(to_nfc(text.substr(0, end)), ends, /*normalized=*/true);
+      const std::size_t end = ends || !definition_.nfc ? text.size() : last_nfc_boundary(text);
+      const bool begins = !is_normalizing_ && place_ != Place::continuation;
+      is_normalizing_ = !ends && (is_normalizing_ || end > 0);
+      cut_out_added(tokenizer_.normalize(text.substr(0, end), begins), ends, /*normalized=*/true);
       return end;
     });
+  }
+
+  void mark_spaces(std::string_view piece, bool ends) {
+    if (!definition_.metaspace) return split(piece, ends, 0);
+    const auto& [mark, prepend] = *definition_.metaspace;
+    std::string marked = text::replace_all(piece, " ", mark);
+    const bool prepends = prepend == Metaspace::Prepend::always
+                              ? place_ != Place::continuation
+                              : prepend == Metaspace::Prepend::first && place_ == Place::text_start;
+    if (prepends && !is_marking_ && !marked.empty() && !marked.starts_with(mark)) marked.insert(0, mark);
+    is_marking_ = !ends && (is_marking_ || !marked.empty());
+    split(marked, ends, 0);
   }
 
   void split(std::string_view piece, bool ends, std::size_t splitter) {
@@ -116,11 +134,11 @@ class BpeTokenizer::Stream final : public TokenStream {
     word_ += piece;
     if (!ends || word_.empty()) return;
     if (word_.size() > longest_known_word) {
-      tokenizer_.encode_word(word_, *tokens_);
+      tokenizer_.bpe_.encode(word_, *tokens_);
     } else {
       if (known_words_.size() == most_known_words) known_words_.clear();
       const auto [known, is_new] = known_words_.try_emplace(word_);
-      if (is_new) tokenizer_.encode_word(word_, known->second);
+      if (is_new) tokenizer_.bpe_.encode(word_, known->second);
       tokens_->insert(tokens_->end(), known->second.begin(), known->second.end());
     }
     word_.clear();
@@ -128,6 +146,11 @@ class BpeTokenizer::Stream final : public TokenStream {
 
   const BpeTokenizer& tokenizer_;
   const Definition& definition_;
+  Mode mode_;
+  Place place_;  // Of the stretch that is being encoded.
+  // Whether that stage has handed on a part of its stretch.
+  bool is_normalizing_ = false;
+  bool is_marking_ = false;
   Backlog raw_;
   Backlog unnormalized_;
   Backlog normal_;
@@ -137,11 +160,11 @@ class BpeTokenizer::Stream final : public TokenStream {
   Tokens* tokens_ = nullptr;
 };
 
-std::unique_ptr<TokenStream> BpeTokenizer::stream() const { return std::make_unique<Stream>(*this); }
+std::unique_ptr<TokenStream> BpeTokenizer::stream() const { return std::make_unique<Stream>(*this, Mode()); }
 
-Tokens BpeTokenizer::encode(std::string_view text) const {
+Tokens BpeTokenizer::encode_stretch(std::string_view text, Mode mode) const {
   Tokens tokens;
-  Stream(*this).add(text, /*ends=*/true, tokens);
+  Stream(*this, mode).add(text, /*ends=*/true, tokens);
   return tokens;
 }
 

@@ -9,7 +9,7 @@
 #include <ladon/files.h>
 
 #include "core/text/text.h"
-#include "plugins/lm/tokenizer/bpe.h"
+#include "plugins/lm/tokenizer/bpe_tokenizer.h"
 
 namespace ladon::lm {
 namespace {
@@ -62,15 +62,65 @@ std::optional<std::string> spelled_bytes(const std::string& spelling) {
   return bytes;
 }
 
+// A text that is looked for in others, which an empty one cannot be.
+std::string sought_text(const Json& text, std::string_view step) {
+  if (text.get_ref<const std::string&>().empty()) refuse(fmt::format("{} with an empty text", step));
+  return text.get<std::string>();
+}
+
+std::string replaced_text(const Json& step) {
+  if (step.at("pattern").contains("Regex")) refuse("Replace with a regular expression");
+  return sought_text(step["pattern"].at("String"), "Replace");
+}
+
+BpeTokenizer::Metaspace read_metaspace(const Json& step) {
+  using enum BpeTokenizer::Metaspace::Prepend;
+  // Older files have only add_prefix_space.
+  const std::string scheme = step.value("add_prefix_space", true) ? step.value("prepend_scheme", "always") : "never";
+  if (scheme != "always" && scheme != "first" && scheme != "never") refuse("Metaspace with prepend_scheme: " + scheme);
+  return {sought_text(step.at("replacement"), "Metaspace"), scheme == "always"  ? always
+                                                            : scheme == "first" ? first
+                                                                                : never};
+}
+
+void read_normalizers(const Json& stage, Definition& definition) {
+  for (const Json& step : steps_of(stage, "normalizers")) {
+    const auto type = step.at("type").get<std::string>();
+    if (type == "NFC") {
+      if (!definition.normalizers.empty()) refuse("NFC after another normalizer");
+      definition.nfc = true;
+    } else if (type == "Prepend") {
+      definition.normalizers.emplace_back(
+          [prefix = step.at("prepend").get<std::string>()](std::string_view piece, bool begins) {
+            return (begins && !piece.empty() ? prefix : "") + std::string(piece);
+          });
+    } else if (type == "Replace") {
+      const std::string old = replaced_text(step);
+      if (text::code_points(old).size() > 1) refuse("the normalizer Replace with a pattern of several characters");
+      definition.normalizers.emplace_back(
+          [old, content = step.at("content").get<std::string>()](std::string_view piece, bool) {
+            return text::replace_all(piece, old, content);
+          });
+    } else {
+      refuse("the normalizer " + type);
+    }
+  }
+}
+
 void read_pre_tokenizers(const Json& stage, Definition& definition) {
-  bool byte_level = false;
   for (const Json& step : steps_of(stage, "pretokenizers")) {
     const auto type = step.at("type").get<std::string>();
-    if (byte_level) refuse(fmt::format("the pre-tokenizer {} after ByteLevel", type));
+    if (definition.model.byte_level) refuse(fmt::format("the pre-tokenizer {} after ByteLevel", type));
     if (type == "ByteLevel") {
-      byte_level = true;
+      definition.model.byte_level = true;
       refuse_flags(step, type, {"add_prefix_space"});
+      if (definition.metaspace) refuse("the pre-tokenizer ByteLevel after Metaspace");
       if (step.value("use_regex", true)) definition.splitters.emplace_back(gpt2_words);
+    } else if (type == "Metaspace") {
+      if (definition.metaspace || !definition.splitters.empty()) refuse("Metaspace after another pre-tokenizer");
+      definition.metaspace = read_metaspace(step);
+      const std::string mark = Regex::escape(definition.metaspace->mark);
+      if (step.value("split", true)) definition.splitters.emplace_back(fmt::format("{0}[^{0}]*", mark));
     } else if (type == "Digits") {
       definition.splitters.emplace_back(step.value("individual_digits", false) ? R"(\p{N})" : R"(\p{N}+)");
     } else if (type == "Split") {
@@ -84,49 +134,99 @@ void read_pre_tokenizers(const Json& stage, Definition& definition) {
       refuse("the pre-tokenizer " + type);
     }
   }
-  if (!byte_level) refuse("a tokenizer without the ByteLevel pre-tokenizer");
+}
+
+// A byte-level vocabulary is held as bytes already, so it needs no decoder.
+std::vector<Decoder> read_decoders(const Json& stage, bool byte_level) {
+  if (stage.is_null() && !byte_level) return {decoders::fuse(" ")};
+  std::vector<Decoder> all;
+  for (const Json& step : steps_of(stage, "decoders")) {
+    const auto type = step.at("type").get<std::string>();
+    if (byte_level != (type == "ByteLevel")) {
+      refuse(fmt::format("the decoder {} {} the ByteLevel pre-tokenizer", type, byte_level ? "with" : "without"));
+    }
+    if (type == "Replace") {
+      all.push_back(decoders::replace(replaced_text(step), step.at("content")));
+    } else if (type == "ByteFallback") {
+      all.push_back(decoders::byte_fallback());
+    } else if (type == "Fuse") {
+      all.push_back(decoders::fuse());
+    } else if (type == "Strip") {
+      all.push_back(decoders::strip(sought_text(step.at("content"), type), step.at("start"), step.at("stop")));
+    } else if (type == "Metaspace") {
+      const auto [mark, prepend] = read_metaspace(step);
+      all.push_back(decoders::metaspace(mark, prepend != BpeTokenizer::Metaspace::Prepend::never));
+    } else if (!byte_level) {
+      refuse("the decoder " + type);
+    }
+  }
+  return all;
 }
 
 // A merge is ["left", "right"], or in older files "left right".
-std::pair<std::string, std::string> read_merge(const Json& merge) {
+std::pair<std::string, std::string> read_merge(const Json& merge, bool byte_level) {
+  const auto token = [&](const std::string& spelling) { return byte_level ? spelled_bytes(spelling) : spelling; };
   std::optional<std::string> left;
   std::optional<std::string> right;
   if (merge.is_array()) {
-    left = spelled_bytes(merge.at(0));
-    right = spelled_bytes(merge.at(1));
+    left = token(merge.at(0));
+    right = token(merge.at(1));
   } else if (const auto& text = merge.get_ref<const std::string&>(); text.find(' ') != std::string::npos) {
-    left = spelled_bytes(text.substr(0, text.find(' ')));
-    right = spelled_bytes(text.substr(text.find(' ') + 1));
+    left = token(text.substr(0, text.find(' ')));
+    right = token(text.substr(text.find(' ') + 1));
   }
-  if (!left || !right) throw Error(fmt::format("the merge {} is not a pair of byte-level tokens", merge.dump()));
+  if (!left || !right) {
+    throw Error(fmt::format("the merge {} is not a pair of {}tokens", merge.dump(), byte_level ? "byte-level " : ""));
+  }
   return {*left, *right};
 }
 
-void read_model(const Json& model, Definition& definition) {
-  if (const auto type = model.value("type", "BPE"); type != "BPE") refuse("the tokenizer model " + type);
-  refuse_flags(model, "BPE", {"byte_fallback", "dropout", "continuing_subword_prefix", "end_of_word_suffix"});
-  definition.whole_words_first = model.value("ignore_merges", false);
-  for (const auto& [spelling, id] : model.at("vocab").items()) {
-    // Anything else is an added token, which is listed again as such.
-    if (auto bytes = spelled_bytes(spelling)) definition.vocabulary.emplace(std::move(*bytes), id.get<Token>());
+void read_model(const Json& json, Bpe::Definition& model) {
+  refuse_flags(json, "BPE", {"dropout", "continuing_subword_prefix", "end_of_word_suffix"});
+  model.whole_words_first = json.value("ignore_merges", false);
+  for (const auto& [spelling, id] : json.at("vocab").items()) {
+    // What spells no bytes is an added token, which is listed again as such.
+    if (auto token = model.byte_level ? spelled_bytes(spelling) : spelling) {
+      model.vocabulary.emplace(std::move(*token), id.get<Token>());
+    }
   }
-  const auto is_byte = [](const auto& entry) { return entry.first.size() == 1; };
-  if (std::ranges::count_if(definition.vocabulary, is_byte) < 256) refuse_flags(model, "BPE", {"unk_token"});
-  for (const Json& merge : model.at("merges")) definition.merges.push_back(read_merge(merge));
+  for (const Json& merge : json.at("merges")) model.merges.push_back(read_merge(merge, model.byte_level));
+
+  if (model.byte_level) {
+    const auto is_byte = [](const auto& entry) { return entry.first.size() == 1; };
+    if (std::ranges::count_if(model.vocabulary, is_byte) < 256) {
+      refuse_flags(json, "byte-level BPE that lacks some bytes", {"unk_token", "byte_fallback"});
+    }
+    return;
+  }
+  model.byte_fallback = json.value("byte_fallback", false);
+  model.fuse_unknown = json.value("fuse_unk", false);
+  if (const Json& unknown = member(json, "unk_token"); !unknown.is_null()) {
+    model.unknown = json["vocab"].at(unknown.get<std::string>()).get<Token>();
+  }
 }
 
-// The post-processor only adds tokens around a text, which `encode` leaves to its caller.
+// The post-processor only adds tokens around a text, which `encode` leaves to its caller. This is the one before it.
+std::optional<Token> read_added_bos(const Json& stage) {
+  for (const Json& step : steps_of(stage, "processors")) {
+    if (step.contains("cls")) return step["cls"].at(1).get<Token>();
+    if (step.at("type") != "TemplateProcessing") continue;
+    if (const Json& first = member(step.at("single").at(0), "SpecialToken"); !first.is_null()) {
+      return step.at("special_tokens").at(first.at("id").get<std::string>()).at("ids").at(0).get<Token>();
+    }
+  }
+  return std::nullopt;
+}
+
 Definition read_definition(const Json& root) {
+  const Json& model = root.at("model");
+  if (const auto type = model.value("type", "BPE"); type != "BPE") refuse("the tokenizer model " + type);
   Definition definition;
-  read_model(root.at("model"), definition);
   read_pre_tokenizers(member(root, "pre_tokenizer"), definition);
-  for (const Json& step : steps_of(member(root, "normalizer"), "normalizers")) {
-    if (step.at("type") != "NFC") refuse("the normalizer " + step.at("type").get<std::string>());
-    definition.nfc = true;
-  }
-  for (const Json& step : steps_of(member(root, "decoder"), "decoders")) {
-    if (step.at("type") != "ByteLevel") refuse("the decoder " + step.at("type").get<std::string>());
-  }
+  read_model(model, definition.model);
+  read_normalizers(member(root, "normalizer"), definition);
+  definition.decoders = read_decoders(member(root, "decoder"), definition.model.byte_level);
+  definition.added_bos = read_added_bos(member(root, "post_processor"));
   for (const Json& token : member(root, "added_tokens")) {
     refuse_flags(token, "the added token " + token.at("content").dump(), {"lstrip", "rstrip", "single_word"});
     definition.added.push_back(
@@ -141,8 +241,19 @@ std::optional<Token> named_token(const Json& name, const Definition& definition)
   const auto text = (name.is_object() ? name.at("content") : name).get<std::string>();
   const auto added = std::ranges::find(definition.added, text, &BpeTokenizer::AddedToken::text);
   if (added != definition.added.end()) return added->id;
-  if (const auto found = definition.vocabulary.find(text); found != definition.vocabulary.end()) return found->second;
+  const auto& vocabulary = definition.model.vocabulary;
+  if (const auto found = vocabulary.find(text); found != vocabulary.end()) return found->second;
   throw Error(fmt::format("the token '{}' is not in the vocabulary", text));
+}
+
+// tokenizer_config.json has one template, or a map or a list of named ones.
+std::optional<std::string> default_chat_template(const Json& templates) {
+  if (templates.is_string()) return templates.get<std::string>();
+  if (templates.contains("default")) return templates["default"].get<std::string>();
+  for (const Json& each : templates) {
+    if (member(each, "name") == "default") return each.at("template").get<std::string>();
+  }
+  return std::nullopt;
 }
 
 // Runs `action`, and puts the name of `file` before the message of its error.
@@ -160,27 +271,31 @@ auto blaming(const std::filesystem::path& file, const Action& action) {
 
 }  // namespace
 
-std::shared_ptr<Tokenizer> read_tokenizer(
-    const std::filesystem::path& file, const std::optional<std::filesystem::path>& settings,
-    const std::function<std::optional<std::filesystem::path>()>& find_model_config) {
+std::shared_ptr<Tokenizer> read_tokenizer(const std::filesystem::path& file, const FindFile& find) {
   std::string text = read_file(file);
   Definition definition = blaming(file, [&] { return read_definition(Json::parse(text)); });
   definition.files["tokenizer.json"] = std::move(text);
-  if (settings) {
+  std::optional<std::string> chat_template;
+  if (const auto settings = find("tokenizer_config.json")) {
     text = definition.files["tokenizer_config.json"] = read_file(*settings);
     blaming(*settings, [&] {
       const Json root = Json::parse(text);
       definition.bos = named_token(member(root, "bos_token"), definition);
       definition.eos = named_token(member(root, "eos_token"), definition);
+      chat_template = default_chat_template(member(root, "chat_template"));
     });
   }
-  if (const auto config = definition.bos || definition.eos ? std::nullopt : find_model_config()) {
+  if (const auto config = definition.bos || definition.eos ? std::nullopt : find("config.json")) {
     blaming(*config, [&] {
       const Json root = Json::parse(read_file(*config));
       if (const Json& id = member(root, "bos_token_id"); id.is_number_unsigned()) definition.bos = id.get<Token>();
       if (const Json& id = member(root, "eos_token_id"); id.is_number_unsigned()) definition.eos = id.get<Token>();
     });
   }
+  definition.find_chat_template = [find, chat_template] {
+    const auto own_file = find("chat_template.jinja");
+    return own_file ? read_file(*own_file) : chat_template;
+  };
   return blaming(file, [&] { return std::make_shared<BpeTokenizer>(std::move(definition)); });
 }
 

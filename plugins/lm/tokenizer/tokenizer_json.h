@@ -9,11 +9,12 @@
 
 namespace ladon::lm {
 
-/// Reads a byte-level BPE tokenizer.json, and the names of BOS and EOS from `settings`, a tokenizer_config.json.
-/// Where that names neither, as GPT-2's does not, they come from the config.json that `find_model_config` may give.
+/// Gives the path of one of a model's files, if the model has it.
+using FindFile = std::function<std::optional<std::filesystem::path>(const std::string& name)>;
+
+/// Reads a BPE tokenizer.json, and the names of BOS and EOS from tokenizer_config.json. Where that names neither, as
+/// GPT-2's does not, they come from config.json. The tokenizer keeps `find`, to look for its chat template.
 /// Any step or flag that ladon does not support is refused by name, with an Error.
-std::shared_ptr<Tokenizer> read_tokenizer(
-    const std::filesystem::path& file, const std::optional<std::filesystem::path>& settings,
-    const std::function<std::optional<std::filesystem::path>()>& find_model_config);
+std::shared_ptr<Tokenizer> read_tokenizer(const std::filesystem::path& file, const FindFile& find);
 
 }  // namespace ladon::lm

@@ -5,6 +5,7 @@
 
 #include "plugins/memory/inference/decoding.h"
 #include "plugins/memory/policy/policy_file.h"
+#include "plugins/memory/tasks/prompts.h"
 
 namespace ladon::memory {
 namespace {
@@ -37,7 +38,7 @@ struct Generator::Parts {
         tokenizer(open_pretrained<lm::Tokenizer>(registry, "ladon.lm.PretrainedTokenizer", options.model)),
         model({open_pretrained<lm::LanguageModel>(registry, "ladon.lm.PretrainedModel", options.model), policy,
                policy->schedule().every, std::nullopt, true, policy->schedule().after}),
-        special(*tokenizer, model.info()) {
+        prompts(tokenizer, model.info(), {options.add_bos_token, Config(options.chat_template)}) {
     model.load(options.device, options.dtype);
   }
 
@@ -45,17 +46,16 @@ struct Generator::Parts {
   std::shared_ptr<SavedPolicy> policy;
   std::shared_ptr<lm::Tokenizer> tokenizer;
   MemoryModel model;
-  SpecialTokens special;
+  PromptBuilder prompts;
 };
 
 Generator::Generator(const Options& options) : parts_(std::make_shared<Parts>(options)) {}
 
 Generator::Result Generator::generate(std::string_view prompt, std::int64_t max_new_tokens) const {
-  lm::Tokens tokens = parts_->tokenizer->encode(prompt);
-  if (parts_->special.bos) tokens.insert(tokens.begin(), *parts_->special.bos);
+  const lm::Tokens tokens = parts_->prompts.encode(Task(), std::string(prompt)).tokens;
   const Continuations text{
       parts_->model, *parts_->policy, parts_->policy->initial_parameters().unsqueeze(0), {&tokens, 1}, max_new_tokens};
-  const Decoded written = decode_greedily(text, parts_->special.eos).front();
+  const Decoded written = decode_greedily(text, parts_->prompts.stop_tokens()).front();
   return {parts_->tokenizer->decode(written.tokens), written.cache};
 }
 

@@ -1,7 +1,6 @@
 #include "plugins/memory/inference/prompt_evaluator.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include <fmt/format.h>
 
@@ -22,11 +21,7 @@ std::size_t end_of_field(std::string_view prompt_template, std::string_view fiel
 }  // namespace
 
 PromptEvaluator::PromptEvaluator(Options options)
-    : options_(std::move(options)), special_(*options_.tokenizer, options_.model->info()) {
-  if (options_.add_bos && !special_.bos) {
-    throw ArgumentError("add_bos_token", "neither the tokenizer nor the model names a BOS token");
-  }
-}
+    : options_(std::move(options)), builder_(options_.tokenizer, options_.model->info(), options_.prompts) {}
 
 void PromptEvaluator::load(at::Device device, at::ScalarType dtype) {
   if (options_.device && *options_.device != device) {
@@ -38,20 +33,19 @@ void PromptEvaluator::load(at::Device device, at::ScalarType dtype) {
 
 void PromptEvaluator::add_prompt(Prompts& prompts, const Task& task, const Record& record, const Policy& policy,
                                  std::int64_t answer_tokens) {
-  lm::Tokens tokens = encode_prompt(task.prompt(record));
+  Prompt prompt = builder_.prompt(task, task.prompt(record));
   const std::optional<PromptPart> part = model().schedule(policy).after;
-  const std::int64_t after_update = part ? tokens_after(*part, task, record, tokens) : 0;
-  add_cut_to_fit(prompts, task, std::move(tokens), after_update, answer_tokens);
+  const std::int64_t after_update = part ? tokens_after(*part, task, record, prompt.tokens) : 0;
+  add_cut_to_fit(prompts, task, std::move(prompt), after_update, answer_tokens);
 }
 
 void PromptEvaluator::add_text(Prompts& prompts, const Task& task, lm::Tokens tokens, std::int64_t after_update,
                                std::int64_t answer_tokens) {
-  if (options_.add_bos) tokens.insert(tokens.begin(), *special_.bos);
-  add_cut_to_fit(prompts, task, std::move(tokens), after_update, answer_tokens);
+  add_cut_to_fit(prompts, task, builder_.plain(std::move(tokens)), after_update, answer_tokens);
 }
 
 // The prompt is tokenized whole, so that every schedule reads the same tokens. A token that straddles the part's end
-// goes with what follows.
+// goes with what follows, as does the end of a chat template.
 std::int64_t PromptEvaluator::tokens_after(PromptPart part, const Task& task, const Record& record,
                                            const lm::Tokens& prompt) {
   const std::size_t context_end = end_of_field(task.prompt_template, "{context}");
@@ -62,26 +56,24 @@ std::int64_t PromptEvaluator::tokens_after(PromptPart part, const Task& task, co
   }
   Task opening = task;
   opening.prompt_template.resize(part == PromptPart::context ? context_end : std::max(context_end, question_end));
-  const lm::Tokens own = encode_prompt(opening.prompt(record));
-  return prompt.end() - std::ranges::mismatch(prompt, own).in1;
+  Prompt own = builder_.prompt(task, opening.prompt(record));
+  own.tokens.resize(own.text.end);
+  return prompt.end() - std::ranges::mismatch(prompt, own.tokens).in1;
 }
 
-// A prompt that is too long loses its middle, since instructions and questions stand at its ends.
-void PromptEvaluator::add_cut_to_fit(Prompts& prompts, const Task& task, lm::Tokens tokens, std::int64_t after_update,
+void PromptEvaluator::add_cut_to_fit(Prompts& prompts, const Task& task, Prompt prompt, std::int64_t after_update,
                                      std::int64_t answer_tokens) {
   const std::int64_t room = options_.max_length - answer_tokens;
   if (room < 2) {
     throw ConfigError(fmt::format("max_conditioning_length is {}, which leaves no room beside an answer of {} tokens",
                                   options_.max_length, answer_tokens));
   }
-  const std::int64_t bos = options_.add_bos ? 1 : 0;
-  if (std::ssize(tokens) - bos > room) {
+  if (prompt.cut_to_fit(room)) {
     warn_once(fmt::format("Prompts of '{}' exceed max_conditioning_length, which is {}, and lose their middle",
                           task.name, options_.max_length));
-    tokens.erase(tokens.begin() + bos + room / 2, tokens.end() - room / 2);
   }
-  prompts.part_ends.push_back(std::max<std::int64_t>(std::ssize(tokens) - after_update, 1));
-  prompts.tokens.push_back(std::move(tokens));
+  prompts.part_ends.push_back(std::max<std::int64_t>(std::ssize(prompt.tokens) - after_update, 1));
+  prompts.tokens.push_back(std::move(prompt.tokens));
 }
 
 const lm::Tokens& PromptEvaluator::encode_text(const std::string& text) {
@@ -90,17 +82,8 @@ const lm::Tokens& PromptEvaluator::encode_text(const std::string& text) {
   return known->second;
 }
 
-lm::Tokens PromptEvaluator::encode_prompt(const std::string& prompt) {
-  lm::Tokens tokens = encode_text(prompt);
-  if (options_.add_bos) tokens.insert(tokens.begin(), *special_.bos);
-  return tokens;
-}
-
 lm::Tokens PromptEvaluator::encode_answer(const Task& task, const Record& record, const std::string& answer) const {
-  if (answer.empty()) return {};
-  const std::string prompt = task.prompt(record);
-  const bool needs_space = !prompt.empty() && std::isspace(static_cast<unsigned char>(prompt.back())) == 0;
-  return tokenizer().encode(needs_space && !answer.starts_with(' ') ? " " + answer : answer);
+  return answer.empty() ? lm::Tokens() : builder_.answer(task, task.prompt(record), answer);
 }
 
 std::vector<std::string> PromptEvaluator::right_answers(const Task& task, const Record& record) {
@@ -118,7 +101,7 @@ void PromptEvaluator::warn_once(const std::string& message) {
 void describe(Fields& field, PromptEvaluator::Options& options) {
   field("model", options.model).help("The model with its policy").required();
   field("tokenizer", options.tokenizer).help("The model's tokenizer").required();
-  field("add_bos_token", options.add_bos).help("Prompts begin with the BOS token");
+  describe(field, options.prompts);
   field("max_conditioning_length", options.max_length).help("Tokens for prompt and answer together").min(3);
   field("max_gen_tokens", options.max_new_tokens).help("Caps each task's own limit on the answer").min(1);
   field("tokens_together", options.tokens_together)

@@ -8,6 +8,7 @@
 #include <ladon/memory/evaluator.h>
 
 #include "plugins/memory/inference/decoding.h"
+#include "plugins/memory/tasks/prompts.h"
 
 namespace ladon::memory {
 
@@ -23,7 +24,7 @@ class PromptEvaluator : public Evaluator {
   struct Options {
     std::shared_ptr<MemoryModel> model;
     std::shared_ptr<lm::Tokenizer> tokenizer;
-    bool add_bos = true;
+    PromptOptions prompts;
     std::int64_t max_length = 32768;
     std::int64_t max_new_tokens = 512;
     std::int64_t tokens_together = 32768;
@@ -37,7 +38,7 @@ class PromptEvaluator : public Evaluator {
 
  protected:
   const lm::Tokenizer& tokenizer() const { return *options_.tokenizer; }
-  const lm::Tokens& eos() const { return special_.eos; }
+  const lm::Tokens& eos() const { return builder_.stop_tokens(); }
   std::int64_t limit_of(const Task& task) const { return std::min(task.max_new_tokens, options_.max_new_tokens); }
 
   Continuations texts(Policy& policy, const at::Tensor& members, const Prompts& prompts,
@@ -61,14 +62,13 @@ class PromptEvaluator : public Evaluator {
   void warn_once(const std::string& message);
 
  private:
-  lm::Tokens encode_prompt(const std::string& prompt);
   /// How many of the prompt's tokens follow the end of `part`.
   std::int64_t tokens_after(PromptPart part, const Task& task, const Record& record, const lm::Tokens& prompt);
-  void add_cut_to_fit(Prompts& prompts, const Task& task, lm::Tokens tokens, std::int64_t after_update,
+  void add_cut_to_fit(Prompts& prompts, const Task& task, Prompt prompt, std::int64_t after_update,
                       std::int64_t answer_tokens);
 
   Options options_;
-  SpecialTokens special_;
+  PromptBuilder builder_;
   std::unordered_map<std::string, lm::Tokens> encoded_;
   std::set<std::string> warnings_;
 };

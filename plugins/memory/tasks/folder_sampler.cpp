@@ -75,6 +75,7 @@ Task read_task(const fs::path& folder, const Record& first) {
   field("max_new_tokens", task.max_new_tokens).min(1);
   field("first_line", task.first_line);
   field("by_characters", task.by_characters);
+  field("chat_template", task.chat_template);
   field.read(settings, nullptr, {}, "a task");
   if (!settings.contains("template")) return task;
   if (const auto fault = find_unknown_field(task.prompt_template, prompt_fields())) {

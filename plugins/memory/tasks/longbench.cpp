@@ -80,8 +80,10 @@ fs::path fetch_archive(const LongBench& longbench) {
 std::optional<Task> longbench_task(std::string_view name) {
   const auto* rules = std::ranges::find(longbench_rules, base_name(name), &Rules::name);
   if (rules == longbench_rules.end()) return std::nullopt;
-  return Task{std::string(name),     std::string(rules->prompt), rules->metric,
-              rules->max_new_tokens, rules->first_line,          rules->is_segmented};
+  // LongBench gives no chat template to the tasks that continue examples or code.
+  const bool chat_template = rules->prompt != continuation_prompt && rules->prompt != code_prompt;
+  return Task{std::string(name), std::string(rules->prompt), rules->metric, rules->max_new_tokens,
+              rules->first_line, rules->is_segmented,        chat_template};
 }
 
 std::vector<std::string> longbench_names() {

@@ -1,5 +1,6 @@
 #include <set>
 
+#include <ATen/ops/arange.h>
 #include <gtest/gtest.h>
 
 #include <ladon/files.h>
@@ -77,6 +78,52 @@ TEST(Llama, AgreesWithTransformersOnEachVariant) {
   EXPECT_LT(worst_error(*load_model(folder, at::kFloat, {{"rope_scaling", ntk}}), folder / "expected.safetensors"),
             1e-3);
   EXPECT_GT(worst_error(*load_model(folder), folder / "expected.safetensors"), 0.1);
+}
+
+// The same after an eviction of all but every third of the first 40 tokens.
+double worst_error_after_eviction(const LanguageModel& model, const fs::path& expected_file) {
+  const Tensors expected = read_safetensors(expected_file);
+  const std::span ids(expected.at("ids").const_data_ptr<lm::Token>(), 60);
+  lm::KvCache cache(model.info().layers);
+  model.forward(ids.first(40), cache, {});
+  for (lm::LayerCache& layer : cache.layers) {
+    layer.keep(at::arange(0, 40, 3, at::kLong).repeat({model.info().kv_heads, 1}));
+  }
+  at::Tensor worst = expected.at("logits").new_zeros({});
+  for (const std::size_t count : {1, 10, 1, 8}) {
+    const at::Tensor logits = model.forward(ids.subspan(static_cast<std::size_t>(cache.tokens_seen), count), cache, {});
+    worst = worst.maximum(logits.sub(expected.at("logits")[cache.tokens_seen - 1]).abs().max());
+  }
+  return worst.item<double>();
+}
+
+TEST(LlamaRelatives, AgreeWithTransformersWithAndWithoutWindowsAndAfterEviction) {
+  LADON_SKIP_WITHOUT_REFERENCE();
+  const TempDir dir;
+  run_reference({"llama_relatives", dir.path()});
+  for (const std::string name : {"mistral", "qwen2", "qwen3"}) {
+    EXPECT_LT(worst_error(*load_model(dir.path() / name), dir.path() / name / "expected.safetensors"), 1e-3) << name;
+    const fs::path folder = dir.path() / (name + "_window");
+    const auto windowed = load_model(folder);
+    EXPECT_LT(worst_error(*windowed, folder / "expected.safetensors"), 1e-3) << name;
+    EXPECT_LT(worst_error_after_eviction(*windowed, folder / "evicted.safetensors"), 1e-3) << name;
+  }
+}
+
+TEST(LlamaRelatives, RefuseLayerTypesThatDoNotFit) {
+  const TempDir dir;
+  const auto refusal = [&](const std::string& types) {
+    const std::string error = unquoted(error_of([&] {
+      load_model(edited_tiny_llama(dir, "config.json", R"("llama")", R"("qwen3", "layer_types": )" + types));
+    }));
+    return error.substr(error.find("layer_types"));
+  };
+  EXPECT_EQ(refusal(R"(["full_attention"])"), "layer_types: expected a type for each of the 2 layers, found 1");
+  EXPECT_EQ(refusal(R"(["full_attention", "sliding_attention"])"),
+            "layer_types[1]: this layer has a sliding window, but the model's is switched off");
+  EXPECT_EQ(
+      refusal(R"(["linear_attention"])"),
+      "layer_types[0]: the layer type 'linear_attention' is not supported; full_attention and sliding_attention are");
 }
 
 TEST(Llama, Bfloat16StaysNearFloat32) {
@@ -157,8 +204,8 @@ TEST(Llama, RefusesByNameWhatItWouldComputeWrongly) {
     return unquoted(error_of([&] { load_model(edited_tiny_llama(dir, "config.json", from, to)); }));
   };
   const std::string file = dir.path() / "model/config.json";
-  EXPECT_EQ(refusal(R"("llama")", R"("mistral")"),
-            "test.yaml:2: name: the architecture 'mistral' is not supported; llama and gpt2 are");
+  EXPECT_EQ(refusal(R"("llama")", R"("gemma")"),
+            "test.yaml:2: name: the architecture 'gemma' is not supported; llama, mistral, qwen2, qwen3 and gpt2 are");
   EXPECT_EQ(refusal(R"("silu")", R"("gelu")"),
             file + ":11: hidden_act: the activation 'gelu' is not supported; silu is");
   EXPECT_EQ(

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <ladon/lm/text_stream.h>
 #include <ladon/lm/tokenizer.h>
 
 #include "tests/plugins/support.h"
@@ -30,6 +31,13 @@ Tokens encode_in_pieces(lm::TokenStream& stream, std::string_view text, std::siz
   return tokens;
 }
 
+std::string decode_one_by_one(const Tokenizer& tokenizer, const Tokens& tokens) {
+  lm::TextStream stream(tokenizer);
+  std::string text;
+  for (const lm::Token token : tokens) text += stream.add(token);
+  return text + stream.finish();
+}
+
 void expect_cases(const Tokenizer& tokenizer, const Config& cases) {
   ASSERT_FALSE(cases.elements().empty());
   const auto stream = tokenizer.stream();
@@ -39,6 +47,7 @@ void expect_cases(const Tokenizer& tokenizer, const Config& cases) {
     EXPECT_EQ(tokenizer.encode(text), ids) << text;
     for (const std::size_t size : {1, 2, 5, 31}) EXPECT_EQ(encode_in_pieces(*stream, text, size), ids) << text;
     EXPECT_EQ(tokenizer.decode(ids), each["decoded"].written().string());
+    EXPECT_EQ(decode_one_by_one(tokenizer, ids), each["decoded"].written().string());
     Tokens halved;
     for (std::size_t i = 0; i < ids.size(); i += 2) halved.push_back(ids[i]);
     EXPECT_EQ(tokenizer.decode(halved), each["halved"].written().string());
@@ -56,6 +65,7 @@ TEST(Tokenizer, AgreesWithTransformersOnSmolLM2AndGpt2) {
     EXPECT_EQ(tokenizer->bos(), all[i].get<lm::Token>("bos"));
     EXPECT_EQ(tokenizer->eos(), all[i].get<lm::Token>("eos"));
     EXPECT_EQ(tokenizer->vocabulary(), all[i].get<std::int64_t>("size"));
+    EXPECT_EQ(tokenizer->added_bos(), std::nullopt);
   }
 }
 
@@ -67,6 +77,51 @@ TEST(Tokenizer, AgreesWithTheTokenizersLibraryOnEachKindOfStep) {
     SCOPED_TRACE(variant);
     expect_cases(*open_tokenizer(dir.path() / variant), Config(load(dir.path() / variant / "cases.json")));
   }
+}
+
+TEST(Tokenizer, AgreesWithTransformersOnByteFallbackAndMetaspace) {
+  LADON_SKIP_WITHOUT_REFERENCE();
+  const TempDir dir;
+  run_reference({"sentencepiece_tokenizers", dir.path()});
+  std::vector<std::string> command{"folder_tokens"};
+  for (const char* variant : {"prepend", "nfc_prepend", "first", "phrases", "never", "unknown", "unfused"}) {
+    command.push_back(dir.path() / variant);
+  }
+  const auto all = Config(parse_json(run_reference(command))).elements();
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    SCOPED_TRACE(command[i]);
+    const auto tokenizer = open_tokenizer(command[i]);
+    expect_cases(*tokenizer, all.at(i - 1)["cases"]);
+    const std::optional<lm::Token> bos = tokenizer->added_bos();
+    EXPECT_EQ(bos ? Tokens{*bos} : Tokens(), all[i - 1].get<Tokens>("added"));
+  }
+
+  for (const char* variant : {"prepend", "first", "phrases"}) {
+    const auto tokenizer = open_tokenizer(dir.path() / variant);
+    Tokens tokens = tokenizer->encode("fox");
+    for (const char* rest : {"es", " jump"}) {
+      for (const lm::Token token : tokenizer->encode_continuation(rest)) tokens.push_back(token);
+    }
+    EXPECT_EQ(tokenizer->decode(tokens), "foxes jump") << variant;
+  }
+
+  // A long text is not held whole, although this tokenizer has no step that splits it into words.
+  const auto tokenizer = open_tokenizer(dir.path() / "prepend");
+  Tokens early;
+  tokenizer->stream()->add("The quick brown fox jumps, and then it jumps again", /*ends=*/false, early);
+  EXPECT_TRUE(tokenizer->decode(early).starts_with("The quick brown"));
+}
+
+TEST(Tokenizer, ATextStreamHoldsBackAnUnfinishedCharacter) {
+  const auto tokenizer = open_tokenizer(tiny_llama());
+  lm::TextStream stream(*tokenizer);
+  const Tokens tokens = tokenizer->encode("a🐢");
+  std::vector<std::string> pieces;
+  for (const lm::Token token : tokens) pieces.push_back(stream.add(token));
+  EXPECT_EQ(pieces, (std::vector<std::string>{"a", "", "", "", "🐢"}));
+  EXPECT_EQ(stream.add(tokens[1]), "");
+  EXPECT_EQ(stream.finish(), "\uFFFD");
+  EXPECT_EQ(stream.finish(), "");
 }
 
 TEST(Tokenizer, DecodesWhatItEncodedLessTheSpecialTokens) {
@@ -118,10 +173,9 @@ TEST(Tokenizer, RefusesByNameWhatItDoesNotImplement) {
     return text.starts_with(start) ? text.substr(start.size()) : text;
   };
   EXPECT_EQ(refusal(R"("BPE")", R"("Unigram")"), "the tokenizer model Unigram is not supported");
-  EXPECT_EQ(refusal(R"("ByteLevel")", R"("Metaspace")"), "the pre-tokenizer Metaspace is not supported");
+  EXPECT_EQ(refusal(R"("ByteLevel")", R"("Whitespace")"), "the pre-tokenizer Whitespace is not supported");
   EXPECT_EQ(refusal(R"("normalizer":null)", R"("normalizer":{"type":"NFKC"})"), "the normalizer NFKC is not supported");
-  EXPECT_EQ(refusal(R"("byte_fallback":false)", R"("byte_fallback":true)"),
-            "BPE with byte_fallback: true is not supported");
+  EXPECT_EQ(refusal(R"("dropout":null)", R"("dropout":0.5)"), "BPE with dropout: 0.5 is not supported");
   EXPECT_EQ(refusal(R"("lstrip":false)", R"("lstrip":true)"),
             R"(the added token "<s>" with lstrip: true is not supported)");
   EXPECT_EQ(refusal(R"("merges":[)", R"("merges":["q z",)"), "merge 0 is outside the vocabulary");

@@ -356,12 +356,22 @@ TEST_F(Namm, ASavedPolicyScoresTheSameFitsAnotherModelAndGenerates) {
   EXPECT_EQ(text, " Berg");
   EXPECT_LE(cache.kept_last, 32);
   EXPECT_EQ(cache.updates, 3);
+
+  const Map turns{{"user", Map{{"before", "{bos}"}}},
+                  {"assistant", Map{{"before", " Ada Berg left.\nFull name: Ada"}}}};
+  const memory::Generator chatting({.model = tiny_llama(),
+                                    .policy = dir.path() / "a/policy.safetensors",
+                                    .add_bos_token = lm::Auto(),
+                                    .chat_template = turns});
+  const auto reply = chatting.generate(prompt, 1);
+  EXPECT_EQ(reply.text, text);
+  EXPECT_EQ(reply.cache.tokens, cache.tokens);
 }
 
 TEST_F(Namm, BadDataIsFoundBeforeTheModelIsLookedForAndEndsEveryRank) {
   const Words absent_model = smoke("a") + Words{"ladon.nprocs=2", "model=smollm2"};
   expect_failure(absent_model, 2,
-                 "cfgs/model/smollm2.yaml:2: model.name: no model 'HuggingFaceTB/SmolLM2-135M-Instruct'");
+                 "cfgs/model/smollm2.yaml:4: model.name: no model 'HuggingFaceTB/SmolLM2-135M-Instruct'");
 
   dir.write("task/train.jsonl", "\n{\"input\": \"q\"}\n");
   dir.write("task/test.jsonl", "");

@@ -55,6 +55,13 @@ TEST_F(Protocol, ACacheOfOneSlotNeverGetsTheFullCachesScore) {
   EXPECT_EQ(late.get<double>("test_cache_size_answer"), late.get<double>("test_tokens"));
 }
 
+TEST_F(Protocol, TheEndOfAChatTemplateIsReadAfterTheCompression) {
+  const Config metrics = metrics_of(
+      "policy=recency compression_ratio=0.75 protocol=with_question baselines=none memory_evaluator.max_gen_tokens=1 "
+      "memory_evaluator.chat_template={user:{},assistant:{before:'123'}}");
+  EXPECT_EQ(metrics.get<double>("test_cache_size_answer"), metrics.get<double>("test_cache_size") + 3);
+}
+
 TEST_F(Protocol, EveryBaselineHasTheSameTotalAndOnlySomeSeeTheQuestion) {
   const std::string quarter = "policy=snapkv compression_ratio=0.75 evaluator=likelihood ";
   const Config blind = metrics_of(quarter + "protocol=before_question baselines=all");

@@ -12,9 +12,9 @@
 namespace ladon::lm {
 namespace {
 
-LlamaConfig read_llama_config(const Config& json) {
+LlamaConfig read_llama_config(const Config& json, std::optional<int> default_head_size) {
   for (const char* key : {"attention_bias", "mlp_bias"}) {
-    if (json.get(key, false)) throw json[key].error("a Llama with biases is not supported");
+    if (json.get(key, false)) throw json[key].error("only false is supported");
   }
   if (const auto activation = json.get<std::string>("hidden_act", "silu"); activation != "silu") {
     throw json["hidden_act"].error(fmt::format("the activation '{}' is not supported; silu is", activation));
@@ -27,7 +27,8 @@ LlamaConfig read_llama_config(const Config& json) {
   config.layers = read_size(json, "num_hidden_layers");
   config.query_heads = read_size(json, "num_attention_heads");
   config.kv_heads = read_size(json, "num_key_value_heads", config.query_heads);
-  config.head_size = read_size(json, "head_dim", static_cast<int>(config.hidden_size / config.query_heads));
+  config.head_size = read_size(json, "head_dim",
+                               default_head_size.value_or(static_cast<int>(config.hidden_size / config.query_heads)));
   if (config.query_heads % config.kv_heads != 0) {
     throw json["num_key_value_heads"].error(fmt::format("must divide the {} attention heads", config.query_heads));
   }
@@ -43,8 +44,8 @@ LlamaConfig read_llama_config(const Config& json) {
 
 }  // namespace
 
-Llama::Llama(const Config& json, const std::optional<RopeScaling>& scaling)
-    : config_(read_llama_config(json)), rope_(json, scaling, config_.head_size) {}
+Llama::Llama(const Config& json, const std::optional<RopeScaling>& scaling, std::optional<int> default_head_size)
+    : config_(read_llama_config(json, default_head_size)), rope_(json, scaling, config_.head_size) {}
 
 ModelInfo Llama::info() const {
   return {config_.layers, config_.kv_heads, config_.vocabulary, config_.bos, config_.eos, rope_.frequencies()};
@@ -73,12 +74,16 @@ at::Tensor Llama::embed(const at::Tensor& tokens, const Positions&, Weights weig
 at::Tensor Llama::attention(const at::Tensor& hidden, const Positions& positions, const Attend& attend, Weights weights,
                             bool training) const {
   const auto& [scale, query_key_value, output] = unpack<3>(weights);
-  const at::Tensor heads = split_heads(project(normalise(hidden, scale), query_key_value), config_.head_size);
+  const at::Tensor heads = project_heads(normalise(hidden, scale), weights);
   const std::vector<at::Tensor> parts =
       heads.split_with_sizes({config_.query_heads + config_.kv_heads, config_.kv_heads}, -3);
   const std::vector<at::Tensor> rotated =
       Rope::rotate(parts[0], positions).split_with_sizes({config_.query_heads, config_.kv_heads}, -3);
   return project(attend(rotated[0], rotated[1], parts[1], training ? config_.attention_dropout : 0), output);
+}
+
+at::Tensor Llama::project_heads(const at::Tensor& normalised, Weights weights) const {
+  return split_heads(project(normalised, weights[1]), config_.head_size);
 }
 
 at::Tensor Llama::mlp(const at::Tensor& hidden, Weights weights, bool) const {

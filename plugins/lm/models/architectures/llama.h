@@ -26,7 +26,9 @@ struct LlamaConfig {
 class Llama : public Architecture {
  public:
   /// `scaling`, if given, replaces the RoPE scaling of config.json.
-  Llama(const Config& json, const std::optional<RopeScaling>& scaling);
+  /// `default_head_size` stands for an absent `head_dim`; without it, the heads share the hidden size.
+  Llama(const Config& json, const std::optional<RopeScaling>& scaling,
+        std::optional<int> default_head_size = std::nullopt);
 
   ModelInfo info() const override;
   Layout layout() const override;
@@ -38,6 +40,10 @@ class Llama : public Architecture {
   at::Tensor logits(const at::Tensor& hidden, Weights weights) const override;
 
  protected:
+  /// A block's weights. Those of attention are the norm, the stacked projection, the output's, and any further ones.
+  virtual Layout::Block block(const std::string& prefix) const;
+  /// The heads of the queries, the keys and the values before their rotation: [..., heads, tokens, head size].
+  virtual at::Tensor project_heads(const at::Tensor& normalised, Weights weights) const;
   /// The RMS norm over the last dimension.
   at::Tensor normalise(const at::Tensor& values, const at::Tensor& scale) const;
 
@@ -46,7 +52,6 @@ class Llama : public Architecture {
  private:
   WeightSpec norm(const std::string& module) const;
   WeightSpec matrix(const std::string& module, std::int64_t outputs, std::int64_t inputs) const;
-  Layout::Block block(const std::string& prefix) const;
 
   Rope rope_;
 };

@@ -17,6 +17,9 @@ struct ArchitectureRow {
 ArchitectureRow find_row(const Config& json) {
   const std::vector<ArchitectureRow> table{
       {"llama", read_llama, {"attention_dropout"}},
+      {"mistral", read_mistral, {"attention_dropout"}},
+      {"qwen2", read_qwen2, {"attention_dropout"}},
+      {"qwen3", read_qwen3, {"attention_dropout"}},
       {"gpt2", read_gpt2, {"embd_pdrop", "attn_pdrop", "resid_pdrop"}},
   };
   const auto type = json.get<std::string>("model_type");

@@ -21,6 +21,9 @@ std::shared_ptr<const Architecture> read_architecture(const Config& json, const 
 void set_dropout(Value& json, double rate);
 
 std::shared_ptr<const Architecture> read_llama(const Config& json, const std::optional<RopeScaling>& scaling);
+std::shared_ptr<const Architecture> read_mistral(const Config& json, const std::optional<RopeScaling>& scaling);
+std::shared_ptr<const Architecture> read_qwen2(const Config& json, const std::optional<RopeScaling>& scaling);
+std::shared_ptr<const Architecture> read_qwen3(const Config& json, const std::optional<RopeScaling>& scaling);
 std::shared_ptr<const Architecture> read_gpt2(const Config& json, const std::optional<RopeScaling>& scaling);
 
 }  // namespace ladon::lm
