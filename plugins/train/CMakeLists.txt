@@ -7,7 +7,7 @@ ladon_add_shipped_plugin(train
     callbacks/throughput.cpp loop/interval.cpp loop/loop.cpp
     data/build_data.cpp data/csv.cpp data/evaluation_sample.cpp data/folder_cache.cpp data/record_template.cpp
     data/record_survey.cpp data/source_files.cpp data/spool.cpp data/synthetic.cpp data/text.cpp data/token_cache.cpp
-    data/token_data.cpp data/token_file.cpp
+    data/record_messages.cpp data/token_data.cpp data/token_file.cpp
     engines/collectives.cpp engines/data_parallel.cpp engines/link.cpp engines/partition.cpp engines/pipeline.cpp
     engines/shards.cpp engines/stage.cpp
     metrics/classes.cpp metrics/classification.cpp metrics/measurements.cpp metrics/tally.cpp

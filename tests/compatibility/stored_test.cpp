@@ -157,6 +157,25 @@ TEST_F(StoredWithTorch, EvolutionGoesOnWithTheSameTasks) {
   EXPECT_EQ(metric("namm", "iterations"), 5);
 }
 
+TEST_F(StoredWithTorch, RunsOnAModelWithAChatTemplateKeepTheirPromptsAndTexts) {
+  fs::copy(source_dir() / "tests/compatibility/chat_0.1/stored", work.path(), fs::copy_options::recursive);
+  fs::copy(source_dir() / "data/tiny-llama", work.path() / "model");
+  const std::string jinja = "{% for message in messages %}{{ message['content'] }}{% endfor %}";
+  work.write("model/chat_template.jinja", jinja);
+  const std::string log =
+      succeed({"--resume", "questions", "max_iters=2"}) + succeed({"--resume", "text", "max_steps=4"});
+  EXPECT_EQ(log.find("WARNING"), std::string::npos) << log;
+  // These are release 0.1's numbers for runs that never stopped. Its prompts have BOS, and no template.
+  EXPECT_EQ(metric("questions", "test_tokens"), 153);
+  EXPECT_NEAR(metric("text", "validation_loss"), 6.0431126, 1e-4);
+  EXPECT_EQ(work.read("text/checkpoints/last/chat_template.jinja"), jinja);
+
+  // A new run of that config takes the model's template, and so has to refuse this one.
+  const RunResult fresh =
+      run_ladon({"-cn", "namm", "experiment=smoke", "model=smollm2", "model.name=model"}, {work.path()});
+  EXPECT_NE(fresh.err.find("the model's chat template is none that ladon knows"), std::string::npos) << fresh.err;
+}
+
 TEST_F(StoredWithTorch, PoliciesDoWhatTheyDid) {
   for (const char* run : {"namm", "bam"}) {
     succeed(test_policy(run));

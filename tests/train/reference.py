@@ -52,9 +52,14 @@ def table_examples(data):
 
 
 def record_examples(data, checkpoint):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint)
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(checkpoint)
     examples = []
     for record in map(json.loads, Path(data["train"]).read_text().splitlines()):
+        if "messages" in data:
+            chat = tokenizer.apply_chat_template(record["messages"], return_assistant_tokens_mask=True)
+            ids, mask = torch.tensor(chat["input_ids"]), torch.tensor(chat["assistant_masks"])
+            examples.append((ids, ids.where(mask == 1, -100)))
+            continue
         prompt, answer = (
             tokenizer.encode(data[key].format(**record), add_special_tokens=False) for key in ("template", "completion")
         )

@@ -1,8 +1,11 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <ladon/progress.h>
 
 #include "core/text/json_lines.h"
+#include "plugins/train/data/record_messages.h"
 #include "plugins/train/data/record_survey.h"
 #include "plugins/train/data/record_template.h"
 #include "plugins/train/data/token_data.h"
@@ -65,8 +68,10 @@ struct JsonlOptions {
   std::optional<std::string> completion;
   std::optional<bool> pack;
   bool distinct = false;
+  std::optional<std::string> messages;
+  std::optional<Config> chat_template;
 
-  bool packs() const { return pack.value_or(!completion); }
+  bool packs() const { return pack.value_or(!completion && !messages); }
 };
 
 void describe(Fields& field, JsonlOptions& options) {
@@ -75,8 +80,21 @@ void describe(Fields& field, JsonlOptions& options) {
   field("completion", options.completion).help("A template for what follows; if there is one, only it is learnt");
   field("pack", options.pack).help("Join the records and cut them into full examples; null: if there is no completion");
   field("distinct", options.distinct).help("Skip a record whose text the file has had before");
+  field("messages", options.messages).help("The field with a conversation, of which the assistant's turns are learnt");
+  field("chat_template", options.chat_template)
+      .help("auto for the model's own, a name such as chatml, or a map that spells one out; null: plain text");
   field.check([&options] {
     if (options.completion && options.packs()) throw ArgumentError("pack", "records with a completion are not packed");
+    if (options.messages && options.packs()) throw ArgumentError("pack", "conversations are not packed");
+    if (options.messages && (options.completion || options.text_template != JsonlOptions().text_template)) {
+      throw ArgumentError(options.completion ? "completion" : "template", "has no effect on records of messages");
+    }
+    if (options.messages && !options.chat_template) {
+      throw ArgumentError("messages", "conversations need a chat_template", {"auto is the model's own"});
+    }
+    if (options.chat_template && !options.messages && !options.completion) {
+      throw ArgumentError("chat_template", "needs an answer to learn, from `messages` or a `completion`");
+    }
   });
 }
 
@@ -88,17 +106,33 @@ class Jsonl final : public TokenData {
   explicit Jsonl(const Options& options)
       : TokenData(options.text), options_(options), template_(options.text_template, "template") {
     if (options.completion) completion_.emplace(*options.completion, "completion");
+    if (!options.chat_template) return;
+    chat_ = text_.tokenizer->chat(*options.chat_template);
+    if (!chat_) {
+      throw ArgumentError("chat_template", "the tokenizer has no chat template of its own",
+                          {"name one, such as chatml or mistral, or spell one out"});
+    }
   }
 
  private:
   struct Document {
     std::string text;
     std::string completion;
+    std::vector<lm::Message> messages;  // With a chat template. The texts then only tell records apart.
   };
 
   List recipe() const override {
-    return {"jsonl", options_.text_template, options_.completion.value_or(""), options_.packs(), options_.distinct};
+    List recipe{"jsonl", options_.text_template, options_.completion.value_or(""), options_.packs(), options_.distinct};
+    if (!chat_) return recipe;
+    recipe.insert(recipe.end(),
+                  {options_.messages.value_or(""), options_.chat_template->resolved(), chat_->jinja(), forces_bos()});
+    return recipe;
   }
+
+  std::optional<std::string> chat_template() const override {
+    return chat_ ? chat_->jinja() : TokenData::chat_template();
+  }
+  bool forces_bos() const { return text_.add_bos == lm::AddBos(true); }
 
   void tokenize(Split split, const fs::path& file, TokenWriter& writer) const override {
     const RecordSurvey::Marks marks = survey(split, file, writer.folder());
@@ -109,16 +143,56 @@ class Jsonl final : public TokenData {
       if (options_.distinct && is_marked(marks.is_repeat, number)) return;
       const Split part = is_marked(marks.is_held_out, number) ? Split::validation : split;
       ++records[part];
-      lm::Tokens tokens = begin_text(options_.packs() ? writer.last_token(part) : std::nullopt);
-      stream->add(document.text, /*ends=*/true, tokens);
-      const std::size_t first_target = completion_ ? tokens.size() : 1;
-      if (!options_.packs()) stream->add(document.completion, /*ends=*/true, tokens);
-      end_text(tokens);
-      if (options_.packs()) return writer.add_packed(part, tokens);
-      if (!writer.add_whole(part, tokens, first_target)) ++writer.counts()[tensor_name(part, "shortened")];
+      const bool is_whole =
+          chat_ ? add_conversation(document.messages, part, writer) : add_text(document, part, *stream, writer);
+      if (!is_whole) ++writer.counts()[tensor_name(part, "shortened")];
     });
     for (const auto& [part, count] : records) writer.counts()[tensor_name(part, "records")] = count;
     if (split == Split::train) writer.counts()["texts"] = marks.texts;
+  }
+
+  // These two return false if the record has lost its start.
+
+  bool add_text(const Document& document, Split split, lm::TokenStream& stream, TokenWriter& writer) const {
+    lm::Tokens tokens = begin_text(options_.packs() ? writer.last_token(split) : std::nullopt);
+    stream.add(document.text, /*ends=*/true, tokens);
+    const std::size_t first_target = completion_ ? tokens.size() : 1;
+    if (!options_.packs()) {
+      const lm::Tokens completion = text_.tokenizer->encode_continuation(document.completion);
+      tokens.insert(tokens.end(), completion.begin(), completion.end());
+    }
+    end_text(tokens);
+    if (!options_.packs()) return writer.add_whole(split, tokens, first_target);
+    writer.add_packed(split, tokens);
+    return true;
+  }
+
+  bool add_conversation(std::span<const lm::Message> messages, Split split, TokenWriter& writer) const {
+    auto [tokens, spans] = chat_->conversation(messages);
+    std::string mask(tokens.size(), 0);
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      const std::size_t length = spans[i].end - spans[i].begin;
+      if (messages[i].role == lm::Role::assistant) mask.replace(spans[i].begin, length, length, 1);
+    }
+    mask.resize(mask.rfind(1) + 1);
+    tokens.resize(mask.size());
+    if (const auto bos = text_.tokenizer->bos(); bos && forces_bos() && !tokens.empty() && tokens.front() != *bos) {
+      tokens.insert(tokens.begin(), *bos);
+      mask.insert(mask.begin(), 0);
+    }
+    return writer.add_masked(split, tokens, mask);
+  }
+
+  // Conversations count as the same text if they are the same up to the first answer.
+  Document read_document(const nlohmann::json& record) const {
+    if (!options_.messages) {
+      Document document{template_.fill(record), completion_ ? completion_->fill(record) : ""};
+      if (chat_) document.messages = {{lm::Role::user, document.text}, {lm::Role::assistant, document.completion}};
+      return document;
+    }
+    const std::vector<lm::Message> messages = read_messages(record, *options_.messages);
+    const auto answer = std::ranges::find(messages, lm::Role::assistant, &lm::Message::role);
+    return {spell_messages({messages.begin(), answer}), spell_messages({answer, messages.end()}), messages};
   }
 
   // Records with the same text go to the same side, or validation would reward learning them by heart. There are no
@@ -138,9 +212,7 @@ class Jsonl final : public TokenData {
     text::JsonLinesReader reader{text::LineReader(file)};
     const auto place = [&] { return reader.place(); };
     for (std::size_t number = 0; const std::optional<nlohmann::json> record = reader.next(); ++number) {
-      use(number, at_place(place, [&] {
-            return Document{template_.fill(*record), completion_ ? completion_->fill(*record) : ""};
-          }));
+      at_place(place, [&] { use(number, read_document(*record)); });
       progress.update(reader.bytes_read());
     }
   }
@@ -171,12 +243,13 @@ class Jsonl final : public TokenData {
     if (const auto origin = context.find_weights(); origin && origin->is_same_run) return context.warn(fault);
     throw Error(Diagnostic{.message = fault,
                            .notes = {"name a file in data.validation, or set data.validation_fraction=0",
-                                     completion_ ? "" : "data.distinct=true keeps each text once"}});
+                                     completion_ || chat_ ? "" : "data.distinct=true keeps each text once"}});
   }
 
   Options options_;
   RecordTemplate template_;
   std::optional<RecordTemplate> completion_;
+  std::shared_ptr<const lm::Chat> chat_;
 };
 
 }  // namespace

@@ -49,6 +49,8 @@ void describe(Fields& field, TextOptions& options) {
   describe(field, options.files);
   field("tokenizer", options.tokenizer).help("What turns the text into tokens").required();
   field("context_length", options.context_length).help("The most tokens that the model reads in one example").min(1);
+  field("add_bos_token", options.add_bos)
+      .help("Texts begin with the tokenizer's BOS token; auto: where transformers adds it");
 }
 
 DataInfo TokenData::load(DataCache& cache) {
@@ -62,9 +64,11 @@ DataInfo TokenData::load(DataCache& cache) {
   info.eos = tokenizer.eos();
   info.files = tokenizer.files();
 
-  List settings{recipe(), info.inputs, info.bos.value_or(-1), info.eos.value_or(-1)};
+  List settings{recipe(), info.inputs, text_bos().value_or(-1), info.eos.value_or(-1)};
   for (const auto& [name, content] : info.files) settings.emplace_back(sha256(content));
   info.fingerprint = text_.files.fingerprint(settings);
+  // It changes no plain text's tokens, so it is no part of their fingerprint.
+  if (const std::optional<std::string> jinja = chat_template()) info.files["chat_template.jinja"] = *jinja;
 
   // A tokenizer with a stream promises that its files define it. Another may also depend on arguments, or on its code.
   TokenRecipe tokens{.key = sha256(fmt::format("tokens {} {}", token_file_version, info.fingerprint)),
@@ -101,9 +105,14 @@ std::unique_ptr<lm::TokenStream> TokenData::start_stream() const {
   return stream ? std::move(stream) : std::make_unique<WholeTexts>(*text_.tokenizer);
 }
 
+std::optional<lm::Token> TokenData::text_bos() const {
+  if (std::holds_alternative<lm::Auto>(text_.add_bos)) return text_.tokenizer->added_bos();
+  return std::get<bool>(text_.add_bos) ? text_.tokenizer->bos() : std::nullopt;
+}
+
 // Where BOS is the same token as EOS, as in GPT-2, one of them stands between two texts.
 lm::Tokens TokenData::begin_text(std::optional<lm::Token> previous) const {
-  const std::optional<lm::Token> bos = text_.tokenizer->bos();
+  const std::optional<lm::Token> bos = text_bos();
   return bos && previous != bos ? lm::Tokens{*bos} : lm::Tokens();
 }
 

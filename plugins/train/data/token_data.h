@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <ladon/error.h>
+#include <ladon/lm/add_bos.h>
 #include <ladon/lm/tokenizer.h>
 
 #include "plugins/train/data/load_context.h"
@@ -20,6 +21,7 @@ struct TextOptions {
   SourceFiles files;
   std::shared_ptr<lm::Tokenizer> tokenizer;
   std::int64_t context_length = 128;
+  lm::AddBos add_bos = true;
 };
 
 void describe(Fields& field, TextOptions& options);
@@ -55,6 +57,9 @@ class TokenData : public Data {
   /// Warns of what `tokenize` has counted, or refuses it. Every rank of every job runs this.
   virtual void review(const TokenFile&, const LoadContext&) const {}
 
+  /// The checkpoint's chat_template.jinja.
+  virtual std::optional<std::string> chat_template() const { return text_.tokenizer->chat_template(); }
+
   /// The tokenizer's stream, or if it has none, one that collects each text.
   std::unique_ptr<lm::TokenStream> start_stream() const;
   /// The tokens before a text that follows the token `previous`.
@@ -64,6 +69,9 @@ class TokenData : public Data {
   TextOptions text_;
 
  private:
+  /// The token that each plain text gets.
+  std::optional<lm::Token> text_bos() const;
+
   std::optional<TokenFile> tokens_;
 };
 

@@ -59,6 +59,7 @@ TokenFile::TokenFile(Mapping mapping, std::string_view index) : mapping_(std::mo
     if (!entry->contains("spans")) continue;
     entry->at("spans_offset").get_to(section.spans_offset);
     section.spans = entry->at("spans").get<std::int64_t>();
+    if (entry->contains("mask_offset")) section.mask_offset = entry->at("mask_offset").get<std::uint64_t>();
   }
 }
 
@@ -84,11 +85,16 @@ Batch TokenFile::batch(Split split, std::span<const std::int64_t> examples) cons
 
   const at::Tensor inputs = at::full({std::ssize(examples), length}, 0, at::kLong);
   const at::Tensor targets = at::full({std::ssize(examples), length}, no_target, at::kLong);
+  const char* mask =
+      section.mask_offset ? mapping_.array<const char>(*section.mask_offset, section.tokens).data() : nullptr;
   const auto fill_from = [&](const auto* tokens) {
     for (std::int64_t row = 0; const std::int64_t example : examples) {
       const auto [first, target, end] = span_of(section, example);
       std::copy(tokens + first, tokens + end - 1, inputs.data_ptr<std::int64_t>() + row * length);
-      std::copy(tokens + target, tokens + end, targets.data_ptr<std::int64_t>() + row * length + (target - first - 1));
+      std::int64_t* const row_targets = targets.data_ptr<std::int64_t>() + row * length;
+      for (std::int64_t at = target; at < end; ++at) {
+        if (mask == nullptr || mask[at] != 0) row_targets[at - first - 1] = tokens[at];
+      }
       ++row;
     }
   };
@@ -134,6 +140,15 @@ bool TokenWriter::add_whole(Split split, std::span<const lm::Token> tokens, std:
   return cut == 0;
 }
 
+bool TokenWriter::add_masked(Split split, std::span<const lm::Token> tokens, std::string_view mask) {
+  Part& part = part_of(split);
+  if (!part.mask) part.mask.emplace(open_unnamed_file(folder_));
+  const std::int64_t before = part.count;
+  const bool is_whole = add_whole(split, tokens, 1);
+  part.mask->write(mask.substr(mask.size() - static_cast<std::size_t>(part.count - before)));
+  return is_whole;
+}
+
 TokenFile TokenWriter::finish() {
   Spool& file = parts_.at(Split::train).tokens;
   const auto append = [&](Spool& spool) {
@@ -150,6 +165,7 @@ TokenFile TokenWriter::finish() {
     if (!part.spans) continue;
     entry["spans_offset"] = append(*part.spans);
     entry["spans"] = part.spans->size() / sizeof(TokenSpan);
+    if (part.mask) entry["mask_offset"] = append(*part.mask);
   }
   if (held_out_ > 0) {
     // The last training token is the input from which the first of these is predicted.

@@ -2,9 +2,9 @@
 
 // A token file holds the examples of all splits for a language model. It is written in a stream, and read in place.
 //
-// Its parts, in order: for each split its tokens, of 2 or 4 bytes, and its spans, each padded to 8 bytes; an index in
-// JSON; the length of the index, in 8 bytes; and the SHA-256 of all that, in hexadecimal. A packed split needs no
-// spans, since its examples follow from the length of the context.
+// Its parts, in order: for each split its tokens, of 2 or 4 bytes, its spans, and any mask, each padded to 8 bytes; an
+// index in JSON; the length of the index, in 8 bytes; and the SHA-256 of all that, in hexadecimal. A packed split needs
+// no spans, since its examples follow from the length of the context.
 
 #include <cstdint>
 #include <filesystem>
@@ -12,6 +12,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include <ladon/lm/tokenizer.h>
 #include <ladon/train/data.h>
@@ -49,7 +50,8 @@ class TokenFile {
     std::uint64_t tokens_offset = 0;
     std::int64_t tokens = 0;
     std::uint64_t spans_offset = 0;
-    std::optional<std::int64_t> spans;  // Empty for a packed split.
+    std::optional<std::int64_t> spans;         // Empty for a packed split.
+    std::optional<std::uint64_t> mask_offset;  // Of a byte for each token, which is 0 if that is no target.
   };
 
   TokenFile(Mapping mapping, std::string_view index);
@@ -80,6 +82,9 @@ class TokenWriter {
   /// Adds one example, whose targets are the tokens from `first_target` on. If it is too long it loses its start, and
   /// the result is false.
   bool add_whole(Split split, std::span<const lm::Token> tokens, std::size_t first_target);
+  /// The same for an example whose targets are the tokens for which `mask` is not 0, as the last must be. Either all
+  /// of a split's examples have a mask, or none.
+  bool add_masked(Split split, std::span<const lm::Token> tokens, std::string_view mask);
   /// Moves the last `targets` of the packed training tokens to the validation.
   void hold_out(std::int64_t targets) { held_out_ = targets; }
 
@@ -95,6 +100,7 @@ class TokenWriter {
   struct Part {
     Spool tokens;
     std::optional<Spool> spans;
+    std::optional<Spool> mask;
     std::int64_t count = 0;
     lm::Token last = 0;
   };

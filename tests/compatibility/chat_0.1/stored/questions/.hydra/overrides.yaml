@@ -1,0 +1,8 @@
+- experiment=smoke
+- model=smollm2
+- model.name=model
+- evaluator=likelihood
+- baselines=none
+- keep_checkpoint_every=null
+- eval_samples_batch_size=4
+- max_iters=0
