@@ -13,6 +13,7 @@ from pathlib import Path
 import config_rows
 import growth
 import model_rows
+import script_rows
 import training_rows
 from measure import ROOT, Row, Setting
 
@@ -21,6 +22,7 @@ PARTS: dict[str, Callable[[Setting], Iterator[Row]]] = {
     "compose": config_rows.compose,
     "python": config_rows.python_compose,
     "job": config_rows.empty_job,
+    "script": script_rows.script_job,
     "instantiate": config_rows.instantiate,
     "ddp": training_rows.ddp_step,
     "generate": model_rows.generate,

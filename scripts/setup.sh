@@ -42,15 +42,16 @@ install_packages() {
   printf '%s\n' "${packages[@]}" >"$stamp"
 }
 
-# Installs kvpress into .deps/kvpress, for the reference's Python to import. It brings only what that Python lacks.
-install_kvpress() {
-  local prefix=$deps/kvpress
-  [[ -f $prefix/ladon-packages.txt && $(<"$prefix/ladon-packages.txt") == "$(packages_in kvpress)" ]] && return
-  say "Installing kvpress into $prefix (once)"
+# Usage: install_wheels NAME. Installs the Python packages of scripts/packages/NAME.txt, without their dependencies, into
+# .deps/NAME, for the reference's Python to import.
+install_wheels() {
+  local prefix=$deps/$1
+  [[ -f $prefix/ladon-packages.txt && $(<"$prefix/ladon-packages.txt") == "$(packages_in "$1")" ]] && return
+  say "Installing the $1 packages into $prefix (once)"
   rm -rf "$prefix"
   "$deps/reference/bin/python" -m pip install --quiet --no-cache-dir --no-compile --no-deps --only-binary :all: \
-    --root-user-action ignore --target "$prefix" --requirement "$root/scripts/packages/kvpress.txt" >&2
-  packages_in kvpress >"$prefix/ladon-packages.txt"
+    --root-user-action ignore --target "$prefix" --requirement "$root/scripts/packages/$1.txt" >&2
+  packages_in "$1" >"$prefix/ladon-packages.txt"
 }
 
 # Usage: install_debian_packages NAME. Installs those of scripts/packages/NAME.txt that are missing.

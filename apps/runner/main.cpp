@@ -71,7 +71,8 @@ class Invocation {
                                     [this](const CommandLine& typed) { return composer_options(typed); }));
     }
     refuse_files_as_overrides(line_);
-    overrides_ = parse_overrides(line_.overrides);
+    // A script's Hydra may have aliases for overrides, which it expands once the config is chosen.
+    if (!call_ || line_.resume) overrides_ = parse_overrides(line_.overrides);
     if (line_.resume && !line_.help) return resume(*line_.resume);
     if (line_.report && !line_.help) return show_report(line_);
     if (line_.diff && !line_.help) return show_diff(line_.folders[0], line_.folders[1], line_.wants_json());
@@ -79,6 +80,7 @@ class Invocation {
     if (call_ && !script_) script_ = std::make_shared<Script>(*call_);
     use_script();
     composer_.emplace(composer_options(line_));
+    if (script_) overrides_ = parse_overrides(script_->overrides());
     if (line_.help) return print(app_help(*composer_, overrides_, line_.resolve.has_value()));
     if (line_.hydra_help) return print(hydra_help(*composer_, overrides_));
     if (!script_) warn_about_config_name(*composer_, line_);
@@ -172,7 +174,7 @@ class Invocation {
                                {.resolvers = program_.extensions.resolvers, .plugins = Catalog::of(registry())});
     open_script_of(folder, false);
     plan.composition.scope.foreign = script_;
-    if (script_ && script_->uses_store()) script_->apply_schemas(plan.composition);
+    if (script_) script_->review(plan.composition, true);
     for (const Diagnostic& warning : idle_overrides(plan.composition, overrides_))
       std::cerr << "warning: " + warning.str() + '\n';
     if (!line_.command.empty()) {

@@ -67,7 +67,10 @@ std::string override_dirname(const Config& settings, const std::vector<Override>
 
 void merge_config(Value& root, const MergeStep& step, const detail::Scope& scope) {
   const DefaultsNode& node = *step.node;
-  const Value content = nest(split_path(node.package), node.file->content);
+  Value content = nest(split_path(node.package), node.file->content);
+  // Hydra 1.4 has this key, and the script has already put its aliases to use.
+  if (scope.foreign && find_written(content, {"hydra", "aliases"}) != nullptr)
+    content.edit_map().find("hydra")->edit_map().erase("aliases");
   const bool is_top = step.parent->file == nullptr;
   if (const Value* search_path = find_written(content, {"hydra", "searchpath"});
       search_path && !is_top && !search_path->is_null()) {
@@ -184,6 +187,7 @@ Composer::Composer(Options options)
   scope_.has_old_env = options_.version_base.is_1_1();
   scope_.foreign = options_.peer;
   if (options_.peer) options_.peer->read_from(repository_);
+  repository_.has_python_store = options_.peer != nullptr;
   fixed_path_ = fixed_search_path();
   repository_.set_search_path(fixed_path_);
 }
@@ -278,12 +282,11 @@ Composition Composer::compose(const std::vector<Override>& overrides, Unchosen u
   Composition composition{known->second.root, scope_};
   const auto groups = [this] { return repository_.groups(); };
   const bool leaves_to_jobs = unchosen == Unchosen::skip && sweeps_a_group(repository_, composition.root, overrides);
-  const bool leaves_to_peer = options_.peer && repository_.has_opened_stored();
   std::vector<Diagnostic> faults;
   for (const Override* override : of_values) {
     if (leaves_to_jobs && !override->is_setting()) {
       apply_where_possible(composition.root, *override, scope_);
-    } else if (leaves_to_peer && !override->is_setting()) {
+    } else if (options_.peer && !override->is_setting()) {
       try {
         apply_override(composition.root, *override, scope_, groups);
       } catch (const ConfigError& error) {
@@ -297,7 +300,7 @@ Composition Composer::compose(const std::vector<Override>& overrides, Unchosen u
   }
   warn_of_computed_keys(composition.root, repository_);
   fill_runtime(composition, known->second.choices, overrides);
-  if (leaves_to_peer && unchosen == Unchosen::refuse) leave_to_peer(composition, faults);
+  if (options_.peer && unchosen == Unchosen::refuse) leave_to_peer(composition, faults);
   if (observer) observer(composition.root, {});
   return composition;
 }
@@ -305,7 +308,7 @@ Composition Composer::compose(const std::vector<Override>& overrides, Unchosen u
 /// A dataclass may have keys that ladon cannot see, so the `faults` of overrides count only if the peer refuses them
 /// too.
 void Composer::leave_to_peer(Composition& job, const std::vector<Diagnostic>& faults) const try {
-  options_.peer->apply_schemas(job);
+  options_.peer->review(job, !faults.empty());
 } catch (const ConfigError& error) {
   for (const Diagnostic& fault : faults) {
     const std::string line = fault.origin.source ? fault.origin.source->text : "";

@@ -20,9 +20,10 @@ class Peer : public detail::ForeignResolvers {
   virtual std::optional<std::filesystem::path> find_package(const std::string& name) = 0;
   /// Tells the peer where the compositions to come get their configs. The repository outlives its use.
   virtual void read_from(Repository& repository) = 0;
-  /// Gives a job the values that the peer composes for it. A stored config may be a dataclass, which converts values,
-  /// adds its defaults and refuses what does not fit. Throws ConfigError.
-  virtual void apply_schemas(Composition& job) = 0;
+  /// Gives a job the values that the peer composes for it, unless it is sure of ladon's and they are not `in_doubt`. A
+  /// stored config may be a dataclass, which converts values, adds its defaults and refuses what does not fit. Throws
+  /// ConfigError.
+  virtual void review(Composition& job, bool in_doubt) = 0;
 };
 
 }  // namespace ladon

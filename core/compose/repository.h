@@ -81,6 +81,9 @@ class Repository {
   /// What has been noticed since the last call, each thing once.
   std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
 
+  /// Whether the ConfigStore is that of a Python script.
+  bool has_python_store = false;
+
  private:
   struct Listing {
     std::filesystem::path path;  ///< Empty unless it was read from the disk.

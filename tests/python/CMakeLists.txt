@@ -14,3 +14,7 @@ endfunction()
 
 ladon_add_python_test(Python.Compose compose_test.py)
 ladon_add_python_test(Python.Job job_test.py)
+ladon_add_python_test(Python.Script script_test.py)
+ladon_add_python_test(Python.ScriptSweep script_sweep_test.py)
+ladon_add_python_test(Python.ScriptRanks script_ranks_test.py)
+ladon_add_python_test(Python.ScriptUnderNextHydra next_hydra_test.py)

@@ -1,5 +1,7 @@
 #include "apps/runner/runnable/script.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -52,7 +54,18 @@ Metrics metrics_written_by(const ProgramJob& program, const fs::path& folder) tr
   return {};
 }
 
-/// What the script has said about its function; null if it ended without a word, as with sys.exit.
+/// A job may log a secret, and Python would create its log for anyone to read.
+void create_private_logs(const Composition& composition, const fs::path& folder) try {
+  const Config logging = composition.whole()["hydra.job_logging"];
+  for (const std::string& name : logging.get<Words>("root.handlers", {})) {
+    const fs::path file = fs::absolute(logging["handlers"][name].get<fs::path>("filename", "/"));
+    if (file.parent_path() == folder) Descriptor::open(file, O_WRONLY | O_CREAT | O_APPEND, Readers::owner);
+  }
+} catch (const ConfigError&) {
+  return;  // Hydra reports what is wrong with its logging.
+}
+
+/// What the script has said about its function; an empty map if it ended without a word, as with sys.exit.
 Value take_report(const fs::path& file) {
   if (!fs::exists(file)) return Map();
   const std::string report = read_file(file);
@@ -90,10 +103,8 @@ class ScriptRunnable final : public Runnable {
     return faults;
   }
 
-  /// Hydra takes long to compose, so only a sweep's first job is compared here. Every job is compared as it starts.
-  void check_before_start(const Composition& composition) const override {
-    if (!std::exchange(has_compared_, true)) script_->require_same_config(composition);
-  }
+  /// The script has had its say while the job was composed.
+  void check_before_start(const Composition&) const override {}
 
   Metrics run(const Composition& composition, Job& job) const override {
     const fs::path& folder = job.output_dir();
@@ -102,6 +113,7 @@ class ScriptRunnable final : public Runnable {
       inputs->add_command({(script_->call().cwd / script_->call().name()).string()});
     ProgramJob program(job, *this, without_foreign_resolvers(composition).job(), readers);
     if (job.rank() == 0) write_order(composition, folder);
+    if (job.rank() == 0 && readers == Readers::owner) create_private_logs(composition, folder);
     const Words variables = program.start();
 
     const fs::path report_file = folder / fmt::format(".ladon/script-report-{}.json", job.rank());
@@ -197,7 +209,6 @@ class ScriptRunnable final : public Runnable {
   }
 
   std::shared_ptr<Script> script_;
-  mutable bool has_compared_ = false;
   mutable bool has_callbacks_ = false;
 };
 

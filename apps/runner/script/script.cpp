@@ -110,7 +110,8 @@ Composer::Options Script::choose_config(Composer::Options options, const Command
   if (setup_.is_null()) {
     setup_ = process_.ask("describe", {{"config_path", flag_value(line.config_path)},
                                        {"config_name", flag_value(line.config_name)},
-                                       {"config_dir", flag_value(line.config_dir)}});
+                                       {"config_dir", flag_value(line.config_dir)},
+                                       {"overrides", List(line.overrides.begin(), line.overrides.end())}});
     // Where a plugin is installed that ladon stands in for, ladon's settings are the ones that count.
     Map& store = setup_.edit_map().find("store")->edit_map();
     for (const BuiltinFile& file : builtin_files()) {
@@ -132,6 +133,12 @@ Composer::Options Script::choose_config(Composer::Options options, const Command
   options.plugin_configs.clear();
   options.peer = shared_from_this();
   return options;
+}
+
+std::vector<std::string> Script::overrides() const {
+  std::vector<std::string> lines;
+  for (const Value& line : wire::field(setup_, "overrides").list()) lines.push_back(line.string());
+  return lines;
 }
 
 SearchPath Script::search_path() {
@@ -164,7 +171,7 @@ std::optional<fs::path> Script::find_package(const std::string& name) {
 Value Script::description() const {
   Value description = call_.to_value();
   for (const auto& [key, value] : setup_.map()) {
-    if (!description.map().contains(key)) description.edit_map().set(key, value);
+    if (key != "overrides" && !description.map().contains(key)) description.edit_map().set(key, value);
   }
   description.edit_map().set("cache", shared_cache_);
   return description;
@@ -199,40 +206,40 @@ Value Script::describe_job(const Composition& composition) {
   return job;
 }
 
-bool Script::uses_store() const {
-  return repository_ != nullptr ? repository_->has_opened_stored() : !wire::field(kept_tree_, "store").map().empty();
-}
-
 Value Script::ask_about(const Composition& job, std::string_view name, Map request) try {
   return process_.ask(name, std::move(request));
 } catch (const ConfigError& error) {
   throw ConfigError(located(error.diagnostic(), job));
 }
 
-void Script::apply_schemas(Composition& job) {
+void Script::review(Composition& job, bool in_doubt) {
+  // Hydra takes long to compose, so after one job it is asked only where it may differ. It checks each job again
+  // anyway.
+  const std::vector<std::string> doubts =
+      repository_ != nullptr ? unknown_to_hydra(*repository_) : std::vector<std::string>();
+  const bool has_schemas = repository_ == nullptr || repository_->has_opened_stored();
+  if (agrees_ == true && !in_doubt && !has_schemas && doubts.empty()) return;
+
   Value description = describe_job(job);
   description.edit_map().set("is_sweep", false);  // A job of a sweep has no number yet.
   if (answers_.size() > most_remembered) answers_.clear();
   const std::string request = wire::encode(wire::field(description, "overrides"));
-  if (!answers_.contains(request)) answers_[request] = ask_about(job, "compose", {{"job", std::move(description)}});
-  adopt_values(job, answers_[request]);
-}
-
-void Script::require_same_config(const Composition& job) try {
-  ask_about(job, "check", {{"job", describe_job(job)}, {"config", job.job().written()}, {"follows_references", false}});
-} catch (const ConfigError& error) {
-  Diagnostic fault = error.diagnostic();
-  fault.notes.push_back(
-      fmt::format("the script's Hydra {} builds the function's config, so what only ladon has cannot "
-                  "be used: _replace_, _delete_, and files other than .yaml",
-                  hydra_version_));
-  throw ConfigError(std::move(fault));
+  try {
+    if (!answers_.contains(request)) answers_[request] = ask_about(job, "compose", {{"job", std::move(description)}});
+  } catch (const ConfigError& error) {
+    Diagnostic fault = error.diagnostic();
+    fault.notes.push_back(fmt::format("so says the script's Hydra {}", hydra_version_));
+    fault.notes.insert(fault.notes.end(), doubts.begin(), doubts.end());
+    throw ConfigError(std::move(fault));
+  }
+  const Value& values = answers_[request];
+  refuse_merge_markers(values, "");
+  agrees_ = agrees_.value_or(true) && (in_doubt || values == job.job().written());
+  adopt_values(job, values);
 }
 
 std::vector<Fault> Script::find_faults(const Composition& job) {
-  require_same_config(job);
-  const Value errors = ask_about(
-      job, "check", {{"job", describe_job(job)}, {"config", job.job().written()}, {"follows_references", true}});
+  const Value errors = ask_about(job, "check", {{"job", describe_job(job)}, {"config", job.job().written()}});
   std::vector<Fault> faults;
   for (const Value& error : errors.list())
     faults.push_back({located(diagnostic_of(error), job), wire::field(error, "is_certain").boolean()});

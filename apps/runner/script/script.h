@@ -19,8 +19,8 @@ namespace ladon {
 /// A Python script with a `@hydra.main` function, as composing sees it. runnable/script.h runs its jobs.
 ///
 /// ladon composes every job itself, from the script's search path and ConfigStore. The script's Hydra composes it again
-/// from the same texts, and the job runs only if the two agree. Where only Python knows a value, from a dataclass or a
-/// resolver, ladon takes it from the script first.
+/// from the same texts, and the job runs only if the two agree. Where only Python knows a value, from a dataclass, a
+/// resolver or a later release of Hydra, ladon takes it from the script before it records the job.
 class Script final : public Peer, public std::enable_shared_from_this<Script> {
  public:
   /// In a job's folder: all that the script needs to run the job.
@@ -44,17 +44,17 @@ class Script final : public Peer, public std::enable_shared_from_this<Script> {
   const std::vector<std::string>& environment() const { return environment_; }
 
   /// `options` with the script's configs. A new script is asked for them, under the flags of `line`.
+  /// Call it once, and before overrides().
   Composer::Options choose_config(Composer::Options options, const CommandLine& line);
+  /// The command line's overrides, with the aliases of Hydra 1.4 written out.
+  std::vector<std::string> overrides() const;
   /// What a sweep's record keeps, for of_folder.
   Value description() const;
   /// What Hydra needs to compose this job, or this base of a sweep.
   Value describe_job(const Composition& composition);
-  /// Whether dataclasses may have a part in the compositions so far.
-  bool uses_store() const;
 
-  /// Throws ConfigError unless the script's Hydra composes the same config.
-  void require_same_config(const Composition& job);
-  /// Also has it resolve every reference. A fault that the function may yet mend is not certain.
+  /// Has the script's Hydra compose the job and resolve every reference. A fault that the function may yet mend is not
+  /// certain. Throws ConfigError if the config is not ladon's.
   std::vector<Fault> find_faults(const Composition& job);
   /// Prints as a warning with the others, or at once if nothing is being composed.
   void warn(const Diagnostic& warning);
@@ -62,7 +62,7 @@ class Script final : public Peer, public std::enable_shared_from_this<Script> {
   SearchPath search_path() override;
   std::optional<std::filesystem::path> find_package(const std::string& name) override;
   void read_from(Repository& repository) override { repository_ = &repository; }
-  void apply_schemas(Composition& job) override;
+  void review(Composition& job, bool in_doubt) override;
   bool has(const std::string& resolver) const override { return resolvers_.contains(resolver); }
   Value resolve(const detail::PlacePtr& at) override;
 
@@ -80,6 +80,8 @@ class Script final : public Peer, public std::enable_shared_from_this<Script> {
   Value setup_;                       // The script's answer to `describe`.
   Repository* repository_ = nullptr;  // Null for a single job that is resumed, which has `kept_tree_`.
   Value kept_tree_;
+  /// Whether the script's Hydra has composed every job so far as ladon has; empty before the first.
+  std::optional<bool> agrees_;
 
   // The results of resolvers with `use_cache`. As in Hydra, a job of a sweep starts with those of the sweep.
   Value shared_cache_ = List();

@@ -1,8 +1,12 @@
 #include "apps/runner/script/script_tree.h"
 
 #include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
 
 #include "core/compose/builtin.h"
+#include "core/config/fail.h"
 #include "core/config/formats/source.h"
 #include "core/text/text.h"
 
@@ -10,6 +14,7 @@ namespace ladon {
 namespace {
 
 constexpr std::string_view schema_url = "structured:///";
+constexpr std::array merge_markers = {"_replace_", "_delete_"};
 
 /// The config of a launcher or a sweeper that ladon has and Hydra does not; null for any other path.
 Value stand_in(const std::string& path) {
@@ -111,6 +116,31 @@ List overrides_for_hydra(const Composition& composition) {
     lines.emplace_back(std::move(spellings));
   }
   return lines;
+}
+
+std::vector<std::string> unknown_to_hydra(const Repository& repository) {
+  std::vector<std::string> notes;
+  for (const std::string& identity : repository.opened()) {
+    const auto file = repository.sources().find(identity);
+    if (file == repository.sources().end()) continue;
+    const Source& source = *file->second;
+    if (!identity.ends_with(".yaml"))
+      notes.push_back(fmt::format("Hydra reads only .yaml files, and so not {}", source.name));
+    for (const char* marker : merge_markers) {
+      if (source.text.find(std::string(marker) + ':') != std::string::npos)
+        notes.push_back(fmt::format("{} has {}, which Hydra lacks", source.name, marker));
+    }
+  }
+  return notes;
+}
+
+void refuse_merge_markers(const Value& values, const std::string& key) {
+  if (!values.is_map()) return;
+  for (const char* marker : merge_markers) {
+    if (values.map().contains(marker))
+      fail_at_key({}, key, fmt::format("only ladon has {}, and a script's config is built by Hydra", marker));
+  }
+  for (const auto& [name, child] : values.map()) refuse_merge_markers(child, child_key(key, name, false));
 }
 
 void adopt_values(Composition& job, const Value& values) {

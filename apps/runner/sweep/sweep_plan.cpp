@@ -10,6 +10,7 @@
 #include "apps/runner/job/check.h"
 #include "apps/runner/job/folder_name.h"
 #include "apps/runner/runnable/command.h"
+#include "core/config/interpolation/lenient.h"
 #include "core/sweep/frozen_tree.h"
 #include "core/sweep/sources/grid.h"
 #include "core/sweep/sources/params.h"
@@ -38,6 +39,8 @@ SweepPlan::SweepPlan(Composer& composer, SweepRecord record, std::shared_ptr<con
   overrides.insert(overrides.end(), changes_.begin(), changes_.end());
   base_ = composer.compose_for_sweep(overrides);
   base_.scope.now = std::chrono::system_clock::time_point(std::chrono::microseconds(record_.started_us));
+  // A script's resolver may keep its first result, such as an id in the folder's name, and the jobs must share that.
+  if (base_.scope.foreign) resolve_leniently(base_.whole()["hydra.sweep.dir"]);
   settings_ = SweepSettings::read(base_.whole()["ladon.sweep"]);
 
   const std::vector<Override> params = parse_overrides(record_.params);

@@ -81,7 +81,7 @@ TEST(MissingConfig, MayLiveInAConfigStoreIfPythonIsBesideTheTree) {
   };
   const std::string hint =
       "  it may live in a ConfigStore of the Python code beside this tree, which ladon does not run\n"
-      "  if so, write its keys into db/base.yaml";
+      "  if so, run python -m ladon SCRIPT, or write its keys into db/base.yaml";
   for (const char* python : {"train.py", "conf/__init__.py", "app/__init__.py", "src/train.py"})
     EXPECT_TRUE(message("conf", python).ends_with(hint)) << python;
   EXPECT_TRUE(message("configs/training", "train.py").ends_with(hint));

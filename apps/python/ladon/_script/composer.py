@@ -16,6 +16,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.plugins import Plugins
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, flag_override
+from omegaconf.errors import OmegaConfBaseException
 
 from ladon._script.frozen import frozen_sources, is_same, plain, restore_store
 from ladon._script.wire import Message
@@ -65,7 +66,7 @@ def cached_results(config: DictConfig) -> list[Any]:
         [resolver, list(arguments), result]
         for resolver, results in OmegaConf.get_cache(config).items()
         for arguments, result in results.items()
-        if isinstance(result, (bool, int, float, str))
+        if resolver != "now" and isinstance(result, (bool, int, float, str))
     ]
 
 
@@ -100,7 +101,7 @@ class Composer:
         """`${now:...}` is the time at which ladon has named the folders, also in a job that starts days later."""
         now = datetime.fromtimestamp(microseconds // 10**6).replace(microsecond=microseconds % 10**6)
         register: Any = getattr(OmegaConf, "register_new_resolver" if IS_HYDRA_1_3 else "register_resolver")
-        register("now", lambda pattern: now.strftime(pattern), replace=True)
+        register("now", lambda pattern: now.strftime(pattern), use_cache=True, replace=True)
 
     def _load(self, job: Message) -> DictConfig:
         lines = [spell_for_hydra(spellings) for spellings in job["overrides"]]
@@ -138,11 +139,15 @@ def name_folder(config: DictConfig, folder: str, sweep_folder: str | None) -> No
     def literal(path: str) -> str:
         return path.replace("${", "\\${")
 
-    settings = config.hydra
-    with flag_override(settings, "readonly", False):
-        if sweep_folder is None:
-            if os.path.abspath(str(settings.run.dir)) != folder:
-                settings.run.dir = literal(folder)
-        elif os.path.abspath(os.path.join(str(settings.sweep.dir), str(settings.sweep.subdir))) != folder:
-            settings.sweep.dir = literal(sweep_folder)
-            settings.sweep.subdir = literal(os.path.relpath(folder, sweep_folder))
+    def names_folder(*keys: str) -> bool:
+        try:
+            return os.path.abspath(os.path.join(*(str(OmegaConf.select(config, key)) for key in keys))) == folder
+        except OmegaConfBaseException:  # The name may use a resolver that only ladon has.
+            return False
+
+    with flag_override(config.hydra, "readonly", False):
+        if sweep_folder is None and not names_folder("hydra.run.dir"):
+            config.hydra.run.dir = literal(folder)
+        if sweep_folder is not None and not names_folder("hydra.sweep.dir", "hydra.sweep.subdir"):
+            config.hydra.sweep.dir = literal(sweep_folder)
+            config.hydra.sweep.subdir = literal(os.path.relpath(folder, sweep_folder))

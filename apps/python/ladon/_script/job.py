@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import subprocess
 import sys
@@ -12,7 +13,8 @@ from typing import Any
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.utils import run_and_report
 from hydra.core import utils
-from hydra.types import HydraContext, RunMode
+from hydra.types import HydraContext
+from omegaconf import DictConfig
 
 from ladon._script import wire
 from ladon._script.composer import IS_HYDRA_1_3, Composer, ConfigDiffers, job_values, name_folder, require_same
@@ -76,34 +78,42 @@ def route_own_ranks(call: Message, start: Message) -> None:
     subprocess.Popen.__init__ = start_process  # type: ignore[method-assign]
 
 
-def context_for(composer: Composer, callbacks: Callbacks) -> HydraContext:
-    options = {}
+def run_alone(function: Callable[[Any], Any], composer: Composer, config: DictConfig, order: Message) -> Any:
+    """As `python SCRIPT` does, with the callbacks of a run."""
+
+    def check_and_run(**arguments: Any) -> Any:
+        require_same(order["config"], job_values(config))  # Only now, since `on_run_start` may edit the config.
+        return utils.run_job(**arguments)
+
+    vars(sys.modules["hydra._internal.hydra"]).update(run_job=check_and_run)
+    runner = copy.copy(composer.hydra)
+    runner.compose_config = lambda **_: config
+    return runner.run(config_name=order["job"]["config_name"], task_function=function, overrides=[])
+
+
+def run_in_sweep(function: Callable[[Any], Any], composer: Composer, config: DictConfig, order: Message) -> Any:
+    """As one of Hydra's launchers does."""
+    context = {"config_loader": composer.hydra.config_loader, "callbacks": Callbacks(config)}
     if not IS_HYDRA_1_3:
-        policy: Any = sys.modules["hydra._internal.execution_policy"]
-        options["execution_whitelist"] = policy._get_active_execution_whitelist()
-    return HydraContext(config_loader=composer.hydra.config_loader, callbacks=callbacks, **options)
+        context["execution_whitelist"] = sys.modules[
+            "hydra._internal.execution_policy"
+        ]._get_active_execution_whitelist()
+    require_same(order["config"], job_values(config))
+    return utils.run_job(
+        task_function=function,
+        config=config,
+        job_dir_key="hydra.sweep.dir",
+        job_subdir_key="hydra.sweep.subdir",
+        hydra_context=HydraContext(**context),
+    )
 
 
 def call_function(function: Callable[[Any], Any], composer: Composer, order: Message) -> Any:
-    job = order["job"]
-    config = composer.compose(job)
+    config = composer.compose(order["job"])
     name_folder(config, order["folder"], order["sweep_folder"])
-    is_single = config.hydra.mode == RunMode.RUN
     utils.configure_log(config.hydra.hydra_logging, config.hydra.verbose)
-    callbacks = Callbacks(config)
-    if is_single:
-        callbacks.on_run_start(config=config, config_name=job["config_name"])
-    require_same(order["config"], job_values(config))  # After the callbacks, which may have edited the config.
-    outcome = utils.run_job(
-        task_function=function,
-        config=config,
-        job_dir_key="hydra.runtime.output_dir",
-        job_subdir_key=None,
-        hydra_context=context_for(composer, callbacks),
-    )
-    if is_single:
-        callbacks.on_run_end(config=config, config_name=job["config_name"], job_return=outcome)
-    return outcome.return_value
+    run = run_alone if order["sweep_folder"] is None else run_in_sweep
+    return run(function, composer, config, order).return_value
 
 
 def run_order(function: Callable[[Any], Any], composer: Composer, start: Message) -> None:

@@ -16,6 +16,7 @@ from typing import Any
 import hydra.version
 from hydra._internal import utils
 from hydra._internal.callbacks import Callbacks
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import configure_log, env_override, validate_config_path
@@ -24,7 +25,7 @@ from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import InterpolationToMissingValueError, MissingMandatoryValue, UnsupportedInterpolationType
 
 from ladon._script import wire
-from ladon._script.composer import Composer, cached_results, job_values, require_same
+from ladon._script.composer import IS_HYDRA_1_3, Composer, cached_results, job_values, require_same
 from ladon._script.entry import Entry
 from ladon._script.frozen import plain, stored_configs
 from ladon._script.wire import Message
@@ -58,7 +59,7 @@ def describe_error(error: BaseException) -> Message:
 
 def unresolvable(node: Container) -> Iterator[Message]:
     """Each reference that fails, as the function would read it. The function may still fill in a `???`."""
-    for key in node.keys() if isinstance(node, DictConfig) else range(len(node)):  # type: ignore[arg-type]
+    for key in node.keys() if isinstance(node, DictConfig) else range(len(node)):
         child: Any = node._get_node(key)
         is_settings = key == "hydra" and node._get_parent() is None
         if child._is_interpolation():
@@ -72,6 +73,16 @@ def unresolvable(node: Container) -> Iterator[Message]:
                 yield describe_error(error) | {"key": node._get_full_key(key), "is_certain": is_certain}
         elif isinstance(child, Container) and not (child._is_none() or child._is_missing() or is_settings):
             yield from unresolvable(child)
+
+
+def expand_aliases(overrides: list[str], search_path: Any, config_name: str | None) -> list[str]:
+    if IS_HYDRA_1_3 or not overrides:
+        return overrides
+    try:
+        aliases = ConfigLoaderImpl(search_path).get_override_aliases(config_name)
+    except Exception:  # The fault comes again when the job is composed, with its place in the file.
+        return overrides
+    return [aliases.expand(override) for override in overrides]
 
 
 class Server:
@@ -139,9 +150,11 @@ class Server:
         if flags["config_dir"] is not None:
             url = "file://" + os.path.abspath(flags["config_dir"])
             search_path.prepend("command-line", url, SearchPathQuery(provider="schema"))
+        config_name = self._entry.config_name if flags["config_name"] is None else flags["config_name"]
         return {
+            "overrides": expand_aliases(flags["overrides"], search_path, config_name),
             "job_name": utils.detect_task_name(file, module),
-            "config_name": self._entry.config_name if flags["config_name"] is None else flags["config_name"],
+            "config_name": config_name,
             "version_base": str(hydra.version.getbase()),
             "search_path": [{"provider": entry.provider, "url": entry.path} for entry in search_path.get_path()],
             "store": {path: {"content": plain(each.node), "package": each.package} for path, each in stored_configs()},
@@ -161,8 +174,6 @@ class Server:
     def on_check(self, request: Message) -> list[Message]:
         config = self._composer.compose(request["job"])
         require_same(request["config"], job_values(config))
-        if not request["follows_references"]:
-            return []
         with env_override(config.hydra.job.env_set):
             return list(unresolvable(config))
 
