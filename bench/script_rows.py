@@ -31,7 +31,7 @@ MORE_JOBS = 4
 
 
 def cpu_seconds(words: list[str], folder: Path, packages: Path) -> float:
-    """Of the command and its descendants. The system counts a process once its parent has waited for it, as ladon does."""
+    """Of the command and of every descendant that has been waited for, which is all of them."""
     environment = os.environ | {"PYTHONPATH": str(packages), "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
