@@ -17,7 +17,7 @@ budget_factors: [0.5, 1, 2]
 
 max_iters: 60
 samples_batch_size: 1
-eval_samples_batch_size: 8
+eval_samples_batch_size: 8 # per task, also in the test
 eval_interval: 10
 normalize_scores: false # the full cache always scores 1
 

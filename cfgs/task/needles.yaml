@@ -1,5 +1,5 @@
 # @package task_sampler
-# Needles in a haystack, in the manner of RULER, for a real model. A text has about 900 tokens.
+# Needles in a haystack, in the manner of RULER, for a real model. A text has about 800 tokens.
 _target_: ladon.memory.NeedleSampler
 name: needles
 keys: 1
@@ -14,8 +14,9 @@ filler: >-
   {On Monday|At dawn|After lunch|Last winter|By evening|During the storm|Before the fair|In April},
   {the baker|a surveyor|our neighbour|the night porter|an old sailor|the new teacher|a travelling nurse|the mayor}
   {repaired|painted|borrowed|sold|measured|carried home|photographed|forgot}
-  {a wooden ladder|the garden gate|two bicycles|a box of maps|the kitchen clock|some fishing nets|a red kettle|the piano}.
+  {a wooden ladder|the garden gate|two bicycles|a box of maps|the kitchen clock|some fishing nets|a kettle|the piano}.
 fillers: 70
 template: "{context}\n\nQuestion: What is the door code for the {input}?\nAnswer: The door code for it is"
+chat_template: false # the prompt ends in the answer's first words, which the model continues
 max_new_tokens: 12
 test_size: 100

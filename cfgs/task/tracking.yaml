@@ -13,5 +13,6 @@ filler: >-
   {at noon|in the fog|near the bridge|without warning|on time|behind the market}.
 fillers: 90
 template: "{context}\n\nQuestion: Who has the number {input}?\nAnswer: The people who wrote down or copied it are"
+chat_template: false # the prompt ends in the answer's first words, which the model continues
 max_new_tokens: 32
 test_size: 100

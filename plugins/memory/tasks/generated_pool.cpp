@@ -68,6 +68,7 @@ void describe(Fields& field, GeneratedOptions& options) {
   field("template", options.prompt).help("The prompt, in which {input} is what is asked about").required();
   field("fillers", options.fillers).help("Other sentences per text").min(0);
   field("max_new_tokens", options.max_new_tokens).help("The longest answer").min(1);
+  field("chat_template", options.chat_template).help("False keeps the prompt plain, even if the evaluator has one");
   field("train_size", options.train_size).help("Texts to evolve on").min(1);
   field("validation_size", options.validation_size).help("Texts to choose the best checkpoint on").min(1);
   field("test_size", options.test_size).help("Texts to test on").min(1);
@@ -86,6 +87,7 @@ void GeneratedPool::generate(GeneratedOptions& options, Task task,
   task.name = options.name;
   task.prompt_template = options.prompt;
   task.max_new_tokens = options.max_new_tokens;
+  task.chat_template = options.chat_template;
 
   std::set<std::string> contexts;
   const auto fill = [&](Split split, const std::string& name, std::size_t first_row, std::size_t count) {

@@ -32,6 +32,7 @@ struct GeneratedOptions {
   std::string key, value, fact, filler, prompt;
   std::int64_t fillers = 25;
   std::int64_t max_new_tokens = 8;
+  bool chat_template = true;
   std::size_t train_size = 256;
   std::size_t validation_size = 64;
   std::size_t test_size = 200;

@@ -44,6 +44,7 @@ TEST(Needles, TheAnswersAreAllTheValuesOfTheAskedKeysAtAnyDepth) {
     EXPECT_EQ(test.task->score(record->answers[0] + "\n" + record->answers[3], *record), 0.5);
   }
   EXPECT_EQ(tenths.size(), 10U);
+  EXPECT_FALSE(test.task->chat_template);
   EXPECT_NE(error_of([] { shipped_sampler("needles", {{"asked", 2}}); }).find("must be at most keys, which is 1"),
             std::string::npos);
 }
