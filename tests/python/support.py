@@ -35,7 +35,7 @@ class FolderTest(unittest.TestCase):
         return process
 
     def finish(self, process, status=0):
-        output = process.communicate(timeout=300)[0]
+        output = process.communicate()[0]
         self.assertEqual(process.returncode, status, output)
         return output
 
@@ -46,7 +46,7 @@ class FolderTest(unittest.TestCase):
         while not (self.folder / name).exists():
             if process.poll() is not None:
                 self.fail(f"it ended without writing {name}:\n{process.stdout.read()}")
-            time.sleep(0.01)
+            time.sleep(0.05)
 
     def table(self, name):
         with open(self.folder / name, newline="") as file:

@@ -31,5 +31,8 @@ def run(arguments: Sequence[str], name: str = PROGRAM) -> NoReturn:
 
 
 def main() -> NoReturn:
-    """The command `ladon`."""
-    run(sys.argv[1:])
+    """The command `ladon`. It leaves a script to `python -m ladon`."""
+    words = sys.argv[1:]
+    if words and words[0].endswith(".py") and "=" not in words[0]:
+        os.execv(sys.executable, [sys.executable, "-m", "ladon", *words])
+    run(words)
