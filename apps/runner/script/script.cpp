@@ -25,17 +25,18 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_remembered = 4096;
 
-const Value& setting(const Composition& composition, std::string_view key) {
+const Value& written_setting(const Composition& composition, std::string_view key) {
   static const Value missing = "???";
   const Value* value = find_written(composition.root, split_path(key));
   return value != nullptr ? *value : missing;
 }
 
-bool is_in_sweep(const Composition& composition) { return setting(composition, "hydra.mode") == "MULTIRUN"; }
+bool is_in_sweep(const Composition& composition) { return written_setting(composition, "hydra.mode") == "MULTIRUN"; }
 
 /// Whether this is the config that a sweep starts from, which may lack what its jobs choose.
 bool is_sweep_base(const Composition& composition) {
-  return setting(composition, "hydra.mode") != "RUN" && setting(composition, "hydra.job.num").is_missing();
+  return written_setting(composition, "hydra.mode") != "RUN" &&
+         written_setting(composition, "hydra.job.num").is_missing();
 }
 
 Value flag_value(const CommandLine::Flag& flag) { return flag ? Value(*flag) : Value(); }
@@ -180,7 +181,8 @@ Value Script::description() const {
 Value& Script::cache_of(const Composition& composition) {
   if (!is_in_sweep(composition) || is_sweep_base(composition)) return shared_cache_;
   if (job_caches_.size() > most_remembered) job_caches_.clear();
-  const List job = {setting(composition, "hydra.job.num"), setting(composition, "hydra.overrides.task")};
+  const List job = {written_setting(composition, "hydra.job.num"),
+                    written_setting(composition, "hydra.overrides.task")};
   Value& cache = job_caches_.try_emplace(wire::encode(job), List()).first->second;
   for (const Value& result : shared_cache_.list()) {
     if (std::ranges::count(cache.list(), result) == 0) cache.edit_list().push_back(result);
@@ -191,8 +193,8 @@ Value& Script::cache_of(const Composition& composition) {
 Value Script::describe_job(const Composition& composition) {
   Map settings;
   for (const char* key : {"hydra.job.id", "hydra.job.num", "hydra.runtime.cwd", "hydra.runtime.output_dir"})
-    settings.set(key, setting(composition, key));
-  if (is_in_sweep(composition)) settings.set("hydra.sweep.dir", setting(composition, "hydra.sweep.dir"));
+    settings.set(key, written_setting(composition, key));
+  if (is_in_sweep(composition)) settings.set("hydra.sweep.dir", written_setting(composition, "hydra.sweep.dir"));
   const auto now = std::chrono::floor<std::chrono::microseconds>(composition.scope.now.time_since_epoch());
   Map job = {{"overrides", overrides_for_hydra(composition)},
              {"is_sweep", is_sweep_base(composition)},
@@ -260,7 +262,7 @@ Value Script::resolve(const detail::PlacePtr& at) {
   Map request = {{"text", at->value}, {"parent", std::move(parent)}, {"key", at->key}};
 
   // A defaults list and hydra.searchpath are resolved before there is a job.
-  const bool is_composed = !setting(whole, "hydra.runtime.cwd").is_missing();
+  const bool is_composed = !written_setting(whole, "hydra.runtime.cwd").is_missing();
   Value job = is_composed ? describe_job(whole) : Value();
   const std::string identity = wire::encode(
       is_composed ? List{request, wire::field(job, "overrides"), wire::field(job, "settings"), wire::field(job, "now")}

@@ -57,7 +57,7 @@ ScriptProcess::ScriptProcess(const ScriptCall& call) : name_(call.name()) {
   environment.insert(environment.end(),
                      {descendants_.mark(), fmt::format("LADON_SCRIPT_CHANNEL={}", channel_.other.number())});
   flush_output();
-  keeper_.emplace(ProgramCall{call.words(), std::move(environment)}, descendants_, [&] {
+  keeper_ = std::make_unique<Keeper>(ProgramCall{call.words(), std::move(environment)}, descendants_, [&] {
     fcntl(channel_.other.number(), F_SETFD, 0);
     std::ignore = chdir(call.cwd.c_str());
     unblock_all_signals();
@@ -66,7 +66,7 @@ ScriptProcess::ScriptProcess(const ScriptCall& call) : name_(call.name()) {
 }
 
 ScriptProcess::~ScriptProcess() {
-  if (!is_waiting_ || !keeper_) return;
+  if (!is_waiting_) return;
   shutdown(channel_.own.number(), SHUT_WR);
   // The script gets the time to run its `finally` blocks and exit handlers.
   wait_for_input({keeper_->descriptor()}, std::chrono::seconds(has_answered_ ? 10 : 0));

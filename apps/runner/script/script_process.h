@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <memory>
 #include <string>
 
 #include <ladon/error.h>
@@ -52,7 +52,7 @@ class ScriptProcess {
   pid_t owner_ = getpid();
   Sockets channel_ = Sockets::open();
   Descendants descendants_{"/", owner_};
-  std::optional<Keeper> keeper_;
+  std::unique_ptr<Keeper> keeper_;
   bool has_answered_ = false;
   bool is_waiting_ = true;
 };

@@ -25,14 +25,15 @@ Value stand_in(const std::string& path) {
 }
 
 /// A value in a form that Hydra's grammar has. It has none for a map with a key that needs quotes.
-std::string quoted(const Value& value) {
+std::string spell_for_hydra(const Value& value) {
   std::vector<std::string> parts;
   if (value.is_list()) {
-    for (const Value& element : value.list()) parts.push_back(quoted(element));
+    for (const Value& element : value.list()) parts.push_back(spell_for_hydra(element));
     return "[" + text::join(parts, ",") + "]";
   }
   if (value.is_map()) {
-    for (const auto& [key, child] : value.map()) parts.push_back(Element::exactly(key).text + ":" + quoted(child));
+    for (const auto& [key, child] : value.map())
+      parts.push_back(Element::exactly(key).text + ":" + spell_for_hydra(child));
     return "{" + text::join(parts, ",") + "}";
   }
   if (!value.is_string()) return Element::exactly(value).text;
@@ -112,7 +113,7 @@ List overrides_for_hydra(const Composition& composition) {
       value = find_written(composition.root, split_path(override.key));
     List spellings = {override.line()};
     if (value != nullptr && text::is_one_of('=', override.line()) && !has_only_plain_characters(override))
-      spellings.emplace_back(override.prefix() + override.target() + "=" + quoted(*value));
+      spellings.emplace_back(override.prefix() + override.target() + "=" + spell_for_hydra(*value));
     lines.emplace_back(std::move(spellings));
   }
   return lines;
