@@ -10,7 +10,7 @@ defaults:
   - experiment: null
   - app: train # last, so that an experiment can read it
 
-mode: train # or test, evaluate_all, preprocess
+mode: train # or test, evaluate_all, preprocess, merge
 name: null # a label; base@7 also sets the seed, and with a ! only validated steps are logged
 seed: 0
 device: cpu
@@ -27,7 +27,15 @@ micro_batch_size: null # the most examples that a rank computes at once
 shuffle: true
 clip_norm: null
 objective: null # by the data: squared error or cross-entropy
-freeze: [] # regular expressions for the whole names of a module's parameters that are not trained
+freeze: [] # regular expressions for the whole names of parameters that are not trained
+eval_modules: [] # the same for submodules that stay in evaluation mode, so that a batch norm keeps its statistics
+lora: # trains a low-rank adapter beside a frozen language model
+  r: null # its rank; null: no LoRA
+  alpha: null # its output is scaled by alpha / r; null: r
+  dropout: 0.0
+  target_modules: null # such as [q_proj, v_proj]; null: all projections of the blocks
+  use_rslora: false
+  merge: false # after training, also write the base with the adapter added, as the folder `merged`
 optimizers: {} # by name, for a module with several
 parameter_groups: {} # by name: parameters, and the arguments of the optimiser that differ for them
 metrics: {} # by name, such as +metrics=[f1,auc]
@@ -45,7 +53,13 @@ optimized_metric: best_${monitor} # what a search optimises
 
 checkpoint_every: 100
 keep_checkpoints: 3 # of those, as checkpoints/step_N; null: all
-init_from: null # a checkpoint folder whose weights training starts from
+init_from: null # the first weights: a checkpoint, a safetensors file, or a model's folder or name on the hub
+init:
+  strict: true # false loads the tensors that match, and lists the others
+  strip_prefix: '' # taken off the source's names
+  prefix: '' # then put before them
+  revision: null # on the hub
+fork_from: null # a checkpoint whose whole state and step a new run goes on from
 checkpoint: best # what is tested: best or last; with mode=test also step_N, a folder, or null for the first weights
 from_run: null # the run whose checkpoints are tested; null: this one
 cache_dir: outputs/cache # keeps a text's tokens, and whatever mode=preprocess makes
@@ -63,6 +77,8 @@ trainer:
   shuffle: ${shuffle}
   clip_norm: ${clip_norm}
   freeze: ${freeze}
+  eval_modules: ${eval_modules}
+  lora: ${lora}
   log_every: ${log_every}
   validate_every: ${validate_every}
   validate_first: ${validate_first}
@@ -74,6 +90,8 @@ trainer:
   checkpoint_every: ${checkpoint_every}
   keep_checkpoints: ${keep_checkpoints}
   init_from: ${init_from}
+  init: ${init}
+  fork_from: ${fork_from}
   checkpoint: ${checkpoint}
   from_run: ${from_run}
   cache_dir: ${cache_dir}

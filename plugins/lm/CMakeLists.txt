@@ -2,8 +2,8 @@ ladon_add_shipped_plugin(lm
   SOURCES
     plugin.cpp
     kernels/attention.cpp kernels/cpu_attention.cpp kernels/projection.cpp
-    models/architecture.cpp models/cached_model.cpp models/config_json.cpp models/kv_cache.cpp models/model_files.cpp
-    models/new_models.cpp models/rope.cpp models/sliding_windows.cpp models/trainable_model.cpp
+    models/architecture.cpp models/cached_model.cpp models/config_json.cpp models/kv_cache.cpp
+    models/new_models.cpp models/rope.cpp models/sliding_windows.cpp models/trainable_model.cpp models/tunable_model.cpp
     models/architectures/gpt2.cpp models/architectures/llama.cpp models/architectures/mistral.cpp
     models/architectures/qwen2.cpp models/architectures/qwen3.cpp models/architectures/table.cpp
     tokenizer/bpe.cpp tokenizer/bpe_stream.cpp tokenizer/bpe_tokenizer.cpp tokenizer/decoders.cpp tokenizer/regex.cpp

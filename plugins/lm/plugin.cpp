@@ -6,16 +6,18 @@
 #include <ladon/log.h>
 #include <ladon/plugin.h>
 
+#include "plugins/hub/model_files.h"
 #include "plugins/lm/models/architectures/table.h"
 #include "plugins/lm/models/cached_model.h"
 #include "plugins/lm/models/config_json.h"
-#include "plugins/lm/models/model_files.h"
 #include "plugins/lm/models/new_models.h"
 #include "plugins/lm/models/trainable_model.h"
 #include "plugins/lm/tokenizer/tokenizer_json.h"
 
 namespace ladon::lm {
 namespace {
+
+using hub::ModelFiles;
 
 struct SourceOptions {
   std::string name;
@@ -119,6 +121,9 @@ std::shared_ptr<train::Model> open_for_training(const FineTuneOptions& options) 
       warn_of_other_tokenizer(*files, name, data);
       return config;
     };
+    const std::string& name = options.source.name;
+    source.origin =
+        train::ModelName{files->is_local() ? std::filesystem::canonical(name).string() : name, options.source.revision};
     source.weights = [files](const Layout& layout) { return read_weights(*files, layout); };
     if (const auto file = files->find("generation_config.json")) source.files[file->filename()] = read_file(*file);
     return std::make_shared<TrainableModel>(std::move(source));

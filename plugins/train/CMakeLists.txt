@@ -16,5 +16,7 @@ ladon_add_shipped_plugin(train
     optim/curves.cpp optim/groups.cpp optim/optimizers.cpp optim/rules.cpp optim/schedulers.cpp optim/updater.cpp
     parts/mlp.cpp parts/objectives.cpp parts/optimizers.cpp parts/schedules.cpp
     nn/losses.cpp nn/stateless_layers.cpp nn/weighted_layers.cpp
+    tuning/frozen_weights.cpp tuning/init_from.cpp tuning/lora.cpp tuning/mismatch.cpp tuning/model_weights.cpp
+    tuning/options.cpp tuning/stray_leaves.cpp tuning/torch_script.cpp
   USES ladon_torch
-  LIBRARIES ladon_digest ladon_table nlohmann_json::nlohmann_json)
+  LIBRARIES ladon_digest ladon_hub ladon_table nlohmann_json::nlohmann_json)

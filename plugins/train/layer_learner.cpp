@@ -1,8 +1,5 @@
-#include <ATen/Context.h>
-#include <c10/util/accumulate.h>
 #include <fmt/format.h>
 
-#include <ladon/torch/random.h>
 #include <ladon/train/strategy.h>
 
 #include "plugins/train/data/build_data.h"
@@ -15,17 +12,10 @@
 #include "plugins/train/optim/optimizers.h"
 #include "plugins/train/sampler.h"
 #include "plugins/train/targets.h"
+#include "plugins/train/tuning/model_weights.h"
 
 namespace ladon::train {
 namespace {
-
-std::map<std::string, std::int64_t> weight_sizes(const std::vector<Layer>& layers) {
-  std::map<std::string, std::int64_t> sizes;
-  for (const Layer& layer : layers) {
-    for (const auto& [name, shape] : layer.weights) sizes[name] = c10::multiply_integers(shape);
-  }
-  return sizes;
-}
 
 // Trains a Model, which is a chain of layers, through the Engine of the config's `parallel`.
 class LayerLearner final : public Learner {
@@ -50,7 +40,8 @@ class LayerLearner final : public Learner {
       objective_ = default_objective(info_);
     }
     objective_ = with_scaled_outputs(with_measurements(objective_, measurements_), context.output_scaling);
-    blame(config["network"], [&] { workload_.layers = model_->layers(info_); });
+    weights_.emplace(job, settings, *model_, info_, device(), seed());
+    weights_->fill(workload_);
 
     start_groups();
 
@@ -68,11 +59,8 @@ class LayerLearner final : public Learner {
 
   Epochs epochs() const override { return epochs_after(examples_seen_); }
 
-  std::int64_t count_weights() const override {
-    std::int64_t count = 0;
-    for (const auto& [name, size] : weight_sizes(workload_.layers)) count += size;
-    return count;
-  }
+  std::int64_t count_weights() const override { return weights_->count(); }
+  std::int64_t count_frozen_weights() const override { return weights_->count_frozen(); }
 
   torch::nn::Module& module() override {
     throw Error(fmt::format("this needs a torch::nn::Module, and {} is a chain of layers", target_at("network")));
@@ -130,7 +118,7 @@ class LayerLearner final : public Learner {
 
   void start_groups() {
     std::vector<ModuleParameter> weights;
-    for (const auto& [name, size] : weight_sizes(workload_.layers)) weights.push_back({{name}, {}});
+    for (const auto& [name, shape] : shapes_in(workload_.layers)) weights.push_back({{name}, {}});
     const std::vector<GroupEntry> entries = read_parameter_groups(job_, weights);
     if (entries.empty() && !scheduler_->sets_momentum()) return;
     groups_ = ParameterGroups(optimizer_factory(job_, "optimizer"), weights, entries);
@@ -150,7 +138,7 @@ class LayerLearner final : public Learner {
     }
     if (dynamic_cast<const Datasets*>(data_.get()) != nullptr) refuse("data");
     if (!named_entries(job_, "optimizers").empty()) refuse("optimizers");
-    if (!settings_.freeze.empty()) refuse("trainer.freeze");
+    if (!settings_.eval_modules.empty()) refuse("trainer.eval_modules");
   }
 
   Metrics evaluate_first(Split split, std::int64_t examples) override {
@@ -160,27 +148,30 @@ class LayerLearner final : public Learner {
     return metrics;
   }
 
-  void load_initial_weights() override {
-    at::manual_seed(derive_seed(seed(), "weights"));
-    engine_->restore({model_->initial_weights(), {}, {}});
+  void start_engine(Tensors weights) { engine_->restore({std::move(weights), {}, {}}); }
+  void load_initial_weights() override { start_engine(weights_->start_afresh()); }
+  Tensors stored_like() override { return weights_->stored_like(); }
+  void start_from(Tensors stored, const std::optional<ModelName>& origin) override {
+    start_engine(weights_->start_from(std::move(stored), origin));
+  }
+  void start_from_part(Tensors stored) override { start_engine(weights_->start_from_part(std::move(stored))); }
+  void start_from_adapter(const std::filesystem::path& folder) override {
+    start_engine(weights_->start_from_adapter(folder));
   }
 
   void store(CheckpointDraft& draft) override {
     const Snapshot snapshot = engine_->snapshot();
     if (job_.rank() != 0) return;
     draft.state.set("examples_seen", examples_seen_);
-    draft.parts["model"] = model_->to_stored(snapshot.weights);
+    weights_->store(snapshot.weights, draft);
     draft.parts["optimizer"] = snapshot.optimizer;
     if (!snapshot.engine.empty()) draft.parts["engine"] = snapshot.engine;
     if (const Tensors state = scheduler_->state(); !state.empty()) draft.parts["schedule"] = state;
   }
 
   void restore(const Checkpoint& checkpoint, Scope scope) override {
-    Snapshot snapshot{.weights = model_->from_stored(checkpoint.read("model"))};
-    const auto known = weight_sizes(workload_.layers);
-    for (const auto& [name, tensor] : snapshot.weights) {
-      if (!known.contains(name)) throw Error(fmt::format("the model has no use for the tensor '{}'", name));
-    }
+    if (scope == Scope::everything) weights_->require_same_training(checkpoint);
+    Snapshot snapshot{.weights = weights_->read(checkpoint, [this] { load_init_from(); })};
     if (scope == Scope::everything) {
       snapshot.optimizer = read_if_present(checkpoint, "optimizer");
       snapshot.engine = read_if_present(checkpoint, "engine");
@@ -190,7 +181,13 @@ class LayerLearner final : public Learner {
     engine_->restore(snapshot);
   }
 
-  Checkpoint::Files network_files() const override { return model_->files(); }
+  Checkpoint::Files network_files() const override { return weights_->files(); }
+
+  RunCheckpoints::Contents merge() override {
+    const Snapshot snapshot = engine_->snapshot();
+    if (job_.rank() != 0) return {};
+    return {.parts = {{"model", weights_->merged(snapshot.weights)}}, .files = model_->files()};
+  }
 
   std::shared_ptr<Optimizer> optimizer_;  // What the engine calls.
   ParameterGroups groups_;
@@ -199,6 +196,7 @@ class LayerLearner final : public Learner {
   std::shared_ptr<Strategy> strategy_;
   std::shared_ptr<Objective> objective_;
   std::shared_ptr<Model> model_;
+  std::optional<ModelWeights> weights_;
   Workload workload_;
   std::unique_ptr<Engine> engine_;
   std::optional<Sampler> sampler_;

@@ -10,11 +10,13 @@
 #include <ladon/log.h>
 #include <ladon/torch/random.h>
 
+#include "plugins/hub/http.h"
 #include "plugins/train/data/folder_cache.h"
 #include "plugins/train/declare_checkpoint.h"
 #include "plugins/train/loop/draft.h"
 #include "plugins/train/messages.h"
 #include "plugins/train/split_name.h"
+#include "plugins/train/tuning/lora.h"
 
 namespace ladon::train {
 namespace {
@@ -89,9 +91,30 @@ Metrics Learner::evaluate(Split split) {
 }
 
 void Learner::load_first_weights() {
-  if (!settings_.init_from) return load_initial_weights();
+  if (!settings_.fork_from) return load_init_from();
   const RunCheckpoints checkpoints(job_.output_dir(), job_.group());
-  blame(job_.config()["trainer.init_from"], [&] { load_weights(checkpoints.open(*settings_.init_from)); });
+  blame(job_.config()["trainer.fork_from"], [&] { load_weights(checkpoints.open(*settings_.fork_from)); });
+}
+
+void Learner::load_init_from() {
+  if (!settings_.init_from) return load_initial_weights();
+  try {
+    const std::optional<Checkpoint> source = init_from(job_, *settings_.init_from, settings_.init, *this);
+    if (source && settings_.init.strict) warn_of_other_origin(*source);
+  } catch (const hub::http::TransientFailure&) {
+    throw;  // A restart may get through.
+  } catch (const Error& error) {
+    throw job_.config()["trainer.init_from"].error(error.diagnostic().message, error.diagnostic().notes);
+  }
+}
+
+void Learner::write_merged(std::int64_t step) {
+  RunCheckpoints::Contents merged = merge();
+  if (job_.rank() != 0) return;
+  merged.files.insert(info_.files.begin(), info_.files.end());
+  const std::filesystem::path folder = job_.output_dir() / "merged";
+  Checkpoint::write(folder, Map{{"step", step}}, merged.parts, merged.files);
+  log::info(fmt::format("The base with the adapter of step {} added is in {}", step, folder.string()));
 }
 
 void Learner::load_weights(const Checkpoint& checkpoint) {
@@ -108,7 +131,8 @@ Checkpoint::Files Learner::files() const {
 
 void Learner::warn_of_other_origin(const Checkpoint& checkpoint) const {
   if (job_.rank() != 0) return;
-  for (const auto& [name, content] : files()) {
+  for (const auto& [own, content] : files()) {
+    const std::string name = own == Lora::base_config_file && !checkpoint.has(Lora::part) ? "config.json" : own;
     if (!has_other_content(checkpoint, name, content)) continue;
     log::warn(
         fmt::format("This job's model or data is not what {} describes, so the weights may mean something else here",
@@ -138,10 +162,14 @@ void Learner::load(const Checkpoint& checkpoint) { restore_or_explain(checkpoint
 void Learner::restore_or_explain(const Checkpoint& checkpoint, Scope scope) {
   try {
     restore(checkpoint, scope);
+  } catch (const hub::http::TransientFailure&) {
+    throw;
   } catch (const Error& error) {
-    throw Error(Diagnostic{.message = fmt::format("the checkpoint {} does not fit this job: {}",
-                                                  checkpoint.folder().string(), error.diagnostic().message),
-                           .notes = {"its run's settings are in .hydra/overrides.yaml of that run's folder"}});
+    Diagnostic fault{.message = fmt::format("the checkpoint {} does not fit this job: {}", checkpoint.folder().string(),
+                                            error.diagnostic().message),
+                     .notes = error.diagnostic().notes};
+    fault.notes.emplace_back("its run's settings are in .hydra/overrides.yaml of that run's folder");
+    throw Error(std::move(fault));
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include <ladon/torch/checkpoint.h>
 #include <ladon/torch/group.h>
+#include <ladon/torch/run_checkpoints.h>
 #include <ladon/train/callback.h>
 
 #include "plugins/train/data/evaluation_sample.h"
@@ -15,6 +16,7 @@
 #include "plugins/train/metrics/measurements.h"
 #include "plugins/train/optim/scheduler.h"
 #include "plugins/train/settings.h"
+#include "plugins/train/tuning/init_from.h"
 
 namespace ladon::train {
 
@@ -22,7 +24,7 @@ namespace ladon::train {
 /// Every rank makes the same calls.
 ///
 /// No generator is saved: each use of random numbers has a seed of its own, from the run's seed and the step.
-class Learner : public Stateful {
+class Learner : public Stateful, public InitTarget {
  public:
   Learner(const Learner&) = delete;
   Learner& operator=(const Learner&) = delete;
@@ -37,6 +39,7 @@ class Learner : public Stateful {
   virtual std::optional<std::int64_t> epoch_size() const { return info_.size(Split::train); }
   virtual Epochs epochs() const = 0;
   virtual std::int64_t count_weights() const = 0;
+  virtual std::int64_t count_frozen_weights() const = 0;
 
   /// As in Trainer.
   virtual torch::nn::Module& module() = 0;
@@ -56,8 +59,10 @@ class Learner : public Stateful {
   void save(CheckpointDraft& draft) final;
   void load(const Checkpoint& checkpoint) final;
   void load_weights(const Checkpoint& checkpoint);
-  /// Loads the weights of init_from, or else the network's initial ones.
+  /// Loads the weights of fork_from, of init_from, or else the network's initial ones.
   void load_first_weights();
+  /// Writes the present weights with their LoRA adapter added as the run's folder `merged`. Only with `lora.r`.
+  void write_merged(std::int64_t step);
   /// Weights can have the right shapes and still belong to other classes, another tokenizer or another activation.
   void warn_of_other_origin(const Checkpoint& checkpoint) const;
   bool has_other_data_than(const Checkpoint& checkpoint) const;
@@ -74,6 +79,8 @@ class Learner : public Stateful {
   void load_data(LoadContext& context);
   /// Null if the config names none.
   std::shared_ptr<Objective> build_objective() const;
+  /// Loads the weights of init_from, or else the network's initial ones.
+  void load_init_from();
 
   virtual Metrics evaluate_first(Split split, std::int64_t examples) = 0;
   virtual void load_initial_weights() = 0;
@@ -81,6 +88,8 @@ class Learner : public Stateful {
   /// Throws Error if the checkpoint does not fit.
   virtual void restore(const Checkpoint& checkpoint, Scope scope) = 0;
   virtual Checkpoint::Files network_files() const { return {}; }
+  /// The merged model's weights and files, which only rank 0 need give.
+  virtual RunCheckpoints::Contents merge() { return {}; }
 
   Job& job_;
   const Settings& settings_;

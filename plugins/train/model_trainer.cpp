@@ -111,7 +111,7 @@ Metrics ModelTrainer::evaluate(Split split) {
 
 Validation ModelTrainer::validate(std::int64_t step) {
   Validation validation = validate_again(step);
-  if (step > 0 && !validation.metrics.empty()) learner_->observe(validation.metrics);
+  if (step > first_step_ && !validation.metrics.empty()) learner_->observe(validation.metrics);
   return validation;
 }
 
@@ -143,6 +143,12 @@ void ModelTrainer::load(const Checkpoint& checkpoint) {
   if (!job_.config_changed() && checkpoint.state().contains("stopped")) {
     reason_to_stop_ = checkpoint.state()["stopped"].written().string();
   }
+}
+
+void ModelTrainer::fork_from(const Checkpoint& checkpoint) {
+  load(checkpoint);
+  reason_to_stop_.reset();
+  first_step_ = step_;
 }
 
 void ModelTrainer::load_weights(const Checkpoint& checkpoint) {

@@ -43,6 +43,8 @@ class ModelTrainer final : public Trainable, private Trainer {
   void save(CheckpointDraft& draft) override;
   void load(const Checkpoint& checkpoint) override;
   void load_weights(const Checkpoint& checkpoint) override;
+  /// `load` for a checkpoint of another run, which goes on even if a callback had stopped that one.
+  void fork_from(const Checkpoint& checkpoint);
 
  private:
   struct NamedCallback {
@@ -72,6 +74,7 @@ class ModelTrainer final : public Trainable, private Trainer {
   std::unique_ptr<Learner> learner_;
   std::vector<NamedCallback> callbacks_;
   std::int64_t step_ = 0;
+  std::int64_t first_step_ = 0;  // Where this run began. The schedulers do not see a validation there.
   Metrics metrics_;
   Metrics losses_;  // Of the latest step, for the summary of the validation that follows.
   Tally logged_;

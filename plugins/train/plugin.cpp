@@ -34,7 +34,8 @@ Checkpoint open_named(const RunCheckpoints& checkpoints, const std::string& name
   throw Error(std::move(fault));
 }
 
-Metrics test(Job& job, const Settings& settings) {
+// Tests one checkpoint, or merges its adapter.
+Metrics use_checkpoint(Job& job, const Settings& settings) {
   const Config named_at = job.config()["trainer"].find("checkpoint").value_or(job.config()["trainer"]);
   std::optional<Checkpoint> checkpoint;
   if (settings.checkpoint) {
@@ -42,10 +43,9 @@ Metrics test(Job& job, const Settings& settings) {
   }
   ModelTrainer trainer(job, settings, [&]() -> std::optional<WeightsOrigin> {
     if (checkpoint) return WeightsOrigin{checkpoint->folder()};
-    if (settings.init_from) return WeightsOrigin{*settings.init_from, /*is_same_run=*/false};
-    return std::nullopt;
+    return origin_of_first_weights(settings);
   });
-  if (trainer.learner().data().size(Split::test) == 0) {
+  if (settings.mode == Mode::test && trainer.learner().data().size(Split::test) == 0) {
     throw job.config()["data"].error("there are no examples to test on", {"for files, set data.test"});
   }
   std::string source = "the first weights";
@@ -54,6 +54,11 @@ Metrics test(Job& job, const Settings& settings) {
     source = fmt::format("{} (step {})", checkpoint->folder().string(), checkpoint->state().get<std::int64_t>("step"));
   } else {
     trainer.learner().load_first_weights();
+  }
+  if (settings.mode == Mode::merge) {
+    const std::int64_t step = checkpoint ? checkpoint->state().get<std::int64_t>("step") : 0;
+    trainer.learner().write_merged(step);
+    return {{"merged_step", static_cast<double>(step)}};
   }
   Metrics metrics = trainer.evaluate(Split::test);
   log_once(job, fmt::format("Test of {}: {}", source, format_metrics(metrics)));
@@ -130,7 +135,7 @@ struct Train final : App {
   Metrics run(Job& job) override {
     const auto settings = job.get<Settings>("trainer");
     if (settings.mode == Mode::preprocess) return preprocess(job, settings);
-    if (settings.mode == Mode::test) return test(job, settings);
+    if (settings.mode == Mode::test || settings.mode == Mode::merge) return use_checkpoint(job, settings);
     if (settings.mode == Mode::evaluate_all) return evaluate_all(job, settings);
     return run_training(job, settings);
   }
@@ -158,6 +163,7 @@ LADON_PLUGIN(registry) {
   add_stateless_layers(registry);
   add_weighted_layers(registry);
   add_torch_losses(registry);
+  add_torch_script(registry);
   add_ema(registry);
   add_throughput(registry);
   add_data_parallel(registry);

@@ -22,6 +22,21 @@ void check_monitor(const Settings& settings) {
   }
 }
 
+void check_tuning(const Settings& settings) {
+  if (settings.lora.r && !settings.freeze.empty()) {
+    throw ArgumentError("freeze", "LoRA already freezes all but the adapter",
+                        {"lora.target_modules says which modules have one"});
+  }
+  if (!settings.lora.r && settings.mode == Mode::merge) {
+    throw ArgumentError("mode", "this merges a LoRA adapter, and lora.r is not set");
+  }
+  if (!settings.lora.r && settings.lora != LoraOptions())
+    throw ArgumentError("lora", "these settings need a rank, lora.r");
+  if (!settings.init_from && settings.init != InitOptions()) {
+    throw ArgumentError("init", "these settings are for init_from, which is not set");
+  }
+}
+
 }  // namespace
 
 std::optional<Monitor> Settings::monitored() const {
@@ -33,6 +48,7 @@ void describe(Choices<Mode>& choice) {
   choice("test", Mode::test);
   choice("evaluate_all", Mode::evaluate_all);
   choice("preprocess", Mode::preprocess);
+  choice("merge", Mode::merge);
 }
 
 void describe(Choices<Precision>& choice) {
@@ -51,7 +67,8 @@ void describe(Fields& field, Cudnn& cudnn) {
 }
 
 void describe(Fields& field, Settings& settings) {
-  field("mode", settings.mode).help("Train, test one checkpoint, evaluate all of a run's, or fill the data's cache");
+  field("mode", settings.mode)
+      .help("Train, test one checkpoint, evaluate all, fill the data's cache, or merge an adapter");
   field("name", settings.name).help("A label; NAME@7 also sets the seed, and with a ! only validated steps are logged");
 
   field("max_steps", settings.max_steps).help("Updates of the weights; null: max_epochs decides").min(0);
@@ -66,6 +83,9 @@ void describe(Fields& field, Settings& settings) {
   field("loss_scaling", settings.loss_scaling).help("For float16, the arguments of torch.amp.GradScaler");
   field("cudnn", settings.cudnn).help("For convolutions on a CUDA device");
   field("freeze", settings.freeze).help("Regular expressions for the whole names of parameters that are not trained");
+  field("eval_modules", settings.eval_modules)
+      .help("Regular expressions for the whole names of submodules that stay in evaluation mode");
+  field("lora", settings.lora).help("Train a low-rank adapter beside a frozen language model");
 
   field("log_every", settings.log_every).help("Steps between rows of metrics").min(1);
   field("validate_every", settings.validate_every).help("Steps between validations, or epoch, or 2epochs").min(1);
@@ -82,7 +102,10 @@ void describe(Fields& field, Settings& settings) {
 
   field("checkpoint_every", settings.checkpoint_every).help("Steps between checkpoints, or epoch, or 2epochs").min(1);
   field("keep_checkpoints", settings.keep_checkpoints).help("How many of the newest stay as step_N; null: all");
-  field("init_from", settings.init_from).help("A checkpoint folder whose weights training starts from");
+  field("init_from", settings.init_from)
+      .help("The first weights: a checkpoint, a safetensors file, or a model's folder or name on the hub");
+  field("init", settings.init).help("How the tensors of init_from are matched with the network's");
+  field("fork_from", settings.fork_from).help("A checkpoint whose whole state and step a new run goes on from");
   field("checkpoint", settings.checkpoint)
       .help("What to test: best or last; with mode=test also step_N, a folder, or null for the first weights");
   field("from_run", settings.from_run).help("The run folder whose checkpoints are tested; null: this job's");
@@ -92,6 +115,7 @@ void describe(Fields& field, Settings& settings) {
     std::ignore = RunName(settings.name);
     if (!settings.max_steps && !settings.max_epochs) throw ArgumentError("max_steps", "this or max_epochs must be set");
     check_monitor(settings);
+    check_tuning(settings);
     if (settings.mode == Mode::preprocess && !settings.cache_dir) {
       throw ArgumentError("cache_dir", "mode=preprocess needs a folder to write to");
     }
@@ -100,8 +124,8 @@ void describe(Fields& field, Settings& settings) {
       throw ArgumentError("checkpoint", "training ends with a test of best or last, or with null of none",
                           {"mode=test tests any other, and init_from trains from one"});
     }
-    if (settings.from_run && settings.mode != Mode::test && settings.mode != Mode::evaluate_all) {
-      throw ArgumentError("from_run", "only mode=test and mode=evaluate_all read another run",
+    if (settings.from_run && (settings.mode == Mode::train || settings.mode == Mode::preprocess)) {
+      throw ArgumentError("from_run", "only mode=test, mode=merge and mode=evaluate_all read another run",
                           {"to train from a checkpoint's weights, use init_from"});
     }
   });

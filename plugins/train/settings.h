@@ -12,10 +12,11 @@
 #include "plugins/train/loop/interval.h"
 #include "plugins/train/loop/monitor.h"
 #include "plugins/train/module/loss_scaler.h"
+#include "plugins/train/tuning/options.h"
 
 namespace ladon::train {
 
-enum class Mode : std::uint8_t { train, test, evaluate_all, preprocess };
+enum class Mode : std::uint8_t { train, test, evaluate_all, preprocess, merge };
 
 void describe(Choices<Mode>& choice);
 
@@ -50,6 +51,8 @@ struct Settings {
   LossScaling loss_scaling;
   Cudnn cudnn;
   std::vector<std::string> freeze;
+  std::vector<std::string> eval_modules;
+  LoraOptions lora;
 
   std::int64_t log_every = 1;
   Interval validate_every = 100;
@@ -63,6 +66,8 @@ struct Settings {
   Interval checkpoint_every = 100;
   std::optional<std::size_t> keep_checkpoints = 3;
   std::optional<std::filesystem::path> init_from;
+  InitOptions init;
+  std::optional<std::filesystem::path> fork_from;
   std::optional<std::string> checkpoint = "best";
   std::optional<std::filesystem::path> from_run;
   std::optional<std::filesystem::path> cache_dir;

@@ -29,6 +29,7 @@ void add_torch_curves(Registry& registry);
 void add_stateless_layers(Registry& registry);
 void add_weighted_layers(Registry& registry);
 void add_torch_losses(Registry& registry);
+void add_torch_script(Registry& registry);
 
 /// The objective for a config that names none.
 std::shared_ptr<Objective> default_objective(const DataInfo& data);

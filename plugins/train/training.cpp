@@ -5,6 +5,7 @@
 #include <ladon/torch/run_checkpoints.h>
 
 #include "plugins/train/callbacks/callbacks.h"
+#include "plugins/train/declare_checkpoint.h"
 #include "plugins/train/messages.h"
 
 namespace ladon::train {
@@ -26,6 +27,9 @@ void announce(const Job& job, const Settings& settings, const Learner& learner, 
   log_once(job, fmt::format("Training {}with the seed {}: {} weights, {} steps of {} examples",
                             label.empty() ? "" : label + " ", learner.seed(), learner.count_weights(),
                             learner.total_steps(), settings.batch_size));
+  if (const std::int64_t frozen = learner.count_frozen_weights(); frozen > 0) {
+    log_once(job, fmt::format("Weights: {} are trained, and {} frozen", learner.count_weights() - frozen, frozen));
+  }
   log_once(job, fmt::format("Examples: {} to train on, {} to validate on, {} to test on",
                             learner.epoch_size() ? std::to_string(*learner.epoch_size()) : "an unknown number",
                             data.size(Split::validation), data.size(Split::test)));
@@ -38,14 +42,40 @@ void announce(const Job& job, const Settings& settings, const Learner& learner, 
 std::optional<WeightsOrigin> find_weights_to_train(const Job& job, const Settings& settings) {
   const RunCheckpoints checkpoints(job.output_dir(), job.group());
   if (const std::optional<Checkpoint> last = checkpoints.recover_last()) return WeightsOrigin{last->folder()};
-  if (settings.init_from) return WeightsOrigin{*settings.init_from, /*is_same_run=*/false};
-  return std::nullopt;
+  return origin_of_first_weights(settings);
 }
 
-void resume_or_start(Loop& loop, const Settings& settings, Learner& learner, Best& best) {
-  const std::optional<Checkpoint> last = loop.resume();
-  if (!last) return learner.load_first_weights();
+// The loop's own callbacks start afresh, since the other run's best weights are not among this run's checkpoints.
+void fork_run(Loop& loop, const Settings& settings, ModelTrainer& trainer) {
   const Job& job = loop.job();
+  const Learner& learner = trainer.learner();
+  const Checkpoint source = loop.checkpoints().open(*settings.fork_from);
+  const Config& state = source.state();
+  if (!state.contains("seed")) {
+    throw Error(Diagnostic{.message = fmt::format("{} holds no state of a training run", source.folder().string()),
+                           .notes = {"init_from starts from weights alone"}});
+  }
+  const auto step = state.get<std::int64_t>("step");
+  if (step >= learner.total_steps()) {
+    throw Error(Diagnostic{.message = fmt::format("the checkpoint is of step {}, and this run ends at step {}", step,
+                                                  learner.total_steps()),
+                           .notes = {"max_steps and max_epochs count the other run's steps too"}});
+  }
+  declare_checkpoint(job, source.folder());
+  trainer.fork_from(source);
+  loop.start_after(step);
+  learner.warn_of_other_origin(source);
+  log_once(job, fmt::format("Continuing after step {} of {}", step, source.folder().string()));
+  if (learner.has_other_data_than(source)) warn_once(job, "The data has changed since the checkpoint");
+  if (settings.init_from && !settings.lora.r) log_once(job, "The checkpoint's weights take the place of init_from's");
+}
+
+void resume_or_start(Loop& loop, const Settings& settings, ModelTrainer& trainer, Best& best) {
+  const Job& job = loop.job();
+  Learner& learner = trainer.learner();
+  const std::optional<Checkpoint> last = loop.resume();
+  if (!last && !settings.fork_from) return learner.load_first_weights();
+  if (!last) return blame(job.config()["trainer.fork_from"], [&] { fork_run(loop, settings, trainer); });
   learner.warn_of_other_origin(*last);
   log_once(job, fmt::format("Continuing after step {}", loop.step()));
   const bool has_other_data = learner.has_other_data_than(*last);
@@ -59,6 +89,12 @@ void resume_or_start(Loop& loop, const Settings& settings, Learner& learner, Bes
 }
 
 }  // namespace
+
+std::optional<WeightsOrigin> origin_of_first_weights(const Settings& settings) {
+  if (settings.fork_from) return WeightsOrigin{*settings.fork_from};
+  if (settings.init_from) return WeightsOrigin{*settings.init_from, /*is_same_run=*/false};
+  return std::nullopt;
+}
 
 Metrics run_training(Job& job, const Settings& settings) {
   ModelTrainer trainer(job, settings, [&] { return find_weights_to_train(job, settings); });
@@ -78,7 +114,7 @@ Metrics run_training(Job& job, const Settings& settings) {
              log_metrics(*best, name.is_quiet ? std::nullopt : std::optional(settings.log_every)),
              keep_latest_metrics(result), write_checkpoints(*best, settings.keep_checkpoints),
              show_progress(name.label), stop_on_signal("Stopping after step")});
-  resume_or_start(loop, settings, learner, *best);
+  resume_or_start(loop, settings, trainer, *best);
   trainer.start_training();
   loop.run();
 
@@ -88,9 +124,12 @@ Metrics run_training(Job& job, const Settings& settings) {
     result["best_" + *settings.monitor] = settings.monitored()->value_in(validation->metrics);
   }
   trainer.end_training(result);
-  if (learner.data().size(Split::test) == 0 || !settings.checkpoint) return result;
+  const bool tests = learner.data().size(Split::test) > 0 && settings.checkpoint;
+  if (!tests && !settings.lora.merge) return result;
 
   const std::int64_t tested_step = settings.checkpoint == "best" ? best->load_weights(loop) : loop.step();
+  if (settings.lora.merge) learner.write_merged(tested_step);
+  if (!tests) return result;
   result["test_step"] = static_cast<double>(tested_step);
   Metrics test = trainer.evaluate(Split::test);
   log_once(job, fmt::format("Test of step {}: {}", tested_step, format_metrics(test)));

@@ -8,4 +8,7 @@ namespace ladon::train {
 /// tests the weights that the setting `checkpoint` names, and returns the final metrics.
 Metrics run_training(Job& job, const Settings& settings);
 
+/// Where a job that has no checkpoint of its own gets its weights, unless they are the network's initial ones.
+std::optional<WeightsOrigin> origin_of_first_weights(const Settings& settings);
+
 }  // namespace ladon::train

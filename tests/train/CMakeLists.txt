@@ -27,5 +27,10 @@ ladon_add_module_plugin(twin twin)
 ladon_add_test(optimizers_test SOURCES optimizers_test.cpp support.cpp LIBRARIES ladon::ladon)
 add_dependencies(optimizers_test twin)
 
+ladon_add_module_plugin(tuning_parts tuning)
+ladon_add_module_plugin(resnet ${PROJECT_SOURCE_DIR}/examples/resnet)
+ladon_add_test(tuning_test SOURCES tuning_test.cpp support.cpp LIBRARIES ladon_torch)
+add_dependencies(tuning_test tuning_parts resnet)
+
 ladon_add_test(table_test SOURCES table_test.cpp LIBRARIES ladon_table ladon_config_closure)
 ladon_add_test(loop_test SOURCES loop_test.cpp metric_test.cpp own_loop_test.cpp LIBRARIES ladon_train)

@@ -39,6 +39,9 @@ class DistributedDataParallel {
 
 /// The optimiser that the config names at `key`, such as `torch.optim.Adam`, over the module's parameters. Declare it
 /// as `use.reads<ladon::Factory<ladon::train::Optimizer>>(key)`.
+///
+/// It follows the config's `parameter_groups`: those beside `key`, or else those at the top. Its first `param_groups()`
+/// has the parameters that are in no group, and then comes one for each group.
 std::unique_ptr<torch::optim::Optimizer> make_optimizer(Job& job, std::string_view key, torch::nn::Module& module);
 
 /// The parameters and buffers, under their own names. They share their memory with the module.

@@ -26,6 +26,8 @@ struct Workload {
   std::optional<std::int64_t> micro_batch_size;  ///< The most examples in one pass through the layers.
   std::optional<double> clip_norm;
   std::uint64_t seed = 0;
+  /// For each layer, how many frozen values it holds itself. Those are not among its weights. It may be empty.
+  std::vector<std::int64_t> frozen_sizes = {};
 };
 
 /// One update of the weights.

@@ -3,6 +3,8 @@
 
 #include "plugins/lm/kernels/projection.h"
 
+#include <utility>
+
 #include <ATen/Parallel.h>
 #include <ATen/ops/linear.h>
 
@@ -10,6 +12,8 @@
 
 namespace ladon::lm {
 namespace {
+
+thread_local const ProjectionHook::Function* projection_hook = nullptr;
 
 bool is_in_panels(const at::Tensor& weight) { return weight.dim() == 3; }
 
@@ -85,7 +89,12 @@ at::Tensor project(const at::Tensor& rows, const at::Tensor& weight, const at::T
   }
   constexpr std::int64_t few_rows = 4;  // For these, widening the weight costs more than it saves.
   const at::ScalarType type = rows.numel() <= few_rows * rows.size(-1) ? rows.scalar_type() : product_type(rows);
-  return at::linear(rows.to(type), weight.to(type), bias.defined() ? bias.to(type) : bias).to(rows.scalar_type());
+  at::Tensor product = at::linear(rows.to(type), weight.to(type), bias.defined() ? bias.to(type) : bias);
+  if (projection_hook != nullptr) (*projection_hook)(rows, weight, product);
+  return product.to(rows.scalar_type());
 }
+
+ProjectionHook::ProjectionHook(const Function& function) : outer_(std::exchange(projection_hook, &function)) {}
+ProjectionHook::~ProjectionHook() { projection_hook = outer_; }
 
 }  // namespace ladon::lm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <tuple>
 
@@ -17,6 +18,21 @@ at::Tensor prepare_projection(const at::Tensor& weight);
 
 /// `rows` [..., inputs] times the transpose of `weight` [outputs, inputs], plus `bias` if there is one.
 at::Tensor project(const at::Tensor& rows, const at::Tensor& weight, const at::Tensor& bias = {});
+
+/// While this lives, `project` in this thread shows the function its arguments and its product, to which the function
+/// may add. Matrices of `prepare_projection` are not shown.
+class ProjectionHook {
+ public:
+  using Function = std::function<void(const at::Tensor& rows, const at::Tensor& weight, const at::Tensor& product)>;
+
+  explicit ProjectionHook(const Function& function);
+  ProjectionHook(const ProjectionHook&) = delete;
+  ProjectionHook& operator=(const ProjectionHook&) = delete;
+  ~ProjectionHook();
+
+ private:
+  const Function* outer_;
+};
 
 /// [..., tokens, heads * head size] as [..., heads, tokens, head size].
 inline at::Tensor split_heads(const at::Tensor& rows, std::int64_t head_size) {

@@ -23,8 +23,10 @@ std::vector<std::size_t> fill(const std::vector<std::int64_t>& costs, std::size_
   return edges;
 }
 
-std::vector<std::size_t> balance(const std::vector<Layer>& layers, std::size_t stages) {
-  std::vector<std::int64_t> costs(layers.size());
+std::vector<std::size_t> balance(const Workload& workload, std::size_t stages) {
+  const std::vector<Layer>& layers = workload.layers;
+  std::vector<std::int64_t> costs = workload.frozen_sizes;
+  costs.resize(layers.size());
   for (std::size_t i = 0; i < layers.size(); ++i) {
     for (const Layer::Weight& weight : layers[i].weights) costs[i] += c10::multiply_integers(weight.shape);
   }
@@ -43,8 +45,9 @@ std::vector<std::size_t> balance(const std::vector<Layer>& layers, std::size_t s
 
 }  // namespace
 
-Partition::Partition(const std::vector<Layer>& layers, std::size_t stages,
+Partition::Partition(const Workload& workload, std::size_t stages,
                      const std::optional<std::vector<std::size_t>>& sizes) {
+  const std::vector<Layer>& layers = workload.layers;
   if (stages > layers.size()) {
     throw Error(fmt::format("the model has {} layers, too few for a stage on each of {} ranks", layers.size(), stages));
   }
@@ -57,7 +60,7 @@ Partition::Partition(const std::vector<Layer>& layers, std::size_t stages,
                                                       stages, layers.size()));
     }
   } else {
-    edges = balance(layers, stages);
+    edges = balance(workload, stages);
   }
 
   std::map<std::string, std::size_t> first_user;

@@ -65,7 +65,7 @@ class PipelineStage final : public Engine {
         options_(std::move(options)),
         index_(static_cast<std::size_t>(group.rank())),
         stages_(static_cast<std::size_t>(group.size())),
-        partition_(workload.layers, stages_, options_.stage_layers),
+        partition_(workload, stages_, options_.stage_layers),
         stage_(workload, group.device(), partition_.edges[index_], partition_.edges[index_ + 1]),
         upstream_(group, group.rank() - 1),
         downstream_(group, group.rank() + 1),

@@ -14,6 +14,7 @@
 #include "plugins/train/messages.h"
 #include "plugins/train/module/feed.h"
 #include "plugins/train/module/module_step.h"
+#include "plugins/train/tuning/lora.h"
 
 namespace ladon::train {
 namespace {
@@ -23,12 +24,16 @@ class ModuleLearner final : public Learner {
  public:
   ModuleLearner(Job& job, const Settings& settings, FindWeights find_weights)
       : Learner(job, settings), strategy_(build_strategy()), objective_(build_objective()) {
+    if (settings.lora.r) throw lora_without_language_model(job);
     start_data(std::move(find_weights));
 
     at::manual_seed(derive_seed(seed(), "weights"));
     network_ = job.instantiate<Network>("network");
     module_ = network_->module();
     move_module(*module_, device());
+    if (!settings.eval_modules.empty()) {
+      blame(job.config()["trainer.eval_modules"], [&] { put_in_evaluation_mode(*module_, settings.eval_modules); });
+    }
     replicas_.emplace(*group_, *module_, strategy_->bucket_mb);
     optimizers_.emplace(job, freeze());
     if (strategy_->shards_optimizer) {
@@ -47,6 +52,12 @@ class ModuleLearner final : public Learner {
   std::int64_t count_weights() const override {
     std::int64_t count = 0;
     for (const ModuleParameter& parameter : parameters_of(*module_)) count += parameter.tensor.numel();
+    return count;
+  }
+
+  std::int64_t count_frozen_weights() const override {
+    std::int64_t count = 0;
+    for (const auto& [names, tensor] : parameters_of(*module_)) count += tensor.requires_grad() ? 0 : tensor.numel();
     return count;
   }
 
@@ -159,6 +170,13 @@ class ModuleLearner final : public Learner {
   }
 
   void load_initial_weights() override {}
+  Tensors stored_like() override { return weights(); }
+  void start_from(Tensors stored, const std::optional<ModelName>&) override { load_module_state(*module_, stored); }
+  void start_from_part(Tensors stored) override {
+    stored.merge(weights());
+    load_module_state(*module_, stored);
+  }
+  void start_from_adapter(const std::filesystem::path&) override { throw adapter_without_lora(); }
 
   void store(CheckpointDraft& draft) override {
     feed_->save(draft);
@@ -168,6 +186,7 @@ class ModuleLearner final : public Learner {
   }
 
   void restore(const Checkpoint& checkpoint, Scope scope) override {
+    if (checkpoint.has(Lora::part)) throw adapter_without_lora();
     load_module_state(*module_, checkpoint.read("model"));
     if (scope == Scope::weights) return;
     optimizers_->load(checkpoint);

@@ -61,7 +61,9 @@ void ModuleStep::train(const Scheduler::Position& position, std::vector<NamedBat
                        Tally& tally) {
   position_ = position;
   run(std::move(passes), offset, tally);
-  if (!std::exchange(has_trained_, true) && parts_.objective != nullptr && !has_scored_) {
+  if (std::exchange(has_trained_, true)) return;
+  report_unregistered();
+  if (parts_.objective != nullptr && !has_scored_) {
     warn_once(parts_.job, "The config's objective is not used, since the module's step does not call score");
   }
 }
@@ -109,6 +111,7 @@ void ModuleStep::minimize(std::string_view optimizer, const LossFunction& loss) 
     counts.push_back(*summed.count);
     unread.push_back(summed.value.detach());
     if (is_training()) {
+      if (!has_trained_) leaves_.look_at(summed.value);
       if (&pass == &passes_.front()) factor = backward_factor(counts.front());
       const at::Tensor scaled = factor == 1 ? summed.value : summed.value.mul(factor);
       if (&pass == &passes_.back()) {
@@ -200,6 +203,16 @@ void ModuleStep::report_unused(std::span<const Optimizers::Named> optimizers) {
   if (names.empty()) return;
   warn_once(parts_.job, fmt::format("At step {} these parameters got no gradient, and were left alone: {}", number(),
                                     fmt::join(names, ", ")));
+}
+
+void ModuleStep::report_unregistered() const {
+  const std::vector<std::string> shapes = leaves_.outside(*parts_.network.module());
+  if (shapes.empty()) return;
+  warn_once(parts_.job,
+            fmt::format("The loss depends on tensors that require a gradient but are not the module's, so they "
+                        "are neither trained nor saved; is a register_module or register_parameter "
+                        "missing? Their shapes: {}",
+                        fmt::join(shapes, ", ")));
 }
 
 const Objective& ModuleStep::objective_for(const at::Tensor& targets) {

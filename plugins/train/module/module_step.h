@@ -14,6 +14,7 @@
 #include "plugins/train/module/loss_scaler.h"
 #include "plugins/train/module/replicas.h"
 #include "plugins/train/optim/optimizers.h"
+#include "plugins/train/tuning/stray_leaves.h"
 
 namespace ladon::train {
 
@@ -59,11 +60,13 @@ class ModuleStep final : private StepContext {
   std::optional<double> update(std::span<Optimizers::Named> optimizers, const std::vector<at::Tensor>& gradients,
                                double undivided_norm, double divisor);
   void report_unused(std::span<const Optimizers::Named> optimizers);
+  void report_unregistered() const;
   const Objective& objective_for(const at::Tensor& targets);
 
   Parts parts_;
   Config node_;
   std::set<std::string> reported_unused_;
+  StrayLeaves leaves_;  // Of the first step.
   bool has_scored_ = false;
   bool has_trained_ = false;
 

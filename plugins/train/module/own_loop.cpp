@@ -1,3 +1,4 @@
+#include <functional>
 #include <utility>
 
 #include <fmt/format.h>
@@ -34,18 +35,27 @@ struct RateOptions final : optim::OptimizerOptions {
   double rate;
 };
 
+// Each of libtorch's parameter groups has an Updater. The first is for the parameters that are in none of the config's.
 struct RuleOptimizer final : optim::Optimizer {
-  explicit RuleOptimizer(Updater bound)
-      : optim::Optimizer(tensors_of(bound.parameters()),
-                         std::make_unique<RateOptions>(bound.groups().own_rule().learning_rate())),
-        updater(std::move(bound)) {}
+  explicit RuleOptimizer(double rate)
+      : optim::Optimizer(std::vector<optim::OptimizerParamGroup>(), std::make_unique<RateOptions>(rate)) {}
+
+  void add(ParameterGroups rules, std::vector<ModuleParameter> parameters, double rate) {
+    add_param_group(tensors_of(parameters));
+    param_groups().back().options().set_lr(rate);
+    updaters.emplace_back(std::move(rules), std::move(parameters));
+  }
 
   at::Tensor step(LossClosure closure) override {
-    if (param_groups().size() != 1 || size() != updater.parameters().size()) {
+    std::size_t own = 0;
+    for (const Updater& updater : updaters) own += updater.parameters().size();
+    if (param_groups().size() != updaters.size() || size() != own) {
       throw Error("an optimiser of make_optimizer cannot take further parameters");
     }
     const at::Tensor loss = closure ? closure() : at::Tensor();
-    updater.update({.rate = [&](double) { return param_groups()[0].options().get_lr(); }});
+    for (std::size_t i = 0; i < updaters.size(); ++i) {
+      updaters[i].update({.rate = [&](double) { return param_groups()[i].options().get_lr(); }});
+    }
     return loss;
   }
 
@@ -56,7 +66,7 @@ struct RuleOptimizer final : optim::Optimizer {
     throw Error("an optimiser of make_optimizer is saved with optimizer_state, and not with torch::save");
   }
 
-  Updater updater;
+  std::vector<Updater> updaters;
 };
 
 // What libtorch keeps for one parameter, by the names that Python gives it.
@@ -140,14 +150,29 @@ void DistributedDataParallel::backward(const at::Tensor& loss) {
 }
 
 std::unique_ptr<optim::Optimizer> make_optimizer(Job& job, std::string_view key, torch::nn::Module& module) {
-  return std::make_unique<RuleOptimizer>(
-      Updater(ParameterGroups(optimizer_factory(job, key)()), parameters_of(module)));
+  const std::string beside = fmt::format("{}parameter_groups", key.substr(0, key.rfind('.') + 1));
+  const std::vector<ModuleParameter> parameters = parameters_of(module);
+  const std::vector<GroupEntry> entries =
+      read_parameter_groups(job, parameters, job.config().contains(beside) ? beside : "parameter_groups");
+  const ParameterGroups rules(optimizer_factory(job, key), parameters, entries);
+  const Metrics rates = rules.rates({.rate = std::identity()});
+
+  std::vector<std::vector<ModuleParameter>> members(entries.size() + 1);
+  for (const ModuleParameter& parameter : parameters) members[rules.place_of(parameter.name())].push_back(parameter);
+  auto optimizer = std::make_unique<RuleOptimizer>(rates.at("lr"));
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    optimizer->add(rules, std::move(members[i]), rates.at(i == 0 ? "lr" : entries[i - 1].name + "_lr"));
+  }
+  return optimizer;
 }
 
 Tensors optimizer_state(const optim::Optimizer& optimizer, const torch::nn::Module& module) {
-  if (const auto* own = dynamic_cast<const RuleOptimizer*>(&optimizer)) return own->updater.state();
-  const StateKind kind = state_kind_of(optimizer);
   Tensors state;
+  if (const auto* own = dynamic_cast<const RuleOptimizer*>(&optimizer)) {
+    for (const Updater& updater : own->updaters) state.merge(updater.state());
+    return state;
+  }
+  const StateKind kind = state_kind_of(optimizer);
   for (const auto& [parameter, tensor] : optimized_in(optimizer, module)) {
     const auto held = optimizer.state().find(tensor.unsafeGetTensorImpl());
     if (held == optimizer.state().end()) continue;
@@ -161,7 +186,10 @@ Tensors optimizer_state(const optim::Optimizer& optimizer, const torch::nn::Modu
 }
 
 void load_optimizer_state(optim::Optimizer& optimizer, const torch::nn::Module& module, const Tensors& state) {
-  if (auto* own = dynamic_cast<RuleOptimizer*>(&optimizer)) return own->updater.restore(state);
+  if (auto* own = dynamic_cast<RuleOptimizer*>(&optimizer)) {
+    for (Updater& updater : own->updaters) updater.restore(state);
+    return;
+  }
   const StateKind kind = state_kind_of(optimizer);
   for (const auto& [parameter, tensor] : optimized_in(optimizer, module)) {
     const std::string prefix = parameter + '/';

@@ -61,6 +61,22 @@ std::vector<ModuleParameter> matching(const std::vector<ModuleParameter>& parame
   return matched;
 }
 
+void put_in_evaluation_mode(torch::nn::Module& module, const std::vector<std::string>& patterns) {
+  const auto submodules = module.named_modules("", /*include_self=*/false);
+  for (const std::string& pattern : patterns) {
+    const std::regex regex = compile_pattern(pattern);
+    bool is_used = false;
+    for (const auto& named : submodules) {
+      if (!std::regex_match(named.key(), regex)) continue;
+      named.value()->eval();
+      is_used = true;
+    }
+    if (is_used) continue;
+    throw Error(Diagnostic{.message = fmt::format("'{}' matches no submodule's whole name", pattern),
+                           .notes = {suggest(pattern, submodules.keys(), "the names are")}});
+  }
+}
+
 EvaluationMode::EvaluationMode(torch::nn::Module& module) : modes_{{&module, module.is_training()}} {
   for (const auto& each : module.modules(/*include_self=*/false)) modes_.emplace_back(each.get(), each->is_training());
   module.eval();

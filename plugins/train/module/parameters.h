@@ -33,6 +33,10 @@ void move_module(torch::nn::Module& module, c10::Device device);
 std::vector<ModuleParameter> matching(const std::vector<ModuleParameter>& parameters,
                                       const std::vector<std::string>& patterns);
 
+/// Calls `eval` on the submodules whose whole name one of the regular expressions matches, and so to all below them.
+/// Throws Error as `matching` does.
+void put_in_evaluation_mode(torch::nn::Module& module, const std::vector<std::string>& patterns);
+
 /// While this lives, the module is in evaluation mode and no gradient is recorded. Then each submodule gets back its
 /// own mode, so one that the user keeps in evaluation mode stays there.
 class EvaluationMode {

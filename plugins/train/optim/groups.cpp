@@ -59,10 +59,11 @@ class GroupedRule final : public Optimizer {
 
 }  // namespace
 
-std::vector<GroupEntry> read_parameter_groups(const Job& job, const std::vector<ModuleParameter>& parameters) {
+std::vector<GroupEntry> read_parameter_groups(const Job& job, const std::vector<ModuleParameter>& parameters,
+                                              std::string_view key) {
   std::vector<GroupEntry> entries;
   std::map<std::string, std::string> owners;
-  for (const Config::Item& item : named_entries(job, "parameter_groups")) {
+  for (const Config::Item& item : named_entries(job, key)) {
     for (const std::string& parameter : entries.emplace_back(read_group(item, parameters)).parameters) {
       const auto [owner, is_first] = owners.emplace(parameter, item.name);
       if (is_first) continue;

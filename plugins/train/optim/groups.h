@@ -28,7 +28,8 @@ struct GroupEntry {
 };
 
 /// Throws ConfigError for a pattern that matches none of the parameters, and for a parameter in two groups.
-std::vector<GroupEntry> read_parameter_groups(const Job& job, const std::vector<ModuleParameter>& parameters);
+std::vector<GroupEntry> read_parameter_groups(const Job& job, const std::vector<ModuleParameter>& parameters,
+                                              std::string_view key = "parameter_groups");
 
 /// The rules of one optimiser: one for each group that has some of its parameters, and its own for all others.
 class ParameterGroups {
@@ -51,6 +52,9 @@ class ParameterGroups {
   /// The rule of the parameters that are in no group.
   const Optimizer& own_rule() const { return *groups_.front().rule; }
 
+  /// Which group has the parameter: 0 for none, and otherwise its number from 1.
+  std::size_t place_of(const std::string& parameter) const;
+
   /// The rates as metrics: `lr`, and NAME_lr for each group.
   Metrics rates(const Pace& pace) const;
   Tensors initial_state(const std::string& parameter, const at::Tensor& weight) const;
@@ -64,8 +68,6 @@ class ParameterGroups {
     std::shared_ptr<Optimizer> rule;
     std::optional<Config> node;
   };
-
-  std::size_t place_of(const std::string& parameter) const;
 
   std::vector<Group> groups_;                  // The first is the optimiser's own.
   std::map<std::string, std::size_t> places_;  // In groups_, by parameter.

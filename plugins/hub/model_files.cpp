@@ -1,4 +1,4 @@
-#include "plugins/lm/models/model_files.h"
+#include "plugins/hub/model_files.h"
 
 #include <set>
 
@@ -9,7 +9,7 @@
 #include <ladon/job.h>
 #include <ladon/log.h>
 
-namespace ladon::lm {
+namespace ladon::hub {
 
 namespace fs = std::filesystem;
 
@@ -18,8 +18,8 @@ ModelFiles::ModelFiles(std::string name, const std::optional<std::string>& revis
     if (revision) throw Error(fmt::format("'{}' is a folder, which has no revision '{}'", name_, *revision));
   } else if (fs::exists(name_)) {
     throw Error(fmt::format("'{}' is a file; expected the model's folder", name_));
-  } else if (hub::Repository::is_valid_name(name_)) {
-    hub_.emplace(hub::Settings::from_environment(), name_, revision.value_or("main"));
+  } else if (Repository::is_valid_name(name_)) {
+    hub_.emplace(Settings::from_environment(), name_, revision.value_or("main"));
   } else {
     throw Error(fmt::format("no model '{}': there is no such folder, and it is not a name on the hub", name_));
   }
@@ -66,4 +66,4 @@ void ModelFiles::report_absent(const std::string& file) const {
                          .notes = {"there is no folder of that name", hub_->explain_absence(file)}});
 }
 
-}  // namespace ladon::lm
+}  // namespace ladon::hub

@@ -7,7 +7,7 @@
 
 #include "plugins/hub/repository.h"
 
-namespace ladon::lm {
+namespace ladon::hub {
 
 /// The files of a pretrained model in Hugging Face's layout. Failures are thrown as Error.
 class ModelFiles {
@@ -27,8 +27,8 @@ class ModelFiles {
   [[noreturn]] void report_absent(const std::string& file) const;
 
   std::string name_;
-  std::optional<hub::Repository> hub_;
+  std::optional<Repository> hub_;
   bool found_any_ = false;
 };
 
-}  // namespace ladon::lm
+}  // namespace ladon::hub
