@@ -60,10 +60,10 @@ void Bpe::append_bytes(std::string_view bytes, Tokens& symbols) const {
 void Bpe::append_characters(std::string_view word, Tokens& symbols) const {
   const auto has_token = [&](char byte) { return byte_tokens_[static_cast<unsigned char>(byte)].has_value(); };
   // As in the tokenizers library, the unknown token waits for the next character that has a token of its own.
-  std::optional<Token> unknown;
+  bool has_unknown = false;
   const auto end_unknown = [&] {
-    if (unknown) symbols.push_back(*unknown);
-    unknown.reset();
+    if (has_unknown && definition_.unknown) symbols.push_back(*definition_.unknown);
+    has_unknown = false;
   };
   for (std::size_t end = 0; end < word.size();) {
     const std::size_t begin = end;
@@ -76,7 +76,7 @@ void Bpe::append_characters(std::string_view word, Tokens& symbols) const {
       append_bytes(character, symbols);
     } else {
       if (!definition_.fuse_unknown) end_unknown();
-      unknown = definition_.unknown;
+      has_unknown = true;
     }
   }
   end_unknown();
