@@ -13,6 +13,7 @@ ladon_add_shipped_plugin(train
     metrics/classes.cpp metrics/classification.cpp metrics/measurements.cpp metrics/tally.cpp
     module/autocast.cpp module/datasets.cpp module/feed.cpp module/loss_scaler.cpp module/module_learner.cpp
     module/module_step.cpp module/own_loop.cpp module/parameters.cpp module/replicas.cpp
+    module/loader.cpp module/stream_feed.cpp module/stream_reader.cpp
     optim/curves.cpp optim/groups.cpp optim/optimizers.cpp optim/rules.cpp optim/schedulers.cpp optim/updater.cpp
     parts/mlp.cpp parts/objectives.cpp parts/optimizers.cpp parts/schedules.cpp
     nn/losses.cpp nn/stateless_layers.cpp nn/weighted_layers.cpp

@@ -5,6 +5,7 @@
 #include <ladon/log.h>
 #include <ladon/plugin.h>
 #include <ladon/torch/run_checkpoints.h>
+#include <ladon/train/dataset.h>
 
 #include "plugins/train/data/build_data.h"
 #include "plugins/train/data/folder_cache.h"
@@ -112,6 +113,7 @@ Metrics preprocess(Job& job, const Settings& settings) {
   if (!cache.was_asked()) log::info("This data needs no preprocessing, so nothing was written");
   Metrics sizes;
   for (const Split split : all_splits) {
+    if (info.size(split) == Dataset::unknown_size) continue;
     sizes[fmt::format("{}_examples", name_of(split))] = static_cast<double>(info.size(split));
   }
   return sizes;

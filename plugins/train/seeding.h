@@ -20,7 +20,7 @@ std::uint64_t mix(std::uint64_t seed, Words... words) {
 }
 
 /// The first word of a seed, which tells apart the users of random numbers.
-enum class RandomUse : std::uint8_t { layers, example, step, pass, hook, renewal };
+enum class RandomUse : std::uint8_t { layers, example, step, pass, hook, renewal, stream };
 
 inline void seed_generator(c10::Device device, std::uint64_t seed) {
   at::Generator generator = at::globalContext().defaultGenerator(device);

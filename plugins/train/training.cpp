@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <ladon/torch/run_checkpoints.h>
+#include <ladon/train/dataset.h>
 
 #include "plugins/train/callbacks/callbacks.h"
 #include "plugins/train/declare_checkpoint.h"
@@ -30,9 +31,12 @@ void announce(const Job& job, const Settings& settings, const Learner& learner, 
   if (const std::int64_t frozen = learner.count_frozen_weights(); frozen > 0) {
     log_once(job, fmt::format("Weights: {} are trained, and {} frozen", learner.count_weights() - frozen, frozen));
   }
+  const auto count = [](std::int64_t size) {
+    return size == Dataset::unknown_size ? "an unknown number" : std::to_string(size);
+  };
   log_once(job, fmt::format("Examples: {} to train on, {} to validate on, {} to test on",
-                            learner.epoch_size() ? std::to_string(*learner.epoch_size()) : "an unknown number",
-                            data.size(Split::validation), data.size(Split::test)));
+                            count(learner.epoch_size().value_or(Dataset::unknown_size)),
+                            count(data.size(Split::validation)), count(data.size(Split::test))));
   if (!learner.device().is_cpu() && !job.deterministic()) {
     log_once(job, fmt::format("On {}, a run repeats and resumes exactly only with +deterministic_behavior=true",
                               learner.device().str()));

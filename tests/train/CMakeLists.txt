@@ -11,10 +11,13 @@ function(ladon_add_module_plugin name folder)
 endfunction()
 
 ladon_add_test(train_test
-  SOURCES app_test.cpp chat_test.cpp data_test.cpp module_test.cpp parallel_test.cpp resume_test.cpp support.cpp
+  SOURCES
+    app_test.cpp chat_test.cpp data_test.cpp loading_test.cpp module_test.cpp parallel_test.cpp resume_test.cpp
+    support.cpp
   LIBRARIES ladon::ladon)
 add_dependencies(train_test own_parts)
 ladon_add_module_plugin(own_modules .)
+ladon_add_module_plugin(own_data own_data)
 ladon_add_module_plugin(spirals ${PROJECT_SOURCE_DIR}/examples/own_module)
 ladon_add_module_plugin(gan ${PROJECT_SOURCE_DIR}/examples/gan)
 set(sample ${PROJECT_SOURCE_DIR}/../shared/samples/own_module)

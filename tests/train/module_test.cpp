@@ -385,7 +385,8 @@ TEST_F(Module, AFailureNamesItsStepAndItsKeyWithoutStackFrames) {
     EXPECT_FALSE(contains(result.out + result.err, "frame #")) << result.err;
   }
   expect_failure(mixed("ranks") + careless + two_ranks + Words{"+network.mistake=detach"}, 1, messages.at("detach"));
-  expect_failure(mixed("data") + Words{"+data.train.broken=17"}, 1, "data.train: in example 17: the file is gone");
+  expect_failure(mixed("data") + Words{"+data.train.broken=17"}, 1,
+                 "data.train: at step 1: in example 17: the file is gone");
   expect_failure(mixed("metric") + careless + Words{"+network.mistake=none", "+metrics=f1"}, 1,
                  "metrics.f1: in an evaluation: this metric was shown no example");
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <ladon/torch/safetensors.h>
@@ -11,11 +12,16 @@ class Trainer;
 
 /// Stacks each of the examples' tensors along a new first dimension. Throws Error if their names or shapes differ.
 Tensors stack_examples(const std::vector<Tensors>& examples);
+/// The reverse. Throws Error if the tensors' first dimensions differ. An undefined tensor has no examples.
+std::vector<Tensors> unstack_examples(const Tensors& batch);
 
 /// Numbered examples for one split of `ladon.train.Datasets`. `add_dataset` (torch_parts.h) writes this class for a
 /// libtorch data set.
 class Dataset {
  public:
+  /// The size of a set that never ends. Its examples are read in order, as those of a stream are.
+  static constexpr std::int64_t unknown_size = std::int64_t{1} << 60;
+
   virtual ~Dataset() = default;
 
   virtual std::int64_t size() const = 0;
@@ -23,6 +29,34 @@ class Dataset {
   /// in each epoch of training, and alike in each validation.
   virtual Tensors get(std::int64_t index) = 0;
   /// Makes one batch of the examples. Override it to pad them.
+  virtual Tensors collate(const std::vector<Tensors>& examples) { return stack_examples(examples); }
+};
+
+/// Examples that can only be read one after the other, and whose number is not known in advance. `add_dataset` writes
+/// this class for libtorch's stream and stateful data sets.
+///
+/// The trainer builds the object whenever it needs one, perhaps in a worker: for each evaluation, and to resume. Its
+/// examples must depend only on its arguments, on the calls below, and on libtorch's generator, which is seeded for
+/// each.
+class StreamedDataset {
+ public:
+  virtual ~StreamedDataset() = default;
+
+  /// The next example, or nothing at the end of an epoch.
+  virtual std::optional<Tensors> next() = 0;
+  /// Precedes each epoch, the first too. If it returns false, the next epoch gets a new object.
+  virtual bool reset() { return false; }
+  /// The first call. A set that will give only this rank's part of the examples returns true. Otherwise each rank reads
+  /// all examples, and keeps its share.
+  virtual bool shard(int /*rank*/, int /*ranks*/) { return false; }
+
+  /// What `restore` needs to continue with the next example. It is asked for now and then, between two examples. If it
+  /// is empty, a resumed run reads the earlier examples again to find its place.
+  virtual Tensors state() const { return {}; }
+  /// Follows a `reset`.
+  virtual void restore(const Tensors& /*state*/) {}
+
+  /// As in Dataset.
   virtual Tensors collate(const std::vector<Tensors>& examples) { return stack_examples(examples); }
 };
 

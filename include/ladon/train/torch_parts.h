@@ -14,6 +14,7 @@
 #include <ladon/plugin.h>
 #include <ladon/train/callback.h>
 #include <ladon/train/detail/adapters.h>
+#include <ladon/train/detail/stream_adapter.h>
 #include <ladon/train/metric.h>
 
 namespace ladon::train {
@@ -31,9 +32,13 @@ Target& add_module(Registry& registry, std::string name, const Args&... argument
 /// Registers a data set for a split of `ladon.train.Datasets`. It needs `size()`, and a `get(index)` that returns a
 /// torch::data::Example, one tensor, or tensors by name. An Example's two tensors get the names `inputs` and `targets`.
 /// It may have a `collate` like that of Dataset (dataset.h). It is constructed as in `add_module`.
+///
+/// It also takes libtorch's StreamDataset and StatefulDataset, which become a StreamedDataset. Such a set may have a
+/// `void shard(int rank, int ranks)`.
 template <class Set, class... Args>
 Target& add_dataset(Registry& registry, std::string name, const Args&... arguments) {
-  return detail::add_adapted<Dataset, detail::DatasetAdapter<Set>, Set>(registry, std::move(name), arguments...);
+  return detail::add_adapted<detail::InterfaceFor<Set>, detail::AdapterFor<Set>, Set>(registry, std::move(name),
+                                                                                      arguments...);
 }
 
 /// For a target that is a function: `registry.add("lab.Net", [] { return make_network(build_net().ptr()); })`.
@@ -45,8 +50,8 @@ std::shared_ptr<Network> make_network(std::shared_ptr<Module> module) {
 /// The same for a data set, also one with libtorch's transforms: `make_dataset(MNIST(root).map(Normalize<>(0.1,
 /// 0.3)))`.
 template <class Set>
-std::shared_ptr<Dataset> make_dataset(Set set) {
-  return std::make_shared<detail::DatasetAdapter<Set>>(std::make_shared<Set>(std::move(set)));
+std::shared_ptr<detail::InterfaceFor<Set>> make_dataset(Set set) {
+  return std::make_shared<detail::AdapterFor<Set>>(std::make_shared<Set>(std::move(set)));
 }
 
 }  // namespace ladon::train

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <ladon/train/dataset.h>
+
 #include "plugins/train/sampler.h"
 
 namespace ladon::train {
@@ -9,7 +11,7 @@ namespace ladon::train {
 EvaluationSample::EvaluationSample(const Data& data, DataInfo info, std::int64_t size)
     : data_(data), info_(std::move(info)) {
   for (const Split split : {Split::validation, Split::test}) {
-    if (info_.size(split) <= size) continue;
+    if (info_.size(split) <= size || info_.size(split) == Dataset::unknown_size) continue;
     std::vector<std::int64_t>& order = orders_[split] = permutation(info_.size(split), /*seed=*/1);
     std::sort(order.begin(), order.begin() + size);
   }

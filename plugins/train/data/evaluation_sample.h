@@ -10,7 +10,7 @@
 namespace ladon::train {
 
 /// Renumbers the examples to validate and test on, so that the first `size` of each split are a random sample of it.
-/// Files are often sorted, so their own first rows would not do. No seed changes the sample.
+/// Files are often sorted, so their own first rows would not do. No seed changes the sample. A stream keeps its order.
 class EvaluationSample final : public Data {
  public:
   EvaluationSample(const Data& data, DataInfo info, std::int64_t size);

@@ -12,6 +12,30 @@
 #include "plugins/train/targets.h"
 
 namespace ladon::train {
+namespace {
+
+// A set without a size, as a stream.
+class EndlessSet final : public StreamedDataset {
+ public:
+  explicit EndlessSet(std::shared_ptr<Dataset> set) : set_(std::move(set)) {}
+
+  std::optional<Tensors> next() override { return set_->get(index_++); }
+  Tensors collate(const std::vector<Tensors>& examples) override { return set_->collate(examples); }
+
+ private:
+  std::shared_ptr<Dataset> set_;
+  std::int64_t index_ = 0;
+};
+
+// The split's set if it is of this kind, and otherwise a null one.
+template <class Kind>
+Kind set_of_kind(const Datasets& sets, Split split) {
+  const Kind* set = split == Split::train ? std::get_if<Kind>(&sets.train)
+                                          : std::get_if<Kind>(split == Split::test ? &sets.test : &sets.validation);
+  return set != nullptr ? *set : Kind();
+}
+
+}  // namespace
 
 const at::Tensor& NamedBatch::operator[](std::string_view name) const {
   if (const auto found = tensors.find(name); found != tensors.end()) return found->second;
@@ -39,10 +63,33 @@ Tensors stack_examples(const std::vector<Tensors>& examples) {
   return batch;
 }
 
-Dataset* Datasets::of(Split split) const {
-  if (split != Split::train) return split == Split::validation ? validation.get() : test.get();
-  const auto* numbered = std::get_if<std::shared_ptr<Dataset>>(&train);
-  return numbered != nullptr ? numbered->get() : nullptr;
+std::vector<Tensors> unstack_examples(const Tensors& batch) {
+  std::vector<Tensors> examples(static_cast<std::size_t>(count_examples(batch)));
+  for (const auto& [name, tensor] : batch) {
+    for (std::int64_t i = 0; Tensors & example : examples) example[name] = tensor[i++];
+  }
+  return examples;
+}
+
+std::int64_t count_examples(const Tensors& examples) {
+  if (examples.empty() || !examples.begin()->second.defined()) return 0;
+  const auto length = [](const at::Tensor& tensor) { return tensor.dim() > 0 ? tensor.size(0) : -1; };
+  const auto& [first_name, first] = *examples.begin();
+  for (const auto& [name, tensor] : examples) {
+    if (tensor.dim() == 0) throw Error(fmt::format("'{}' is one number, and not one for each example", name));
+    if (length(tensor) == length(first)) continue;
+    throw Error(fmt::format("'{}' has {} examples, but '{}' has {}", name, length(tensor), first_name, length(first)));
+  }
+  return length(first);
+}
+
+std::shared_ptr<Dataset> Datasets::of(Split split) const { return set_of_kind<std::shared_ptr<Dataset>>(*this, split); }
+
+MakeStream Datasets::stream(Split split) const {
+  if (const auto factory = set_of_kind<Factory<StreamedDataset>>(*this, split)) return [factory] { return factory(); };
+  const std::shared_ptr<Dataset> set = of(split);
+  if (!set || set->size() != Dataset::unknown_size) return nullptr;
+  return [set] { return std::make_shared<EndlessSet>(set); };
 }
 
 // Reading all examples could take hours, so the fingerprint covers only the sizes and each split's first example.
@@ -50,12 +97,25 @@ DataInfo Datasets::load(DataCache&) {
   DataInfo info;
   Digest digest(Digest::Algorithm::sha256);
   for (const Split split : all_splits) {
-    if (of(split) == nullptr) continue;
     try {
-      info.sizes[split] = of(split)->size();
-      digest.add(fmt::format("{} {}\n", name_of(split), info.size(split)));
-      seed_generator(c10::kCPU, 0);
-      if (info.size(split) > 0) digest.add(pack_tensors(of(split)->get(0)));
+      if (const MakeStream make = stream(split)) {
+        digest.add(fmt::format("{} stream\n", name_of(split)));
+        // The stream to train on is only built, to check its arguments. Its position tells whether it has changed.
+        if (split == Split::train) {
+          make();
+        } else if (const NamedBatch first = StreamReader(make, split, 0, SoloGroup()).read(1); first.size > 0) {
+          info.sizes[split] = Dataset::unknown_size;
+          digest.add(pack_tensors(first.tensors));
+        }
+      } else if (of(split) != nullptr) {
+        info.sizes[split] = of(split)->size();
+        digest.add(fmt::format("{} {}\n", name_of(split), info.size(split)));
+        seed_generator(c10::kCPU, 0);
+        if (info.size(split) > 0) digest.add(pack_tensors(of(split)->get(0)));
+      }
+    } catch (const ConfigError& error) {
+      if (!error.diagnostic().key.empty()) throw;
+      throw ArgumentError(name_of(split), fmt::format("cannot read example 0: {}", error.what()));
     } catch (const c10::Error& error) {
       throw ArgumentError(name_of(split), fmt::format("cannot read example 0: {}", error.what_without_backtrace()));
     } catch (const std::exception& error) {
@@ -67,17 +127,21 @@ DataInfo Datasets::load(DataCache&) {
 }
 
 Batch Datasets::batch(Split split, std::span<const std::int64_t> examples) const {
+  if (of(split) == nullptr) throw Error(fmt::format("the {} examples have no numbers to be read by", name_of(split)));
   std::vector<Tensors> all;
   for (const std::int64_t example : examples) all.push_back(of(split)->get(example));
   const NamedBatch named{of(split)->collate(all)};
   return {named["inputs"], named["targets"]};
 }
 
+Config BatchReader::node_of(Split split) const {
+  return sets_ != nullptr ? node_.find(name_of(split)).value_or(node_) : node_;
+}
+
 NamedBatch BatchReader::read(Split split, std::span<const std::int64_t> examples, std::int64_t place) const {
   const auto seed_at = [&](std::int64_t key) { seed_generator(c10::kCPU, mix(seed_, RandomUse::example, split, key)); };
   NamedBatch batch{.size = std::ssize(examples)};
-  const auto* sets = dynamic_cast<const Datasets*>(&data_);
-  if (sets == nullptr) {
+  if (sets_ == nullptr) {
     seed_at(place);
     const auto [inputs, targets] = data_.batch(split, examples);
     batch.tensors = {{"inputs", inputs}, {"targets", targets}};
@@ -87,12 +151,13 @@ NamedBatch BatchReader::read(Split split, std::span<const std::int64_t> examples
   const auto occasion = [&] {
     return all.size() < examples.size() ? fmt::format("in example {}", examples[all.size()]) : "in making a batch";
   };
-  blame_failure(node_.find(name_of(split)).value_or(node_), occasion, [&] {
+  const std::shared_ptr<Dataset> set = sets_->of(split);
+  name_failure(occasion, [&] {
     for (const std::int64_t example : examples) {
       seed_at(split == Split::train ? place++ : example);
-      all.push_back(sets->of(split)->get(example));
+      all.push_back(set->get(example));
     }
-    batch.tensors = sets->of(split)->collate(all);
+    batch.tensors = set->collate(all);
   });
   return batch;
 }
@@ -101,6 +166,10 @@ static void describe(Fields& field, Datasets& sets) {
   field("train", sets.train).help("The examples to train on; they may be renewed for each epoch");
   field("validation", sets.validation).help("The examples to validate on");
   field("test", sets.test).help("The examples to test on");
+  field("num_workers", sets.num_workers)
+      .help("Processes that load ahead for each rank; they change no result")
+      .min(0)
+      .max(256);
 }
 
 void add_datasets(Registry& registry) {

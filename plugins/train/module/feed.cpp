@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
@@ -28,39 +29,38 @@ class NumberedFeed final : public Feed {
   Epochs epochs() const override { return Epochs::after(examples_seen_, plan_.batch_size, size_); }
 
   std::vector<NamedBatch> take() override {
-    std::vector<NamedBatch> batches;
-    for (const auto [first, count] : plan_.passes) {
-      const std::int64_t place = examples_seen_ + first;
-      batches.push_back(reader_.read(Split::train, sampler_.take(place, count), place));
+    if (!loader_) {
+      loader_.emplace(reader_.workers(), [this, start = examples_seen_](std::int64_t number) {
+        return read_step(start + number * plan_.batch_size);
+      });
     }
     examples_seen_ += plan_.batch_size;
-    return batches;
+    return loader_->next().value().passes;
   }
 
   void save(CheckpointDraft& draft) override { draft.state.set("examples_seen", examples_seen_); }
   void load(const Checkpoint& checkpoint) override {
     examples_seen_ = checkpoint.state().get<std::int64_t>("examples_seen");
+    loader_.reset();
   }
 
  private:
+  // This may run in a worker.
+  Loaded read_step(std::int64_t place) {
+    Loaded loaded;
+    for (const auto [first, count] : plan_.passes) {
+      loaded.passes.push_back(reader_.read(Split::train, sampler_.take(place + first, count), place + first));
+    }
+    return loaded;
+  }
+
   const BatchReader& reader_;
   std::int64_t size_;
   Plan plan_;
   Sampler sampler_;
   std::int64_t examples_seen_ = 0;
+  std::optional<Loader> loader_;
 };
-
-std::int64_t count_examples(const Tensors& examples) {
-  if (examples.empty()) return 0;
-  const auto length = [](const at::Tensor& tensor) { return tensor.dim() > 0 ? tensor.size(0) : -1; };
-  const auto& [first_name, first] = *examples.begin();
-  for (const auto& [name, tensor] : examples) {
-    if (tensor.dim() == 0) throw Error(fmt::format("'{}' is one number, and not one for each example", name));
-    if (length(tensor) == length(first)) continue;
-    throw Error(fmt::format("'{}' has {} examples, but '{}' has {}", name, length(tensor), first_name, length(first)));
-  }
-  return length(first);
-}
 
 Tensors join_examples(const std::vector<std::string>& packed) {
   std::map<std::string, std::vector<at::Tensor>> pieces;
@@ -160,6 +160,20 @@ std::unique_ptr<Feed> make_numbered_feed(const BatchReader& reader, std::int64_t
 std::unique_ptr<Feed> make_renewed_feed(std::shared_ptr<RenewedDataset> set, Config node, c10::Device device,
                                         Feed::Plan plan) {
   return std::make_unique<RenewedFeed>(std::move(set), std::move(node), device, std::move(plan));
+}
+
+Loader load_numbered_to_evaluate(const BatchReader& reader, const Group& group, const Evaluation& plan,
+                                 const EvaluationSample* sample) {
+  const std::vector<Span> passes = passes_of(group, plan.examples, plan.pass_size);
+  const auto load = [&reader, sample, passes, split = plan.split](std::int64_t number) -> std::optional<Loaded> {
+    if (number >= std::ssize(passes)) return std::nullopt;
+    const Span pass = passes[static_cast<std::size_t>(number)];
+    std::vector<std::int64_t> chosen(static_cast<std::size_t>(pass.count));
+    std::iota(chosen.begin(), chosen.end(), pass.first);
+    if (sample != nullptr) chosen = sample->originals(split, chosen);
+    return Loaded{.passes = {reader.read(split, chosen, pass.first)}, .place = pass.first};
+  };
+  return {static_cast<int>(std::min<std::int64_t>(reader.workers(), std::ssize(passes))), load};
 }
 
 }  // namespace ladon::train

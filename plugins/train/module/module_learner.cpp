@@ -1,4 +1,4 @@
-#include <numeric>
+#include <cmath>
 
 #include <ATen/Context.h>
 #include <fmt/format.h>
@@ -9,6 +9,7 @@
 
 #include "plugins/train/data/build_data.h"
 #include "plugins/train/engines/data_parallel.h"
+#include "plugins/train/failures.h"
 #include "plugins/train/learner.h"
 #include "plugins/train/loop/draft.h"
 #include "plugins/train/messages.h"
@@ -71,7 +72,10 @@ class ModuleLearner final : public Learner {
     const Scheduler::Position position{done, total_steps(), epochs().done()};
     const Metrics rates = optimizers_->rates(position);
     Tally tally;
-    step_->train(position, feed_->take(), first_in_batch_, tally);
+    std::vector<NamedBatch> passes;
+    blame_failure(
+        train_node_, at_step(done + 1), [&] { passes = feed_->take(); }, Blamed::ladon_errors);
+    step_->train(position, std::move(passes), first_in_batch_, tally);
     Metrics metrics = tally.means(*group_);
     for (const auto& [name, rate] : rates) {
       if (metrics.emplace(name, rate).second) continue;
@@ -122,9 +126,29 @@ class ModuleLearner final : public Learner {
     Feed::Plan plan{settings_.batch_size, passes_of(*group_, settings_.batch_size, pass_size()), settings_.shuffle,
                     seed()};
     first_in_batch_ = plan.passes.front().first;
-    const auto* renewed = sets != nullptr ? std::get_if<std::shared_ptr<RenewedDataset>>(&sets->train) : nullptr;
-    feed_ = renewed != nullptr ? make_renewed_feed(*renewed, config["data.train"], device(), std::move(plan))
-                               : make_numbered_feed(*reader_, info_.size(Split::train), std::move(plan));
+    train_node_ = reader_->node_of(Split::train);
+    if (sets != nullptr) check_sets(*sets);
+    if (const auto* renewed = sets != nullptr ? std::get_if<std::shared_ptr<RenewedDataset>>(&sets->train) : nullptr) {
+      if (sets->num_workers > 0) log_once(job_, "The ranks renew their data, so workers load only for evaluations");
+      feed_ = make_renewed_feed(*renewed, train_node_, device(), std::move(plan));
+    } else if (reader_->stream(Split::train)) {
+      if (settings_.shuffle) log_once(job_, "A stream is read in its own order, and is not shuffled");
+      feed_ = make_stream_feed(*reader_, job_.group(), std::move(plan));
+    } else {
+      feed_ = make_numbered_feed(*reader_, info_.size(Split::train), std::move(plan));
+    }
+  }
+
+  void check_sets(const Datasets& sets) const {
+    if (sets.stream(Split::train) && settings_.max_epochs &&
+        std::floor(*settings_.max_epochs) != *settings_.max_epochs) {
+      throw job_.config()["trainer.max_epochs"].error("a stream has no length, so only whole epochs can be counted");
+    }
+    for (const Split split : {Split::validation, Split::test}) {
+      if (!sets.of(split) || !sets.stream(split) || settings_.eval_examples) continue;
+      throw reader_->node_of(split).error("the data set has no size, so an evaluation would never end",
+                                          {"eval_examples says how many examples to evaluate"});
+    }
   }
 
   // Returns the other parameters.
@@ -155,15 +179,20 @@ class ModuleLearner final : public Learner {
 
   Metrics evaluate_first(Split split, std::int64_t examples) override {
     const EvaluationMode evaluating(*module_);
-    const std::vector<Span> passes = passes_of(*group_, examples, pass_size());
-    Progress progress("Evaluating", passes.size());
+    const Evaluation plan{split, examples, pass_size()};
+    Loader loader = reader_->stream(split)
+                        ? load_stream_to_evaluate(*reader_, *group_, plan)
+                        : load_numbered_to_evaluate(*reader_, *group_, plan, sample_ ? &*sample_ : nullptr);
+    Progress progress("Evaluating",
+                      examples < Dataset::unknown_size ? passes_of(*group_, examples, pass_size()).size() : 0);
+    const Config node = reader_->node_of(split);
     Tally tally;
-    for (std::size_t i = 0; i < passes.size(); ++i) {
-      std::vector<std::int64_t> chosen(static_cast<std::size_t>(passes[i].count));
-      std::iota(chosen.begin(), chosen.end(), passes[i].first);
-      if (sample_) chosen = sample_->originals(split, chosen);
-      step_->evaluate(reader_->read(split, chosen, passes[i].first), passes[i].first, tally);
-      if (group_->rank() == 0) progress.update(i + 1);
+    for (std::uint64_t done = 1;; ++done) {
+      std::optional<Loaded> loaded;
+      blame_failure(node, at_step(0), [&] { loaded = loader.next(); });
+      if (!loaded) break;
+      step_->evaluate(std::move(loaded->passes.front()), loaded->place, tally);
+      if (group_->rank() == 0) progress.update(done);
     }
     replicas_->share_buffers();  // A module may change them in an evaluation too.
     return tally.means(*group_);
@@ -197,6 +226,7 @@ class ModuleLearner final : public Learner {
   std::shared_ptr<Replicated> strategy_;
   std::shared_ptr<Objective> objective_;
   std::optional<BatchReader> reader_;
+  Config train_node_;
   std::unique_ptr<Feed> feed_;
   std::int64_t first_in_batch_ = 0;  // The place of this rank's first example.
   std::shared_ptr<Network> network_;
