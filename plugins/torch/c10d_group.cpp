@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <string>
 #include <vector>
@@ -143,11 +144,21 @@ class C10dGroup final : public TorchGroup {
     return bytes;
   }
 
+  // The first bytes travel with the lengths, so that short texts, such as a step's metrics, take one collective.
   std::vector<std::string> all_gather(std::string bytes) override {
-    const std::vector<std::int64_t> lengths = gather_equal_sizes(static_cast<std::int64_t>(bytes.size()));
-    bytes.resize(static_cast<std::size_t>(std::max<std::int64_t>(1, std::ranges::max(lengths))));
-    std::vector<std::string> all = gather_equal_sizes(std::move(bytes));
-    for (std::size_t i = 0; i < all.size(); ++i) all[i].resize(static_cast<std::size_t>(lengths[i]));
+    constexpr std::size_t head_size = 512;
+    const std::size_t length = bytes.size();
+    std::string head = std::string(reinterpret_cast<const char*>(&length), sizeof length).append(bytes, 0, head_size);
+    head.resize(sizeof length + head_size);
+    const std::vector<std::string> heads = gather_equal_sizes(std::move(head));
+    std::vector<std::size_t> lengths(heads.size());
+    for (std::size_t i = 0; i < heads.size(); ++i) std::memcpy(&lengths[i], heads[i].data(), sizeof length);
+
+    const std::size_t longest = std::ranges::max(lengths);
+    bytes.resize(longest);
+    const bool is_complete = longest <= head_size;
+    std::vector<std::string> all = is_complete ? heads : gather_equal_sizes(std::move(bytes));
+    for (std::size_t i = 0; i < all.size(); ++i) all[i].erase(0, is_complete ? sizeof length : 0).resize(lengths[i]);
     return all;
   }
 
@@ -241,13 +252,12 @@ class C10dGroup final : public TorchGroup {
     work->wait();
   }
 
-  template <class T>
-  std::vector<T> gather_equal_sizes(T mine) {
-    std::vector<T> all(static_cast<std::size_t>(size()), mine);
+  std::vector<std::string> gather_equal_sizes(std::string mine) {
+    std::vector<std::string> all(static_cast<std::size_t>(size()), mine);
     if (size() == 1) return all;
     TensorList inputs{view(mine)};
     std::vector<TensorList> outputs(1);
-    for (T& each : all) outputs[0].push_back(view(each));
+    for (std::string& each : all) outputs[0].push_back(view(each));
     group_->allgather(outputs, inputs)->wait();
     return all;
   }

@@ -1,5 +1,9 @@
 #include "plugins/train/training.h"
 
+#include <malloc.h>
+
+#include <cstdlib>
+
 #include <fmt/format.h>
 
 #include <ladon/torch/run_checkpoints.h>
@@ -41,6 +45,18 @@ void announce(const Job& job, const Settings& settings, const Learner& learner, 
     log_once(job, fmt::format("On {}, a run repeats and resumes exactly only with +deterministic_behavior=true",
                               learner.device().str()));
   }
+}
+
+// Each step frees its activations, and the next needs as many. glibc would return them to the system in between, and
+// every page would fault again. Blocks above 32 MiB are still returned, and a user's own tuning of malloc stands.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  for (const char* variable : {"GLIBC_TUNABLES", "MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"}) {
+    if (std::getenv(variable) != nullptr) return;
+  }
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
 }
 
 std::optional<WeightsOrigin> find_weights_to_train(const Job& job, const Settings& settings) {
@@ -119,6 +135,7 @@ Metrics run_training(Job& job, const Settings& settings) {
              keep_latest_metrics(result), write_checkpoints(*best, settings.keep_checkpoints),
              show_progress(name.label), stop_on_signal("Stopping after step")});
   resume_or_start(loop, settings, trainer, *best);
+  keep_freed_memory();
   trainer.start_training();
   loop.run();
 

@@ -7,7 +7,7 @@ ladon_add_test(torch_test
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(hub_test SOURCES hub/hub_test.cpp hub/mock_server.cpp LIBRARIES ladon_hub)
 ladon_add_test(lm_test
-  SOURCES lm/chat_test.cpp lm/kernels_test.cpp lm/model_test.cpp lm/tokenizer_test.cpp
+  SOURCES lm/chat_test.cpp lm/kernels_test.cpp lm/model_test.cpp lm/tokenizer_test.cpp lm/training_ops_test.cpp
   LIBRARIES ladon_plugin_test_support)
 ladon_add_test(evolution_test
   SOURCES evolution/algorithm_test.cpp

@@ -173,6 +173,14 @@ TEST_F(Module, ResumesExactlyWithEveryKindOfState) {
   EXPECT_LT(column("whole", "lr").back(), 0.005);
 }
 
+// The other tests' modules are so small that their gradients travel in one message.
+TEST_F(Module, GradientsInBucketsGiveTheSameResults) {
+  const Words settings{"ladon.nprocs=2", "+network.dropout=0.2", "micro_batch_size=2", "max_steps=10"};
+  succeed(mixed("message") + settings);
+  succeed(mixed("buckets") + settings + Words{"parallel.bucket_mb=0.0001"});
+  expect_same_outcome("message", "buckets");
+}
+
 TEST_F(Module, ZeroEndsWithTheBytesOfDdp) {
   const Words busy{"ladon.nprocs=3", "+callbacks=ema", "micro_batch_size=2", "clip_norm=0.5",
                    "parallel.bucket_mb=0.0001"};

@@ -1,7 +1,13 @@
 #include "plugins/train/engines/collectives.h"
 
+#include <algorithm>
+#include <utility>
+
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/empty_like.h>
+#include <ATen/ops/zeros.h>
+#include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
 #include <torch/csrc/distributed/c10d/reducer.hpp>
 #include <torch/headeronly/version.h>
@@ -33,6 +39,50 @@ struct NoWarnings final : c10::WarningHandler {
   void process(const c10::Warning&) override {}
 };
 
+// Bytes let tensors of any dtype travel in one message.
+class ByteBundle {
+ public:
+  explicit ByteBundle(std::vector<at::Tensor> tensors) : tensors_(std::move(tensors)) {
+    for (const at::Tensor& tensor : tensors_) {
+      dense_.push_back(at::empty(tensor.sizes(), tensor.options()).copy_(tensor));
+      bytes_.push_back(dense_.back().view(-1).view(at::kByte));
+    }
+  }
+
+  const std::vector<at::Tensor>& bytes() const { return bytes_; }
+
+  // Fills the tensors from a message that begins with the bytes of others like them.
+  void take_from(const at::Tensor& message) const {
+    std::int64_t start = 0;
+    for (std::size_t i = 0; i < tensors_.size(); start += bytes_[i++].numel()) {
+      bytes_[i].copy_(message.narrow(0, start, bytes_[i].numel()));
+      tensors_[i].copy_(dense_[i]);
+    }
+  }
+
+ private:
+  std::vector<at::Tensor> tensors_;
+  std::vector<at::Tensor> dense_;
+  std::vector<at::Tensor> bytes_;
+};
+
+// Each rank receives every rank's copy, so the bound is on their sum.
+std::int64_t most_bytes_to_gather(const Group& group) { return (1 << 18) / group.size(); }
+
+std::int64_t count_bytes(const std::vector<at::Tensor>& tensors) {
+  std::int64_t bytes = 0;
+  for (const at::Tensor& tensor : tensors) bytes += tensor.numel() * tensor.element_size();
+  return bytes;
+}
+
+std::vector<at::Tensor> gather_from_all(TorchGroup& group, const at::Tensor& own) {
+  std::vector<at::Tensor> inputs{own};
+  std::vector<std::vector<at::Tensor>> outputs(1);
+  for (int rank = 0; rank < group.size(); ++rank) outputs[0].push_back(at::empty_like(own));
+  group.process_group()->allgather(outputs, inputs)->wait();
+  return outputs[0];
+}
+
 }  // namespace
 
 TorchGroup::Transfer start_sum(TorchGroup& group, const at::Tensor& tensor) {
@@ -41,27 +91,63 @@ TorchGroup::Transfer start_sum(TorchGroup& group, const at::Tensor& tensor) {
   return {[work = group.process_group()->allreduce(tensors)] { work->wait(); }};
 }
 
-// Bytes let tensors of any dtype travel in one message.
 void broadcast_together(TorchGroup& group, int root, const std::vector<at::Tensor>& tensors) {
   if (group.size() == 1 || tensors.empty()) return;
   const c10::NoGradGuard no_grad;
   if (const at::Tensor& only = tensors.front(); tensors.size() == 1 && only.numel() > 1 && only.is_contiguous()) {
     return group.broadcast_from(root, only.detach().view(-1).view(at::kByte));  // A large weight is not copied.
   }
-  std::vector<at::Tensor> dense;
-  std::vector<at::Tensor> bytes;
-  for (const at::Tensor& tensor : tensors) {
-    dense.push_back(at::empty(tensor.sizes(), tensor.options()).copy_(tensor));
-    bytes.push_back(dense.back().view(-1).view(at::kByte));
-  }
-  const at::Tensor message = at::cat(bytes);
+  const ByteBundle bundle(tensors);
+  const at::Tensor message = at::cat(bundle.bytes());
   group.broadcast_from(root, message);
-  if (group.rank() == root) return;
-  std::int64_t start = 0;
-  for (std::size_t i = 0; i < tensors.size(); start += bytes[i++].numel()) {
-    bytes[i].copy_(message.narrow(0, start, bytes[i].numel()));
-    tensors[i].copy_(dense[i]);
+  if (group.rank() != root) bundle.take_from(message);
+}
+
+bool fit_one_message(const TorchGroup& group, const std::vector<at::Tensor>& weights, std::int64_t bucket_bytes) {
+  const auto is_plain = [](const at::Tensor& weight) {
+    return weight.is_cpu() && weight.scalar_type() == at::kFloat && weight.is_non_overlapping_and_dense();
+  };
+  return std::ranges::all_of(weights, is_plain) &&
+         count_bytes(weights) <= std::min(bucket_bytes, most_bytes_to_gather(group));
+}
+
+// The message has the totals, then for each weight a 1 if it has a gradient and that gradient, and then the buffers.
+at::Tensor average_in_one_message(TorchGroup& group, const std::vector<at::Tensor>& weights, const at::Tensor& totals,
+                                  const std::vector<at::Tensor>& buffers) {
+  const c10::NoGradGuard no_grad;
+  std::vector<std::int64_t> marks;
+  std::int64_t count = totals.numel();
+  for (const at::Tensor& weight : weights) {
+    marks.push_back(count);
+    count += 1 + weight.numel();
   }
+  const auto gradient_in = [&](const at::Tensor& floats, std::size_t i) {
+    return floats.as_strided(weights[i].sizes(), weights[i].strides(), marks[i] + 1);
+  };
+
+  const at::Tensor own = at::zeros({count}, at::kFloat);
+  own.narrow(0, 0, totals.numel()).copy_(totals);
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    if (!weights[i].grad().defined()) continue;
+    own.mutable_data_ptr<float>()[marks[i]] = 1;
+    gradient_in(own, i).copy_(weights[i].grad().to_dense());
+  }
+  const bool carries_buffers = count_bytes(buffers) <= most_bytes_to_gather(group);
+  const ByteBundle bundle(carries_buffers ? buffers : std::vector<at::Tensor>());
+  std::vector<at::Tensor> pieces{own.view(at::kByte)};
+  pieces.insert(pieces.end(), bundle.bytes().begin(), bundle.bytes().end());
+  const std::vector<at::Tensor> messages = gather_from_all(group, at::cat(pieces));
+
+  const std::int64_t float_bytes = pieces[0].numel();
+  const at::Tensor mean = at::zeros_like(own);
+  for (const at::Tensor& message : messages) mean.add_(message.narrow(0, 0, float_bytes).view(at::kFloat));
+  mean.div_(group.size());
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    if (mean.const_data_ptr<float>()[marks[i]] > 0) weights[i].mutable_grad() = gradient_in(mean, i).clone();
+  }
+  if (!carries_buffers) broadcast_together(group, 0, buffers);
+  if (group.rank() != 0) bundle.take_from(messages[0].slice(0, float_bytes));
+  return mean.narrow(0, 0, totals.numel());
 }
 
 std::uint64_t count_collectives(TorchGroup& group) {

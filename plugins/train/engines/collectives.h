@@ -19,6 +19,17 @@ TorchGroup::Transfer start_sum(TorchGroup& group, const at::Tensor& tensor);
 /// Gives every rank the values that `root` has in these tensors, in one message.
 void broadcast_together(TorchGroup& group, int root, const std::vector<at::Tensor>& tensors);
 
+/// Whether these weights are so few, and so laid out, that `average_in_one_message` is faster than a GradientAverager.
+bool fit_one_message(const TorchGroup& group, const std::vector<at::Tensor>& weights, std::int64_t bucket_bytes);
+
+/// Averages the weights' gradients and `totals` over the ranks, returns the latter, and gives every rank the `buffers`
+/// of rank 0. A weight that has no gradient in any rank gets none.
+///
+/// For a small model a collective's latency is most of a step. This takes one, unless the buffers are large, and with
+/// half the hops of an all-reduce. The ranks' values are added in the order of the ranks.
+at::Tensor average_in_one_message(TorchGroup& group, const std::vector<at::Tensor>& weights, const at::Tensor& totals,
+                                  const std::vector<at::Tensor>& buffers);
+
 /// How many collectives the group's backend has begun so far.
 std::uint64_t count_collectives(TorchGroup& group);
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <list>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "plugins/train/engines/collectives.h"
@@ -34,10 +35,10 @@ class Replicas {
     Averager(TorchGroup& group, const std::vector<at::Tensor>& parameters, std::int64_t bucket_bytes);
 
     std::vector<const c10::TensorImpl*> identities;  // Sorted.
-    GradientAverager gradients;
+    std::optional<GradientAverager> in_buckets;      // None if the gradients fit one message.
   };
 
-  GradientAverager& averager_for(const std::vector<at::Tensor>& parameters);
+  Averager& averager_for(const std::vector<at::Tensor>& parameters);
 
   TorchGroup& group_;
   torch::nn::Module& module_;

@@ -66,6 +66,17 @@ TEST(Gloo, CarriesBytesOfAnyLength) {
     EXPECT_EQ(all, (std::vector<std::string>{texts[0], texts[1], texts[2], texts[0], ""}));
 }
 
+TEST(Gloo, GathersTextsAroundTheLengthThatTakesOneCollective) {
+  const Groups groups = join(2);
+  for (const std::size_t length : {511U, 512U, 513U}) {
+    const std::vector<std::string> texts{"short", std::string(length - 1, 'x') + 'y'};
+    const auto received = on_ranks(2, [&](int rank) {
+      return groups[static_cast<std::size_t>(rank)]->all_gather(texts[static_cast<std::size_t>(rank)]);
+    });
+    for (const auto& all : received) EXPECT_EQ(all, texts);
+  }
+}
+
 TEST(Gloo, ListensOnLoopbackOnly) {
   const Groups groups = join(2);
   const std::vector<std::string> addresses = addresses_that_this_process_listens_on();

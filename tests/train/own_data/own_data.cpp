@@ -7,11 +7,7 @@
 #include <fstream>
 #include <random>
 
-#include <torch/data/datasets/chunk.h>
-#include <torch/data/datasets/map.h>
-#include <torch/data/datasets/shared.h>
-#include <torch/data/transforms/stack.h>
-#include <torch/data/worker_exception.h>
+#include <torch/data.h>
 #include <torch/nn/modules/dropout.h>
 #include <torch/nn/modules/linear.h>
 #include <torch/serialize/archive.h>

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "plugins/lm/kernels/projection.h"
+#include "plugins/lm/kernels/training_ops.h"
 #include "plugins/lm/models/architectures/table.h"
 #include "plugins/lm/models/config_json.h"
 
@@ -74,12 +75,21 @@ at::Tensor Llama::embed(const at::Tensor& tokens, const Positions&, Weights weig
 at::Tensor Llama::attention(const at::Tensor& hidden, const Positions& positions, const Attend& attend, Weights weights,
                             bool training) const {
   const auto& [scale, query_key_value, output] = unpack<3>(weights);
-  const at::Tensor heads = project_heads(normalise(hidden, scale), weights);
-  const std::vector<at::Tensor> parts =
-      heads.split_with_sizes({config_.query_heads + config_.kv_heads, config_.kv_heads}, -3);
-  const std::vector<at::Tensor> rotated =
-      Rope::rotate(parts[0], positions).split_with_sizes({config_.query_heads, config_.kv_heads}, -3);
-  return project(attend(rotated[0], rotated[1], parts[1], training ? config_.attention_dropout : 0), output);
+  const std::vector<at::Tensor> parts = rotate_and_split(project_heads(normalise(hidden, scale), weights), positions);
+  return project(attend(parts[0], parts[1], parts[2], training ? config_.attention_dropout : 0), output);
+}
+
+std::vector<at::Tensor> Llama::rotate_and_split(const at::Tensor& heads, const Positions& positions) const {
+  const int rotated = config_.query_heads + config_.kv_heads;
+  if (has_training_ops(heads) && heads.dim() == 4) {
+    return fused_rotation(heads, positions, rotated)
+        .split_with_sizes({config_.query_heads, config_.kv_heads, config_.kv_heads}, -3);
+  }
+  const std::vector<at::Tensor> halves = heads.split_with_sizes({rotated, config_.kv_heads}, -3);
+  std::vector<at::Tensor> parts =
+      Rope::rotate(halves[0], positions).split_with_sizes({config_.query_heads, config_.kv_heads}, -3);
+  parts.push_back(halves[1]);
+  return parts;
 }
 
 at::Tensor Llama::project_heads(const at::Tensor& normalised, Weights weights) const {
@@ -88,7 +98,9 @@ at::Tensor Llama::project_heads(const at::Tensor& normalised, Weights weights) c
 
 at::Tensor Llama::mlp(const at::Tensor& hidden, Weights weights, bool) const {
   const auto& [scale, gate_up, down] = unpack<3>(weights);
-  const std::vector<at::Tensor> halves = project(normalise(hidden, scale), gate_up).chunk(2, -1);
+  const at::Tensor both = project(normalise(hidden, scale), gate_up);
+  if (has_training_ops(both)) return project(fused_swiglu(both), down);
+  const std::vector<at::Tensor> halves = both.chunk(2, -1);
   return project(at::silu(halves[0]).mul(halves[1]), down);
 }
 
@@ -98,6 +110,7 @@ at::Tensor Llama::logits(const at::Tensor& hidden, Weights weights) const {
 }
 
 at::Tensor Llama::normalise(const at::Tensor& values, const at::Tensor& scale) const {
+  if (has_training_ops(values)) return fused_rms_norm(values, scale, config_.norm_epsilon);
   return at::rms_norm(values, {values.size(-1)}, scale, config_.norm_epsilon);
 }
 

@@ -50,6 +50,8 @@ class Llama : public Architecture {
   LlamaConfig config_;
 
  private:
+  /// The rotated queries and keys, and the values.
+  std::vector<at::Tensor> rotate_and_split(const at::Tensor& heads, const Positions& positions) const;
   WeightSpec norm(const std::string& module) const;
   WeightSpec matrix(const std::string& module, std::int64_t outputs, std::int64_t inputs) const;
 
