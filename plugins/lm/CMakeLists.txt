@@ -1,7 +1,8 @@
 ladon_add_shipped_plugin(lm
   SOURCES
     plugin.cpp
-    kernels/attention.cpp kernels/cpu_attention.cpp kernels/projection.cpp kernels/training_ops.cpp
+    kernels/attention.cpp kernels/cpu_attention.cpp kernels/cpu_rows.cpp kernels/huge_pages.cpp kernels/projection.cpp
+    kernels/training_ops.cpp
     models/architecture.cpp models/cached_model.cpp models/config_json.cpp models/kv_cache.cpp
     models/new_models.cpp models/rope.cpp models/sliding_windows.cpp models/trainable_model.cpp models/tunable_model.cpp
     models/architectures/gpt2.cpp models/architectures/llama.cpp models/architectures/mistral.cpp

@@ -1,92 +1,198 @@
 #pragma once
 
-// What the CPU kernels share. Each is written once, and compiled for three sets of instructions.
+// What the CPU kernels share. Each is written once, and compiled for several sets of instructions.
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <numbers>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include <ATen/Version.h>
 
+/// For a kernel and all that it calls. A function gets a set of instructions only by being inlined into `dispatch`.
+#define LADON_KERNEL [[gnu::always_inline]] inline
+#define LADON_KERNEL_LAMBDA __attribute__((always_inline))
+
 namespace ladon::simd {
 
+/// The upper half of a float32. Unlike those of at::BFloat16, loops over these are vectorised.
+enum class Bfloat16 : std::uint16_t {};
+
+/// Converts between float and Bfloat16, to the nearest and at a tie to the even one.
+template <class To, class From>
+LADON_KERNEL To convert(From value) {
+  if constexpr (std::is_same_v<To, From>) {
+    return value;
+  } else if constexpr (std::is_same_v<To, float>) {
+    return std::bit_cast<float>(static_cast<std::uint32_t>(value) << 16);
+  } else {
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    return static_cast<Bfloat16>((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
+  }
+}
+
+template <class From, class To>
+LADON_KERNEL void convert_n(const From* from, std::int64_t count, To* to) {
+#pragma omp simd
+  for (std::int64_t i = 0; i < count; ++i) to[i] = convert<To>(from[i]);
+}
+
+/// e^x for x <= 0, to within rounding, and 0 below -88. Unlike std::exp, a loop over it can be vectorised.
+LADON_KERNEL float exp_of_negative(float x) {
+  constexpr float ln2_high = 355.0F / 512;  // Its few digits keep the product with `power` exact.
+  constexpr auto ln2_low = static_cast<float>(std::numbers::ln2 - ln2_high);
+  constexpr float rounder = 0x1.8p23F + 127;  // Adding it leaves the nearest integer, as an exponent, in the low bits.
+  constexpr auto least = std::bit_cast<std::uint32_t>(-88.0F);
+  // Negative floats are ordered as their bits. Compared so, they need no branch.
+  const auto bits = std::bit_cast<std::uint32_t>(x);
+  x = std::bit_cast<float>(bits < least ? bits : least);
+  const float rounded = x * std::numbers::log2e_v<float> + rounder;
+  const float power = rounded - rounder;
+  const float r = x - power * ln2_high - power * ln2_low;
+  const float high_terms = 1 / 24.0F + r * (1 / 120.0F + r * (1 / 720.0F + r * (1 / 5040.0F)));
+  const float series = 1 + r * (1 + r * (1 / 2.0F + r * (1 / 6.0F + r * high_terms)));
+  return series * std::bit_cast<float>(std::bit_cast<std::uint32_t>(rounded) << 23);
+}
+
+/// Combines an array's values into one, half against half, which takes few vector instructions.
+template <std::size_t Count>
+LADON_KERNEL float reduce(const std::array<float, Count>& values, auto combine) {
+  if constexpr (Count == 1) {
+    return values[0];
+  } else {
+    std::array<float, Count / 2> halves;
+#pragma omp simd
+    for (std::size_t i = 0; i < Count / 2; ++i) halves[i] = combine(values[i], values[i + Count / 2]);
+    return reduce(halves, combine);
+  }
+}
+
+constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) { return (count + unit - 1) / unit * unit; }
+
+/// The `grain_size` of at::parallel_for for items of so many operations. With fewer, threads cost more than they save.
+constexpr std::int64_t grain(std::int64_t operations) { return (1 << 16) / (operations + 1) + 1; }
+
 /// A set of instructions. Six rows of `vectors` sums, and one of weights, fill its registers.
-template <std::int64_t Lanes, std::int64_t Vectors>
+template <std::int64_t Lanes, std::int64_t Vectors, class FactorType = float>
 struct Cpu {
   using Floats [[gnu::vector_size(Lanes * 4)]] = float;
   using Words [[gnu::vector_size(Lanes * 4)]] = std::uint32_t;
+  using Factor = FactorType;  ///< The type of the numbers that it multiplies. Sums are always float32.
   static constexpr std::int64_t lanes = Lanes;
   static constexpr std::int64_t vectors = Vectors;
   static constexpr std::int64_t width = Lanes * Vectors;
+  static constexpr std::int64_t per_word = 4 / sizeof(Factor);  ///< Factors in each lane.
 };
 
-// Flattening inlines all that the body calls, which so gets the target too.
+// Flattening inlines the body, which so gets the target too.
 #ifdef __x86_64__
-[[gnu::target("avx512f"), gnu::flatten]] void with_avx512(const auto& body) { body(Cpu<16, 4>()); }
+template <class Factor>
+[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma"), gnu::flatten]] void with_avx512(const auto& body) {
+  body(Cpu<16, 4, Factor>());
+}
 [[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(const auto& body) { body(Cpu<8, 2>()); }
+
+/// Adds to each sum the dot product of a pair of bfloat16 with the pair in its lane. It is not written as an intrinsic,
+/// since compilers disagree on that one's types.
+template <class Floats, class Words>
+[[gnu::target("avx512f")]] void add_pair_products(Floats& sums, std::uint32_t pair, const Words& pairs) {
+  Floats in_register = sums;
+  asm("vdpbf16ps %2, %1, %0" : "+v"(in_register) : "v"(Words{} + pair), "v"(pairs));
+  sums = in_register;
+}
 #endif
 
 /// Calls `body` with the Cpu that libtorch has chosen, which the variable ATEN_CPU_CAPABILITY can lower.
 void dispatch(const auto& body) {
 #ifdef __x86_64__
   static const std::string name = at::get_cpu_capability();
-  if (name == "AVX512") return with_avx512(body);
+  if (name == "AVX512") return with_avx512<float>(body);
   if (name == "AVX2") return with_avx2(body);
 #endif
   body(Cpu<4, 2>());
 }
 
-/// A matrix of any layout.
-struct Strided {
-  const float* data;
+/// Whether the CPU multiplies bfloat16. None of the sets that ATEN_CPU_CAPABILITY can name does.
+inline bool has_bfloat16_products() {
+#ifdef __x86_64__
+  static const bool has = __builtin_cpu_supports("avx512bf16") && at::get_cpu_capability() == "AVX512" &&
+                          std::getenv("ATEN_CPU_CAPABILITY") == nullptr;
+  return has;
+#else
+  return false;
+#endif
+}
+
+/// `dispatch`, but with a Cpu whose factors are bfloat16 if there is one.
+void dispatch_bfloat16(const auto& body) {
+#ifdef __x86_64__
+  if (has_bfloat16_products()) return with_avx512<Bfloat16>(body);
+#endif
+  dispatch(body);
+}
+
+/// A matrix whose rows are dense.
+template <class T>
+struct Rows {
+  const T* data;
   std::int64_t rows;
   std::int64_t columns;
-  std::int64_t row_step;
-  std::int64_t column_step = 1;
+  std::int64_t step;  ///< From one row to the next.
 };
 
-enum class Stored : bool { float32, bfloat16 };
-
-/// `left` times a panel: a dense matrix of `left.columns` rows that is Cpu::width wide. In bfloat16, each two vectors'
-/// worth of a row are interleaved. A row of the result depends on no other row.
-template <class Cpu, Stored As = Stored::float32, std::int64_t Rows = 6>
-void multiply(Strided left, const void* panel, float* result, std::int64_t result_step) {
+/// `left` times a panel: a dense matrix of `left.columns` rows that is Cpu::width wide. A row of the result depends on
+/// no other row. A panel of bfloat16 is interleaved. For bfloat16 factors, each two rows are, so their number is even.
+/// For float32 factors, each two vectors' worth of a row are.
+template <class Cpu, class Stored, std::int64_t Count = 6>
+LADON_KERNEL void multiply(Rows<typename Cpu::Factor> left, const Stored* panel, float* result,
+                           std::int64_t result_step) {
   using Floats = Cpu::Floats;
-  constexpr std::int64_t per_load = As == Stored::bfloat16 ? 2 : 1;
+  using Words = Cpu::Words;
+  constexpr std::int64_t per_load = sizeof(typename Cpu::Factor) / sizeof(Stored);
   constexpr std::int64_t row_bytes = Cpu::vectors * sizeof(Floats) / per_load;
   constexpr std::int64_t cache_line = 64;
-  constexpr std::int64_t fetch_ahead = 2048;
+  constexpr std::int64_t fetch_ahead = 4096;
 
   // The inner loops are unrolled so that the sums become registers.
-  for (; left.rows >= Rows; left.rows -= Rows, left.data += Rows * left.row_step, result += Rows * result_step) {
-    Floats sums[Rows][Cpu::vectors] = {};  // NOLINT(modernize-avoid-c-arrays): a template would drop the attribute.
-    const char* stored = static_cast<const char*>(panel);
-    for (std::int64_t column = 0; column < left.columns; ++column, stored += row_bytes) {
+  for (; left.rows >= Count; left.rows -= Count, left.data += Count * left.step, result += Count * result_step) {
+    Floats sums[Count][Cpu::vectors] = {};  // NOLINT(modernize-avoid-c-arrays): a template would drop the attribute.
+    const auto* stored = reinterpret_cast<const char*>(panel);
+    for (std::int64_t column = 0; column < left.columns; column += Cpu::per_word, stored += row_bytes) {
 #pragma GCC unroll 4
       for (std::int64_t byte = 0; byte < row_bytes; byte += cache_line) __builtin_prefetch(stored + byte + fetch_ahead);
 #pragma GCC unroll 4
       for (std::int64_t vector = 0; vector < Cpu::vectors; ++vector) {
-        typename Cpu::Words bits;
+        Words bits;
         std::memcpy(&bits, stored + vector / per_load * sizeof bits, sizeof bits);
-        // A bfloat16 is the upper half of a float32.
-        if constexpr (As == Stored::bfloat16) bits = vector % 2 == 0 ? bits << 16 : bits & 0xFFFF0000;
-        const auto weights = __builtin_bit_cast(Floats, bits);
+        if constexpr (per_load == 2) bits = vector % 2 == 0 ? bits << 16 : bits & 0xFFFF0000;
 #pragma GCC unroll 6
-        for (std::int64_t row = 0; row < Rows; ++row) {
-          sums[row][vector] += left.data[row * left.row_step + column * left.column_step] * weights;
+        for (std::int64_t row = 0; row < Count; ++row) {
+          const auto* const factor = left.data + row * left.step + column;
+          if constexpr (Cpu::per_word == 2) {
+#ifdef __x86_64__
+            std::uint32_t pair = 0;
+            std::memcpy(&pair, factor, sizeof pair);
+            add_pair_products(sums[row][vector], pair, bits);
+#endif
+          } else {
+            sums[row][vector] += *factor * __builtin_bit_cast(Floats, bits);
+          }
         }
       }
     }
 #pragma GCC unroll 24
-    for (std::int64_t i = 0; i < Rows * Cpu::vectors; ++i) {
+    for (std::int64_t i = 0; i < Count * Cpu::vectors; ++i) {
       const Floats sum = sums[i / Cpu::vectors][i % Cpu::vectors];
       std::memcpy(result + i / Cpu::vectors * result_step + i % Cpu::vectors * Cpu::lanes, &sum, sizeof sum);
     }
   }
-  if constexpr (Rows > 1) multiply<Cpu, As, Rows == 6 ? 4 : Rows / 2>(left, panel, result, result_step);
+  if constexpr (Count > 1) multiply<Cpu, Stored, Count == 6 ? 4 : Count - 1>(left, panel, result, result_step);
 }
 
 /// Room for `count` floats that starts at a cache line. It is good until this thread's next call.

@@ -91,14 +91,16 @@ Attended attend_from(const at::Tensor& starts, const at::Tensor& queries, const 
                      const at::Tensor& values, const Pass& pass) {
   const at::ScalarType wide = product_type(queries);
   const bool wants_weights = static_cast<bool>(pass.on_attention);
-  const bool rounds_weights = wants_weights && !pass.full_precision_attention && queries.scalar_type() != wide;
-  if (keys.is_cpu() && wide == at::kFloat && !rounds_weights) {
-    return attend_on_cpu(queries.to(wide), keys.to(wide), values.to(wide), wants_weights, starts);
+  const at::ScalarType type = queries.scalar_type();
+  const bool rounds_weights = wants_weights && !pass.full_precision_attention && type != at::kFloat;
+  if (keys.is_cpu() && type != at::kDouble && !rounds_weights) {
+    const at::ScalarType taken = type == at::kBFloat16 ? type : at::kFloat;
+    return attend_on_cpu(queries.to(taken), keys.to(taken), values.to(taken), wants_weights, starts);
   }
   if (!wants_weights) return {.mixed = attend_fused(queries.to(wide), keys.to(wide), values.to(wide), starts)};
 
   const at::Tensor exact = attention_weights(queries.to(wide), keys.to(wide), starts);
-  const at::Tensor rounded = exact.to(queries.scalar_type()).to(wide);
+  const at::Tensor rounded = exact.to(type).to(wide);
   return {.mixed = rounded.flatten(1, 2).bmm(values.to(wide)).view(queries.sizes()),
           .weights = (pass.full_precision_attention ? exact : rounded).mean(1, /*keepdim=*/false, at::kFloat)};
 }

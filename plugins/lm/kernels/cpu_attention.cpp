@@ -1,14 +1,17 @@
-// A block of queries lies across the vector lanes, and the scores are [slots, queries]. So keys and values are read
-// where they are, and the softmax never has to combine lanes.
+// A thread rearranges one KV head's keys and values into panels, and then takes that head's queries a few at a time.
+// The slots lie across the vector lanes, so the scores never leave the CPU's caches, and the weights come out as dense
+// rows, which is how policies read them.
 
 #include "plugins/lm/kernels/cpu_attention.h"
 
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <numeric>
+#include <utility>
 
 #include <ATen/Parallel.h>
 
-#include "plugins/lm/kernels/exponential.h"
 #include "plugins/torch/simd.h"
 
 namespace ladon::lm {
@@ -16,134 +19,297 @@ namespace {
 
 constexpr float hidden_score = -std::numeric_limits<float>::infinity();
 
-// Turns each column of `scores` [slots, Width] into unscaled weights, and returns one over each column's sum.
-template <std::int64_t Width>
-std::array<float, Width> exponentiate(float* scores, std::int64_t slots) {
-  std::array<float, Width> highest;
-  std::copy_n(scores, Width, highest.begin());
-  for (std::int64_t slot = 1; slot < slots; ++slot) {
-#pragma omp simd
-    for (std::int64_t i = 0; i < Width; ++i) {
-      const float score = scores[slot * Width + i];
-      highest[i] = score > highest[i] ? score : highest[i];
-    }
-  }
-  std::array<float, Width> sums{};
-  for (std::int64_t slot = 0; slot < slots; ++slot) {
-#pragma omp simd
-    for (std::int64_t i = 0; i < Width; ++i) {
-      sums[i] += scores[slot * Width + i] = exp_of_negative(scores[slot * Width + i] - highest[i]);
-    }
-  }
-  for (float& sum : sums) sum = 1 / sum;
-  return sums;
+// Interleaves the first halves of two vectors into `low`, and their second halves into `high`.
+template <class Words, std::size_t... Lane>
+LADON_KERNEL void zip(const Words& a, const Words& b, Words& low, Words& high, std::index_sequence<Lane...>) {
+  constexpr std::size_t lanes = sizeof...(Lane);
+  low = __builtin_shufflevector(a, b, (Lane / 2 + Lane % 2 * lanes)...);
+  high = __builtin_shufflevector(a, b, (Lane / 2 + Lane % 2 * lanes + lanes / 2)...);
 }
 
-struct BlockAttention {
-  using Input = at::TensorAccessor<const float, 3>;
+// Transposes a square of Cpu::lanes words. Zipping its upper half with its lower half often enough does that.
+template <class Cpu, class T>
+LADON_KERNEL void transpose_words(const T* from, std::int64_t from_step, T* to, std::int64_t to_step) {
+  constexpr std::size_t lanes = Cpu::lanes;
+  constexpr std::size_t rounds = std::countr_zero(lanes);
+  typename Cpu::Words rows[rounds + 1][lanes];  // NOLINT(modernize-avoid-c-arrays): as in simd::multiply.
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < lanes; ++i) std::memcpy(&rows[0][i], from + i * from_step, sizeof rows[0][i]);
+#pragma GCC unroll 32
+  for (std::size_t step = 0; step < rounds * lanes / 2; ++step) {
+    const std::size_t round = step / (lanes / 2);
+    const std::size_t i = step % (lanes / 2);
+    zip(rows[round][i], rows[round][i + lanes / 2], rows[round + 1][2 * i], rows[round + 1][2 * i + 1],
+        std::make_index_sequence<lanes>());
+  }
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < lanes; ++i) std::memcpy(to + i * to_step, &rows[rounds][i], sizeof rows[0][i]);
+}
 
-  Input queries;
-  Input keys;
-  Input values;
-  at::TensorAccessor<float, 3> mixed;
-  float* weights;  // [KV heads, slots, weights_step], or null.
-  std::int64_t weights_step;
-  const std::int64_t* starts;  // [KV heads, tokens], or null.
-  bool is_causal;
-
-  // Attends with one KV head's query heads, for as many tokens from `first` on as fit across the lanes.
-  template <class Cpu>
-  void run(std::int64_t kv_head, std::int64_t first) const {
-    constexpr std::int64_t width = Cpu::width;
-    const std::int64_t size = queries.size(2);
-    const std::int64_t group = queries.size(0) / keys.size(0);
-    const std::int64_t count = std::min(width, queries.size(1) - first);
-    const std::int64_t slots = keys.size(1) - (is_causal ? queries.size(1) - first - count : 0);
-    const auto scale = static_cast<float>(1 / std::sqrt(size));
-    float* const panel = simd::scratch((size + slots) * width);
-    float* const scores = panel + size * width;
-    float* const means = weights != nullptr ? weights + kv_head * keys.size(1) * weights_step + first : nullptr;
-
-    for (std::int64_t head = kv_head * group; head < (kv_head + 1) * group; ++head) {
-      std::fill_n(panel, size * width, 0);
-      for (std::int64_t token = 0; token < count; ++token) {
-        for (std::int64_t i = 0; i < size; ++i) panel[i * width + token] = queries[head][first + token][i] * scale;
-      }
-      simd::multiply<Cpu>({keys[kv_head].data(), slots, size, keys.stride(1), keys.stride(2)}, panel, scores, width);
-      for (std::int64_t token = 1; is_causal && token < count; ++token) {
-        std::fill_n(scores + (slots - count + token) * width, token, hidden_score);
-      }
-      for (std::int64_t token = 0; starts != nullptr && token < count; ++token) {
-        const std::int64_t start = starts[kv_head * queries.size(1) + first + token];
-        for (std::int64_t slot = 0; slot < start; ++slot) scores[slot * width + token] = hidden_score;
-      }
-      const std::array<float, width> factors = exponentiate<width>(scores, slots);
-
-      simd::multiply<Cpu>({values[kv_head].data(), size, slots, values.stride(2), values.stride(1)}, scores, panel,
-                          width);
-      auto out = at::TensorAccessor<float, 3>(mixed)[head];
-      for (std::int64_t token = 0; token < count; ++token) {
-        for (std::int64_t i = 0; i < size; ++i) out[first + token][i] = panel[i * width + token] * factors[token];
-      }
-      const float share = 1 / static_cast<float>(group);
-      for (std::int64_t slot = 0; means != nullptr && slot < slots; ++slot) {
+// Turns scores into weights that are yet to be divided by their sum, and returns that. `count` is a multiple of Lanes.
+template <std::size_t Lanes>
+LADON_KERNEL float exponentiate(float* scores, std::int64_t count, float scale) {
+  const auto larger = [](float a, float b) { return a > b ? a : b; };
+  std::array<float, Lanes> highest;
+  highest.fill(hidden_score);
+  for (const float* some = scores; some < scores + count; some += Lanes) {
 #pragma omp simd
-        for (std::int64_t i = 0; i < width; ++i)
-          means[slot * weights_step + i] += scores[slot * width + i] * (factors[i] * share);
+    for (std::size_t i = 0; i < Lanes; ++i) highest[i] = larger(some[i], highest[i]);
+  }
+  const float top = simd::reduce(highest, larger);
+  std::array<float, Lanes> sums{};
+  for (float* some = scores; some < scores + count; some += Lanes) {
+#pragma omp simd
+    for (std::size_t i = 0; i < Lanes; ++i) sums[i] += some[i] = simd::exp_of_negative((some[i] - top) * scale);
+  }
+  return simd::reduce(sums, std::plus<>());
+}
+
+// A tensor [heads, rows, head size] of float32 or bfloat16, whose rows are dense.
+struct HeadRows {
+  explicit HeadRows(const at::Tensor& tensor)
+      : data(static_cast<char*>(tensor.data_ptr())),
+        head_bytes(tensor.stride(0) * tensor.element_size()),
+        row_bytes(tensor.stride(1) * tensor.element_size()),
+        is_narrow(tensor.scalar_type() == at::kBFloat16) {}
+
+  // Calls `use` with a pointer to the row.
+  LADON_KERNEL void visit(std::int64_t head, std::int64_t row, const auto& use) const {
+    char* const start = data + head * head_bytes + row * row_bytes;
+    is_narrow ? use(reinterpret_cast<simd::Bfloat16*>(start)) : use(reinterpret_cast<float*>(start));
+  }
+
+  char* data;
+  std::int64_t head_bytes;
+  std::int64_t row_bytes;
+  bool is_narrow;
+};
+
+struct AttentionProblem {
+  HeadRows queries;
+  HeadRows keys;
+  HeadRows values;
+  HeadRows mixed;
+  float* weights;              // [KV heads, tokens, slots], or null.
+  const std::int64_t* starts;  // [KV heads, tokens], or null.
+  std::int64_t tokens;
+  std::int64_t slots;
+  std::int64_t size;
+  std::int64_t group;  // Query heads for each KV head.
+  std::int64_t block;  // Tokens that are multiplied together.
+};
+
+// The attention of one KV head's query heads, for the tokens from `first` to `last`.
+template <class Cpu>
+class HeadAttention {
+ public:
+  LADON_KERNEL HeadAttention(const AttentionProblem& problem, std::int64_t head, std::int64_t first,
+                             std::int64_t last)
+      : problem_(problem),
+        head_(head),
+        first_(first),
+        last_(last),
+        oldest_(start_of(first) / width * width),
+        room_(simd::round_up(end_of(last - 1) - oldest_, width)),
+        padded_(simd::round_up(problem.size, Narrow::width)),
+        step_(room_ + Narrow::width) {
+    const std::int64_t rows = problem.block * problem.group;
+    float* unused = simd::scratch((2 * room_ + Cpu::lanes + 2 * rows) * padded_ + 2 * rows * step_ + rows);
+    for (const auto& [part, count] : {std::pair(&keys_, room_ * padded_), std::pair(&values_, room_ * padded_),
+                                      std::pair(&staged_, Cpu::lanes * padded_), std::pair(&queries_, rows * padded_),
+                                      std::pair(&rounded_, rows * step_)}) {
+      *part = reinterpret_cast<Factor*>(std::exchange(unused, unused + count));
+    }
+    mixed_ = unused;
+    scores_ = mixed_ + rows * padded_;
+    shares_ = scores_ + rows * step_;
+  }
+
+  LADON_KERNEL void run() const {
+    pack_keys();
+    pack_values();
+    for (std::int64_t token = first_; token < last_; token += problem_.block) {
+      attend(token, std::min(problem_.block, last_ - token));
+    }
+  }
+
+ private:
+  using Factor = Cpu::Factor;
+  using Narrow = simd::Cpu<Cpu::lanes, 2, Factor>;  // For the values, since heads may be small.
+  static constexpr std::int64_t width = Cpu::width;
+
+  std::int64_t start_of(std::int64_t token) const {
+    return problem_.starts != nullptr ? problem_.starts[head_ * problem_.tokens + token] : 0;
+  }
+  std::int64_t end_of(std::int64_t token) const { return problem_.slots - problem_.tokens + token + 1; }
+
+  // Copies a row, and fills it up with zeros.
+  LADON_KERNEL void load(const HeadRows& rows, std::int64_t head, std::int64_t row, Factor* to) const {
+    rows.visit(head, row, [&](const auto* from) LADON_KERNEL_LAMBDA {
+      std::int64_t left = problem_.size;
+      for (; left >= Narrow::width; left -= Narrow::width, from += Narrow::width, to += Narrow::width) {
+        simd::convert_n(from, Narrow::width, to);
+      }
+      if (left == 0) return;
+      std::fill_n(to, Narrow::width, Factor());
+      simd::convert_n(from, left, to);
+    });
+  }
+
+  // Copies the keys or values of Cpu::lanes slots into `staged_`, with zeros beyond the last slot.
+  LADON_KERNEL void stage(const HeadRows& from, std::int64_t first) const {
+    const std::int64_t count = std::clamp<std::int64_t>(problem_.slots - first, 0, Cpu::lanes);
+    for (std::int64_t slot = 0; slot < count; ++slot) load(from, head_, first + slot, staged_ + slot * padded_);
+    std::fill(staged_ + count * padded_, staged_ + Cpu::lanes * padded_, Factor());
+  }
+
+  // Into panels [slots / width, head size, width].
+  LADON_KERNEL void pack_keys() const {
+    for (std::int64_t slot = 0; slot < room_; slot += Cpu::lanes) {
+      stage(problem_.keys, oldest_ + slot);
+      Factor* const corner = keys_ + slot / width * width * padded_ + slot % width * Cpu::per_word;
+      for (std::int64_t i = 0; i < padded_; i += Cpu::lanes * Cpu::per_word) {
+        transpose_words<Cpu>(staged_ + i, padded_, corner + i * width, width * Cpu::per_word);
       }
     }
   }
-};
 
-Attended attend_in_blocks(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                          const at::Tensor& starts, const at::Tensor& mixed, bool wants_weights, bool is_causal) {
-  constexpr std::int64_t least_parallel_work = 1
-                                               << 16;  // With fewer multiplications, threads cost more than they save.
-  const std::int64_t heads = keys.size(0);
-  const std::int64_t tokens = queries.size(1);
-  std::int64_t width = 0;
-  simd::dispatch([&](auto cpu) { width = tokens <= 2 * cpu.lanes ? cpu.lanes : cpu.width; });
-  const std::int64_t blocks = (tokens + width - 1) / width;
-
-  const at::Tensor weights = wants_weights ? queries.new_zeros({heads, keys.size(1), blocks * width}) : at::Tensor();
-  const at::Tensor each_start = starts.defined() ? starts.expand({heads, tokens}).contiguous() : starts;
-  const BlockAttention kernel{queries.accessor<const float, 3>(),
-                              keys.accessor<const float, 3>(),
-                              values.accessor<const float, 3>(),
-                              mixed.accessor<float, 3>(),
-                              wants_weights ? weights.mutable_data_ptr<float>() : nullptr,
-                              blocks * width,
-                              starts.defined() ? each_start.const_data_ptr<std::int64_t>() : nullptr,
-                              is_causal};
-  const std::int64_t grain = queries.numel() * keys.size(1) < least_parallel_work ? heads * blocks : 1;
-  at::parallel_for(0, heads * blocks, grain, [&](std::int64_t begin, std::int64_t end) {
-    simd::dispatch([&]<class Cpu>(Cpu) {
-      for (std::int64_t i = begin; i < end; ++i) {
-        if (width == Cpu::width) {
-          kernel.run<Cpu>(i / blocks, i % blocks * width);
-        } else {
-          kernel.run<simd::Cpu<Cpu::lanes, 1>>(i / blocks, i % blocks * width);
+  // Into panels [head size / Narrow::width, slots, Narrow::width].
+  LADON_KERNEL void pack_values() const {
+    for (std::int64_t first = 0; first < room_; first += Cpu::lanes) {
+      stage(problem_.values, oldest_ + first);
+      for (std::int64_t column = 0; column < padded_; column += Narrow::width) {
+        for (std::int64_t slot = 0; slot < Cpu::lanes; slot += Cpu::per_word) {
+          const Factor* const from = staged_ + slot * padded_ + column;
+          const Factor* const next = from + padded_;
+          Factor* const to = values_ + column * room_ + (first + slot) * Narrow::width;
+#pragma omp simd
+          for (std::int64_t i = 0; i < Narrow::width; ++i) {
+            to[i * Cpu::per_word] = from[i];
+            if constexpr (Cpu::per_word == 2) to[2 * i + 1] = next[i];
+          }
         }
       }
-    });
+    }
+  }
+
+  // The rows are the query heads of the first token, then those of the next. Their columns start at the slot `begin`.
+  LADON_KERNEL void attend(std::int64_t first, std::int64_t count) const {
+    const std::int64_t group = problem_.group;
+    const std::int64_t rows = count * group;
+    const std::int64_t begin = start_of(first) / width * width;
+    const std::int64_t columns = simd::round_up(end_of(first + count - 1) - begin, Cpu::lanes);
+    const auto scale = static_cast<float>(1 / std::sqrt(problem_.size));
+
+    for (std::int64_t row = 0; row < rows; ++row) {
+      load(problem_.queries, head_ * group + row % group, first + row / group, queries_ + row * padded_);
+    }
+    for (std::int64_t column = 0; column < columns; column += width) {
+      simd::multiply<Cpu>({queries_, rows, simd::round_up(problem_.size, Cpu::per_word), padded_},
+                          keys_ + (begin - oldest_ + column) * padded_, scores_ + column, step_);
+    }
+    for (std::int64_t row = 0; row < rows; ++row) {
+      float* const scores = scores_ + row * step_;
+      std::fill(scores, scores + start_of(first + row / group) - begin, hidden_score);
+      std::fill(scores + end_of(first + row / group) - begin, scores + columns, hidden_score);
+      shares_[row] = 1 / exponentiate<Cpu::lanes>(scores, columns, scale);
+      if constexpr (Cpu::per_word == 2) simd::convert_n(scores, columns, rounded_ + row * step_);
+      if (problem_.weights != nullptr && row % group == group - 1) {
+        report_weights(first + row / group, row + 1 - group, begin);
+      }
+    }
+    const Factor* const factors = Cpu::per_word == 2 ? rounded_ : reinterpret_cast<const Factor*>(scores_);
+    for (std::int64_t column = 0; column < padded_; column += Narrow::width) {
+      simd::multiply<Narrow>({factors, rows, columns, step_},
+                             values_ + column * room_ + (begin - oldest_) * Narrow::width, mixed_ + column, padded_);
+    }
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const float* const from = mixed_ + row * padded_;
+      const float share = shares_[row];
+      const std::int64_t size = problem_.size;
+      problem_.mixed.visit(head_ * group + row % group, first + row / group, [=]<class T>(T* to) LADON_KERNEL_LAMBDA {
+#pragma omp simd
+        for (std::int64_t i = 0; i < size; ++i) to[i] = simd::convert<T>(from[i] * share);
+      });
+    }
+  }
+
+  // Writes the mean of a token's rows.
+  LADON_KERNEL void report_weights(std::int64_t token, std::int64_t first_row, std::int64_t begin) const {
+    float* const all = problem_.weights + (head_ * problem_.tokens + token) * problem_.slots;
+    float* const means = all + begin;
+    const std::int64_t count = end_of(token) - begin;
+    std::fill_n(all, problem_.slots, 0);
+    for (std::int64_t row = first_row; row < first_row + problem_.group; ++row) {
+      const float* const scores = scores_ + row * step_;
+      const float share = shares_[row] / static_cast<float>(problem_.group);
+#pragma omp simd
+      for (std::int64_t i = 0; i < count; ++i) means[i] += scores[i] * share;
+    }
+  }
+
+  const AttentionProblem problem_;
+  const std::int64_t head_;
+  const std::int64_t first_;
+  const std::int64_t last_;
+  const std::int64_t oldest_;  // The first slot in the panels.
+  const std::int64_t room_;    // The slots in the panels.
+  const std::int64_t padded_;  // The head size, as whole vectors.
+  const std::int64_t step_;    // From one row of scores to the next. A power of two would crowd the cache's sets.
+  Factor* keys_;
+  Factor* values_;
+  Factor* staged_;
+  Factor* queries_;
+  Factor* rounded_;  // The weights, for a CPU that multiplies bfloat16.
+  float* mixed_;
+  float* scores_;
+  float* shares_;  // One over each row's sum.
+};
+
+void attend_in_blocks(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
+                      const at::Tensor& starts, const Attended& results) {
+  const std::int64_t group = queries.size(0) / keys.size(0);
+  const AttentionProblem problem{.queries = HeadRows(queries),
+                                    .keys = HeadRows(keys),
+                                    .values = HeadRows(values),
+                                    .mixed = HeadRows(results.mixed),
+                                    .weights = results.weights.defined() ? results.weights.data_ptr<float>() : nullptr,
+                                    .starts = starts.defined() ? starts.const_data_ptr<std::int64_t>() : nullptr,
+                                    .tokens = queries.size(1),
+                                    .slots = keys.size(1),
+                                    .size = queries.size(2),
+                                    .group = group,
+                                    .block = std::min(queries.size(1), 6 / std::gcd<std::int64_t>(6, group))};
+  const std::int64_t blocks = (problem.tokens + problem.block - 1) / problem.block;
+  const std::int64_t work = problem.block * group * problem.size * problem.slots;
+  at::parallel_for(0, keys.size(0) * blocks, simd::grain(work), [&](std::int64_t begin, std::int64_t end) {
+    const auto body = [&]<class Cpu>(Cpu) {
+      for (std::int64_t head = begin / blocks; head * blocks < end; ++head) {
+        const std::int64_t first = std::max<std::int64_t>(begin - head * blocks, 0) * problem.block;
+        const std::int64_t last = std::min((end - head * blocks) * problem.block, problem.tokens);
+        HeadAttention<Cpu>(problem, head, first, last).run();
+      }
+    };
+    problem.keys.is_narrow ? simd::dispatch_bfloat16(body) : simd::dispatch(body);
   });
-  return {mixed, wants_weights ? weights.narrow(2, 0, tokens).transpose(1, 2) : weights};
 }
 
 }  // namespace
 
 Attended attend_on_cpu(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values, bool wants_weights,
                        const at::Tensor& starts) {
-  const at::Tensor mixed = queries.new_empty({queries.size(1), queries.size(0), queries.size(2)}).transpose(0, 1);
-  if (queries.size(1) > 1)
-    return attend_in_blocks(queries, keys, values, starts, mixed, wants_weights, /*is_causal=*/true);
-
-  // One token would leave the other lanes idle, so a KV head's query heads take them.
-  const std::array shape{keys.size(0), queries.size(0) / keys.size(0), queries.size(2)};
-  const at::Tensor by_head = attend_in_blocks(queries.reshape(shape), keys, values, starts, mixed.view(shape),
-                                              wants_weights, /*is_causal=*/false)
-                                 .weights;
-  return {mixed, wants_weights ? by_head.mean(1, /*keepdim=*/true) : by_head};
+  const at::ScalarType type = queries.scalar_type();
+  TORCH_CHECK((type == at::kFloat || type == at::kBFloat16) && keys.scalar_type() == type &&
+                  values.scalar_type() == type,
+              "queries, keys and values must all be float32 or all bfloat16");
+  const std::int64_t tokens = queries.size(1);
+  Attended results{
+      queries.new_empty({tokens, queries.size(0), queries.size(2)}).transpose(0, 1),
+      wants_weights ? queries.new_empty({keys.size(0), tokens, keys.size(1)}, at::kFloat) : at::Tensor()};
+  const auto dense = [](const at::Tensor& each) { return each.stride(2) == 1 ? each : each.contiguous(); };
+  attend_in_blocks(dense(queries), dense(keys), dense(values),
+         starts.defined() ? starts.expand({keys.size(0), tokens}).contiguous() : starts, results);
+  return results;
 }
 
 }  // namespace ladon::lm

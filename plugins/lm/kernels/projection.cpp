@@ -3,11 +3,14 @@
 
 #include "plugins/lm/kernels/projection.h"
 
+#include <cmath>
 #include <utility>
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/linear.h>
+#include <ATen/ops/silu.h>
 
+#include "plugins/lm/kernels/training_ops.h"
 #include "plugins/torch/simd.h"
 
 namespace ladon::lm {
@@ -15,45 +18,104 @@ namespace {
 
 thread_local const ProjectionHook::Function* projection_hook = nullptr;
 
-bool is_in_panels(const at::Tensor& weight) { return weight.dim() == 3; }
+bool is_in_panels(const at::Tensor& weight) { return weight.dim() > 2; }
 
-at::Tensor multiply_panels(const at::Tensor& rows, const at::Tensor& panels) {
-  constexpr std::int64_t block_rows = 66;
-  constexpr std::int64_t least_parallel_work = 1
-                                               << 16;  // With fewer multiplications, threads cost more than they save.
-  const std::int64_t inputs = panels.size(1);
-  const std::int64_t width = panels.size(2);
-  const std::int64_t outputs = panels.size(0) * width;
-  TORCH_CHECK(rows.size(-1) == inputs, "rows of ", rows.size(-1), " values meet a matrix of ", inputs, " inputs");
-  const at::Tensor dense = rows.to(at::kFloat).contiguous();
-  const std::int64_t count = dense.numel() / inputs;
-  at::DimVector shape(dense.sizes());
-  shape.back() = outputs;
-  at::Tensor result = dense.new_empty(shape);
+// Panels for a CPU's bfloat16 products are [outputs / width, inputs / 2, width, 2].
+bool is_in_pairs(const at::Tensor& panels) { return panels.dim() == 4; }
 
-  const auto* const left = dense.const_data_ptr<float>();
-  const auto* const weights = static_cast<const char*>(panels.const_data_ptr());
-  const std::int64_t panel_bytes = inputs * width * panels.element_size();
-  const bool is_narrow = panels.scalar_type() == at::kBFloat16;
-  auto* const out = result.mutable_data_ptr<float>();
-  const std::int64_t blocks = (count + block_rows - 1) / block_rows;
-  const std::int64_t grain = least_parallel_work / (dense.numel() * width + 1) + 1;
-  at::parallel_for(0, panels.size(0) * blocks, grain, [&](std::int64_t begin, std::int64_t end) {
-    simd::dispatch([&]<class Cpu>(Cpu) {
-      for (std::int64_t tile = begin; tile < end; ++tile) {
-        const std::int64_t first = tile % blocks * block_rows;
-        const simd::Strided block{left + first * inputs, std::min(block_rows, count - first), inputs, inputs};
-        const char* panel = weights + tile / blocks * panel_bytes;
-        float* corner = out + first * outputs + tile / blocks * width;
-        if (is_narrow) {
-          simd::multiply<Cpu, simd::Stored::bfloat16>(block, panel, corner, outputs);
-        } else {
-          simd::multiply<Cpu>(block, panel, corner, outputs);
-        }
+// What becomes of a product while it is still in the L1 cache.
+struct Finish {
+  const float* bias = nullptr;
+  bool is_gated = false;  // The first half of the outputs, after SiLU, multiplies the second half.
+};
+
+// The product is cut into tiles of some rows and one panel's outputs. Consecutive tiles share their panel.
+struct PanelProduct {
+  static constexpr std::int64_t block_rows = 48;
+
+  const void* left;
+  const void* panels;
+  void* result;
+  bool is_result_narrow;
+  std::int64_t rows;
+  std::int64_t inputs;
+  std::int64_t outputs;
+  Finish finish;
+
+  std::int64_t blocks() const { return (rows + block_rows - 1) / block_rows; }
+
+  template <class Cpu, class Stored>
+  LADON_KERNEL void compute(std::int64_t first_tile, std::int64_t end_tile) const {
+    using Factor = Cpu::Factor;
+    constexpr std::int64_t width = Cpu::width;
+    float* const sums = simd::scratch(2 * block_rows * width);
+    for (std::int64_t tile = first_tile; tile < end_tile; ++tile) {
+      const std::int64_t first = tile % blocks() * block_rows;
+      const std::int64_t column = tile / blocks() * width;
+      const simd::Rows<Factor> block{static_cast<const Factor*>(left) + first * inputs,
+                                     std::min(block_rows, rows - first), inputs, inputs};
+      for (std::int64_t half = 0; half < (finish.is_gated ? 2 : 1); ++half) {
+        simd::multiply<Cpu>(block, static_cast<const Stored*>(panels) + (half * outputs + column) * inputs,
+                            sums + half * block_rows * width, width);
       }
-    });
+      if (finish.is_gated) gate(sums, sums + block_rows * width, block.rows * width);
+      for (std::int64_t row = 0; row < block.rows; ++row) {
+        store<width>(sums + row * width, (first + row) * outputs, column);
+      }
+    }
+  }
+
+  LADON_KERNEL static void gate(float* gates, const float* values, std::int64_t count) {
+#pragma omp simd
+    for (std::int64_t i = 0; i < count; ++i) {
+      const float small = simd::exp_of_negative(-std::abs(gates[i]));
+      const float numerator = std::bit_cast<std::int32_t>(gates[i]) < 0 ? small : 1;
+      gates[i] = gates[i] * numerator / (1 + small) * values[i];
+    }
+  }
+
+  template <std::int64_t Width>
+  LADON_KERNEL void store(float* sums, std::int64_t row_start, std::int64_t column) const {
+    if (const float* const bias = finish.bias) {
+#pragma omp simd
+      for (std::int64_t i = 0; i < Width; ++i) sums[i] += bias[column + i];
+    }
+    if (is_result_narrow) {
+      simd::convert_n(sums, Width, static_cast<simd::Bfloat16*>(result) + row_start + column);
+    } else {
+      simd::convert_n(sums, Width, static_cast<float*>(result) + row_start + column);
+    }
+  }
+};
+
+at::Tensor multiply_panels(const at::Tensor& rows, const at::Tensor& panels, Finish finish) {
+  const bool has_pairs = is_in_pairs(panels);
+  const bool is_narrow = panels.scalar_type() == at::kBFloat16;
+  const std::int64_t inputs = panels.size(1) * (has_pairs ? 2 : 1);
+  const std::int64_t width = panels.size(2);
+  TORCH_CHECK(rows.size(-1) == inputs, "rows of ", rows.size(-1), " values meet a matrix of ", inputs, " inputs");
+  const at::Tensor dense = rows.to(has_pairs ? at::kBFloat16 : at::kFloat).contiguous();
+  at::DimVector shape(dense.sizes());
+  shape.back() = panels.size(0) * width / (finish.is_gated ? 2 : 1);
+  const bool is_result_narrow = rows.scalar_type() == at::kBFloat16;
+  const at::Tensor result = dense.new_empty(shape, is_result_narrow ? at::kBFloat16 : at::kFloat);
+
+  const PanelProduct product{.left = dense.const_data_ptr(),
+                             .panels = panels.const_data_ptr(),
+                             .result = result.mutable_data_ptr(),
+                             .is_result_narrow = is_result_narrow,
+                             .rows = dense.numel() / inputs,
+                             .inputs = inputs,
+                             .outputs = shape.back(),
+                             .finish = finish};
+  const std::int64_t tiles = product.outputs / width * product.blocks();
+  at::parallel_for(0, tiles, simd::grain(dense.numel() * width), [&](std::int64_t begin, std::int64_t end) {
+    const auto narrow = [&]<class Cpu>(Cpu) { product.compute<Cpu, simd::Bfloat16>(begin, end); };
+    if (has_pairs) return simd::dispatch_bfloat16(narrow);
+    if (is_narrow) return simd::dispatch(narrow);
+    simd::dispatch([&]<class Cpu>(Cpu) { product.compute<Cpu, float>(begin, end); });
   });
-  return result;
+  return result.to(rows.scalar_type());
 }
 
 }  // namespace
@@ -72,9 +134,12 @@ at::Tensor prepare_projection(const at::Tensor& weight) {
     lanes = cpu.lanes;
     width = cpu.width;
   });
-  if (!weight.is_cpu() || product_type(weight) != at::kFloat || weight.size(0) % width != 0) return weight;
+  if (!weight.is_cpu() || weight.scalar_type() == at::kDouble || weight.size(0) % width != 0) return weight;
 
   const std::int64_t inputs = weight.size(1);
+  if (weight.scalar_type() == at::kBFloat16 && simd::has_bfloat16_products() && inputs % 2 == 0) {
+    return weight.reshape({-1, width, inputs / 2, 2}).transpose(1, 2).contiguous();
+  }
   const at::Tensor narrow = weight.to(at::kBFloat16);
   if (!narrow.to(weight.scalar_type()).equal(weight)) {
     return weight.to(at::kFloat).reshape({-1, width, inputs}).transpose(1, 2).contiguous();
@@ -84,14 +149,22 @@ at::Tensor prepare_projection(const at::Tensor& weight) {
 
 at::Tensor project(const at::Tensor& rows, const at::Tensor& weight, const at::Tensor& bias) {
   if (is_in_panels(weight)) {
-    const at::Tensor product = multiply_panels(rows, weight);
-    return (bias.defined() ? product.add_(bias) : product).to(rows.scalar_type());
+    if (!bias.defined()) return multiply_panels(rows, weight, {});
+    return multiply_panels(rows, weight, {.bias = bias.to(at::kFloat).contiguous().const_data_ptr<float>()});
   }
   constexpr std::int64_t few_rows = 4;  // For these, widening the weight costs more than it saves.
   const at::ScalarType type = rows.numel() <= few_rows * rows.size(-1) ? rows.scalar_type() : product_type(rows);
   at::Tensor product = at::linear(rows.to(type), weight.to(type), bias.defined() ? bias.to(type) : bias);
   if (projection_hook != nullptr) (*projection_hook)(rows, weight, product);
   return product.to(rows.scalar_type());
+}
+
+at::Tensor project_gated(const at::Tensor& rows, const at::Tensor& weight) {
+  if (is_in_panels(weight) && weight.size(0) % 2 == 0) return multiply_panels(rows, weight, {.is_gated = true});
+  const at::Tensor both = project(rows, weight);
+  if (has_training_ops(both)) return fused_swiglu(both);
+  const std::vector<at::Tensor> halves = both.chunk(2, -1);
+  return at::silu(halves[0]).mul(halves[1]);
 }
 
 ProjectionHook::ProjectionHook(const Function& function) : outer_(std::exchange(projection_hook, &function)) {}

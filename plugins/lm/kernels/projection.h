@@ -19,6 +19,9 @@ at::Tensor prepare_projection(const at::Tensor& weight);
 /// `rows` [..., inputs] times the transpose of `weight` [outputs, inputs], plus `bias` if there is one.
 at::Tensor project(const at::Tensor& rows, const at::Tensor& weight, const at::Tensor& bias = {});
 
+/// SwiGLU: SiLU of the first half of what `project` gives, times the second half.
+at::Tensor project_gated(const at::Tensor& rows, const at::Tensor& weight);
+
 /// While this lives, `project` in this thread shows the function its arguments and its product, to which the function
 /// may add. Matrices of `prepare_projection` are not shown.
 class ProjectionHook {

@@ -7,6 +7,7 @@
 #include <ladon/error.h>
 
 #include "plugins/lm/kernels/attention.h"
+#include "plugins/lm/kernels/huge_pages.h"
 #include "plugins/lm/kernels/projection.h"
 #include "plugins/torch/transfer.h"
 
@@ -36,6 +37,20 @@ std::vector<std::vector<Reading>> plan_passes(std::span<const Reading> readings,
   return passes;
 }
 
+// `attend` for the last token of each reading that wants logits.
+at::Tensor attend_for_logits(const at::Tensor& queries, std::span<const Reading> readings, const AttentionLayer& layer) {
+  std::vector<at::Tensor> mixed{queries.new_empty({0, queries.size(0) * queries.size(2)})};
+  std::int64_t end = 0;
+  for (const Reading& reading : readings) {
+    end += std::ssize(reading.tokens);
+    if (reading.pass.logits) {
+      const LayerCache& cache = reading.cache->layers[static_cast<std::size_t>(layer.index)];
+      mixed.push_back(attend(queries.narrow(1, end - 1, 1), cache, layer, reading.pass));
+    }
+  }
+  return at::cat(mixed);
+}
+
 }  // namespace
 
 void CachedModel::load(at::Device device, at::ScalarType dtype) {
@@ -43,12 +58,16 @@ void CachedModel::load(at::Device device, at::ScalarType dtype) {
   const auto place = [&](const WeightSpec& spec) {
     return weights.at(spec.name) = weights.at(spec.name).to(device, dtype);
   };
+  HugePages pages;
+  const auto prepare = [&](const at::Tensor& matrix) {
+    return device.is_cpu() ? pages.copy(prepare_projection(matrix)) : prepare_projection(matrix);
+  };
   const auto take = [&](const std::vector<WeightSpec>& specs) {
     std::vector<at::Tensor> taken;
     for (const WeightSpec& spec : specs) {
       const at::Tensor weight = place(spec);
       weights.erase(spec.name);  // So that the model is never in memory twice.
-      taken.push_back(weight.dim() == 2 ? prepare_projection(weight) : weight);
+      taken.push_back(weight.dim() == 2 ? prepare(weight) : weight);
     }
     return taken;
   };
@@ -109,6 +128,10 @@ at::Tensor CachedModel::pass_through_blocks(std::span<const Reading> readings) c
   const Positions positions = positions_of(readings);
 
   std::size_t layer = 0;
+  // Of the last layer only keys and values are cached, so unless its attention is watched, only the logits' rows
+  // attend. Other devices gain more from a batch.
+  const bool is_watched = std::ranges::any_of(readings, [](const Reading& each) { return !!each.pass.on_attention; });
+  const auto needs_only_logits = [&] { return layer == blocks_.size() - 1 && !is_watched && device.is_cpu(); };
   const Attend through_caches = [&](const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                                     double) {
     const AttentionLayer this_layer{static_cast<int>(layer), model.window(static_cast<int>(layer))};
@@ -123,6 +146,7 @@ at::Tensor CachedModel::pass_through_blocks(std::span<const Reading> readings) c
       if (pass.on_queries) pass.on_queries(this_layer.index, rows_of(queries, first, count));
       first += count;
     }
+    if (needs_only_logits()) return attend_for_logits(queries, readings, this_layer);
     first = 0;
     for (std::span<const Reading> left = readings; !left.empty();) {
       const std::span<const Reading> batch = left.first(device.is_cpu() ? 1 : count_batchable(left, this_layer));
@@ -135,11 +159,15 @@ at::Tensor CachedModel::pass_through_blocks(std::span<const Reading> readings) c
   };
   at::Tensor hidden = model.embed(upload(at::tensor(tokens), device), positions, embedding_, /*training=*/false);
   for (; layer < blocks_.size(); ++layer) {
-    hidden.add_(model.attention(hidden, positions, through_caches, blocks_[layer].attention, /*training=*/false));
+    at::Tensor change =
+        model.attention(hidden, positions, through_caches, blocks_[layer].attention, /*training=*/false);
     if (layer == blocks_.size() - 1) {  // From here on nothing is cached, so only the logits' rows matter.
       if (rows_for_logits.empty()) return {};
-      hidden = hidden.index_select(0, upload(at::tensor(rows_for_logits), device));
+      const at::Tensor rows = upload(at::tensor(rows_for_logits), device);
+      hidden = hidden.index_select(0, rows);
+      if (!needs_only_logits()) change = change.index_select(0, rows);
     }
+    hidden.add_(change);
     hidden.add_(model.mlp(hidden, blocks_[layer].mlp, /*training=*/false));
   }
   return hidden;

@@ -8,6 +8,7 @@
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 
+#include "plugins/lm/kernels/cpu_rows.h"
 #include "plugins/torch/transfer.h"
 
 namespace ladon::lm {
@@ -96,6 +97,7 @@ std::vector<at::Tensor> Rope::rotation(const at::Tensor& numbers, at::ScalarType
 }
 
 at::Tensor Rope::rotate(const at::Tensor& heads, const std::vector<at::Tensor>& rotation) {
+  if (heads.dim() == 3 && suit_row_kernels(heads, rotation[0])) return rotate_on_cpu(heads, rotation[0], rotation[1]);
   // Component i pairs with component i + size / 2, so rolling a head by half its size lines the partners up.
   return heads.mul(rotation[0]).addcmul_(heads.roll(heads.size(-1) / 2, -1), rotation[1]);
 }

@@ -1,9 +1,11 @@
 #include "plugins/memory/policy/fold_frames.h"
 
 #include <cmath>
+#include <numbers>
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
 
 #include "plugins/memory/policy/slots.h"
 #include "plugins/torch/simd.h"
@@ -44,13 +46,17 @@ class CpuFold {
  private:
   // Copies `Width` of one head's columns, from `first` on, into `panel`. Returns the end of what it wrote.
   template <std::int64_t Width>
-  static float* load(const at::Tensor& tensor, std::int64_t head, std::int64_t first, float* panel) {
+  LADON_KERNEL static float* load(const at::Tensor& tensor, std::int64_t head, std::int64_t first, float* panel) {
     const auto from = tensor.accessor<const float, 3>()[head];
     const std::int64_t rows = from.size(0);
     const std::int64_t count = std::min(Width, from.size(1) - first);
-    if (count < Width) std::fill_n(panel, rows * Width, 0);
-    for (std::int64_t i = 0; i < count; ++i) {
-      for (std::int64_t row = 0; row < rows; ++row) panel[row * Width + i] = from[row][first + i];
+    if (count == Width && from.stride(1) == 1) {
+      for (std::int64_t row = 0; row < rows; ++row) simd::convert_n(&from[row][first], Width, panel + row * Width);
+    } else {
+      std::fill_n(panel, rows * Width, 0);
+      for (std::int64_t row = 0; row < rows && count > 0; ++row) {
+        for (std::int64_t i = 0; i < count; ++i) panel[row * Width + i] = from[row][first + i];
+      }
     }
     return panel + rows * Width;
   }
@@ -63,21 +69,52 @@ class CpuFold {
     }
   }
 
+  // At the samples i, n - i, n/2 - i and n/2 + i of a frame, a wave differs only in its sign, and the signs depend only
+  // on whether it is a sine and whether its bin is odd. So four sums of those samples serve all the waves. `sums` is
+  // [4, quarter, Width], for the cosines of even and of odd bins, and then the sines.
+  template <std::int64_t Width>
+  LADON_KERNEL void sum_mirrored(const float* frame, float* sums) const {
+    const std::int64_t length = std::ssize(framing_.window);
+    const std::int64_t step = (length / 4 + 1) * Width;
+    for (std::int64_t i = 0; i <= length / 4; ++i, sums += Width) {
+      const std::array places{i, i == 0 ? 0 : length - i, length / 2 - i, length / 2 + i};
+      const auto factor = [&](std::size_t which) { return framing_.window[static_cast<std::size_t>(places[which])]; };
+      const std::array factors{factor(0), factor(1), factor(2), factor(3)};
+#pragma omp simd
+      for (std::int64_t lane = 0; lane < Width; ++lane) {
+        const float a = frame[places[0] * Width + lane] * factors[0];
+        const float b = frame[places[1] * Width + lane] * factors[1];
+        const float c = frame[places[2] * Width + lane] * factors[2];
+        const float d = frame[places[3] * Width + lane] * factors[3];
+        sums[lane] = (a + b) + (c + d);
+        sums[step + lane] = (a + b) - (c + d);
+        sums[2 * step + lane] = (a - b) - (c - d);
+        sums[3 * step + lane] = (a - b) + (c - d);
+      }
+    }
+  }
+
   template <class Cpu>
-  void fold(std::int64_t head, std::int64_t first) const {
+  LADON_KERNEL void fold(std::int64_t head, std::int64_t first) const {
     constexpr std::int64_t width = Cpu::width;
-    const std::int64_t length = framing_.fourier.size(1);
+    const std::int64_t quarter = std::ssize(framing_.window) / 4 + 1;
     const std::int64_t bins = average_.size(1);
-    const simd::Strided fourier{framing_.fourier.const_data_ptr<float>(), 2 * bins, length, length};
     const auto rate = static_cast<float>(1 - framing_.decay);
 
-    float* const parts = simd::scratch((3 * bins + tokens_) * width);
+    float* const sums = simd::scratch((4 * quarter + 3 * bins + tokens_) * width);
+    float* const parts = sums + 4 * quarter * width;
     float* const average = parts + 2 * bins * width;
     float* signal = load<width>(average_, head, first, average);
     float* end = signal;
     for (const at::Tensor& run : runs_) end = load<width>(run, head, first, end);
     for (std::int64_t frame = 0; frame < frames_; ++frame, signal += framing_.hop * width) {
-      simd::multiply<Cpu>(fourier, signal, parts, width);
+      sum_mirrored<width>(signal, sums);
+      for (std::int64_t kind = 0; kind < 4; ++kind) {
+        const std::int64_t wave = kind / 2 * bins + kind % 2;
+        simd::multiply<Cpu>(
+            {framing_.quarter_waves.data() + wave * quarter, (bins + 1 - kind % 2) / 2, quarter, 2 * quarter},
+            sums + kind * quarter * width, parts + wave * width, 2 * width);
+      }
       const float* imaginary = parts + bins * width;
 #pragma omp simd
       for (std::int64_t i = 0; i < bins * width; ++i) {
@@ -99,8 +136,27 @@ class CpuFold {
 
 }  // namespace
 
+Framing::Framing(std::vector<float> frame_window, std::int64_t frame_hop, double frame_decay)
+    : window(std::move(frame_window)), hop(frame_hop), decay(frame_decay) {
+  const std::int64_t length = std::ssize(window);
+  std::vector<float> entries;
+  for (const double shift : {0.0, std::numbers::pi / 2}) {
+    for (std::int64_t bin = 0; bin <= length / 2; ++bin) {
+      for (std::int64_t i = 0; i < length; ++i) {
+        const double wave =
+            std::cos(2 * std::numbers::pi * static_cast<double>(bin * i) / static_cast<double>(length) + shift);
+        entries.push_back(static_cast<float>(window[static_cast<std::size_t>(i)] * wave));
+        // At the quarter's two ends, the four samples that are summed are two, each taken twice.
+        if (4 * i <= length) quarter_waves.push_back(static_cast<float>(i == 0 || 4 * i == length ? wave / 2 : wave));
+      }
+    }
+  }
+  fourier = at::tensor(entries).view({-1, length});
+}
+
 Folded fold_frames(const Framing& framing, std::span<const at::Tensor> runs, const at::Tensor& average) {
-  return average.is_cpu() ? CpuFold(framing, runs, average).run() : fold_frames_with_aten(framing, runs, average);
+  if (average.is_cpu() && framing.window.size() % 2 == 0) return CpuFold(framing, runs, average).run();
+  return fold_frames_with_aten(framing, runs, average);
 }
 
 Folded fold_frames_with_aten(const Framing& framing, std::span<const at::Tensor> runs, const at::Tensor& average) {

@@ -9,6 +9,7 @@
 
 #include <ladon/memory/deep_policy.h>
 
+#include "plugins/lm/kernels/cpu_attention.h"
 #include "plugins/memory/policy/shared_options.h"
 #include "plugins/memory/targets.h"
 
@@ -104,14 +105,22 @@ class Attention final : public ScoringLayer {
     at::Tensor heads = projected.unflatten(2, {3 * params_.heads, size});
     // A GPU's fused kernel takes only multiples of four, and zeros change no product.
     if (!heads.is_cpu() && size % 4 != 0) heads = at::constant_pad_nd(heads, {0, 4 - size % 4});
-    const auto qkv = heads.transpose(1, 2).chunk(3, 1);
-    const at::Tensor mixed =
-        at::scaled_dot_product_attention(qkv[0], qkv[1], qkv[2], /*attn_mask=*/std::nullopt, /*dropout_p=*/0,
-                                         /*is_causal=*/params_.mask.has_value(), /*scale=*/1 / std::sqrt(size));
+    const at::Tensor mixed = attend(heads.transpose(1, 2).chunk(3, 1), size);
     return project_out(outputs).apply(ordered(mixed.narrow(3, 0, size).transpose(1, 2).flatten(2)), parameters);
   }
 
  private:
+  // The queries, keys and values are each [KV heads, heads, slots, at least `size`].
+  at::Tensor attend(const std::vector<at::Tensor>& qkv, std::int64_t size) const {
+    if (params_.mask && qkv[0].is_cpu() && qkv[0].scalar_type() == at::kFloat) {
+      return lm::attend_on_cpu(qkv[0].flatten(0, 1), qkv[1].flatten(0, 1), qkv[2].flatten(0, 1),
+                               /*wants_weights=*/false)
+          .mixed.unflatten(0, {-1, params_.heads});
+    }
+    return at::scaled_dot_product_attention(qkv[0], qkv[1], qkv[2], /*attn_mask=*/std::nullopt, /*dropout_p=*/0,
+                                            /*is_causal=*/params_.mask.has_value(), /*scale=*/1 / std::sqrt(size));
+  }
+
   Affine project_in(std::int64_t inputs) const { return {inputs, 3 * params_.hidden, params_.bias}; }
   Affine project_out(std::int64_t outputs) const { return {params_.hidden, outputs, params_.bias}; }
 

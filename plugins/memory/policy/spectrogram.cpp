@@ -1,7 +1,6 @@
 #include <cmath>
 #include <numbers>
 
-#include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 
 #include <ladon/memory/deep_policy.h>
@@ -51,18 +50,10 @@ void describe(Fields& field, StftParams& params) {
   });
 }
 
-// The matrix for Framing::fourier, with the window function multiplied in.
-at::Tensor fourier_matrix(const StftParams& stft) {
-  std::vector<float> entries;
-  for (const double shift : {0.0, std::numbers::pi / 2}) {
-    for (std::int64_t bin = 0; bin <= stft.n_fft / 2; ++bin) {
-      for (std::int64_t i = 0; i < stft.n_fft; ++i) {
-        const double angle = 2 * std::numbers::pi * static_cast<double>(bin * i) / static_cast<double>(stft.n_fft);
-        entries.push_back(static_cast<float>((stft.window ? stft.window->at(i) : 1) * std::cos(angle + shift)));
-      }
-    }
-  }
-  return at::tensor(entries).view({-1, stft.n_fft});
+std::vector<float> window_of(const StftParams& stft) {
+  std::vector<float> factors;
+  for (std::int64_t i = 0; i < stft.n_fft; ++i) factors.push_back(stft.window ? static_cast<float>(stft.window->at(i)) : 1);
+  return factors;
 }
 
 // Describes a slot by the frequencies in the attention that it has received, averaged with a decay.
@@ -75,7 +66,7 @@ class Spectrogram final : public TokenEmbedding {
 
   explicit Spectrogram(const Options& options)
       : stft_(options.stft),
-        framing_{fourier_matrix(stft_), stft_.hop, std::pow(options.output.ema.coeff, static_cast<double>(stft_.hop))} {
+        framing_(window_of(stft_), stft_.hop, std::pow(options.output.ema.coeff, static_cast<double>(stft_.hop))) {
     const OutputParams& output = options.output;
     if (!output.reduction) throw ArgumentError("output_params.reduction_mode", "a spectrogram needs ema");
     if (output.normalize) {

@@ -149,8 +149,9 @@ TEST(Cues, AreStandardisedWithinTheHeadAndFollowTheirSlots) {
 }
 
 TEST(Spectrogram, TheCpuKernelAgreesWithLibtorchsOperations) {
-  for (const auto& [length, hop, slots] : {std::array<std::int64_t, 3>{32, 16, 131}, {5, 2, 3}, {4, 4, 64}}) {
-    const Framing framing{at::randn({length / 2 * 2 + 2, length}), hop, 0.8};
+  for (const auto& [length, hop, slots] : {std::array<std::int64_t, 3>{32, 16, 131}, {6, 2, 3}, {4, 4, 64}, {2, 1, 70}}) {
+    const at::Tensor window = at::randn({length});
+    const Framing framing({window.const_data_ptr<float>(), window.const_data_ptr<float>() + length}, hop, 0.8);
     const std::vector runs{at::rand({3, length - hop, 1}), at::rand({3, 3, slots - 1}),
                            at::rand({3, slots, 50}).transpose(1, 2)};
     const at::Tensor average = at::rand({3, length / 2 + 1, slots - 2});

@@ -2,9 +2,9 @@
 
 #include <ATen/ops/embedding.h>
 #include <ATen/ops/rms_norm.h>
-#include <ATen/ops/silu.h>
 #include <fmt/format.h>
 
+#include "plugins/lm/kernels/cpu_rows.h"
 #include "plugins/lm/kernels/projection.h"
 #include "plugins/lm/kernels/training_ops.h"
 #include "plugins/lm/models/architectures/table.h"
@@ -98,10 +98,7 @@ at::Tensor Llama::project_heads(const at::Tensor& normalised, Weights weights) c
 
 at::Tensor Llama::mlp(const at::Tensor& hidden, Weights weights, bool) const {
   const auto& [scale, gate_up, down] = unpack<3>(weights);
-  const at::Tensor both = project(normalise(hidden, scale), gate_up);
-  if (has_training_ops(both)) return project(fused_swiglu(both), down);
-  const std::vector<at::Tensor> halves = both.chunk(2, -1);
-  return project(at::silu(halves[0]).mul(halves[1]), down);
+  return project(project_gated(normalise(hidden, scale), gate_up), down);
 }
 
 at::Tensor Llama::logits(const at::Tensor& hidden, Weights weights) const {
@@ -111,6 +108,7 @@ at::Tensor Llama::logits(const at::Tensor& hidden, Weights weights) const {
 
 at::Tensor Llama::normalise(const at::Tensor& values, const at::Tensor& scale) const {
   if (has_training_ops(values)) return fused_rms_norm(values, scale, config_.norm_epsilon);
+  if (suit_row_kernels(values, scale)) return rms_norm_on_cpu(values, scale, config_.norm_epsilon);
   return at::rms_norm(values, {values.size(-1)}, scale, config_.norm_epsilon);
 }
 
