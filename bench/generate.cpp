@@ -6,6 +6,7 @@
 
 #include <ladon/ladon.h>
 #include <ladon/memory/memory_model.h>
+#include <ladon/torch/device.h>
 
 #include "rounds.h"
 
@@ -32,7 +33,7 @@ std::string generate(const ladon::memory::MemoryModel& model, const std::string&
 int main(int argc, char** argv) {
   return ladon::main(argc, argv, {.config_name = "namm"}, [](ladon::Job& job) {
     const auto model = job.instantiate<ladon::memory::MemoryModel>("memory_model");
-    model->load(at::kCPU, job.config().get<std::string>("model.dtype") == "bfloat16" ? at::kBFloat16 : at::kFloat);
+    model->load(job.config().get<c10::Device>("device"), job.config().get<at::ScalarType>("model.dtype"));
     serve_rounds([&](const std::string& request) { return generate(*model, request); });
     return ladon::Metrics();
   });

@@ -24,6 +24,8 @@ class Setting:
     folder: Path  # Empty, and the working folder of every program.
     trees: Path
     rounds: int
+    llama_bench: Path | None
+    gpu_python: str
 
 
 def spell(seconds: float) -> str:
@@ -51,8 +53,8 @@ def require(holds: bool, fault: str) -> None:
         sys.exit(f"error: {fault}")
 
 
-def peer(script: str) -> list[str | Path]:
-    return [sys.executable, "-B", ROOT / "bench/peers" / script]
+def peer(script: str, python: str = sys.executable) -> list[str | Path]:
+    return [python, "-B", ROOT / "bench/peers" / script]
 
 
 def run(command: Command, folder: Path) -> tuple[float, str]:

@@ -1,4 +1,4 @@
-"""transformers' greedy `generate` in float32. Usage: generate_peer.py MODEL
+"""transformers' greedy `generate`. Usage: generate_peer.py MODEL DEVICE DTYPE
 
 A request is JSON: {"text": ..., "length": tokens of the prompt or null, "new": the most new tokens, "exactly": bool}.
 """
@@ -15,14 +15,15 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 
 def main() -> None:
-    model = AutoModelForCausalLM.from_pretrained(sys.argv[1], dtype=torch.float32)
-    tokenizer = AutoTokenizer.from_pretrained(sys.argv[1])
+    name, device, dtype = sys.argv[1:]
+    model = AutoModelForCausalLM.from_pretrained(name, dtype=getattr(torch, dtype)).to(device)
+    tokenizer = AutoTokenizer.from_pretrained(name)
 
     def generate(line: str) -> tuple[list[int], list[int]]:
         request = json.loads(line)
         prompt = [tokenizer.bos_token_id, *tokenizer.encode(request["text"], add_special_tokens=False)]
         prompt = prompt[: request["length"]]
-        ids = torch.tensor([prompt])
+        ids = torch.tensor([prompt], device=device)
         ending: dict[str, Any] = {"eos_token_id": []} if request["exactly"] else {}
         output = model.generate(
             ids, attention_mask=torch.ones_like(ids), do_sample=False, max_new_tokens=request["new"], **ending

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <numbers>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -43,21 +42,19 @@ LADON_KERNEL void convert_n(const From* from, std::int64_t count, To* to) {
   for (std::int64_t i = 0; i < count; ++i) to[i] = convert<To>(from[i]);
 }
 
-/// e^x for x <= 0, to within rounding, and 0 below -88. Unlike std::exp, a loop over it can be vectorised.
-LADON_KERNEL float exp_of_negative(float x) {
-  constexpr float ln2_high = 355.0F / 512;  // Its few digits keep the product with `power` exact.
-  constexpr auto ln2_low = static_cast<float>(std::numbers::ln2 - ln2_high);
+/// 2^x for x <= 0, to within rounding, and 0 from -127 down. Unlike std::exp2, a loop over it can be vectorised.
+LADON_KERNEL float exp2_of_negative(float x) {
   constexpr float rounder = 0x1.8p23F + 127;  // Adding it leaves the nearest integer, as an exponent, in the low bits.
-  constexpr auto least = std::bit_cast<std::uint32_t>(-88.0F);
+  constexpr auto least = std::bit_cast<std::uint32_t>(-127.0F);
   // Negative floats are ordered as their bits. Compared so, they need no branch.
   const auto bits = std::bit_cast<std::uint32_t>(x);
   x = std::bit_cast<float>(bits < least ? bits : least);
-  const float rounded = x * std::numbers::log2e_v<float> + rounder;
-  const float power = rounded - rounder;
-  const float r = x - power * ln2_high - power * ln2_low;
-  const float high_terms = 1 / 24.0F + r * (1 / 120.0F + r * (1 / 720.0F + r * (1 / 5040.0F)));
-  const float series = 1 + r * (1 + r * (1 / 2.0F + r * (1 / 6.0F + r * high_terms)));
-  return series * std::bit_cast<float>(std::bit_cast<std::uint32_t>(rounded) << 23);
+  const float rounded = x + rounder;
+  const float r = x - (rounded - rounder);
+  // The polynomial of this degree with the least relative error from -1/2 to 1/2, which is 1e-7.
+  const float high_terms = 0.0555073374F + r * (0.00967151281F + r * 0.00132647272F);
+  const float fraction = 1 + r * (0.693146978F + r * (0.240222421F + r * high_terms));
+  return fraction * std::bit_cast<float>(std::bit_cast<std::uint32_t>(rounded) << 23);
 }
 
 /// Combines an array's values into one, half against half, which takes few vector instructions.
@@ -72,6 +69,8 @@ LADON_KERNEL float reduce(const std::array<float, Count>& values, auto combine) 
     return reduce(halves, combine);
   }
 }
+
+constexpr std::int64_t cache_line = 64;
 
 constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) { return (count + unit - 1) / unit * unit; }
 
@@ -148,20 +147,27 @@ struct Rows {
 
 /// `left` times a panel: a dense matrix of `left.columns` rows that is Cpu::width wide. A row of the result depends on
 /// no other row. A panel of bfloat16 is interleaved. For bfloat16 factors, each two rows are, so their number is even.
-/// For float32 factors, each two vectors' worth of a row are.
+/// For float32 factors, each two vectors' worth of a row are. With `adds`, the sums start from what `result` holds.
 template <class Cpu, class Stored, std::int64_t Count = 6>
 LADON_KERNEL void multiply(Rows<typename Cpu::Factor> left, const Stored* panel, float* result,
-                           std::int64_t result_step) {
+                           std::int64_t result_step, bool adds = false) {
   using Floats = Cpu::Floats;
   using Words = Cpu::Words;
   constexpr std::int64_t per_load = sizeof(typename Cpu::Factor) / sizeof(Stored);
   constexpr std::int64_t row_bytes = Cpu::vectors * sizeof(Floats) / per_load;
-  constexpr std::int64_t cache_line = 64;
   constexpr std::int64_t fetch_ahead = 4096;
 
   // The inner loops are unrolled so that the sums become registers.
   for (; left.rows >= Count; left.rows -= Count, left.data += Count * left.step, result += Count * result_step) {
     Floats sums[Count][Cpu::vectors] = {};  // NOLINT(modernize-avoid-c-arrays): a template would drop the attribute.
+    if (adds) {
+#pragma GCC unroll 24
+      for (std::int64_t i = 0; i < Count * Cpu::vectors; ++i) {
+        Floats sum;
+        std::memcpy(&sum, result + i / Cpu::vectors * result_step + i % Cpu::vectors * Cpu::lanes, sizeof sum);
+        sums[i / Cpu::vectors][i % Cpu::vectors] = sum;
+      }
+    }
     const auto* stored = reinterpret_cast<const char*>(panel);
     for (std::int64_t column = 0; column < left.columns; column += Cpu::per_word, stored += row_bytes) {
 #pragma GCC unroll 4
@@ -192,7 +198,7 @@ LADON_KERNEL void multiply(Rows<typename Cpu::Factor> left, const Stored* panel,
       std::memcpy(result + i / Cpu::vectors * result_step + i % Cpu::vectors * Cpu::lanes, &sum, sizeof sum);
     }
   }
-  if constexpr (Count > 1) multiply<Cpu, Stored, Count == 6 ? 4 : Count - 1>(left, panel, result, result_step);
+  if constexpr (Count > 1) multiply<Cpu, Stored, Count == 6 ? 4 : Count - 1>(left, panel, result, result_step, adds);
 }
 
 /// Room for `count` floats that starts at a cache line. It is good until this thread's next call.

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -47,6 +48,7 @@ LADON_KERNEL void transpose_words(const T* from, std::int64_t from_step, T* to, 
 }
 
 // Turns scores into weights that are yet to be divided by their sum, and returns that. `count` is a multiple of Lanes.
+// `scale` turns a score into a power of two.
 template <std::size_t Lanes>
 LADON_KERNEL float exponentiate(float* scores, std::int64_t count, float scale) {
   const auto larger = [](float a, float b) { return a > b ? a : b; };
@@ -60,7 +62,7 @@ LADON_KERNEL float exponentiate(float* scores, std::int64_t count, float scale) 
   std::array<float, Lanes> sums{};
   for (float* some = scores; some < scores + count; some += Lanes) {
 #pragma omp simd
-    for (std::size_t i = 0; i < Lanes; ++i) sums[i] += some[i] = simd::exp_of_negative((some[i] - top) * scale);
+    for (std::size_t i = 0; i < Lanes; ++i) sums[i] += some[i] = simd::exp2_of_negative((some[i] - top) * scale);
   }
   return simd::reduce(sums, std::plus<>());
 }
@@ -77,6 +79,11 @@ struct HeadRows {
   LADON_KERNEL void visit(std::int64_t head, std::int64_t row, const auto& use) const {
     char* const start = data + head * head_bytes + row * row_bytes;
     is_narrow ? use(reinterpret_cast<simd::Bfloat16*>(start)) : use(reinterpret_cast<float*>(start));
+  }
+
+  LADON_KERNEL void prefetch(std::int64_t head, std::int64_t row, std::int64_t size) const {
+    const char* const start = data + head * head_bytes + row * row_bytes;
+    for (std::int64_t byte = 0; byte < size * (is_narrow ? 2 : 4); byte += simd::cache_line) __builtin_prefetch(start + byte);
   }
 
   char* data;
@@ -109,10 +116,10 @@ class HeadAttention {
         head_(head),
         first_(first),
         last_(last),
-        oldest_(start_of(first) / width * width),
-        room_(simd::round_up(end_of(last - 1) - oldest_, width)),
+        seen_(simd::round_up(end_of(last - 1) - start_of(first) / width * width, width)),
+        room_(last - first > problem.block ? seen_ : width),
         padded_(simd::round_up(problem.size, Narrow::width)),
-        step_(room_ + Narrow::width) {
+        step_(seen_ + Narrow::width) {
     const std::int64_t rows = problem.block * problem.group;
     float* unused = simd::scratch((2 * room_ + Cpu::lanes + 2 * rows) * padded_ + 2 * rows * step_ + rows);
     for (const auto& [part, count] : {std::pair(&keys_, room_ * padded_), std::pair(&values_, room_ * padded_),
@@ -125,9 +132,7 @@ class HeadAttention {
     shares_ = scores_ + rows * step_;
   }
 
-  LADON_KERNEL void run() const {
-    pack_keys();
-    pack_values();
+  LADON_KERNEL void run() {
     for (std::int64_t token = first_; token < last_; token += problem_.block) {
       attend(token, std::min(problem_.block, last_ - token));
     }
@@ -159,14 +164,18 @@ class HeadAttention {
   // Copies the keys or values of Cpu::lanes slots into `staged_`, with zeros beyond the last slot.
   LADON_KERNEL void stage(const HeadRows& from, std::int64_t first) const {
     const std::int64_t count = std::clamp<std::int64_t>(problem_.slots - first, 0, Cpu::lanes);
-    for (std::int64_t slot = 0; slot < count; ++slot) load(from, head_, first + slot, staged_ + slot * padded_);
+    for (std::int64_t slot = 0; slot < count; ++slot) {
+      from.prefetch(head_, first + slot + width, problem_.size);
+      load(from, head_, first + slot, staged_ + slot * padded_);
+    }
     std::fill(staged_ + count * padded_, staged_ + Cpu::lanes * padded_, Factor());
   }
 
-  // Into panels [slots / width, head size, width].
-  LADON_KERNEL void pack_keys() const {
+  // Packs the slots from `oldest` on into panels [slots / width, head size, width].
+  LADON_KERNEL void pack_keys(std::int64_t oldest) {
+    keys_end_ = oldest + room_;
     for (std::int64_t slot = 0; slot < room_; slot += Cpu::lanes) {
-      stage(problem_.keys, oldest_ + slot);
+      stage(problem_.keys, oldest + slot);
       Factor* const corner = keys_ + slot / width * width * padded_ + slot % width * Cpu::per_word;
       for (std::int64_t i = 0; i < padded_; i += Cpu::lanes * Cpu::per_word) {
         transpose_words<Cpu>(staged_ + i, padded_, corner + i * width, width * Cpu::per_word);
@@ -174,10 +183,11 @@ class HeadAttention {
     }
   }
 
-  // Into panels [head size / Narrow::width, slots, Narrow::width].
-  LADON_KERNEL void pack_values() const {
+  // The same into panels [head size / Narrow::width, slots, Narrow::width].
+  LADON_KERNEL void pack_values(std::int64_t oldest) {
+    values_end_ = oldest + room_;
     for (std::int64_t first = 0; first < room_; first += Cpu::lanes) {
-      stage(problem_.values, oldest_ + first);
+      stage(problem_.values, oldest + first);
       for (std::int64_t column = 0; column < padded_; column += Narrow::width) {
         for (std::int64_t slot = 0; slot < Cpu::lanes; slot += Cpu::per_word) {
           const Factor* const from = staged_ + slot * padded_ + column;
@@ -194,19 +204,20 @@ class HeadAttention {
   }
 
   // The rows are the query heads of the first token, then those of the next. Their columns start at the slot `begin`.
-  LADON_KERNEL void attend(std::int64_t first, std::int64_t count) const {
+  LADON_KERNEL void attend(std::int64_t first, std::int64_t count) {
     const std::int64_t group = problem_.group;
     const std::int64_t rows = count * group;
     const std::int64_t begin = start_of(first) / width * width;
     const std::int64_t columns = simd::round_up(end_of(first + count - 1) - begin, Cpu::lanes);
-    const auto scale = static_cast<float>(1 / std::sqrt(problem_.size));
+    const auto scale = static_cast<float>(std::numbers::log2e / std::sqrt(problem_.size));
 
     for (std::int64_t row = 0; row < rows; ++row) {
       load(problem_.queries, head_ * group + row % group, first + row / group, queries_ + row * padded_);
     }
     for (std::int64_t column = 0; column < columns; column += width) {
+      if (begin + column >= keys_end_) pack_keys(begin + column);
       simd::multiply<Cpu>({queries_, rows, simd::round_up(problem_.size, Cpu::per_word), padded_},
-                          keys_ + (begin - oldest_ + column) * padded_, scores_ + column, step_);
+                          keys_ + (begin + column + room_ - keys_end_) * padded_, scores_ + column, step_);
     }
     for (std::int64_t row = 0; row < rows; ++row) {
       float* const scores = scores_ + row * step_;
@@ -219,9 +230,13 @@ class HeadAttention {
       }
     }
     const Factor* const factors = Cpu::per_word == 2 ? rounded_ : reinterpret_cast<const Factor*>(scores_);
-    for (std::int64_t column = 0; column < padded_; column += Narrow::width) {
-      simd::multiply<Narrow>({factors, rows, columns, step_},
-                             values_ + column * room_ + (begin - oldest_) * Narrow::width, mixed_ + column, padded_);
+    for (std::int64_t column = 0; column < columns; column += room_) {
+      if (begin + column >= values_end_) pack_values(begin + column);
+      const Factor* const panels = values_ + (begin + column + room_ - values_end_) * Narrow::width;
+      for (std::int64_t i = 0; i < padded_; i += Narrow::width) {
+        simd::multiply<Narrow>({factors + column, rows, std::min(room_, columns - column), step_}, panels + i * room_,
+                               mixed_ + i, padded_, /*adds=*/column > 0);
+      }
     }
     for (std::int64_t row = 0; row < rows; ++row) {
       const float* const from = mixed_ + row * padded_;
@@ -239,7 +254,7 @@ class HeadAttention {
     float* const all = problem_.weights + (head_ * problem_.tokens + token) * problem_.slots;
     float* const means = all + begin;
     const std::int64_t count = end_of(token) - begin;
-    std::fill_n(all, problem_.slots, 0);
+    std::fill(all, all + problem_.slots, 0.0F);
     for (std::int64_t row = first_row; row < first_row + problem_.group; ++row) {
       const float* const scores = scores_ + row * step_;
       const float share = shares_[row] / static_cast<float>(problem_.group);
@@ -252,10 +267,13 @@ class HeadAttention {
   const std::int64_t head_;
   const std::int64_t first_;
   const std::int64_t last_;
-  const std::int64_t oldest_;  // The first slot in the panels.
-  const std::int64_t room_;    // The slots in the panels.
+  const std::int64_t seen_;  // The slots that any of the tokens attends to, as whole panels.
+  // The slots that are packed at a time. A single block uses each panel once, so it packs one, which stays in L1.
+  const std::int64_t room_;
   const std::int64_t padded_;  // The head size, as whole vectors.
   const std::int64_t step_;    // From one row of scores to the next. A power of two would crowd the cache's sets.
+  std::int64_t keys_end_ = 0;  // The slot after those that are packed.
+  std::int64_t values_end_ = 0;
   Factor* keys_;
   Factor* values_;
   Factor* staged_;

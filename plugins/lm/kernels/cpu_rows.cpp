@@ -11,7 +11,7 @@ namespace ladon::lm {
 namespace {
 
 // Calls `body(row, T())` for each of `count` rows of `like`, whose numbers have the type T.
-void for_each_row(const at::Tensor& like, std::int64_t count, const auto& body) {
+void for_typed_rows(const at::Tensor& like, std::int64_t count, const auto& body) {
   const bool is_narrow = like.scalar_type() == at::kBFloat16;
   at::parallel_for(0, count, simd::grain(4 * like.size(-1)), [&](std::int64_t begin, std::int64_t end) {
     simd::dispatch([&](auto) {
@@ -60,7 +60,7 @@ at::Tensor rms_norm_on_cpu(const at::Tensor& rows, const at::Tensor& scale, doub
   const void* const all = dense.const_data_ptr();
   const void* const scales = scale.const_data_ptr();
   void* const results = result.mutable_data_ptr();
-  for_each_row(dense, dense.numel() / size, [=]<class T>(std::int64_t row, T) LADON_KERNEL_LAMBDA {
+  for_typed_rows(dense, dense.numel() / size, [=]<class T>(std::int64_t row, T) LADON_KERNEL_LAMBDA {
     const T* const from = static_cast<const T*>(all) + row * size;
     const auto* const factors = static_cast<const T*>(scales);
     T* const to = static_cast<T*>(results) + row * size;
@@ -86,7 +86,7 @@ at::Tensor rotate_on_cpu(const at::Tensor& heads, const at::Tensor& cosines, con
   const std::int64_t token_step = heads.stride(1);
   const std::array inputs{heads.const_data_ptr(), cosines.const_data_ptr(), sines.const_data_ptr()};
   void* const results = result.mutable_data_ptr();
-  for_each_row(heads, heads.size(1) * count, [=]<class T>(std::int64_t row, T) LADON_KERNEL_LAMBDA {
+  for_typed_rows(heads, heads.size(1) * count, [=]<class T>(std::int64_t row, T) LADON_KERNEL_LAMBDA {
     const std::int64_t token = row / count;
     const std::int64_t half = size / 2;
     const T* const from = static_cast<const T*>(inputs[0]) + row % count * head_step + token * token_step;

@@ -7,7 +7,6 @@
 namespace ladon::lm {
 
 at::Tensor HugePages::copy(const at::Tensor& tensor) {
-  constexpr std::int64_t cache_line = 64;
   constexpr std::int64_t page = std::int64_t{2} << 20;
   constexpr std::int64_t least_reserved = 32 * page;  // What is never touched takes no memory.
   const auto bytes = static_cast<std::int64_t>(tensor.nbytes());
@@ -22,7 +21,7 @@ at::Tensor HugePages::copy(const at::Tensor& tensor) {
 #endif
   }
   const at::Tensor place = unused_.narrow(0, 0, bytes);
-  unused_ = unused_.slice(0, simd::round_up(bytes, cache_line));
+  unused_ = unused_.slice(0, simd::round_up(bytes, simd::cache_line));
   return place.view(tensor.scalar_type()).view(tensor.sizes()).copy_(tensor);
 }
 

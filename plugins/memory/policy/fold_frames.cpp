@@ -53,7 +53,7 @@ class CpuFold {
     if (count == Width && from.stride(1) == 1) {
       for (std::int64_t row = 0; row < rows; ++row) simd::convert_n(&from[row][first], Width, panel + row * Width);
     } else {
-      std::fill_n(panel, rows * Width, 0);
+      std::fill_n(panel, rows * Width, 0.0F);
       for (std::int64_t row = 0; row < rows && count > 0; ++row) {
         for (std::int64_t i = 0; i < count; ++i) panel[row * Width + i] = from[row][first + i];
       }
