@@ -40,6 +40,7 @@ endforeach()
 
 include(cmake/LadonDependencies.cmake)
 include(cmake/LadonLayer.cmake)
+include(cmake/LadonPage.cmake)
 include(cmake/LadonPlugin.cmake)
 include(cmake/LadonPrecompiled.cmake)
 ladon_add_precompiled(core HEADERS fmt/format.h LIBRARIES fmt::fmt)

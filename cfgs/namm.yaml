@@ -8,13 +8,14 @@ defaults:
   - evaluator: generation
   - evolution: cma_es
   - auxiliary_loss: none
-  - baselines: simple
+  - baselines: demo
   - experiment: null
   - protocol: periodic # after the experiment, whose sizes it replaces
   - app: namm # last, so that an experiment can read it
 
 ladon:
   nprocs: 2
+  print: summary # the table and the folder; `all` prints the metrics too
 
 seed: 0
 backend: gloo

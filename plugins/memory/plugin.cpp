@@ -1,25 +1,15 @@
-#include <fmt/format.h>
-
-#include <ladon/formats.h>
 #include <ladon/log.h>
 #include <ladon/plugin.h>
 #include <ladon/torch/run_checkpoints.h>
 
+#include "plugins/memory/job_parts.h"
 #include "plugins/memory/policy/policy_file.h"
-#include "plugins/memory/policy/schedule.h"
 #include "plugins/memory/targets.h"
 #include "plugins/memory/tasks/task_pool.h"
 #include "plugins/memory/training/trainer.h"
 
 namespace ladon::memory {
 namespace {
-
-template <class Interface>
-std::shared_ptr<Interface> build(Job& job, std::string_view key, const Arguments& arguments = {}) {
-  std::shared_ptr<Interface> object = job.instantiate<Interface>(key, arguments);
-  if (!object) throw job.config()[key].error("expected a _target_, found null");
-  return object;
-}
 
 template <class T>
 T get_or_default(Job& job, std::string_view key) {
@@ -47,34 +37,22 @@ class Namm final : public App {
     use.builds<evolution::Algorithm>("evolution_algorithm");
     use.builds<AuxiliaryLoss>("auxiliary_loss").optional();
     use.reads<Baselines>("baselines").optional();
-    use.builds<lm::LanguageModel>("pretrained_llm");
-    use.builds<MemoryModel>("memory_model").passing({"model", "memory_policy"});
-    use.builds<lm::Tokenizer>("tokenizer");
-    use.builds<Evaluator>("memory_evaluator").passing({"model", "tokenizer"});
+    declare_evaluator(use);
   }
 
   Metrics run(Job& job) override {
-    const auto trainer = build<Trainer>(job, "trainer");
-    const auto sampler = build<TaskSampler>(job, "task_sampler");
+    const auto trainer = build_part<Trainer>(job, "trainer");
+    const auto sampler = build_part<TaskSampler>(job, "task_sampler");
     check_splits(job, *sampler);
-    const auto policy = build<Policy>(job, "memory_policy");
-    const auto algorithm = build<evolution::Algorithm>(job, "evolution_algorithm");
+    const auto policy = build_part<Policy>(job, "memory_policy");
+    const auto algorithm = build_part<evolution::Algorithm>(job, "evolution_algorithm");
     const auto loss = get_or_default<std::shared_ptr<AuxiliaryLoss>>(job, "auxiliary_loss");
     const auto baselines = get_or_default<Baselines>(job, "baselines");
 
-    const auto language_model = build<lm::LanguageModel>(job, "pretrained_llm");
-    const auto model = build<MemoryModel>(job, "memory_model", {{"model", language_model}, {"memory_policy", policy}});
-    const auto tokenizer = build<lm::Tokenizer>(job, "tokenizer");
-    const auto evaluator = build<Evaluator>(job, "memory_evaluator", {{"model", model}, {"tokenizer", tokenizer}});
-    check_baselines(baselines, *model);
+    const auto evaluator = build_evaluator(job, policy);
+    check_baselines(baselines, evaluator->model());
 
     const auto* saved = dynamic_cast<const SavedPolicy*>(policy.get());
-    if (saved != nullptr && saved->schedule() != model->schedule(*saved) && job.rank() == 0) {
-      log::warn(fmt::format("The saved policy was made with update_every={} and compress_after={}; this run evicts {}",
-                            to_inline_yaml(Codec<std::optional<std::int64_t>>::write(saved->schedule().every)),
-                            to_inline_yaml(Codec<std::optional<PromptPart>>::write(saved->schedule().after)),
-                            in_words(model->schedule(*saved))));
-    }
     const Value policy_config = saved != nullptr ? saved->config() : job.config()["memory_policy"].resolved();
     return trainer->train(job, {*evaluator, *sampler, *algorithm, loss.get(), baselines, policy_config});
   }
@@ -105,4 +83,5 @@ LADON_PLUGIN(registry) {
   add_mixture(registry);
   add_auxiliary_losses(registry);
   add_trainer(registry);
+  add_generate(registry);
 }

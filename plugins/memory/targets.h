@@ -24,5 +24,6 @@ void add_text_sampler(Registry& registry);
 void add_mixture(Registry& registry);
 void add_auxiliary_losses(Registry& registry);
 void add_trainer(Registry& registry);
+void add_generate(Registry& registry);
 
 }  // namespace ladon::memory

@@ -16,7 +16,7 @@ ladon_add_test(memory_test
   SOURCES
     hub/mock_server.cpp memory/app_test.cpp memory/budget_test.cpp memory/decoding_test.cpp memory/evaluator_test.cpp
     memory/kvpress_test.cpp memory/policy_test.cpp memory/protocol_test.cpp memory/samplers_test.cpp
-    memory/prompts_test.cpp memory/tasks_test.cpp
+    memory/prompts_test.cpp memory/tasks_test.cpp memory/viewing_test.cpp
   LIBRARIES ladon_plugin_test_support ladon_digest ladon_libzip)
 target_compile_definitions(memory_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}")
 ladon_add_test(vectors_test

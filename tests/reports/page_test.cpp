@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "tests/support/browser.h"
 #include "tests/sweeps/sweeps.h"
 
 namespace ladon::test {
@@ -10,30 +11,14 @@ namespace {
 class Page : public Sweeps {
  protected:
   void SetUp() override {
-    if (!std::filesystem::exists("/usr/bin/chromium")) GTEST_SKIP() << "Chromium is not installed";
+    if (!std::filesystem::exists(chromium)) GTEST_SKIP() << "Chromium is not installed";
   }
 
-  /// Runs a JavaScript function body on a page, and returns what it has passed to `say`, a line each.
   std::string evaluate(const std::string& page, const std::string& code, const std::string& address = "") const {
     const std::string tools = R"(
-        const all = (selector) => [...document.querySelectorAll(selector)];
-        const texts = (selector) => all(selector).map((each) => each.textContent).join();
         const column = (id, index) => texts(`#${id} tbody td:nth-child(${index + 1})`);
-        const set = (id, value) => { const control = document.getElementById(id); control.value = value; control.onchange(); };
-        const said = [];
-        const say = (...facts) => said.push(facts.join(" | ") + "\n");
-        if (!document.querySelector("#jobs table")) say("the page was not drawn");
-        addEventListener("error", (event) => say(event.message));)";
-    work.write("probe.html",
-               work.read(page) + "<script>{" + tools + "try {" + code +
-                   "} catch (error) { say(error); } document.documentElement.textContent = said.join(''); }</script>");
-    const RunResult result = run_program(
-        {"/usr/bin/chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-         "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + (work.path() / "browser").string(), "--dump-dom",
-         "file://" + (work.path() / "probe.html").string() + address},
-        {.env = {{"HOME", work.path()}}});
-    const std::size_t start = result.out.find('>', result.out.find("<html")) + 1;
-    return result.out.substr(start, result.out.rfind("</html>") - start);
+        if (!document.querySelector("#jobs table")) say("the page was not drawn");)";
+    return run_on_page(work, page, tools + code, address);
   }
 
   /// The loss is 10 for adam and 20 for sgd, each at the x that suits it, and 30 more at the other. The seed adds to
@@ -127,6 +112,21 @@ TEST_F(Page, ShowsTheParetoFront) {
   EXPECT_EQ(evaluate("sweep/report.html",
                      R"(say(all("#trade-off .front").length, column("groups", 2), column("groups", 5));)"),
             "2 | 3,3,3,3 | on it,on it,,\n");
+}
+
+TEST_F(Page, DrawsALineWithErrorBarsForEachNameAtTheMeasuredCosts) {
+  // A job's cost is not the x that it was given. Two seeds' scores differ by 8, so their standard error is 4.
+  succeed(Words{"-m", "name=a,b,c,d,e,f,g,h,i", "x=1,2", "+seed=0,1", "ladon.objective=[score,cost]",
+                "ladon.direction=[maximize,minimize]"} +
+          script(R"(printf '{"score": %d, "score_stderr": 3, "cost": %d}' $(($1 * 10 + $2 * 8)) $((100 * $1 * $1)) > metrics.json)",
+                 {"${x}", "${seed}"}));
+  EXPECT_EQ(evaluate("sweep/report.html", R"(
+      say(texts("#trade-off figcaption"), all("#trade-off figure .curve").length, all("#trade-off figure .pattern-1").length);
+      const [line, bars] = [".curve", ".bars"].map((kind) => all(`#trade-off figure ${kind}`)[0].getBBox());
+      say(texts("#trade-off figure text").includes("400"), (10 * bars.height / line.height).toFixed(1));
+      set("joined", "(no lines)");
+      say(all("#trade-off .line-key").length);)"),
+            "score by cost, ± standard error | 9 | 1\ntrue | 20.0\n0\n");
 }
 
 TEST_F(Page, ShowsPrunedJobsAndLeavesThemOutOfTheAnswer) {

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <ladon/fields.h>
 #include <ladon/metrics_logger.h>
 
 #include "apps/runner/job/devices.h"
@@ -136,6 +137,12 @@ Config read_backend(const JobSettings& settings, Registry& registry) {
 
 }  // namespace
 
+static void describe(Choices<Printed>& choice) {
+  choice("all", Printed::all);
+  choice("summary", Printed::summary);
+  choice("nothing", Printed::nothing);
+}
+
 Config target_node(const Config& setting) {
   return setting.value().is_map() ? setting : node_naming(setting.as<std::string>(), setting);
 }
@@ -163,6 +170,7 @@ JobSettings::JobSettings(const Composition& composition, const Runnable& runnabl
   ranks = external_ranks ? *external_ranks : read_own_ranks(own["nprocs"], devices);
   has_rendezvous = given(own, "rendezvous").has_value();
   Goal::read(composition);  // Only sweeps and reports use the goal, but a fault in it should not wait for them.
+  printed = own.get<Printed>("print", Printed::all);
   tf32 = own.get<bool>("tf32");
   if (const std::optional<Config> node = given(own, "threads")) threads = read_count(*node, 1, most_threads, "threads");
   max_restarts = own.get<int>("max_restarts");

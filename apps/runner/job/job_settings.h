@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -15,6 +16,9 @@ Config target_node(const Config& setting);
 
 /// How long a rank waits for the others.
 std::chrono::milliseconds read_timeout(const Composition& composition, const Runnable& runnable);
+
+/// What a job that has finished prints. With `summary`, one that wrote none prints its metrics instead.
+enum class Printed : std::uint8_t { all, summary, nothing };
 
 /// All that the runner reads from a job's config, so that a mistake in it shows before any rank starts.
 struct JobSettings {
@@ -31,6 +35,7 @@ struct JobSettings {
   Config logging;  ///< What ladon's own log follows: hydra.job_logging, unless that is the job's own business.
   std::vector<Config> loggers;
   Readers readers = Readers::anyone;  ///< Of the files that may hold resolved values.
+  Printed printed = Printed::all;
 
   int ranks = 1;
   std::vector<Config> devices;  ///< Empty unless the config has a list.

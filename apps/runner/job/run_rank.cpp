@@ -99,6 +99,15 @@ std::optional<std::filesystem::file_time_type> written_at(const std::filesystem:
   return std::filesystem::is_regular_file(file) ? std::optional(std::filesystem::last_write_time(file)) : std::nullopt;
 }
 
+void print_results(Printed printed, const std::filesystem::path& folder, const Metrics& metrics, bool has_summary) {
+  if (printed == Printed::nothing) return;
+  if (printed == Printed::all || !has_summary) {
+    for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
+  }
+  if (has_summary) std::cout << '\n' << read_file(folder / summary_file);
+  if (printed == Printed::summary) std::cout << fmt::format("\nThe results are in {}\n", folder.string());
+}
+
 /// While it lives, the registry runs each plugin's preparations for this job.
 class CurrentJob {
  public:
@@ -176,8 +185,8 @@ void run_rank(const Composition& composition, const Runnable& runnable, const Ra
   write_metrics(start.folder, metrics);
   JobStatus::mark_done(start.folder);
   sinks->finish(Outcome::finished, metrics);
-  for (const auto& [name, value] : metrics) std::cout << fmt::format("{}: {:.6g}\n", name, value);
-  if (const auto time = written_at(summary); time && time != earlier_summary) std::cout << '\n' << read_file(summary);
+  const auto time = written_at(summary);
+  print_results(settings.printed, start.folder, metrics, /*has_summary=*/time && time != earlier_summary);
 }
 
 }  // namespace ladon

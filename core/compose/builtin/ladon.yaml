@@ -9,6 +9,7 @@ max_restarts: !int 0
 rendezvous: !str? null
 wait_for_debugger: !list:int []
 loggers: !list []
+print: !str all
 record_code: !bool true
 share_dir: !str ???
 objective: null

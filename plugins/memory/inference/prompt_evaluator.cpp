@@ -31,6 +31,28 @@ void PromptEvaluator::load(at::Device device, at::ScalarType dtype) {
   options_.model->load(device, dtype);
 }
 
+CacheTrace PromptEvaluator::trace(const Task& task, const Record& record, const at::Tensor& parameters,
+                                  const std::function<void(lm::Token)>& on_token) {
+  EvictionRecorder recorder(model().policy(), model().info());
+  Prompts prompts;
+  add_prompt(prompts, task, record, recorder, limit_of(task));
+  const auto pass_on = [&](const lm::Tokens& tokens) {
+    if (on_token) on_token(tokens.back());
+    return is_complete(task, tokens);
+  };
+  const Decoded written =
+      decode_greedily(texts(recorder, parameters.unsqueeze(0), prompts, limit_of(task)), eos(), pass_on).front();
+  CacheTrace result{prompts.tokens.front(), written.tokens, written.cache, recorder.evictions()};
+  result.evictions.updates.resize(static_cast<std::size_t>(written.cache.updates));
+  return result;
+}
+
+bool PromptEvaluator::is_complete(const Task& task, const lm::Tokens& tokens) const {
+  if (!task.first_line) return false;
+  const std::string text = tokenizer().decode(tokens);
+  return text.find('\n', text.find_first_not_of('\n')) != std::string::npos;
+}
+
 void PromptEvaluator::add_prompt(Prompts& prompts, const Task& task, const Record& record, const Policy& policy,
                                  std::int64_t answer_tokens) {
   Prompt prompt = builder_.prompt(task, task.prompt(record));

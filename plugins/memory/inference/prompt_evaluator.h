@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -7,6 +8,7 @@
 #include <ladon/fields.h>
 #include <ladon/memory/evaluator.h>
 
+#include "plugins/memory/inference/cache_trace.h"
 #include "plugins/memory/inference/decoding.h"
 #include "plugins/memory/tasks/prompts.h"
 
@@ -35,11 +37,18 @@ class PromptEvaluator : public Evaluator {
 
   const MemoryModel& model() const override { return *options_.model; }
   void load(at::Device device, at::ScalarType dtype) override;
+  const lm::Tokenizer& tokenizer() const { return *options_.tokenizer; }
+
+  /// Lets the model answer one record greedily under its own policy, and notes what that keeps. `on_token` gets each
+  /// token as it is written.
+  CacheTrace trace(const Task& task, const Record& record, const at::Tensor& parameters,
+                   const std::function<void(lm::Token)>& on_token = nullptr);
 
  protected:
-  const lm::Tokenizer& tokenizer() const { return *options_.tokenizer; }
   const lm::Tokens& eos() const { return builder_.stop_tokens(); }
   std::int64_t limit_of(const Task& task) const { return std::min(task.max_new_tokens, options_.max_new_tokens); }
+  /// Whether nothing that follows this much of an answer would count.
+  bool is_complete(const Task& task, const lm::Tokens& tokens) const;
 
   Continuations texts(Policy& policy, const at::Tensor& members, const Prompts& prompts,
                       std::int64_t most_new_tokens) const {

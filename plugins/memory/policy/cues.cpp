@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/linalg_inv_ex.h>
 #include <ATen/ops/stack.h>
 
 #include <ladon/memory/deep_policy.h>
@@ -26,7 +27,10 @@ enum class Cue : std::uint8_t {
   sink,
   last_attention,
   window_attention,
-  expected_attention
+  expected_attention,
+  newest,
+  key_leverage,
+  value_leverage
 };
 
 void describe(Choices<Cue>& choice) {
@@ -40,6 +44,9 @@ void describe(Choices<Cue>& choice) {
   choice("last_attention", Cue::last_attention);
   choice("window_attention", Cue::window_attention);
   choice("expected_attention", Cue::expected_attention);
+  choice("newest", Cue::newest);
+  choice("key_leverage", Cue::key_leverage);
+  choice("value_leverage", Cue::value_leverage);
 }
 
 // What a head's attention says of the head. It means the same in every model, which a head's number does not.
@@ -63,15 +70,32 @@ struct CueOptions {
 
 // The settings of the baselines that the cues come from.
 constexpr std::int64_t cue_sinks = 4;
+constexpr std::int64_t cue_newest = 16;
 constexpr std::int64_t cue_window = 32;
 constexpr std::int64_t cue_kernel = 7;
 constexpr std::int64_t cue_horizon = 512;
 constexpr double least_attention = 1e-9;
 
+// [heads, slots]: the logarithm of each vector's squared Mahalanobis distance from its head's mean. It is large for a
+// token that the others cannot stand in for. The sinks are outliers, and have no part in the mean or the covariance.
+at::Tensor log_leverage(const at::Tensor& vectors, const at::Tensor& positions) {
+  constexpr double ridge = 0.01;  // Of the mean variance. It keeps a few slots' covariance invertible.
+  constexpr double least = 1e-12;
+  const at::Tensor weights = positions.ge(cue_sinks).to(at::kFloat).unsqueeze(1);
+  weights.div_(weights.sum(2, /*keepdim=*/true).clamp_min_(1));
+  const at::Tensor centred = vectors.sub(weights.bmm(vectors));
+  const at::Tensor covariance = centred.transpose(1, 2).mul(weights).bmm(centred);
+  const at::Tensor variances = covariance.diagonal(0, 1, 2);
+  variances.add_(variances.mean(1, /*keepdim=*/true).mul_(ridge).add_(least));
+  const at::Tensor inverse = std::get<0>(at::linalg_inv_ex(covariance));
+  return centred.bmm(inverse).mul_(centred).sum(2).clamp_min_(least).log_();
+}
+
 // The history never changes its tensors in place, so a fork may share them.
 class CueHistory final : public TokenHistory {
  public:
-  CueHistory(const CueOptions& options, const Rotary& rotary) : options_(options), queries_(rotary, cue_sinks) {}
+  CueHistory(const CueOptions& options, const Rotary& rotary)
+      : options_(options), rotary_(rotary), queries_(rotary, cue_sinks) {}
 
   std::unique_ptr<TokenHistory> fork() const override { return std::make_unique<CueHistory>(*this); }
 
@@ -129,6 +153,9 @@ class CueHistory final : public TokenHistory {
       case Cue::window_attention:
         return pool_slots(window_.mean(cue_window), cue_kernel, Pooling::max).add_(least_attention).log_();
       case Cue::expected_attention: return expected_contribution(slots).add_(least_attention).log_();
+      case Cue::newest: return queries.le(cue_newest).to(at::kFloat);
+      case Cue::key_leverage: return log_leverage(rotary_.move(slots.keys, slots.positions.neg()), slots.positions);
+      case Cue::value_leverage: return log_leverage(slots.values.to(at::kFloat), slots.positions);
       case Cue::value_length: break;
     }
     return lengths(slots.values);
@@ -151,6 +178,7 @@ class CueHistory final : public TokenHistory {
   }
 
   const CueOptions& options_;
+  const Rotary& rotary_;
   AttentionWindow window_{cue_window};
   QueryStatistics queries_;
   // The attention received, [heads, slots]: up to the last update, and since.

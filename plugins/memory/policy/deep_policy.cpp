@@ -3,7 +3,9 @@
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
+#include <fmt/format.h>
 
 #include <ladon/memory/deep_policy.h>
 #include <ladon/memory/policy.h>
@@ -20,6 +22,8 @@ at::Tensor Policy::initial_parameters() const { return at::empty({0}, at::kFloat
 
 namespace {
 
+at::Tensor as_floats(const std::vector<double>& values) { return at::tensor(values).to(at::kFloat); }
+
 // The policy's parameters are the scoring network's, then the selection's, then the logarithms of the layers' budgets.
 class DeepPolicy final : public Policy, public Transferable {
  public:
@@ -30,17 +34,30 @@ class DeepPolicy final : public Policy, public Transferable {
     Sharing sharing;
     int scoring_depths = 1;
     int budget_depths = 1;
+    std::vector<double> initial_scoring;
+    std::vector<double> initial_shares;
   };
 
   explicit DeepPolicy(Options options)
       : parts_(std::move(options)),
         budgeted_(dynamic_cast<BudgetedSelection*>(parts_.selection.get())),
         selection_(parts_.selection->initial_parameters(), parts_.selection->sharing(), parts_.sharing) {
+    at::Tensor first;
     try {
-      scoring_ = {parts_.scoring->initial_parameters(parts_.embedding->size()), parts_.scoring->sharing(),
-                  parts_.sharing, parts_.scoring_depths};
+      first = parts_.scoring->initial_parameters(parts_.embedding->size());
     } catch (const Error& error) {
       throw ArgumentError("scoring_network", error.diagnostic().message);
+    }
+    if (std::ssize(parts_.initial_scoring) > first.numel()) {
+      throw ArgumentError("initial_scoring", fmt::format("has {} values, but the scorer has only {} parameters",
+                                                         parts_.initial_scoring.size(), first.numel()));
+    }
+    first = at::cat({as_floats(parts_.initial_scoring), first.slice(0, std::ssize(parts_.initial_scoring))});
+    scoring_ = {first, parts_.scoring->sharing(), parts_.sharing, parts_.scoring_depths};
+    if (!parts_.initial_shares.empty() && std::ssize(parts_.initial_shares) != budget_size()) {
+      throw ArgumentError("initial_shares",
+                          fmt::format("has {} values; expected one for each of 2 or more budget_depths, which is {}",
+                                      parts_.initial_shares.size(), parts_.budget_depths));
     }
     if ((parts_.sharing.per_layer || parts_.sharing.per_head) && scoring_.is_shared() && selection_.is_shared()) {
       throw ArgumentError(parts_.sharing.per_layer ? "per_layer" : "per_head",
@@ -71,7 +88,9 @@ class DeepPolicy final : public Policy, public Transferable {
   }
 
   at::Tensor initial_parameters() const override {
-    return at::cat({scoring_.initial(), selection_.initial(), at::zeros({budget_size()}, at::kFloat)});
+    const at::Tensor shares =
+        parts_.initial_shares.empty() ? at::zeros({budget_size()}, at::kFloat) : as_floats(parts_.initial_shares).log();
+    return at::cat({scoring_.initial(), selection_.initial(), shares});
   }
   at::Tensor scoring_parameters(const at::Tensor& all) const override { return all.narrow(0, 0, scoring_.size()); }
   bool reads_attention() const override { return parts_.embedding->reads_attention(); }
@@ -171,6 +190,11 @@ void describe(Fields& field, DeepPolicy::Options& options) {
       .help("The layers' shares of the total budget evolve, at so many even depths; 1: they are equal")
       .min(1)
       .max(1024);
+  field("initial_scoring", options.initial_scoring)
+      .help("Where evolution starts the scorer's first parameters; a linear scorer has one for each feature");
+  field("initial_shares", options.initial_shares)
+      .help("Where it starts the layers' shares, at each of budget_depths; only their proportions count")
+      .above(0);
   field.idle("pop_size", "the policy is handed one member's parameters at a time");
   field.idle("lazy_param_num", "the parameters are always counted once the model is known");
 }

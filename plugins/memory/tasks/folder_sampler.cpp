@@ -95,8 +95,15 @@ std::string task_name(const fs::path& folder) {
 
 bool is_longbench(const std::string& entry) { return entry.starts_with("lb/") && !fs::is_directory(entry); }
 
+constexpr const char* folder_layout =
+    "a task is a folder that holds train.jsonl and test.jsonl, or LongBench's lb/NAME";
+
+void require_file(const std::string& folder, const char* file, const std::string& argument) {
+  if (fs::exists(fs::path(folder) / file)) return;
+  throw ArgumentError(argument, fmt::format("the folder '{}' has no {}", folder, file), {folder_layout});
+}
+
 void check_entry(const std::string& entry, const std::string& argument) {
-  const char* layout = "a task is a folder that holds train.jsonl and test.jsonl, or LongBench's lb/NAME";
   if (is_longbench(entry)) {
     if (const std::string name = entry.substr(3); !longbench_task(name)) {
       throw ArgumentError(argument, fmt::format("LongBench has no task '{}'", name),
@@ -104,11 +111,8 @@ void check_entry(const std::string& entry, const std::string& argument) {
     }
     return;
   }
-  if (!fs::is_directory(entry)) throw ArgumentError(argument, fmt::format("there is no folder '{}'", entry), {layout});
-  for (const char* file : {"train.jsonl", "test.jsonl"}) {
-    if (fs::exists(fs::path(entry) / file)) continue;
-    throw ArgumentError(argument, fmt::format("the folder '{}' has no {}", entry, file), {layout});
-  }
+  if (!fs::is_directory(entry))
+    throw ArgumentError(argument, fmt::format("there is no folder '{}'", entry), {folder_layout});
   check_task_file_name(entry, argument);
 }
 
@@ -138,10 +142,16 @@ class FolderSampler final : public TaskPool {
     }
     const std::set<std::string> training = chosen(options_.training_subset, "training_tasks_subset", names);
     const std::set<std::string> test = chosen(options_.test_subset, "test_tasks_subset", names);
-    // A task that cannot be scored is refused before anything is downloaded.
+    // A task that cannot be read or scored is refused before anything is downloaded.
     for (std::size_t i = 0; i < names.size(); ++i) {
       const bool is_used = training.contains(names[i]) || test.contains(names[i]);
-      if (is_used && is_longbench(options_.tasks[i])) blaming(i, [&] { options_.longbench.task(names[i]); });
+      if (is_longbench(options_.tasks[i])) {
+        if (is_used) blaming(i, [&] { options_.longbench.task(names[i]); });
+        continue;
+      }
+      const std::string argument = fmt::format("tasks.{}", i);
+      if (training.contains(names[i])) require_file(options_.tasks[i], "train.jsonl", argument);
+      if (test.contains(names[i])) require_file(options_.tasks[i], "test.jsonl", argument);
     }
     for (std::size_t i = 0; i < names.size(); ++i) {
       const Roles roles{training.contains(names[i]), test.contains(names[i])};

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "plugins/memory/policy/budget.h"
+#include "plugins/memory/training/answers.h"
 #include "plugins/memory/training/fitness.h"
 
 namespace ladon::memory {
@@ -187,7 +188,10 @@ Comparison compare(Group& group, Evaluator& evaluator, const Baselines& baseline
 
   const Arguments budget = matching_arguments(evaluator.model(), tested);
   for_each_baseline(baselines, evaluator.model(), budget, [&](const std::string& name, Policy& policy) {
-    const Outcomes outcomes = run_untrained(group, evaluator, policy, batch, "Baseline " + name);
+    const TestResult result =
+        run_test(group, evaluator, policy, policy.initial_parameters(), batch, "Baseline " + name);
+    comparison.answers += answer_lines(name, batch, result);
+    const Outcomes& outcomes = result.outcomes;
     const Estimate score(batch, outcomes);
     const Estimate lead(batch, lead_over(outcomes, tested));
     Metrics figures = cache_metrics({outcomes});

@@ -32,9 +32,10 @@ double matching_ratio(const Outcomes& tested, double own);
 std::optional<double> standard_error(const Batch& batch, const Outcomes& outcomes);
 
 struct Comparison {
-  std::string table;  ///< Markdown; empty without baselines.
-  Map rows;           ///< The same figures in full, by baseline.
-  Metrics metrics;    ///< The few figures that a sweep shows.
+  std::string table;    ///< Markdown; empty without baselines.
+  std::string answers;  ///< The baselines' lines of answers.jsonl.
+  Map rows;             ///< The same figures in full, by baseline.
+  Metrics metrics;      ///< The few figures that a sweep shows.
 };
 
 /// Runs the baselines on `batch`, on which the policy had the outcomes `tested`. All ranks must call it.

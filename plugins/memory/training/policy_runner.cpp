@@ -7,10 +7,26 @@
 
 #include "plugins/memory/policy/policy_file.h"
 #include "plugins/memory/policy/schedule.h"
+#include "plugins/memory/training/answers.h"
 #include "plugins/memory/training/fitness.h"
+#include "plugins/memory/viewing/cache_page.h"
 #include "plugins/train/messages.h"
 
 namespace ladon::memory {
+namespace {
+
+// Only ladon's own evaluators tell how they build a prompt.
+void show_first_prompt(const std::filesystem::path& folder, Evaluator& evaluator, const Batch& batch,
+                       const at::Tensor& parameters) {
+  auto* own = dynamic_cast<PromptEvaluator*>(&evaluator);
+  if (own == nullptr) return;
+  const Task& task = *batch.front().task;
+  const Record& record = *batch.front().records.front();
+  write_cache_page(folder, fmt::format("What the cache kept of {}, row {}", task.name, record.row), *own,
+                   own->trace(task, record, parameters));
+}
+
+}  // namespace
 
 std::vector<Outcomes> PolicyRunner::run(const at::Tensor& members, const Batch& batch, std::optional<Phase> phase,
                                         const std::string& label) const {
@@ -50,7 +66,9 @@ Metrics PolicyRunner::test(const at::Tensor& parameters, std::string_view source
   }
   const Batch batch = fixed_draw(Split::test);
   if (batch.empty()) throw Error("the task sampler has no prompts to test on");
-  const Outcomes outcomes = run(parameters.unsqueeze(0), batch, std::nullopt, "Test").front();
+  if (Normalizer* normalizer = policy().normalizer()) normalizer->collect_in(std::nullopt);
+  const TestResult tested = run_test(job.group(), parts.evaluator, policy(), parameters, batch, "Test");
+  const Outcomes& outcomes = tested.outcomes;
   Metrics metrics = summarize(batch, outcomes);
   metrics.merge(evaluator_figures(parts.evaluator, outcomes));
   store("test.json", metrics, batch, outcomes);
@@ -62,6 +80,10 @@ Metrics PolicyRunner::test(const at::Tensor& parameters, std::string_view source
   if (!comparison.table.empty() && job.rank() == 0) {
     write_file(job.output_dir() / "summary.md", comparison.table);
     write_file(job.output_dir() / "comparison.json", to_json(comparison.rows));
+  }
+  if (job.rank() == 0 && settings.store_eval_results) {
+    write_file(job.output_dir() / "answers.jsonl", answer_lines("tested", batch, tested) + comparison.answers);
+    show_first_prompt(job.output_dir(), parts.evaluator, batch, parameters);
   }
   Metrics result = train::prefixed("test", metrics);
   result.insert(comparison.metrics.begin(), comparison.metrics.end());

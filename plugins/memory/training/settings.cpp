@@ -56,7 +56,8 @@ void describe(Fields& field, TrainerSettings& settings) {
   field("dtype", settings.dtype).help("What the language model computes in");
 
   field("log_interval", settings.log_interval).help("Iterations between logged generations").min(1);
-  field("store_eval_results_locally", settings.store_eval_results).help("Write eval_N.json and test.json");
+  field("store_eval_results_locally", settings.store_eval_results)
+      .help("Write eval_N.json, test.json, answers.jsonl and cache.html");
   field("always_save_checkpoint", settings.always_save_checkpoint)
       .help("Write checkpoints/last at every iteration, and not only with a kept one or at max_iters");
   field("keep_checkpoint_every", settings.keep_checkpoint_every)

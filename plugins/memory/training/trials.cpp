@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -15,8 +17,6 @@
 
 namespace ladon::memory {
 namespace {
-
-static_assert(std::is_trivially_copyable_v<Outcome>, "outcomes travel between ranks as bytes");
 
 // The progress bar appears only after this long. For quicker work, the line that is logged at its end is enough.
 constexpr std::chrono::seconds quiet_time{3};
@@ -52,23 +52,15 @@ std::vector<Trial> list_trials(std::int64_t members, std::int64_t together, cons
   return trials;
 }
 
-std::vector<Outcome> run_trial(const Trial& trial, Evaluator& evaluator, Policy& policy, const at::Tensor& members,
-                               const Batch& batch) {
+TaskBatch records_of(const Trial& trial, const Batch& batch) {
   TaskBatch part{batch[trial.task].task};
   for (const std::size_t record : trial.records) part.records.push_back(batch[trial.task].records[record]);
-  std::vector<Outcome> outcomes =
-      evaluator.evaluate(part, policy, members.narrow(0, trial.first_member, trial.members));
-  if (Normalizer* normalizer = policy.normalizer()) normalizer->end_trial();
-  if (std::ssize(outcomes) == trial.members * std::ssize(trial.records)) return outcomes;
-  throw Error(fmt::format("the evaluator gave {} outcomes for {} members and {} records", outcomes.size(),
-                          trial.members, trial.records.size()));
+  return part;
 }
 
-}  // namespace
-
-std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& policy, const Members& members,
-                                 const Batch& batch, const std::string& label) {
-  const std::vector<Trial> trials = list_trials(members.parameters.size(0), members.together, batch);
+// Calls `run` for this rank's share of the trials, and returns the bytes that it gave on all ranks, in their order.
+std::string share_trials(Group& group, const std::vector<Trial>& trials, Policy& policy, const std::string& label,
+                         const std::function<std::string(const Trial&)>& run) {
   const auto first_of = [&](int rank) { return static_cast<std::size_t>(std::ssize(trials) * rank / group.size()); };
   const std::size_t first = first_of(group.rank());
   const std::size_t count = first_of(group.rank() + 1) - first;
@@ -78,26 +70,97 @@ std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& pol
   if (group.rank() == 0) progress.emplace(label, count);
   const auto quiet_until = std::chrono::steady_clock::now() + quiet_time;
   for (std::size_t i = 0; i < count; ++i) {
-    const std::vector<Outcome> outcomes = run_trial(trials[first + i], evaluator, policy, members.parameters, batch);
-    mine.append(reinterpret_cast<const char*>(outcomes.data()), outcomes.size() * sizeof(Outcome));
+    mine += run(trials[first + i]);
+    if (Normalizer* normalizer = policy.normalizer()) normalizer->end_trial();
     if (progress && std::chrono::steady_clock::now() > quiet_until) progress->update(i + 1);
   }
   std::string all;
   for (const std::string& bytes : group.all_gather(std::move(mine))) all += bytes;
+  return all;
+}
 
-  Outcomes blank;
-  for (const TaskBatch& part : batch) blank.emplace_back(part.records.size());
-  std::vector<Outcomes> results(static_cast<std::size_t>(members.parameters.size(0)), blank);
-  const char* next = all.data();
+void check_count(const Trial& trial, std::size_t count, const char* what) {
+  if (std::cmp_equal(count, trial.members * std::ssize(trial.records))) return;
+  throw Error(fmt::format("the evaluator gave {} {} for {} members and {} records", count, what, trial.members,
+                          trial.records.size()));
+}
+
+template <class T>
+void append_bytes(std::string& bytes, const T& value) {
+  static_assert(std::is_trivially_copyable_v<T>, "it travels between ranks as bytes");
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+template <class T>
+T take_bytes(std::string_view& bytes) {
+  T value{};
+  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.remove_prefix(sizeof value);
+  return value;
+}
+
+template <class T>
+std::vector<std::vector<T>> one_per_record(const Batch& batch) {
+  std::vector<std::vector<T>> all;
+  for (const TaskBatch& part : batch) all.emplace_back(part.records.size());
+  return all;
+}
+
+}  // namespace
+
+std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& policy, const Members& members,
+                                 const Batch& batch, const std::string& label) {
+  const std::vector<Trial> trials = list_trials(members.parameters.size(0), members.together, batch);
+  const std::string all = share_trials(group, trials, policy, label, [&](const Trial& trial) {
+    const std::vector<Outcome> outcomes = evaluator.evaluate(
+        records_of(trial, batch), policy, members.parameters.narrow(0, trial.first_member, trial.members));
+    check_count(trial, outcomes.size(), "outcomes");
+    std::string bytes;
+    for (const Outcome& outcome : outcomes) append_bytes(bytes, outcome);
+    return bytes;
+  });
+
+  std::vector<Outcomes> results(static_cast<std::size_t>(members.parameters.size(0)), one_per_record<Outcome>(batch));
+  std::string_view unread = all;
   for (const Trial& trial : trials) {
     for (std::int64_t member = trial.first_member; member < trial.first_member + trial.members; ++member) {
       for (const std::size_t record : trial.records) {
-        std::memcpy(&results[static_cast<std::size_t>(member)][trial.task][record], next, sizeof(Outcome));
-        next += sizeof(Outcome);
+        results[static_cast<std::size_t>(member)][trial.task][record] = take_bytes<Outcome>(unread);
       }
     }
   }
   return results;
+}
+
+// Each outcome is followed by its prediction's length, or npos without one, and by that text.
+TestResult run_test(Group& group, Evaluator& evaluator, Policy& policy, const at::Tensor& parameters,
+                    const Batch& batch, const std::string& label) {
+  const std::vector<Trial> trials = list_trials(1, 1, batch);
+  const std::string all = share_trials(group, trials, policy, label, [&](const Trial& trial) {
+    const auto [outcomes, predictions] = evaluator.answer(records_of(trial, batch), policy, parameters.unsqueeze(0));
+    check_count(trial, outcomes.size(), "outcomes");
+    if (!predictions.empty()) check_count(trial, predictions.size(), "predictions");
+    std::string bytes;
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      append_bytes(bytes, outcomes[i]);
+      append_bytes(bytes, predictions.empty() ? std::string::npos : predictions[i].size());
+      if (!predictions.empty()) bytes += predictions[i];
+    }
+    return bytes;
+  });
+
+  TestResult result{one_per_record<Outcome>(batch), one_per_record<std::optional<std::string>>(batch)};
+  std::string_view unread = all;
+  for (const Trial& trial : trials) {
+    for (const std::size_t record : trial.records) {
+      result.outcomes[trial.task][record] = take_bytes<Outcome>(unread);
+      const auto length = take_bytes<std::size_t>(unread);
+      if (length == std::string::npos) continue;
+      result.predictions[trial.task][record] = unread.substr(0, length);
+      unread.remove_prefix(length);
+    }
+  }
+  return result;
 }
 
 std::size_t count_trials(const Members& members, const Batch& batch) {

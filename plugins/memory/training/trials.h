@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,16 @@ std::size_t count_trials(const Members& members, const Batch& batch);
 /// Runs one member, which has the policy's initial parameters.
 Outcomes run_untrained(Group& group, Evaluator& evaluator, Policy& policy, const Batch& batch,
                        const std::string& label);
+
+struct TestResult {
+  Outcomes outcomes;
+  /// What the model wrote, in the same order, if the evaluator lets it write.
+  std::vector<std::vector<std::optional<std::string>>> predictions;
+};
+
+/// As run_trials for one member, and keeps its answers.
+TestResult run_test(Group& group, Evaluator& evaluator, Policy& policy, const at::Tensor& parameters,
+                    const Batch& batch, const std::string& label);
 
 /// Each record's score, as {"TASK": {"ROW": score}}.
 Map scores_by_row(const Batch& batch, const Outcomes& outcomes);

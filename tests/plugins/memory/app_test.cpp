@@ -160,8 +160,7 @@ TEST_F(Namm, ALopsidedHoldOutIsRefusedUnlessTheRunHasBegun) {
 TEST_F(Namm, TheDemoLearnsToMatchTheFullCacheWithLessThanHalfOfIt) {
   const auto result = run(shipped("a") + Words{"max_iters=10", "normalize_scores=false"});
   ASSERT_EQ(result.status, 0) << result.err;
-  EXPECT_PRED2(contains, dir.read("a/summary.md"), "| recency | 0.");
-  EXPECT_TRUE(result.out.ends_with(dir.read("a/summary.md"))) << result.out;
+  EXPECT_PRED2(contains, result.out, "| keydiff | 0.");
   EXPECT_GT(metric("a", "test_score"), 0.85 * metric("a", "baseline_full_score"));
   EXPECT_LT(metric("a", "test_cache_size_peak"), metric("a", "test_tokens") / 2);
 }
@@ -315,7 +314,7 @@ TEST_F(Namm, EveryShippedOptionIsSoundAndEveryPolicyRunsInOneSweep) {
        {"protocol", "task", "features", "selection", "evaluator", "evolution", "loss", "baselines"}) {
     succeed(tree + Words{group + "=glob(*,exclude=[folder,text])", "--check"});
   }
-  succeed(tree + Words{"experiment=paper,compare,agreement", "--check"});
+  succeed(tree + Words{"experiment=paper,compare,curves,agreement,agreement_bam", "--check"});
   succeed(tree + Words{"experiment=questions", "task_sampler.tasks=[folder]", "--check"});
 
   succeed(tree + Words{"experiment=compare", "policy=glob(*)", "hydra.sweep.dir=all", "ladon.nprocs=1", "max_iters=0",

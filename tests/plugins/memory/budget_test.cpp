@@ -79,6 +79,23 @@ TEST(Budget, EvolvedSharesFitAnyNumberOfLayersAtOneTotal) {
   EXPECT_EQ(layer_sizes(policy, 2, 140, {1, fourfold, 0}), (Counts{56, 14}));
 }
 
+TEST(Budget, EvolutionCanStartFromGivenWeightsAndShares) {
+  const auto start = [](const std::string& settings) {
+    const auto policy = build<memory::Policy>(
+        "{_target_: ladon.memory.DeepPolicy, token_embedding: {_target_: ladon.memory.Cues, cues: [age, sink]}, "
+        "scoring_network: {_target_: ladon.memory.MlpScoring, bias: false, initializer: 7}, selection_criteria: "
+        "{_target_: ladon.memory.TopKSelection, cache_size: 8}, " + settings + "}");
+    return policy->initial_parameters();
+  };
+  EXPECT_TRUE(start("initial_scoring: [-1], scoring_depths: 2, budget_depths: 2, initial_shares: [1, 4]")
+                  .allclose(at::tensor({-1.0F, 7.0F, -1.0F, 7.0F, 0.0F, std::log(4.0F)})));
+  for (const auto& refusal : {std::pair("initial_scoring: [1, 2, 3]", "has 3 values, but the scorer has only 2"),
+                              std::pair("initial_shares: [1, 2]", "has 2 values; expected one for each"),
+                              std::pair("budget_depths: 2, initial_shares: [1, 0]", "initial_shares")}) {
+    EXPECT_NE(unquoted(error_of([&] { start(refusal.first); })).find(refusal.second), std::string::npos) << refusal.first;
+  }
+}
+
 TEST(Budget, ABaselineGetsThePolicysRatioUnlessThePolicyKeptOtherwise) {
   const auto ratio = [](double kept) {
     const memory::CacheUsage usage{.updates = 1, .kept_last = kept, .tokens_at_update = 100};
@@ -159,6 +176,26 @@ TEST(Cues, AScorerCanKeepWhatABaselineKeeps) {
       kept(learned("age, sink"), {-1, 9}).slice(1, 0, 4).equal(kept("StreamingLlm, cache_size: 5", {}).slice(1, 0, 4)));
   const std::string top_k = text::replace_all(learned("expected_attention"), "Binary", "TopK");
   EXPECT_TRUE(kept(top_k, {1}).equal(kept("ExpectedAttention, cache_size: 20", {})));
+}
+
+TEST(Cues, LeverageFindsTheTokenThatNoOtherCanStandInFor) {
+  const auto cues =
+      build<memory::TokenEmbedding>("{_target_: ladon.memory.Cues, cues: [key_leverage, value_leverage, newest]}");
+  const std::vector<float> frequencies{0.3F};
+  cues->fit({.layers = 1, .kv_heads = 1, .rotary_frequencies = frequencies});
+  // All vectors lie far apart on the first axis, but for one short one beside it.
+  const at::Tensor positions = at::arange(40).unsqueeze(0);
+  const at::Tensor vectors = at::zeros({1, 40, 2});
+  vectors.select(2, 0).copy_(positions.remainder(5).sub(2));
+  vectors[0][12][1].fill_(1);
+  const at::Tensor keys = memory::Rotary(frequencies).move(vectors, positions);
+  const at::Tensor features = cues->start()->features({positions, keys, vectors})[0];
+  EXPECT_EQ(features.select(1, 1).argmax().item<int>(), 12);
+  EXPECT_TRUE(features.select(1, 0).allclose(features.select(1, 1), 0, 0.01)) << "a key's position must not count";
+  EXPECT_TRUE(features.select(1, 2).gt(0).equal(positions[0].ge(24)));
+
+  const at::Tensor first = vectors.slice(1, 0, 1);
+  EXPECT_TRUE(cues->start()->features({positions.slice(1, 0, 1), first, first}).eq(0).all().item<bool>());
 }
 
 TEST(Cues, AHeadsTraitsScaleItsCues) {

@@ -17,6 +17,7 @@ const pointerIn = (svg, event) => new DOMPoint(event.clientX, event.clientY).mat
 const spellPoint = ([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`;
 const linePath = (points) => `M${points.map(spellPoint).join("L")}${points.length === 1 ? "h0" : ""}`;
 const dotsPath = (points) => points.map((point) => linePath([point])).join("");
+const barPath = ([x, top], [, foot]) => `${linePath([[x, top], [x, foot]])}m-3,0h6M${spellPoint([x - 3, top])}h6`;
 const addPath = (svg, kind, d, colour) => paint(add(svg, "path", { class: kind, d }), colour);
 
 class Chart {

@@ -8,8 +8,7 @@ function drawInteractionLine(chart, groups, across, shift, colour, tipOf) {
   if (shown.length === 0) return;
   const at = (group, offset = 0) => chart.place(group.values.get(across), group.mean + offset, shift);
   const points = shown.map((group) => at(group));
-  const bar = ([x, top], [, foot]) => `${linePath([[x, top], [x, foot]])}m-3,0h6M${spellPoint([x - 3, top])}h6`;
-  const bars = shown.filter((group) => group.deviation > 0).map((group) => bar(at(group, group.deviation), at(group, -group.deviation)));
+  const bars = shown.filter((group) => group.deviation > 0).map((group) => barPath(at(group, group.deviation), at(group, -group.deviation)));
   chart.add("curve marked", linePath(points), colour);
   chart.add("bars", bars.join(""), colour);
   chart.add("dots solid", dotsPath(points), colour);

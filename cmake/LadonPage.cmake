@@ -1,0 +1,20 @@
+# ladon_embed_page(TARGET HEADER NAMESPACE STYLES file... SCRIPTS file...)
+#
+# Gives TARGET a header with a page's `style` and `scripts`, so that the page needs no other file. A script may use
+# those before it.
+function(ladon_embed_page target header namespace)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "STYLES;SCRIPTS")
+  set(style "")
+  foreach(file ${arg_STYLES})
+    file(READ ${file} content)
+    string(APPEND style "${content}")
+  endforeach()
+  set(script "")
+  foreach(file ${arg_SCRIPTS})
+    file(READ ${file} content)
+    string(APPEND script "R\"asset(${content})asset\",\n")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${arg_STYLES} ${arg_SCRIPTS})
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/page_assets.h.in embedded/${header} @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()
