@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <numbers>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -55,6 +57,13 @@ LADON_KERNEL float exp2_of_negative(float x) {
   const float high_terms = 0.0555073374F + r * (0.00967151281F + r * 0.00132647272F);
   const float fraction = 1 + r * (0.693146978F + r * (0.240222421F + r * high_terms));
   return fraction * std::bit_cast<float>(std::bit_cast<std::uint32_t>(rounded) << 23);
+}
+
+/// 1 / (1 + e^-x), without a branch, so that a loop over it can be vectorised.
+LADON_KERNEL float sigmoid(float x) {
+  const float small = exp2_of_negative(-std::abs(x) * std::numbers::log2e_v<float>);
+  const auto is_negative = static_cast<float>(std::bit_cast<std::uint32_t>(x) >> 31);
+  return (is_negative * small + (1 - is_negative)) / (1 + small);
 }
 
 /// Combines an array's values into one, half against half, which takes few vector instructions.

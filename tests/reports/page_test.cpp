@@ -116,10 +116,12 @@ TEST_F(Page, ShowsTheParetoFront) {
 
 TEST_F(Page, DrawsALineWithErrorBarsForEachNameAtTheMeasuredCosts) {
   // A job's cost is not the x that it was given. Two seeds' scores differ by 8, so their standard error is 4.
-  succeed(Words{"-m", "name=a,b,c,d,e,f,g,h,i", "x=1,2", "+seed=0,1", "ladon.objective=[score,cost]",
-                "ladon.direction=[maximize,minimize]"} +
-          script(R"(printf '{"score": %d, "score_stderr": 3, "cost": %d}' $(($1 * 10 + $2 * 8)) $((100 * $1 * $1)) > metrics.json)",
-                 {"${x}", "${seed}"}));
+  succeed(
+      Words{"-m", "name=a,b,c,d,e,f,g,h,i", "x=1,2", "+seed=0,1", "ladon.objective=[score,cost]",
+            "ladon.direction=[maximize,minimize]"} +
+      script(
+          R"(printf '{"score": %d, "score_stderr": 3, "cost": %d}' $(($1 * 10 + $2 * 8)) $((100 * $1 * $1)) > metrics.json)",
+          {"${x}", "${seed}"}));
   EXPECT_EQ(evaluate("sweep/report.html", R"(
       say(texts("#trade-off figcaption"), all("#trade-off figure .curve").length, all("#trade-off figure .pattern-1").length);
       const [line, bars] = [".curve", ".bars"].map((kind) => all(`#trade-off figure ${kind}`)[0].getBBox());

@@ -83,7 +83,8 @@ struct HeadRows {
 
   LADON_KERNEL void prefetch(std::int64_t head, std::int64_t row, std::int64_t size) const {
     const char* const start = data + head * head_bytes + row * row_bytes;
-    for (std::int64_t byte = 0; byte < size * (is_narrow ? 2 : 4); byte += simd::cache_line) __builtin_prefetch(start + byte);
+    for (std::int64_t byte = 0; byte < size * (is_narrow ? 2 : 4); byte += simd::cache_line)
+      __builtin_prefetch(start + byte);
   }
 
   char* data;
@@ -110,8 +111,7 @@ struct AttentionProblem {
 template <class Cpu>
 class HeadAttention {
  public:
-  LADON_KERNEL HeadAttention(const AttentionProblem& problem, std::int64_t head, std::int64_t first,
-                             std::int64_t last)
+  LADON_KERNEL HeadAttention(const AttentionProblem& problem, std::int64_t head, std::int64_t first, std::int64_t last)
       : problem_(problem),
         head_(head),
         first_(first),
@@ -288,16 +288,16 @@ void attend_in_blocks(const at::Tensor& queries, const at::Tensor& keys, const a
                       const at::Tensor& starts, const Attended& results) {
   const std::int64_t group = queries.size(0) / keys.size(0);
   const AttentionProblem problem{.queries = HeadRows(queries),
-                                    .keys = HeadRows(keys),
-                                    .values = HeadRows(values),
-                                    .mixed = HeadRows(results.mixed),
-                                    .weights = results.weights.defined() ? results.weights.data_ptr<float>() : nullptr,
-                                    .starts = starts.defined() ? starts.const_data_ptr<std::int64_t>() : nullptr,
-                                    .tokens = queries.size(1),
-                                    .slots = keys.size(1),
-                                    .size = queries.size(2),
-                                    .group = group,
-                                    .block = std::min(queries.size(1), 6 / std::gcd<std::int64_t>(6, group))};
+                                 .keys = HeadRows(keys),
+                                 .values = HeadRows(values),
+                                 .mixed = HeadRows(results.mixed),
+                                 .weights = results.weights.defined() ? results.weights.data_ptr<float>() : nullptr,
+                                 .starts = starts.defined() ? starts.const_data_ptr<std::int64_t>() : nullptr,
+                                 .tokens = queries.size(1),
+                                 .slots = keys.size(1),
+                                 .size = queries.size(2),
+                                 .group = group,
+                                 .block = std::min(queries.size(1), 6 / std::gcd<std::int64_t>(6, group))};
   const std::int64_t blocks = (problem.tokens + problem.block - 1) / problem.block;
   const std::int64_t work = problem.block * group * problem.size * problem.slots;
   at::parallel_for(0, keys.size(0) * blocks, simd::grain(work), [&](std::int64_t begin, std::int64_t end) {
@@ -317,16 +317,15 @@ void attend_in_blocks(const at::Tensor& queries, const at::Tensor& keys, const a
 Attended attend_on_cpu(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values, bool wants_weights,
                        const at::Tensor& starts) {
   const at::ScalarType type = queries.scalar_type();
-  TORCH_CHECK((type == at::kFloat || type == at::kBFloat16) && keys.scalar_type() == type &&
-                  values.scalar_type() == type,
-              "queries, keys and values must all be float32 or all bfloat16");
+  TORCH_CHECK(
+      (type == at::kFloat || type == at::kBFloat16) && keys.scalar_type() == type && values.scalar_type() == type,
+      "queries, keys and values must all be float32 or all bfloat16");
   const std::int64_t tokens = queries.size(1);
-  Attended results{
-      queries.new_empty({tokens, queries.size(0), queries.size(2)}).transpose(0, 1),
-      wants_weights ? queries.new_empty({keys.size(0), tokens, keys.size(1)}, at::kFloat) : at::Tensor()};
+  Attended results{queries.new_empty({tokens, queries.size(0), queries.size(2)}).transpose(0, 1),
+                   wants_weights ? queries.new_empty({keys.size(0), tokens, keys.size(1)}, at::kFloat) : at::Tensor()};
   const auto dense = [](const at::Tensor& each) { return each.stride(2) == 1 ? each : each.contiguous(); };
   attend_in_blocks(dense(queries), dense(keys), dense(values),
-         starts.defined() ? starts.expand({keys.size(0), tokens}).contiguous() : starts, results);
+                   starts.defined() ? starts.expand({keys.size(0), tokens}).contiguous() : starts, results);
   return results;
 }
 

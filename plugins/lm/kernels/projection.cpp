@@ -3,8 +3,6 @@
 
 #include "plugins/lm/kernels/projection.h"
 
-#include <cmath>
-#include <numbers>
 #include <utility>
 
 #include <ATen/Parallel.h>
@@ -68,11 +66,7 @@ struct PanelProduct {
 
   LADON_KERNEL static void gate(float* gates, const float* values, std::int64_t count) {
 #pragma omp simd
-    for (std::int64_t i = 0; i < count; ++i) {
-      const float small = simd::exp2_of_negative(-std::abs(gates[i]) * std::numbers::log2e_v<float>);
-      const float numerator = std::bit_cast<std::int32_t>(gates[i]) < 0 ? small : 1;
-      gates[i] = gates[i] * numerator / (1 + small) * values[i];
-    }
+    for (std::int64_t i = 0; i < count; ++i) gates[i] *= simd::sigmoid(gates[i]) * values[i];
   }
 
   template <std::int64_t Width>

@@ -1,13 +1,11 @@
 #include "plugins/lm/kernels/training_ops.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include <ATen/Parallel.h>
 #include <torch/csrc/autograd/custom_function.h>
 
-#include "plugins/lm/kernels/exponential.h"
 #include "plugins/torch/simd.h"
 
 namespace ladon::lm {
@@ -94,13 +92,6 @@ struct FusedRmsNorm : torch::autograd::Function<FusedRmsNorm> {
   }
 };
 
-float sigmoid_of(float x) {
-  const float small = exp_of_negative(-std::abs(x));
-  // Choosing by the sign's bit needs no branch, which would keep a loop from being vectorised.
-  const auto is_negative = static_cast<float>(std::bit_cast<std::uint32_t>(x) >> 31);
-  return (is_negative * small + (1 - is_negative)) / (1 + small);
-}
-
 struct FusedSwiglu : torch::autograd::Function<FusedSwiglu> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& halves) {
     at::DimVector shape(halves.sizes());
@@ -113,7 +104,7 @@ struct FusedSwiglu : torch::autograd::Function<FusedSwiglu> {
       const float* const up = gate + size;
       float* const y = outputs + row * size;
 #pragma omp simd
-      for (std::int64_t i = 0; i < size; ++i) y[i] = gate[i] * sigmoid_of(gate[i]) * up[i];
+      for (std::int64_t i = 0; i < size; ++i) y[i] = gate[i] * simd::sigmoid(gate[i]) * up[i];
     });
     context->save_for_backward({halves});
     return result;
@@ -135,7 +126,7 @@ struct FusedSwiglu : torch::autograd::Function<FusedSwiglu> {
       float* const dup = dgate + size;
 #pragma omp simd
       for (std::int64_t i = 0; i < size; ++i) {
-        const float sigmoid = sigmoid_of(gate[i]);
+        const float sigmoid = simd::sigmoid(gate[i]);
         dgate[i] = dy[i] * up[i] * sigmoid * (1 + gate[i] * (1 - sigmoid));
         dup[i] = dy[i] * gate[i] * sigmoid;
       }

@@ -38,7 +38,8 @@ std::vector<std::vector<Reading>> plan_passes(std::span<const Reading> readings,
 }
 
 // `attend` for the last token of each reading that wants logits.
-at::Tensor attend_for_logits(const at::Tensor& queries, std::span<const Reading> readings, const AttentionLayer& layer) {
+at::Tensor attend_for_logits(const at::Tensor& queries, std::span<const Reading> readings,
+                             const AttentionLayer& layer) {
   std::vector<at::Tensor> mixed{queries.new_empty({0, queries.size(0) * queries.size(2)})};
   std::int64_t end = 0;
   for (const Reading& reading : readings) {

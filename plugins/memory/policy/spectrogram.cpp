@@ -52,7 +52,8 @@ void describe(Fields& field, StftParams& params) {
 
 std::vector<float> window_of(const StftParams& stft) {
   std::vector<float> factors;
-  for (std::int64_t i = 0; i < stft.n_fft; ++i) factors.push_back(stft.window ? static_cast<float>(stft.window->at(i)) : 1);
+  for (std::int64_t i = 0; i < stft.n_fft; ++i)
+    factors.push_back(stft.window ? static_cast<float>(stft.window->at(i)) : 1);
   return factors;
 }
 

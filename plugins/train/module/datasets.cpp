@@ -66,7 +66,7 @@ Tensors stack_examples(const std::vector<Tensors>& examples) {
 std::vector<Tensors> unstack_examples(const Tensors& batch) {
   std::vector<Tensors> examples(static_cast<std::size_t>(count_examples(batch)));
   for (const auto& [name, tensor] : batch) {
-    for (std::int64_t i = 0; Tensors & example : examples) example[name] = tensor[i++];
+    for (std::int64_t i = 0; Tensors& example : examples) example[name] = tensor[i++];
   }
   return examples;
 }

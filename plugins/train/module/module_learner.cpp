@@ -73,8 +73,7 @@ class ModuleLearner final : public Learner {
     const Metrics rates = optimizers_->rates(position);
     Tally tally;
     std::vector<NamedBatch> passes;
-    blame_failure(
-        train_node_, at_step(done + 1), [&] { passes = feed_->take(); }, Blamed::ladon_errors);
+    blame_failure(train_node_, at_step(done + 1), [&] { passes = feed_->take(); }, Blamed::ladon_errors);
     step_->train(position, std::move(passes), first_in_batch_, tally);
     Metrics metrics = tally.means(*group_);
     for (const auto& [name, rate] : rates) {

@@ -119,8 +119,13 @@ TEST(Kernels, AttentionAgreesWithItsDefinitionWhateverTheOtherTokens) {
   at::manual_seed(1);
   using Sizes = std::array<std::int64_t, 4>;
   for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
-    for (const Sizes& sizes : {Sizes{1, 1, 1, 11}, {1, 90, 3, 64}, {1, 9, 40, 11}, {2, 2, 2, 1}, {31, 45, 1, 32},
-                               {130, 133, 3, 11}, {17, 300, 4, 80}}) {
+    for (const Sizes& sizes : {Sizes{1, 1, 1, 11},
+                               {1, 90, 3, 64},
+                               {1, 9, 40, 11},
+                               {2, 2, 2, 1},
+                               {31, 45, 1, 32},
+                               {130, 133, 3, 11},
+                               {17, 300, 4, 80}}) {
       expect_the_defined_attention(sizes, dtype);
     }
   }

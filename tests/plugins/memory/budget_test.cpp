@@ -84,7 +84,8 @@ TEST(Budget, EvolutionCanStartFromGivenWeightsAndShares) {
     const auto policy = build<memory::Policy>(
         "{_target_: ladon.memory.DeepPolicy, token_embedding: {_target_: ladon.memory.Cues, cues: [age, sink]}, "
         "scoring_network: {_target_: ladon.memory.MlpScoring, bias: false, initializer: 7}, selection_criteria: "
-        "{_target_: ladon.memory.TopKSelection, cache_size: 8}, " + settings + "}");
+        "{_target_: ladon.memory.TopKSelection, cache_size: 8}, " +
+        settings + "}");
     return policy->initial_parameters();
   };
   EXPECT_TRUE(start("initial_scoring: [-1], scoring_depths: 2, budget_depths: 2, initial_shares: [1, 4]")
@@ -92,7 +93,8 @@ TEST(Budget, EvolutionCanStartFromGivenWeightsAndShares) {
   for (const auto& refusal : {std::pair("initial_scoring: [1, 2, 3]", "has 3 values, but the scorer has only 2"),
                               std::pair("initial_shares: [1, 2]", "has 2 values; expected one for each"),
                               std::pair("budget_depths: 2, initial_shares: [1, 0]", "initial_shares")}) {
-    EXPECT_NE(unquoted(error_of([&] { start(refusal.first); })).find(refusal.second), std::string::npos) << refusal.first;
+    EXPECT_NE(unquoted(error_of([&] { start(refusal.first); })).find(refusal.second), std::string::npos)
+        << refusal.first;
   }
 }
 

@@ -149,7 +149,8 @@ TEST(Cues, AreStandardisedWithinTheHeadAndFollowTheirSlots) {
 }
 
 TEST(Spectrogram, TheCpuKernelAgreesWithLibtorchsOperations) {
-  for (const auto& [length, hop, slots] : {std::array<std::int64_t, 3>{32, 16, 131}, {6, 2, 3}, {4, 4, 64}, {2, 1, 70}}) {
+  for (const auto& [length, hop, slots] :
+       {std::array<std::int64_t, 3>{32, 16, 131}, {6, 2, 3}, {4, 4, 64}, {2, 1, 70}}) {
     const at::Tensor window = at::randn({length});
     const Framing framing({window.const_data_ptr<float>(), window.const_data_ptr<float>() + length}, hop, 0.8);
     const std::vector runs{at::rand({3, length - hop, 1}), at::rand({3, 3, slots - 1}),

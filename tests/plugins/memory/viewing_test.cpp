@@ -104,15 +104,16 @@ TEST_F(Viewing, ATestSavesEachPolicysAnswersWhateverTheRanks) {
   const std::vector<std::string> test{"policy=keydiff", "eval_samples_batch_size=5", "baselines=simple"};
   const RunResult result = succeed("namm", "two", test);
   EXPECT_EQ(result.out.find("test_score"), std::string::npos) << result.out;
-  EXPECT_TRUE(result.out.ends_with(dir.read("two/summary.md") + "\nThe results are in " +
-                                   (dir.path() / "two").string() + "\n"))
+  EXPECT_TRUE(
+      result.out.ends_with(dir.read("two/summary.md") + "\nThe results are in " + (dir.path() / "two").string() + "\n"))
       << result.out;
   EXPECT_TRUE(dir.has("two/cache.html"));
 
   std::map<std::string, double> means;
   for (const Config& line : answers("two")) {
     means[line.get<std::string>("policy")] += line.get<double>("score") / 5;
-    const bool is_named = line.get<std::string>("prediction").find(line.get<std::string>("answers.0")) != std::string::npos;
+    const bool is_named =
+        line.get<std::string>("prediction").find(line.get<std::string>("answers.0")) != std::string::npos;
     EXPECT_EQ(is_named, line.get<double>("score") > 0);
   }
   EXPECT_EQ(means.size(), 4U);
@@ -126,8 +127,9 @@ TEST_F(Viewing, ATestSavesEachPolicysAnswersWhateverTheRanks) {
 }
 
 TEST_F(Viewing, AnEvaluatorThatWritesNothingSavesOnlyScores) {
-  const RunResult result = succeed(
-      "namm", "a", {"policy=h2o", "eval_samples_batch_size=2", "baselines=none", "evaluator=likelihood", "ladon.nprocs=1"});
+  const RunResult result =
+      succeed("namm", "a",
+              {"policy=h2o", "eval_samples_batch_size=2", "baselines=none", "evaluator=likelihood", "ladon.nprocs=1"});
   EXPECT_NE(result.out.find("\ntest_score: "), std::string::npos) << "without a table, the metrics are printed";
   const std::vector<Config> lines = answers("a");
   ASSERT_EQ(lines.size(), 2U);

@@ -22,7 +22,7 @@ using ladon::detail::never;
 template <class Module>
 struct Unwrapped : std::type_identity<Module> {};
 template <class Holder>
-requires requires { typename Holder::ContainedType; }
+  requires requires { typename Holder::ContainedType; }
 struct Unwrapped<Holder> : std::type_identity<typename Holder::ContainedType> {};
 
 template <class Module>
@@ -51,10 +51,10 @@ class ModuleAdapter : public Network {
   }
 
  private:
-  static constexpr bool has_forward = requires(Module & module, at::Tensor inputs) {
+  static constexpr bool has_forward = requires(Module& module, at::Tensor inputs) {
     { module.forward(inputs) } -> std::convertible_to<at::Tensor>;
   };
-  static constexpr bool has_step = requires(Module & module, StepContext& context) { module.step(context); };
+  static constexpr bool has_step = requires(Module& module, StepContext& context) { module.step(context); };
   static_assert(has_forward || has_step,  //
                 "ladon: a module needs a public `Tensor forward(Tensor)`. For any other forward, give it a public "
                 "`void step(ladon::train::StepContext&)`");
@@ -68,8 +68,7 @@ Tensors name_tensors(const Example& example) {
     return {{"inputs", example}};
   } else if constexpr (requires { at::Tensor(example.data), at::Tensor(example.target); }) {
     return {{"inputs", example.data}, {"targets", example.target}};
-  } else if constexpr (
-      requires { at::Tensor(example.data); } && !requires { example.target; }) {
+  } else if constexpr (requires { at::Tensor(example.data); } && !requires { example.target; }) {
     return {{"inputs", example.data}};
   } else if constexpr (requires { std::string(example.begin()->first), at::Tensor(example.begin()->second); }) {
     return {example.begin(), example.end()};
@@ -122,7 +121,7 @@ class DatasetAdapter : public Dataset {
 template <class Adapter, class Class>
 struct Constructed : Adapter {
   template <class... Given>
-  requires ladon::detail::Takes<Class, Given...>
+    requires ladon::detail::Takes<Class, Given...>
   explicit Constructed(Given&&... given) : Adapter(ladon::detail::construct<Class>(std::forward<Given>(given)...)) {}
 };
 

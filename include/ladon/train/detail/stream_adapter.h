@@ -61,7 +61,7 @@ class StreamAdapter : public StreamedDataset {
   }
 
   bool reset() override {
-    if constexpr (requires(Source & source) { source.reset(); }) {
+    if constexpr (requires(Source& source) { source.reset(); }) {
       source_of(*set_).reset();
       waiting_.clear();
       given_ = 0;
@@ -72,7 +72,7 @@ class StreamAdapter : public StreamedDataset {
   }
 
   bool shard([[maybe_unused]] int rank, [[maybe_unused]] int ranks) override {
-    if constexpr (requires(Source & source) { source.shard(rank, ranks); }) {
+    if constexpr (requires(Source& source) { source.shard(rank, ranks); }) {
       source_of(*set_).shard(rank, ranks);
       return true;
     } else {
@@ -103,7 +103,7 @@ class StreamAdapter : public StreamedDataset {
   using Source = std::remove_reference_t<decltype(source_of(std::declval<Set&>()))>;
 
   // A ChunkDataset saves which chunks its threads have fetched, and that is ahead of the examples that it has given.
-  static constexpr bool has_chunks = requires(Source & source) { source.chunk_sampler(); };
+  static constexpr bool has_chunks = requires(Source& source) { source.chunk_sampler(); };
   static constexpr bool saves = Set::is_stateful && !has_chunks && requires {
     &Source::save;
     &Source::load;
