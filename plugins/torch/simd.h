@@ -11,10 +11,16 @@
 #include <cstring>
 #include <numbers>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
 #include <ATen/Version.h>
+#include <ATen/cpu/Utils.h>
+
+#ifdef __x86_64__
+#include "plugins/torch/amx.h"
+#endif
 
 /// For a kernel and all that it calls. A function gets a set of instructions only by being inlined into `dispatch`.
 #define LADON_KERNEL [[gnu::always_inline]] inline
@@ -87,7 +93,7 @@ constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) { return 
 constexpr std::int64_t grain(std::int64_t operations) { return (1 << 16) / (operations + 1) + 1; }
 
 /// A set of instructions. Six rows of `vectors` sums, and one of weights, fill its registers.
-template <std::int64_t Lanes, std::int64_t Vectors, class FactorType = float>
+template <std::int64_t Lanes, std::int64_t Vectors, class FactorType = float, bool HasTiles = false>
 struct Cpu {
   using Floats [[gnu::vector_size(Lanes * 4)]] = float;
   using Words [[gnu::vector_size(Lanes * 4)]] = std::uint32_t;
@@ -95,14 +101,17 @@ struct Cpu {
   static constexpr std::int64_t lanes = Lanes;
   static constexpr std::int64_t vectors = Vectors;
   static constexpr std::int64_t width = Lanes * Vectors;
-  static constexpr std::int64_t per_word = 4 / sizeof(Factor);  ///< Factors in each lane.
+  static constexpr std::int64_t per_word = 4 / sizeof(Factor);     ///< Factors in each lane.
+  static constexpr bool has_tiles = HasTiles;                      ///< Whether it multiplies on AMX.
+  static constexpr std::int64_t depth = HasTiles ? 32 : per_word;  ///< A product's columns are a multiple of this.
+  static constexpr std::int64_t rows = HasTiles ? 32 : 6;          ///< It multiplies so many rows at once.
 };
 
 // Flattening inlines the body, which so gets the target too.
 #ifdef __x86_64__
-template <class Factor>
+template <class Factor, bool HasTiles = false>
 [[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma"), gnu::flatten]] void with_avx512(const auto& body) {
-  body(Cpu<16, 4, Factor>());
+  body(Cpu<16, 4, Factor, HasTiles>());
 }
 [[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(const auto& body) { body(Cpu<8, 2>()); }
 
@@ -137,9 +146,24 @@ inline bool has_bfloat16_products() {
 #endif
 }
 
+/// Whether it also has AMX. The variable ONEDNN_MAX_CPU_ISA can rule that out, as it does for libtorch's products.
+inline bool has_tiles() {
+  static const bool has = [] {
+    const char* const limit = std::getenv("ONEDNN_MAX_CPU_ISA");
+    const std::string_view name = limit != nullptr ? limit : "DEFAULT";
+    return has_bfloat16_products() && (name == "DEFAULT" || name.find("AMX") != std::string_view::npos) &&
+           at::cpu::init_amx();
+  }();
+  return has;
+}
+
 /// `dispatch`, but with a Cpu whose factors are bfloat16 if there is one.
 void dispatch_bfloat16(const auto& body) {
 #ifdef __x86_64__
+  if (has_tiles()) {
+    const amx::Tiles tiles;
+    return with_avx512<Bfloat16, /*HasTiles=*/true>(body);
+  }
   if (has_bfloat16_products()) return with_avx512<Bfloat16>(body);
 #endif
   dispatch(body);
@@ -154,12 +178,19 @@ struct Rows {
   std::int64_t step;  ///< From one row to the next.
 };
 
+/// Memory that the next product will read. AMX is so fast that it would otherwise mostly wait for that.
+struct Upcoming {
+  const void* data = nullptr;
+  std::int64_t bytes = 0;
+};
+
 /// `left` times a panel: a dense matrix of `left.columns` rows that is Cpu::width wide. A row of the result depends on
 /// no other row. A panel of bfloat16 is interleaved. For bfloat16 factors, each two rows are, so their number is even.
 /// For float32 factors, each two vectors' worth of a row are. With `adds`, the sums start from what `result` holds.
 template <class Cpu, class Stored, std::int64_t Count = 6>
+  requires(!Cpu::has_tiles)
 LADON_KERNEL void multiply(Rows<typename Cpu::Factor> left, const Stored* panel, float* result,
-                           std::int64_t result_step, bool adds = false) {
+                           std::int64_t result_step, bool adds = false, Upcoming = {}) {
   using Floats = Cpu::Floats;
   using Words = Cpu::Words;
   constexpr std::int64_t per_load = sizeof(typename Cpu::Factor) / sizeof(Stored);
@@ -209,6 +240,27 @@ LADON_KERNEL void multiply(Rows<typename Cpu::Factor> left, const Stored* panel,
   }
   if constexpr (Count > 1) multiply<Cpu, Stored, Count == 6 ? 4 : Count - 1>(left, panel, result, result_step, adds);
 }
+
+#ifdef __x86_64__
+template <class Cpu>
+  requires(Cpu::has_tiles)
+LADON_KERNEL void multiply(Rows<Bfloat16> left, const Bfloat16* panel, float* result, std::int64_t result_step,
+                           bool adds = false, Upcoming upcoming = {}) {
+  const amx::Tiles::Input lefts{reinterpret_cast<const char*>(left.data), 2 * left.step};
+  const amx::Tiles::Input rights{reinterpret_cast<const char*>(panel), 4 * Cpu::width};
+  const amx::Tiles::Output sums{reinterpret_cast<char*>(result), 4 * result_step};
+  const std::int64_t steps = left.columns / Cpu::depth;
+  const std::int64_t calls = (left.rows + Cpu::rows - 1) / Cpu::rows * (Cpu::width / 32);
+  const std::int64_t share = upcoming.bytes == 0 ? 0 : round_up(upcoming.bytes / (calls * steps), cache_line);
+  const auto* ahead = static_cast<const char*>(upcoming.data);
+  for (std::int64_t row = 0; row < left.rows; row += Cpu::rows) {
+    for (std::int64_t byte = 0; byte < rights.step; byte += 2 * amx::tile_bytes, ahead += steps * share) {
+      amx::Tiles::multiply(std::min(Cpu::rows, left.rows - row), left.columns, lefts.at(row, 0), rights.at(0, byte),
+                           sums.at(row, byte), adds, ahead, share);
+    }
+  }
+}
+#endif
 
 /// Room for `count` floats that starts at a cache line. It is good until this thread's next call.
 inline float* scratch(std::int64_t count) {

@@ -30,3 +30,5 @@ foreach(instructions avx2 default)
   set_tests_properties(Kernels.WithInstructions/${instructions} Spectrogram.WithInstructions/${instructions}
     PROPERTIES ENVIRONMENT ATEN_CPU_CAPABILITY=${instructions})
 endforeach()
+add_test(NAME Kernels.WithInstructions/avx512_bf16 COMMAND lm_test --gtest_filter=Kernels.*)
+set_tests_properties(Kernels.WithInstructions/avx512_bf16 PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX512_CORE_BF16)

@@ -122,12 +122,12 @@ TEST_F(Page, DrawsALineWithErrorBarsForEachNameAtTheMeasuredCosts) {
       script(
           R"(printf '{"score": %d, "score_stderr": 3, "cost": %d}' $(($1 * 10 + $2 * 8)) $((100 * $1 * $1)) > metrics.json)",
           {"${x}", "${seed}"}));
-  EXPECT_EQ(evaluate("sweep/report.html", R"(
+  EXPECT_EQ(evaluate("sweep/report.html", R"js(
       say(texts("#trade-off figcaption"), all("#trade-off figure .curve").length, all("#trade-off figure .pattern-1").length);
       const [line, bars] = [".curve", ".bars"].map((kind) => all(`#trade-off figure ${kind}`)[0].getBBox());
       say(texts("#trade-off figure text").includes("400"), (10 * bars.height / line.height).toFixed(1));
       set("joined", "(no lines)");
-      say(all("#trade-off .line-key").length);)"),
+      say(all("#trade-off .line-key").length);)js"),
             "score by cost, ± standard error | 9 | 1\ntrue | 20.0\n0\n");
 }
 

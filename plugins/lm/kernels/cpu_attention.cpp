@@ -140,7 +140,7 @@ class HeadAttention {
 
  private:
   using Factor = Cpu::Factor;
-  using Narrow = simd::Cpu<Cpu::lanes, 2, Factor>;  // For the values, since heads may be small.
+  using Narrow = simd::Cpu<Cpu::lanes, 2, Factor, Cpu::has_tiles>;  // For the values, since heads may be small.
   static constexpr std::int64_t width = Cpu::width;
 
   std::int64_t start_of(std::int64_t token) const {
@@ -208,7 +208,7 @@ class HeadAttention {
     const std::int64_t group = problem_.group;
     const std::int64_t rows = count * group;
     const std::int64_t begin = start_of(first) / width * width;
-    const std::int64_t columns = simd::round_up(end_of(first + count - 1) - begin, Cpu::lanes);
+    const std::int64_t columns = simd::round_up(end_of(first + count - 1) - begin, std::max(Cpu::lanes, Cpu::depth));
     const auto scale = static_cast<float>(std::numbers::log2e / std::sqrt(problem_.size));
 
     for (std::int64_t row = 0; row < rows; ++row) {
@@ -216,7 +216,7 @@ class HeadAttention {
     }
     for (std::int64_t column = 0; column < columns; column += width) {
       if (begin + column >= keys_end_) pack_keys(begin + column);
-      simd::multiply<Cpu>({queries_, rows, simd::round_up(problem_.size, Cpu::per_word), padded_},
+      simd::multiply<Cpu>({queries_, rows, simd::round_up(problem_.size, Cpu::depth), padded_},
                           keys_ + (begin + column + room_ - keys_end_) * padded_, scores_ + column, step_);
     }
     for (std::int64_t row = 0; row < rows; ++row) {
@@ -284,6 +284,12 @@ class HeadAttention {
   float* shares_;  // One over each row's sum.
 };
 
+// The tokens whose query heads fill the rows that the CPU multiplies at once.
+std::int64_t count_block_tokens(std::int64_t group, at::ScalarType type) {
+  if (type == at::kBFloat16 && simd::has_tiles()) return std::max<std::int64_t>(32 / group, 1);
+  return 6 / std::gcd<std::int64_t>(6, group);
+}
+
 void attend_in_blocks(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                       const at::Tensor& starts, const Attended& results) {
   const std::int64_t group = queries.size(0) / keys.size(0);
@@ -297,7 +303,7 @@ void attend_in_blocks(const at::Tensor& queries, const at::Tensor& keys, const a
                                  .slots = keys.size(1),
                                  .size = queries.size(2),
                                  .group = group,
-                                 .block = std::min(queries.size(1), 6 / std::gcd<std::int64_t>(6, group))};
+                                 .block = std::min(queries.size(1), count_block_tokens(group, keys.scalar_type()))};
   const std::int64_t blocks = (problem.tokens + problem.block - 1) / problem.block;
   const std::int64_t work = problem.block * group * problem.size * problem.slots;
   at::parallel_for(0, keys.size(0) * blocks, simd::grain(work), [&](std::int64_t begin, std::int64_t end) {

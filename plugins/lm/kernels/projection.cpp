@@ -30,7 +30,7 @@ struct Finish {
 
 // The product is cut into tiles of some rows and one panel's outputs. Consecutive tiles share their panel.
 struct PanelProduct {
-  static constexpr std::int64_t block_rows = 48;
+  static constexpr std::int64_t block_rows = 96;
 
   const void* left;
   const void* panels;
@@ -54,8 +54,10 @@ struct PanelProduct {
       const simd::Rows<Factor> block{static_cast<const Factor*>(left) + first * inputs,
                                      std::min(block_rows, rows - first), inputs, inputs};
       for (std::int64_t half = 0; half < (finish.is_gated ? 2 : 1); ++half) {
-        simd::multiply<Cpu>(block, static_cast<const Stored*>(panels) + (half * outputs + column) * inputs,
-                            sums + half * block_rows * width, width);
+        const Stored* const panel = static_cast<const Stored*>(panels) + (half * outputs + column) * inputs;
+        const std::int64_t share = width * inputs / blocks();  // Each tile fetches so much of the next panel.
+        simd::multiply<Cpu>(block, panel, sums + half * block_rows * width, width, /*adds=*/false,
+                            {panel + width * inputs + tile % blocks() * share, share * std::int64_t{sizeof(Stored)}});
       }
       if (finish.is_gated) gate(sums, sums + block_rows * width, block.rows * width);
       for (std::int64_t row = 0; row < block.rows; ++row) {
@@ -132,7 +134,7 @@ at::Tensor prepare_projection(const at::Tensor& weight) {
   if (!weight.is_cpu() || weight.scalar_type() == at::kDouble || weight.size(0) % width != 0) return weight;
 
   const std::int64_t inputs = weight.size(1);
-  if (weight.scalar_type() == at::kBFloat16 && simd::has_bfloat16_products() && inputs % 2 == 0) {
+  if (weight.scalar_type() == at::kBFloat16 && simd::has_bfloat16_products() && inputs % 32 == 0) {
     return weight.reshape({-1, width, inputs / 2, 2}).transpose(1, 2).contiguous();
   }
   const at::Tensor narrow = weight.to(at::kBFloat16);

@@ -103,18 +103,44 @@ class CueHistory final : public TokenHistory {
     recent_ = plus(attention.sum(1), recent_);
     recent_tokens_ += attention.size(1);
     if (options_.needs_window()) window_.observe(attention);
+    part_from_forks();
   }
 
-  void observe_queries(const at::Tensor& queries) override { queries_.observe(queries); }
+  void observe_queries(const at::Tensor& queries) override {
+    queries_.observe(queries);
+    part_from_forks();
+  }
 
-  // Each cue is standardised among its head's slots, so the same parameters suit every layer, length and model.
   at::Tensor features(const Slots& slots) override {
     if (recent_.defined()) total_ = plus(recent_, total_);
+    if (!shared_->keys.defined() || !shared_->keys.is_set_to(slots.keys)) *shared_ = {slots.keys, measure_all(slots)};
+    at::Tensor result = shared_->features.clone();
+    recent_.reset();
+    recent_tokens_ = 0;
+    part_from_forks();
+    return result;
+  }
+
+  void keep(const at::Tensor& slots) override {
+    if (total_.defined()) total_ = total_.gather(1, slots);
+    window_.keep(slots);
+    part_from_forks();
+  }
+
+ private:
+  // A generation's members fork one history, and all need its features. The first to ask leaves them here.
+  struct SharedFeatures {
+    at::Tensor keys;
+    at::Tensor features;
+  };
+
+  void part_from_forks() { shared_ = std::make_shared<SharedFeatures>(); }
+
+  // Each cue is standardised among its head's slots, so the same parameters suit every layer, length and model.
+  at::Tensor measure_all(const Slots& slots) const {
     const at::Tensor queries = slots.positions.narrow(1, -1, 1).sub(slots.positions).add_(1).to(at::kFloat);
     std::vector<at::Tensor> columns;
     for (const Cue cue : options_.cues) columns.push_back(measure(cue, slots, queries));
-    recent_.reset();
-    recent_tokens_ = 0;
 
     constexpr double least_deviation = 1e-6;
     const at::Tensor all = at::stack(columns, 1);
@@ -129,12 +155,6 @@ class CueHistory final : public TokenHistory {
     return at::cat(blocks, 1).transpose(1, 2);
   }
 
-  void keep(const at::Tensor& slots) override {
-    if (total_.defined()) total_ = total_.gather(1, slots);
-    window_.keep(slots);
-  }
-
- private:
   static at::Tensor plus(const at::Tensor& now, const at::Tensor& earlier) {
     return earlier.defined() ? now.add(pad_slots(earlier, now.size(1))) : now;
   }
@@ -185,6 +205,7 @@ class CueHistory final : public TokenHistory {
   at::Tensor total_;
   at::Tensor recent_;
   std::int64_t recent_tokens_ = 0;
+  std::shared_ptr<SharedFeatures> shared_ = std::make_shared<SharedFeatures>();
 };
 
 class Cues final : public TokenEmbedding {

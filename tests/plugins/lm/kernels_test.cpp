@@ -40,16 +40,16 @@ bool is_rounding_of(const at::Tensor& found, const at::Tensor& exact, double sla
   return found.sizes() == exact.sizes() && found.to(at::kDouble).allclose(exact, relative, slack);
 }
 
-// The CPU's own products take only an even number of inputs, and a gate needs an even number of panels.
+// The CPU's own products take only a multiple of 32 inputs, and a gate needs an even number of panels.
 TEST(Kernels, ProjectionsAndGatesRoundOnlyTheirResults) {
   at::manual_seed(1);
   using Sizes = std::array<std::int64_t, 2>;
   for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
-    for (const auto& [outputs, inputs] : {Sizes{256, 38}, {128, 37}}) {
+    for (const auto& [outputs, inputs] : {Sizes{256, 96}, {128, 37}}) {
       const at::Tensor weight = at::randn({outputs, inputs}, dtype);
       const at::Tensor bias = at::randn({outputs}, dtype);
       const at::Tensor prepared = lm::HugePages().copy(lm::prepare_projection(weight));
-      for (const std::int64_t count : {0, 1, 2, 3, 5, 107}) {
+      for (const std::int64_t count : {0, 1, 2, 3, 5, 16, 17, 211}) {
         SCOPED_TRACE(testing::Message() << dtype << ", " << count << " rows of " << inputs);
         const at::Tensor rows = at::randn({count, inputs}, dtype);
         const at::Tensor exact = at::linear(rows.to(at::kDouble), weight.to(at::kDouble));
