@@ -312,7 +312,7 @@ TEST_F(Module, FloatTargetsGetTheSquaredErrorWithoutBroadcasting) {
   succeed(mixed("b") + ragged + Words{"+data.train._target_=modules.Padded"});
   EXPECT_LT(results("b").at("loss"), 1e-3);
   expect_failure(mixed("c") + ragged + Words{"+data.train._target_=modules.Ragged"}, 1,
-                 "data.train: in making a batch: 'inputs' has the shape");
+                 "data.train: at step 1: in making a batch: 'inputs' has the shape");
 }
 
 TEST_F(Module, ADataSetKeepsLibtorchsTransforms) {
