@@ -74,7 +74,7 @@ class LayerLearner final : public Learner {
   }
 
   void start_schedulers(const Scheduler::Validations& validations) override {
-    start_scheduler(job_, schedule_node(), *scheduler_, groups_, validations);
+    start_scheduler(job_, schedule_node(), *scheduler_, groups_, validations, stays_in_first_epoch());
   }
 
   std::int64_t steps_per_call() const override { return engine_->steps_per_call(); }

@@ -78,6 +78,11 @@ std::int64_t Learner::total_steps() const {
   return std::min(steps, settings_.max_steps.value_or(steps));
 }
 
+bool Learner::stays_in_first_epoch() const {
+  if (has_endless_epoch()) return true;
+  return epoch_size() && total_steps() > 1 && total_steps() - 1 <= (*epoch_size() - 1) / settings_.batch_size;
+}
+
 Metrics Learner::evaluate(Split split) {
   const std::int64_t examples = std::min(info_.size(split), settings_.eval_examples.value_or(info_.size(split)));
   if (examples == 0) return {};

@@ -77,6 +77,9 @@ class Learner : public Stateful, public InitTarget {
   Learner(Job& job, const Settings& settings);
   /// Loads `data_`, and sets `info_` and `sample_`.
   void load_data(LoadContext& context);
+  virtual bool has_endless_epoch() const { return false; }
+  /// Whether it is known that no epoch ends before the last step.
+  bool stays_in_first_epoch() const;
   /// Null if the config names none.
   std::shared_ptr<Objective> build_objective() const;
   /// Loads the weights of init_from, or else the network's initial ones.

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -51,7 +52,9 @@ void announce(const Job& job, const Settings& settings, const Learner& learner, 
 // every page would fault again. Blocks above 32 MiB are still returned, and a user's own tuning of malloc stands.
 void keep_freed_memory() {
 #ifdef __GLIBC__
-  for (const char* variable : {"GLIBC_TUNABLES", "MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"}) {
+  const char* tunables = std::getenv("GLIBC_TUNABLES");
+  if (tunables != nullptr && std::strstr(tunables, "glibc.malloc.") != nullptr) return;
+  for (const char* variable : {"MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"}) {
     if (std::getenv(variable) != nullptr) return;
   }
   mallopt(M_MMAP_THRESHOLD, 32 << 20);

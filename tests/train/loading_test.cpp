@@ -110,6 +110,21 @@ TEST_F(Loading, ASetWithoutASizeIsReadInOrder) {
   expect_failure(probe("b", "Endless") + Words{"max_epochs=0.5"}, 2, "only whole epochs can be counted");
 }
 
+TEST_F(Loading, WhatWaitsForTheEndOfAnEndlessEpochGetsAWarning) {
+  const Words by_epoch{"max_epochs=1", "validate_every=epoch", "checkpoint_every=2epochs",
+                       "schedule={_replace_:true,_target_:torch.optim.lr_scheduler.StepLR,step_size:1}"};
+  const std::string log = succeed(probe("a", "Endless") + by_epoch);
+  for (const std::string key : {"max_epochs", "validate_every", "checkpoint_every", "schedule"}) {
+    EXPECT_PRED2(contains, log, key + " counts epochs");
+  }
+  EXPECT_FALSE(contains(succeed(probe("b", "Sized") + by_epoch), "WARN"));
+}
+
+TEST_F(Loading, AnEmptySetToEvaluateGetsAWarning) {
+  EXPECT_PRED2(contains, succeed(probe("a", "Sized") + Words{"data.validation.count=0"}),
+               "data.validation has no examples");
+}
+
 TEST_F(Loading, TheNumberOfWorkersChangesNoResult) {
   for (const std::string workers : {"0", "1", "3"}) {
     succeed(probe(workers, "Bytes") + Words{"data.num_workers=" + workers, "ladon.threads=2", "micro_batch_size=2",

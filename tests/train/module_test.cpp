@@ -179,6 +179,22 @@ TEST_F(Module, GradientsInBucketsGiveTheSameResults) {
   succeed(mixed("message") + settings);
   succeed(mixed("buckets") + settings + Words{"parallel.bucket_mb=0.0001"});
   expect_same_outcome("message", "buckets");
+
+  succeed(mixed("pair") + pair + settings);
+  succeed(mixed("pair_in_buckets") + pair + settings + Words{"parallel.bucket_mb=0.000001"});
+  expect_same_outcome("pair", "pair_in_buckets");
+}
+
+TEST_F(Module, BuffersThatAreTooLargeForTheMessageAreSharedToo) {
+  const Words wide{"ladon.nprocs=2", "freeze=['0.*']",
+                   "network={_replace_:true,_target_:torch.nn.Sequential,_args_:["
+                   "{_target_:torch.nn.Linear,in_features:16,out_features:20000},"
+                   "{_target_:torch.nn.BatchNorm1d,num_features:20000,affine:false},"
+                   "{_target_:torch.nn.Linear,in_features:20000,out_features:1}]}",
+                   "max_steps=2"};
+  succeed(smoke("message") + wide);
+  succeed(smoke("buckets") + wide + Words{"parallel.bucket_mb=0.0001"});
+  expect_same_outcome("message", "buckets");
 }
 
 TEST_F(Module, ZeroEndsWithTheBytesOfDdp) {

@@ -143,6 +143,14 @@ TEST_F(TorchTargets, LossesMatchPyTorchHoweverTheBatchIsDivided) {
   });
 }
 
+TEST_F(TorchTargets, AScheduleThatWaitsForAnEpochTooLongGetsAWarning) {
+  const Words cosine = torch_schedule("CosineAnnealingLR", "T_max:4") + Words{"data.train_size=32", "batch_size=8"};
+  const std::string warning = "schedule counts epochs, and all steps of this run begin in the first";
+  EXPECT_PRED2(contains, succeed(smoke("a") + cosine + Words{"max_steps=4"}), warning);
+  EXPECT_FALSE(contains(succeed(smoke("b") + cosine + Words{"max_steps=5"}), warning));
+  EXPECT_FALSE(contains(succeed(smoke("c") + cosine + Words{"max_steps=4", "+schedule.interval=step"}), warning));
+}
+
 TEST_F(TorchTargets, DropoutActsOnlyInTraining) {
   for (const std::string layer : {"Dropout", "Dropout2d"}) {
     const Words network =

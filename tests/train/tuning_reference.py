@@ -95,7 +95,17 @@ class Counting(torch.nn.Linear):
         return torch.nn.functional.linear(rows, self.weight, self.bias)
 
 
+class Masking(torch.nn.Linear):
+    def __init__(self):
+        super().__init__(2, 1, bias=False)
+
+    def forward(self, rows, targets: torch.Tensor | None = None, mask: torch.Tensor | None = None):
+        assert targets is None
+        return torch.nn.functional.linear(rows if mask is None else rows * mask, self.weight)
+
+
 def scripts():
+    torch.jit.script(Masking()).save("masking.pt")
     torch.manual_seed(0)
     torch.jit.script(Net(0.3).eval()).save("dropping.pt")
     torch.jit.script(Net(0.0)).save("plain.pt")

@@ -13,6 +13,10 @@ namespace fs = std::filesystem;
 
 const Words two{"ladon.nprocs=2"};
 const Words small_llama{"network=llama", "network.hidden_size=16", "network.inner_size=24", "data=tokens"};
+const Words two_lines{
+    "network={_replace_:true,_target_:torch.nn.Sequential,_args_:["
+    "{_target_:torch.nn.Linear,in_features:16,out_features:4},"
+    "{_target_:torch.nn.Linear,in_features:4,out_features:1}]}"};
 const Words lora{"lora.r=2", "lora.alpha=6", "lora.dropout=0.1"};
 
 class Tuning : public Train {
@@ -201,6 +205,34 @@ TEST_F(Tuning, WarnsOfASubmoduleThatIsNotRegistered) {
   EXPECT_FALSE(contains(succeed(tuned("b") + forgetful + Words{"+network.registers=true"}), "register_parameter"));
 }
 
+TEST_F(Tuning, ACallbackThawsParametersUnlessTheyHaveNoOptimiser) {
+  const Words thawing = two_lines + Words{"+callbacks.thaw._target_=tuning.Thaw"};
+  const Words in_buckets = two + Words{"parallel.bucket_mb=0.00001"};
+  succeed(tuned("first") + two_lines + Words{"max_steps=0"});
+  EXPECT_FALSE(contains(succeed(tuned("whole") + thawing + in_buckets), "WARN"));
+  EXPECT_EQ(same_in("whole", "first"), Words());
+  succeed(tuned("parts") + thawing + in_buckets + Words{"max_steps=4"});
+  succeed({"--resume", "parts", "max_steps=8"});
+  expect_same_last("whole", "parts");
+
+  const std::string log = succeed(tuned("frozen") + thawing + Words{"freeze=['0.*']"});
+  EXPECT_PRED2(contains, log, "At step 4 these parameters require a gradient again, but stay frozen");
+  EXPECT_FALSE(contains(log, "At step 5 these")) << log;
+  EXPECT_EQ(same_in("frozen", "first"), (Words{"0.bias", "0.weight"}));
+}
+
+TEST_F(Tuning, AnOptimiserOfOnesOwnTrainsAModuleInGroupsAndShards) {
+  const Words lion = two_lines + two +
+                     Words{"optimizer={_replace_:true,_target_:tuning.Lion,lr:0.01}", "parallel=zero",
+                           "+parameter_groups.still={parameters:['0.bias'],lr:0}"};
+  succeed(tuned("first") + two_lines + Words{"max_steps=0"});
+  succeed(tuned("whole") + lion);
+  EXPECT_EQ(same_in("whole", "first"), Words{"0.bias"});
+  succeed(tuned("parts") + lion + Words{"max_steps=4"});
+  succeed({"--resume", "parts", "max_steps=8"});
+  expect_same_last("whole", "parts");
+}
+
 TEST_F(Tuning, MakeOptimizerFollowsTheParameterGroups) {
   dir.write("conf/config.yaml", R"(
 ladon: {app: tuning.OwnGroups}
@@ -239,6 +271,12 @@ TEST_F(TuningReference, TrainsATorchScriptFileAsPyTorchDoes) {
   EXPECT_NE(column("dropping", "loss").front(), column("kept", "loss").front());
   EXPECT_EQ(stored("kept").at("hidden.1.num_batches_tracked").item<int>(), 0);
   EXPECT_EQ(stored("whole").at("hidden.1.num_batches_tracked").item<int>(), 16);
+
+  // The mask hides all inputs, so the output is 0 and its squared error is 1.
+  succeed(tuned("masked") +
+          Words{"network=torchscript", "network.file=masking.pt",
+                "data={_replace_:true,_target_:ladon.train.Datasets,train:{_target_:tuning.Masked}}"});
+  EXPECT_EQ(column("masked", "loss"), Numbers(8, 1));
 
   EXPECT_PRED2(contains, succeed(script("a", "traced_eval.pt")), "dropout is fixed in evaluation mode");
   EXPECT_PRED2(contains, succeed(script("b", "counting.pt")), "changes its attribute 'calls', which is no buffer");

@@ -87,9 +87,8 @@ std::shared_ptr<Dataset> Datasets::of(Split split) const { return set_of_kind<st
 
 MakeStream Datasets::stream(Split split) const {
   if (const auto factory = set_of_kind<Factory<StreamedDataset>>(*this, split)) return [factory] { return factory(); };
-  const std::shared_ptr<Dataset> set = of(split);
-  if (!set || set->size() != Dataset::unknown_size) return nullptr;
-  return [set] { return std::make_shared<EndlessSet>(set); };
+  if (!is_endless(split)) return nullptr;
+  return [set = of(split)] { return std::make_shared<EndlessSet>(set); };
 }
 
 // Reading all examples could take hours, so the fingerprint covers only the sizes and each split's first example.

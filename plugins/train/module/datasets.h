@@ -29,6 +29,8 @@ struct Datasets final : Data {
   std::shared_ptr<Dataset> of(Split split) const;
   /// Null unless the split can only be read in order.
   MakeStream stream(Split split) const;
+  /// Whether the split is a numbered set without a size.
+  bool is_endless(Split split) const { return of(split) != nullptr && of(split)->size() == Dataset::unknown_size; }
 
   using Evaluated = std::variant<std::shared_ptr<Dataset>, Factory<StreamedDataset>>;
 

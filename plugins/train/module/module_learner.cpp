@@ -1,7 +1,9 @@
 #include <cmath>
+#include <set>
 
 #include <ATen/Context.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ladon/progress.h>
 #include <ladon/torch/random.h>
@@ -15,6 +17,7 @@
 #include "plugins/train/messages.h"
 #include "plugins/train/module/feed.h"
 #include "plugins/train/module/module_step.h"
+#include "plugins/train/split_name.h"
 #include "plugins/train/tuning/lora.h"
 
 namespace ladon::train {
@@ -37,6 +40,7 @@ class ModuleLearner final : public Learner {
     }
     replicas_.emplace(*group_, *module_, strategy_->bucket_mb);
     optimizers_.emplace(job, freeze());
+    find_parameters_without_optimizer();
     if (strategy_->shards_optimizer) {
       for (Optimizers::Named& each : optimizers_->select("")) each.updater.shard(*group_, strategy_->bucket_bytes());
     }
@@ -65,7 +69,9 @@ class ModuleLearner final : public Learner {
   torch::nn::Module& module() override { return *module_; }
   Tensors weights() override { return module_state(*module_); }
 
-  void start_schedulers(const Scheduler::Validations& validations) override { optimizers_->start(validations); }
+  void start_schedulers(const Scheduler::Validations& validations) override {
+    optimizers_->start(validations, stays_in_first_epoch());
+  }
   void start_epoch(Trainer& trainer) override { feed_->start_epoch(trainer); }
 
   std::vector<Metrics> take_steps(std::int64_t done, std::int64_t) override {
@@ -75,6 +81,7 @@ class ModuleLearner final : public Learner {
     std::vector<NamedBatch> passes;
     blame_failure(train_node_, at_step(done + 1), [&] { passes = feed_->take(); }, Blamed::ladon_errors);
     step_->train(position, std::move(passes), first_in_batch_, tally);
+    report_thawed(done + 1);
     Metrics metrics = tally.means(*group_);
     for (const auto& [name, rate] : rates) {
       if (metrics.emplace(name, rate).second) continue;
@@ -138,13 +145,28 @@ class ModuleLearner final : public Learner {
     }
   }
 
+  bool has_endless_epoch() const override {
+    const Datasets* sets = reader_->sets();
+    return sets != nullptr && sets->is_endless(Split::train);
+  }
+
   void check_sets(const Datasets& sets) const {
     if (sets.stream(Split::train) && settings_.max_epochs &&
         std::floor(*settings_.max_epochs) != *settings_.max_epochs) {
       throw job_.config()["trainer.max_epochs"].error("a stream has no length, so only whole epochs can be counted");
     }
+    for (const auto& [setting, counts_epochs] :
+         {std::pair("max_epochs", settings_.max_epochs.has_value()),
+          std::pair("validate_every", settings_.validate_every.unit == Interval::Unit::epochs),
+          std::pair("checkpoint_every", settings_.checkpoint_every.unit == Interval::Unit::epochs)}) {
+      if (!counts_epochs || !sets.is_endless(Split::train)) continue;
+      warn_once(job_, fmt::format("{} counts epochs, but data.train has no size, so no epoch ever ends", setting));
+    }
     for (const Split split : {Split::validation, Split::test}) {
-      if (!sets.of(split) || !sets.stream(split) || settings_.eval_examples) continue;
+      if ((sets.of(split) || sets.stream(split)) && info_.size(split) == 0) {
+        warn_once(job_, fmt::format("data.{} has no examples, so nothing is evaluated on it", name_of(split)));
+      }
+      if (!sets.is_endless(split) || settings_.eval_examples) continue;
       throw reader_->node_of(split).error("the data set has no size, so an evaluation would never end",
                                           {"eval_examples says how many examples to evaluate"});
     }
@@ -162,6 +184,28 @@ class ModuleLearner final : public Learner {
       if (parameters.empty() && settings_.mode == Mode::train) throw Error("this leaves no parameter to train");
     });
     return parameters;
+  }
+
+  void find_parameters_without_optimizer() {
+    std::set<std::string> owned;
+    for (const Optimizers::Named& each : optimizers_->select("")) {
+      for (const ModuleParameter& parameter : each.updater.parameters()) owned.insert(parameter.name());
+    }
+    without_optimizer_ = parameters_of(*module_);
+    std::erase_if(without_optimizer_, [&](const ModuleParameter& each) { return owned.contains(each.name()); });
+  }
+
+  // A callback or a step that sets requires_grad on a frozen parameter expects it to learn from then on.
+  void report_thawed(std::int64_t step) {
+    std::vector<std::string> names;
+    std::erase_if(without_optimizer_, [&](const ModuleParameter& each) {
+      if (each.tensor.requires_grad()) names.push_back(each.name());
+      return each.tensor.requires_grad();
+    });
+    if (names.empty()) return;
+    warn_once(job_, fmt::format("At step {} these parameters require a gradient again, but stay frozen, since freeze "
+                                "or optimizers has left them without an optimiser: {}",
+                                step, fmt::join(names, ", ")));
   }
 
   // Autocast would leave float64 as it is, and a parameter of 16 bits would lose its small updates.
@@ -232,7 +276,8 @@ class ModuleLearner final : public Learner {
   std::shared_ptr<torch::nn::Module> module_;
   std::optional<Replicas> replicas_;
   std::optional<Optimizers> optimizers_;
-  std::optional<LossScaler> scaler_;  // Only for float16.
+  std::vector<ModuleParameter> without_optimizer_;  // Until each has been reported.
+  std::optional<LossScaler> scaler_;                // Only for float16.
   std::optional<ModuleStep> step_;
 };
 

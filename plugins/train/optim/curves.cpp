@@ -25,7 +25,8 @@ double along_cosine(double start, double end, double share) {
 }
 
 struct CountingScheduler : Scheduler {
-  std::int64_t count(const Position& position) const { return interval == "epoch" ? position.epoch : position.step; }
+  bool counts_epochs() const override { return interval == "epoch"; }
+  std::int64_t count(const Position& position) const { return counts_epochs() ? position.epoch : position.step; }
 
   std::string interval = "epoch";
 };

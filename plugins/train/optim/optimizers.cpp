@@ -40,11 +40,16 @@ Factory<Optimizer> optimizer_factory(Job& job, std::string_view key) {
 }
 
 void start_scheduler(const Job& job, const Config& node, Scheduler& scheduler, ParameterGroups& groups,
-                     const Scheduler::Validations& validations) {
+                     const Scheduler::Validations& validations, bool stays_in_first_epoch) {
   blame(node, [&] {
     scheduler.start(validations);
     groups.submit_to(scheduler);
   });
+  if (scheduler.counts_epochs() && stays_in_first_epoch) {
+    warn_once(job, fmt::format("{0} counts epochs, and all steps of this run begin in the first, so the rate never "
+                               "changes; with +{0}.interval=step it counts steps",
+                               node.key()));
+  }
   const double rate = groups.own_rule().learning_rate();
   if (scheduler.own_rate().value_or(rate) == rate) return;
   warn_once(job, fmt::format("{}.max_lr sets the rate, so the optimiser's lr of {} is not used", node.key(), rate));
@@ -105,9 +110,10 @@ std::span<Optimizers::Named> Optimizers::select(std::string_view name) {
                          .notes = {suggest(name, names, "it has")}});
 }
 
-void Optimizers::start(const Scheduler::Validations& validations) {
+void Optimizers::start(const Scheduler::Validations& validations, bool stays_in_first_epoch) {
   for (Named& each : all_) {
-    start_scheduler(job_, each.schedule_node, *each.scheduler, each.updater.groups(), validations);
+    start_scheduler(job_, each.schedule_node, *each.scheduler, each.updater.groups(), validations,
+                    stays_in_first_epoch);
   }
 }
 

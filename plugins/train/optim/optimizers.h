@@ -21,9 +21,10 @@ using OptimizerChoice = std::variant<std::shared_ptr<Optimizer>, Factory<Optimiz
 /// That of the rule at `key`, which must not be null.
 Factory<Optimizer> optimizer_factory(Job& job, std::string_view key);
 
-/// Starts the scheduler at `node`, and submits the groups to it. Warns if it overrules the optimiser's rate.
+/// Starts the scheduler at `node`, and submits the groups to it. Warns if it overrules the optimiser's rate, or if
+/// it waits for an epoch that the run does not reach.
 void start_scheduler(const Job& job, const Config& node, Scheduler& scheduler, ParameterGroups& groups,
-                     const Scheduler::Validations& validations);
+                     const Scheduler::Validations& validations, bool stays_in_first_epoch);
 
 /// An entry of the config's `optimizers`.
 struct OptimizerEntry {
@@ -56,7 +57,7 @@ class Optimizers final : public Stateful {
   /// The optimiser of that name, or for an empty name all of them. Throws Error for an unknown name.
   std::span<Named> select(std::string_view name);
 
-  void start(const Scheduler::Validations& validations);
+  void start(const Scheduler::Validations& validations, bool stays_in_first_epoch);
   /// Those of the step after `position`, as metrics. Throws ConfigError if a schedule does not suit the run.
   Metrics rates(const Scheduler::Position& position) const;
   void observe(const Metrics& validation);

@@ -37,6 +37,8 @@ class Scheduler {
   virtual double rate(double base, const Position& position) const = 0;
   /// The rate that it uses in place of any optimiser's own, if it has one.
   virtual std::optional<double> own_rate() const { return std::nullopt; }
+  /// Whether the rate changes only when an epoch ends.
+  virtual bool counts_epochs() const { return false; }
   virtual bool sets_momentum() const { return false; }
   /// Asked only if it sets the momentum.
   virtual double momentum(const Position&) const { return 0; }

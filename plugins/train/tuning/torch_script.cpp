@@ -156,9 +156,10 @@ class TorchScript final : public Network {
     check_traced_mode(script_, options.file);
     const std::vector<c10::Argument>& arguments = script_.get_method("forward").function().getSchema().arguments();
     for (const c10::Argument& argument : std::span(arguments).subspan(1)) {
-      if (!argument.default_value()) inputs_.push_back(argument.name());
+      (argument.default_value() ? optional_ : required_).push_back(argument.name());
     }
-    if (inputs_.size() == 1) inputs_ = {"inputs"};
+    // A forward that is given the targets tends to return a loss, and not the outputs that are scored here.
+    std::erase(optional_, "targets");
   }
 
   std::shared_ptr<torch::nn::Module> module() override { return mirror_; }
@@ -166,18 +167,22 @@ class TorchScript final : public Network {
 
   void step(StepContext& step) override {
     step.minimize([&](const NamedBatch& batch) {
-      std::vector<c10::IValue> arguments;
-      for (const std::string& name : inputs_) arguments.emplace_back(batch[name]);
-      return step.score(call(std::move(arguments)), batch["targets"]);
+      jit::Kwargs named;
+      const bool takes_inputs = required_.size() == 1 && batch.tensors.contains("inputs");
+      for (const std::string& name : required_) named[name] = batch[takes_inputs ? "inputs" : name];
+      for (const std::string& name : optional_) {
+        if (batch.tensors.contains(name)) named[name] = batch[name];
+      }
+      return step.score(call({}, named), batch["targets"]);
     });
   }
 
  private:
-  at::Tensor call(std::vector<c10::IValue> arguments) {
+  at::Tensor call(std::vector<c10::IValue> arguments, const jit::Kwargs& named = {}) {
     // The optimiser rewrites a graph after its first calls, so a resumed run would round differently.
     const jit::GraphOptimizerEnabledGuard unoptimized(false);
     mirror_->lend();
-    const c10::IValue result = script_.forward(std::move(arguments));
+    const c10::IValue result = script_.forward(std::move(arguments), named);
     std::set<std::string> changed;
     mirror_->take_back("", changed);
     for (const std::string& name : changed) {
@@ -192,7 +197,8 @@ class TorchScript final : public Network {
 
   jit::Module script_;
   std::shared_ptr<ScriptMirror> mirror_;
-  std::vector<std::string> inputs_;  // The names in a batch of what forward takes.
+  std::vector<std::string> required_;  // The arguments of forward that have no default.
+  std::vector<std::string> optional_;
   std::set<std::string> reported_;
 };
 

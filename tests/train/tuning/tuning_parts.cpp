@@ -4,6 +4,8 @@
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randint.h>
 #include <ATen/ops/randn.h>
+#include <ATen/ops/zeros.h>
+#include <ATen/ops/zeros_like.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/nn/modules/linear.h>
 #include <torch/optim/optimizer.h>
@@ -61,6 +63,42 @@ struct Forgetful : torch::nn::Module {
   torch::nn::Linear head{5, 1};
 };
 
+// Two numbers to predict from, and a mask for them.
+struct Masked {
+  static ladon::Tensors get(std::size_t) {
+    return {{"rows", at::ones({2})}, {"mask", at::zeros({2})}, {"targets", at::ones({1})}};
+  }
+  static std::size_t size() { return 8; }
+};
+
+// The two examples of docs/fine-tuning.md and docs/optimizers.md.
+
+struct Thaw : TrainingCallback {
+  void on_step_start(Trainer& trainer) override {
+    for (const at::Tensor& parameter : trainer.module().named_children()["0"]->parameters()) {
+      parameter.requires_grad_(trainer.step() >= 3);
+    }
+  }
+};
+
+struct Lion : Optimizer {
+  explicit Lion(double rate) : lr(rate) {}
+
+  double learning_rate() const override { return lr; }
+  ladon::Tensors initial_state(const at::Tensor& weight) const override {
+    return {{"exp_avg", at::zeros_like(weight)}};
+  }
+  void update(std::span<const Parameter> parameters, std::int64_t /*step*/, double rate) const override {
+    for (const Parameter& each : parameters) {
+      const at::Tensor& average = each.state.at("exp_avg");
+      each.weight.sub_(average.lerp(each.gradient, 0.1).sign(), rate);
+      average.lerp_(each.gradient, 0.01);
+    }
+  }
+
+  double lr;
+};
+
 // Takes two steps on gradients of 1, the second with the last group's rate doubled, and reports how far the weights
 // moved.
 struct OwnGroups : ladon::App {
@@ -85,5 +123,8 @@ LADON_PLUGIN(registry) {
   registry.add<Data, RecordedInputs>("tuning.RecordedInputs", ladon::arg("images", false));
   registry.add<Objective, RecordedOutputs>("tuning.RecordedOutputs");
   registry.add<ladon::App, OwnGroups>("tuning.OwnGroups");
+  registry.add<TrainingCallback, Thaw>("tuning.Thaw");
+  registry.add<Optimizer, Lion>("tuning.Lion", ladon::arg("lr", 1e-4));
+  add_dataset<Masked>(registry, "tuning.Masked");
   add_module<Forgetful>(registry, "tuning.Forgetful", ladon::arg("registers", false));
 }
