@@ -54,6 +54,14 @@ class Sweeps(ScriptTest):
         self.assertEqual([row["objective"] for row in self.table(sweep / "results.csv")], ["1", "2"])
         self.assertEqual(self.notes(), ["start", "job 1", "job 2", "end", "after main"])
 
+    def test_a_change_to_the_environment_before_main_counts_once(self):
+        before = 'os.environ["FLAGS"] = os.environ.get("FLAGS", "") + "-x"\nkey = os.environ.pop("OMP_NUM_THREADS")'
+        self.script("save([cfg.flags, key])", before)
+        self.config("flags: ${oc.env:FLAGS}")
+        self.execute("env", "OMP_NUM_THREADS=1", *LADON, "train.py", "-m")
+        self.assertEqual(self.json("sweep/0/seen.json"), ["-x", "1"])
+        self.assertEqual(self.json("sweep/0/.ladon/config.json"), {"flags": "-x"})
+
     def test_a_killed_sweep_resumes_from_its_folder_alone(self):
         body = """
             import time

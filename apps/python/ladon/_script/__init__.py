@@ -14,7 +14,7 @@ from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import NoReturn
 
-from ladon._script import wire
+from ladon._script import environment, wire
 
 
 def run(script: list[str], arguments: list[str], working_folder: str | None) -> None:
@@ -22,9 +22,10 @@ def run(script: list[str], arguments: list[str], working_folder: str | None) -> 
     channel = os.environ.pop("LADON_SCRIPT_CHANNEL", None)
     start = wire.loads(os.environ.pop("LADON_SCRIPT_JOB", "null"))
     if start is not None:
-        wire.change_environment(start["environment"])
+        environment.change(start["environment"])
         # The output goes to a log, which is read while the job runs, and after it was killed.
         sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    environment.undo_inherited_changes()
     is_module = len(script) == 2
     if not is_module and not os.path.isfile(script[0]):
         refuse(f"there is no script '{script[0]}'", "for a module, write: python -m ladon -m MODULE")

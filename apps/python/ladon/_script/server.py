@@ -24,7 +24,7 @@ from omegaconf import AnyNode, Container, DictConfig, OmegaConf
 from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import InterpolationToMissingValueError, MissingMandatoryValue, UnsupportedInterpolationType
 
-from ladon._script import wire
+from ladon._script import environment, wire
 from ladon._script.composer import IS_HYDRA_1_3, Composer, cached_results, job_values, require_same
 from ladon._script.entry import Entry
 from ladon._script.frozen import plain, stored_configs
@@ -86,10 +86,10 @@ def expand_aliases(overrides: list[str], search_path: Any, config_name: str | No
 
 
 class Server:
-    def __init__(self, entry: Entry, composer: Composer, environment: dict[str, str]) -> None:
+    def __init__(self, entry: Entry, composer: Composer, first_environment: dict[str, str]) -> None:
         self._entry = entry
         self._composer = composer
-        self._first_environment = environment
+        self._first_environment = first_environment
         self._sweep: Any = None
 
     def serve(self, channel_number: int) -> Message | None:
@@ -101,7 +101,7 @@ class Server:
             sys.exit(0)
         if request["name"] == "return":
             return None
-        wire.change_environment(request["environment"])
+        environment.change(request["environment"])
         for number in noted[:1]:
             signal.raise_signal(number)
         return request
@@ -129,12 +129,10 @@ class Server:
 
     def on_greet(self, _: Message) -> Message:
         """What the script has done to its process before `main()`, as with `load_dotenv` or `sys.argv.append`."""
-        before = self._first_environment
-        changed = [name for name in {*before, *os.environ} if before.get(name) != os.environ.get(name)]
         return {
             "arguments": sys.argv[1:],
             "cwd": os.getcwd(),
-            "environment": {name: os.environ.get(name) for name in changed},
+            "environment": environment.changes_since(self._first_environment),
             "resolvers": list(BaseContainer._resolvers),
             "hydra_version": hydra.__version__,
         }

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import os
-from collections.abc import Mapping
 from typing import Any
 
 Message = dict[str, Any]
@@ -38,11 +36,3 @@ def decode(tagged: dict[str, Any]) -> Any:
     if tag == "map":
         return dict(zip(content[::2], content[1::2], strict=True))
     return {"bytes": bytes, "float": float, "int": int}[tag](content)
-
-
-def change_environment(changes: Mapping[str, str | None]) -> None:
-    for name, value in changes.items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value
