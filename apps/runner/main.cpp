@@ -190,6 +190,7 @@ class Invocation {
     const std::vector<std::string> words(mark + (mark != plan.command.end() ? 1 : 0), plan.command.end());
     const std::shared_ptr<const Runnable> runnable = with_command(runnable_, words);
     plan.keeps_files = plan.resumes && !runnable->traits().uses_ladon_checkpoints;
+    plan.inherits_files = runnable->traits().inherits_files;
     plan.on_folder = note_run_outside_sweep;
     run_job(std::move(plan), *runnable);
   }

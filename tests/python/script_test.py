@@ -206,6 +206,23 @@ class SingleJobs(ScriptTest):
         self.ladon("--resume", "run", "x=2")
         self.assertEqual(self.json("run/seen.json"), {"db": {"name": "first"}, "x": 2})
 
+    def test_a_second_run_in_one_folder_finds_the_files_of_the_first(self):
+        body = """
+            checkpoint = pathlib.Path("run/model.txt")
+            steps = int(checkpoint.read_text()) if checkpoint.exists() else 0
+            checkpoint.write_text(str(steps + cfg.steps))
+            pathlib.Path("run/metrics.csv").write_text(f"step,x\\n{steps},1\\n")
+            save(os.environ.get("LADON_RESUMED"))
+            return steps + cfg.steps
+        """
+        self.script(body)
+        self.config("steps: 1")
+        self.ladon("train.py")
+        self.assertEqual(self.ladon("train.py", "steps=2"), "objective: 3\n")
+        self.assertIsNone(self.json("run/seen.json"))
+        self.assertEqual(self.json("run/previous/1/metrics.json"), {"objective": 1})
+        self.assertEqual(self.text("run/previous/1/metrics.csv"), "step,x\n0,1\n")
+
     def test_a_signal_reaches_the_function(self):
         body = """
             import signal, time

@@ -156,6 +156,9 @@ void JobFolder::start_afresh(const JobPlan& plan, const JobInputs& inputs, std::
   if (plan.keeps_files) {
     std::erase(own_files, results_file);  // The program wrote this file itself, as it did metrics.csv.
     aside_ = folder_.move_description_aside(std::move(own_files));
+  } else if (plan.inherits_files) {
+    aside_ = folder_.move_description_aside(std::move(own_files));
+    copy_curves_aside();
   } else {
     own_files.emplace_back("metrics.csv");
     aside_ = folder_.clear(std::move(own_files));
@@ -180,6 +183,10 @@ void JobFolder::continue_from_checkpoint(JobPlan& plan, JobInputs& inputs, std::
     warnings_.push_back(change.subject + " has changed since the checkpoint that the job goes on from");
   aside_ = folder_.move_description_aside(std::move(own_files));
   // The copy lets take_back_changes drop the rows that were logged under the changed config.
+  copy_curves_aside();
+}
+
+void JobFolder::copy_curves_aside() const {
   if (aside_ && fs::is_regular_file(path() / "metrics.csv"))
     fs::copy_file(path() / "metrics.csv", *aside_ / "metrics.csv");
 }

@@ -48,6 +48,7 @@ class JobFolder {
  private:
   void start_afresh(const JobPlan& plan, const JobInputs& inputs, std::vector<std::string> own_files);
   void continue_from_checkpoint(JobPlan& plan, JobInputs& inputs, std::vector<std::string> own_files);
+  void copy_curves_aside() const;
   void record_code(const JobPlan& plan);
 
   RunFolder folder_;

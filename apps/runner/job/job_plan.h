@@ -20,6 +20,8 @@ struct JobPlan {
   /// Whether an earlier run's own files stay even without a checkpoints/last, for a program that keeps its
   /// checkpoints elsewhere.
   bool keeps_files = false;
+  /// Whether they also stay for a job that does not resume. Only the earlier run's description and result move then.
+  bool inherits_files = false;
   /// False for a job of a sweep, since the sweep keeps one record of the code for all its jobs.
   bool records_code = true;
   /// Called once the folder is taken and before any rank is forked, in the process that took it. It may be empty.

@@ -26,6 +26,8 @@ class Runnable {
     bool needs_missing_values = false;
     /// A job that has no checkpoints/last starts from nothing, so an earlier run's files are moved aside.
     bool uses_ladon_checkpoints = false;
+    /// A job may look for what an earlier run has left in its hydra.run.dir, since Hydra never moves that.
+    bool inherits_files = false;
     /// The ranks meet regularly, so one that stays away for long is taken for lost.
     bool keeps_ranks_in_step = false;
     /// The job itself follows hydra.job_logging and runs hydra.callbacks. Its ranks need no backend of ladon's.

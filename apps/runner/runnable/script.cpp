@@ -76,7 +76,7 @@ Value take_report(const fs::path& file) {
 class ScriptRunnable final : public Runnable {
  public:
   ScriptRunnable(std::shared_ptr<Registry> registry, std::shared_ptr<Script> script)
-      : Runnable(std::move(registry), {.has_own_hydra = true}), script_(std::move(script)) {}
+      : Runnable(std::move(registry), {.inherits_files = true, .has_own_hydra = true}), script_(std::move(script)) {}
 
   Value description(RunFolder::Holder holder) const override {
     return holder == RunFolder::Holder::sweep ? script_->description() : script_->call().to_value();
