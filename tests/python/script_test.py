@@ -181,12 +181,12 @@ class SingleJobs(ScriptTest):
         body = """
             import fractions
             save({"own": 3}, "metrics.json")
-            return {"loss": fractions.Fraction(1, 2), "val": {"acc": 1}, "name": "7", "curve": [1, 2]}
+            return {"loss": fractions.Fraction(1, 2), "val": {"acc": 1}, "name": "7", "curve": [1, 2], "\\udcff": 2}
         """
         self.script(body)
         self.config("")
         self.ladon("train.py")
-        self.assertEqual(self.json("run/metrics.json"), {"loss": 0.5, "own": 3, "val/acc": 1})
+        self.assertEqual(self.json("run/metrics.json"), {"loss": 0.5, "own": 3, "val/acc": 1, "?": 2})
 
     def test_an_exception_fails_the_job_which_resumes_without_its_tree(self):
         body = """
@@ -205,6 +205,12 @@ class SingleJobs(ScriptTest):
         shutil.rmtree(self.folder / "conf")
         self.ladon("--resume", "run", "x=2")
         self.assertEqual(self.json("run/seen.json"), {"db": {"name": "first"}, "x": 2})
+
+    def test_the_last_line_names_the_cause_of_a_failure(self):
+        self.script("hydra.utils.instantiate(cfg.part) if cfg.part else compile('a b', 'model.py', 'exec')")
+        self.config("part: {_target_: math.sqrt, _args_: [-1]}")
+        self.assertRegex(self.ladon("train.py", status=1), r"\nerror: .*'math.sqrt': ValueError\(.*\n$")
+        self.assertRegex(self.ladon("train.py", "part=null", status=1), r"\nerror: SyntaxError: .*model.py, line 1")
 
     def test_a_second_run_in_one_folder_finds_the_files_of_the_first(self):
         body = """

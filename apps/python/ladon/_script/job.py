@@ -31,13 +31,26 @@ def as_number(value: Any) -> float | None:
         return None
 
 
+def as_utf8(text: str) -> str:
+    """Text from a file's name may hold bytes that are no UTF-8, and a message to ladon may not."""
+    return text.encode(errors="replace").decode()
+
+
+def summarize(error: BaseException) -> str:
+    """One line for the job's status. Hydra's errors, such as those of `instantiate`, go on after a colon."""
+    if isinstance(error, SyntaxError):  # Python would start with the place.
+        return as_utf8(f"{type(error).__name__}: {error}")
+    lines = "".join(traceback.format_exception_only(error)).strip().splitlines()
+    return as_utf8(" ".join(line.strip() for line in lines[: 2 if lines[0].endswith(":") else 1]))
+
+
 def numbers_in(mapping: Mapping[Any, Any], prefix: str = "") -> dict[str, float]:
     numbers = {}
     for key, value in mapping.items():
         if isinstance(value, Mapping):
             numbers.update(numbers_in(value, f"{prefix}{key}/"))
         elif (number := as_number(value)) is not None:
-            numbers[f"{prefix}{key}"] = number
+            numbers[as_utf8(f"{prefix}{key}")] = number
     return numbers
 
 
@@ -136,8 +149,7 @@ def run_order(function: Callable[[Any], Any], composer: Composer, start: Message
             report({"difference": str(difference), "key": difference.key})
             sys.exit(2 if start["report"] is not None else f"error: {difference.key}: {difference}")
         except Exception as error:
-            lines = "".join(traceback.format_exception_only(error)).strip().splitlines()
-            report({"error": lines[0].encode(errors="replace").decode()})
+            report({"error": summarize(error)})
             raise
 
     run_and_report(call_and_report)
