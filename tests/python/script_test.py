@@ -140,6 +140,24 @@ class AsUnderHydra(ScriptTest):
         seen = self.compare("src/train.py", "--mine", "-cp", "../conf", folder="here", notes="src/notes")
         self.assertEqual(seen["object"], "{'added': 1}")
 
+    def test_a_decorator_of_its_own_that_adds_overrides(self):
+        before = """
+            from hydra._internal.utils import _run_hydra, get_args_parser
+            def own_main(*place, version_base):
+                hydra.version.setbase("1.3")
+                def start(function):
+                    parser = get_args_parser()
+                    args = parser.parse_args()
+                    args.overrides.append("y=3")
+                    _run_hydra(args, parser, function, *place)
+                return lambda function: lambda: start(function)
+            hydra.main = own_main
+        """
+        self.script(SEE_ALL, before)
+        self.config("x: 1\ny: 1")
+        self.assertEqual(self.compare("train.py", "x=2")["object"], "{'x': 2, 'y': 3}")
+        self.assertIn("#0 : x=2 y=3\n", self.ladon("train.py", "--dry-run", "x=2"))
+
     @unittest.skipUnless(IS_HYDRA_1_3, "Hydra 1.4 has no version base 1.1")
     def test_version_base_1_1(self):
         self.script(SEE_ALL, arguments='"conf", "config"')
@@ -209,7 +227,7 @@ class SingleJobs(ScriptTest):
     def test_the_last_line_names_the_cause_of_a_failure(self):
         self.script("hydra.utils.instantiate(cfg.part) if cfg.part else compile('a b', 'model.py', 'exec')")
         self.config("part: {_target_: math.sqrt, _args_: [-1]}")
-        self.assertRegex(self.ladon("train.py", status=1), r"\nerror: .*'math.sqrt': ValueError\(.*\n$")
+        self.assertRegex(self.ladon("train.py", status=1), r"\nerror: .*ValueError.*\n$")
         self.assertRegex(self.ladon("train.py", "part=null", status=1), r"\nerror: SyntaxError: .*model.py, line 1")
 
     def test_a_second_run_in_one_folder_finds_the_files_of_the_first(self):

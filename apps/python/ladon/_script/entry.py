@@ -16,11 +16,12 @@ from ladon._script import wire
 
 @dataclass
 class Entry:
-    """What the script has given to `@hydra.main`."""
+    """What the script has given to `@hydra.main`, and the command line that Hydra would read."""
 
     function: Callable[[Any], Any]
     config_path: str | None
     config_name: str | None
+    arguments: list[str]
 
 
 class NoParser(argparse.ArgumentParser):
@@ -30,6 +31,14 @@ class NoParser(argparse.ArgumentParser):
         return argparse.Namespace(experimental_rerun=None)
 
     parse_intermixed_args = parse_args
+
+
+def tolerant_parser(make: Callable[[], Any] = hydra._internal.utils.get_args_parser) -> Any:
+    """Hydra's parser, for a script that reads the command line with it before `main()`. It skips ladon's flags."""
+    parser = make()
+    parse = parser.parse_known_args
+    parser.parse_args = parser.parse_intermixed_args = lambda *given, **named: parse(*given, **named)[0]
+    return parser
 
 
 class Interception:
@@ -47,7 +56,7 @@ class Interception:
             os.set_inheritable(channel, False)
         decorator = sys.modules["hydra.main"]
         vars(decorator).update(get_args_parser=NoParser, _run_hydra=self._take_over)
-        vars(hydra._internal.utils).update(_run_hydra=self._take_over)
+        vars(hydra._internal.utils).update(get_args_parser=tolerant_parser, _run_hydra=self._take_over)
 
     def _take_over(
         self,
@@ -66,7 +75,9 @@ class Interception:
         from ladon._script.composer import Composer
         from ladon._script.job import run_order
 
-        entry = Entry(task_function, config_path, config_name)
+        # A framework's own decorator may have parsed the command line itself, and added overrides.
+        added = [line for line in getattr(args, "overrides", []) if line not in sys.argv[1:]]
+        entry = Entry(task_function, config_path, config_name, [*sys.argv[1:], *added])
         composer = Composer()
         try:
             start = self._start

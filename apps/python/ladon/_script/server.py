@@ -130,7 +130,7 @@ class Server:
     def on_greet(self, _: Message) -> Message:
         """What the script has done to its process before `main()`, as with `load_dotenv` or `sys.argv.append`."""
         return {
-            "arguments": sys.argv[1:],
+            "arguments": self._entry.arguments,
             "cwd": os.getcwd(),
             "environment": environment.changes_since(self._first_environment),
             "resolvers": list(BaseContainer._resolvers),
