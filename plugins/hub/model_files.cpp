@@ -60,7 +60,13 @@ std::vector<fs::path> ModelFiles::weights() {
 }
 
 void ModelFiles::report_absent(const std::string& file) const {
-  if (!hub_) throw Error(fmt::format("the folder '{}' has no {}", name_, file));
+  if (!hub_) {
+    Diagnostic fault{.message = fmt::format("the folder '{}' has no {}", name_, file)};
+    if (fs::exists(fs::path(name_) / "adapter_config.json")) {
+      fault.notes = {"it is a LoRA adapter; the trainer's mode=merge adds one to its base, which gives a whole model"};
+    }
+    throw Error(std::move(fault));
+  }
   if (found_any_) throw Error(hub_->explain_absence(file));
   throw Error(Diagnostic{.message = fmt::format("no model '{}'", name_),
                          .notes = {"there is no folder of that name", hub_->explain_absence(file)}});

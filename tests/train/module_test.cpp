@@ -180,8 +180,9 @@ TEST_F(Module, GradientsInBucketsGiveTheSameResults) {
   succeed(mixed("buckets") + settings + Words{"parallel.bucket_mb=0.0001"});
   expect_same_outcome("message", "buckets");
 
-  succeed(mixed("pair") + pair + settings);
-  succeed(mixed("pair_in_buckets") + pair + settings + Words{"parallel.bucket_mb=0.000001"});
+  const Words in_turns = pair + two_ranks + Words{"micro_batch_size=2", "max_steps=10"};
+  succeed(mixed("pair") + in_turns);
+  succeed(mixed("pair_in_buckets") + in_turns + Words{"parallel.bucket_mb=0.000001"});
   expect_same_outcome("pair", "pair_in_buckets");
 }
 

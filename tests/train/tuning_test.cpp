@@ -123,6 +123,9 @@ TEST_F(Tuning, LoraResumesExactlyFromAnAdapterAndItsOwnBase) {
   expect_failure({"--resume", "parts", "max_steps=9", "lora.alpha=2"}, 1, "the adapter has another rank or scale");
   expect_failure(adapting("a") + Words{"init_from=whole/checkpoints/last"}, 2,
                  "it is a LoRA adapter, and lora.r is not set");
+  expect_failure(adapting("a") + lora + Words{"init_from=whole/checkpoints/last/adapter_model.safetensors"}, 2,
+                 "is only a part of a LoRA adapter");
+  expect_failure(adapting("a") + Words{"network.name=whole/checkpoints/last"}, 2, "it is a LoRA adapter; the trainer");
   succeed({"--resume", "base", "max_steps=9"});
   expect_failure({"--resume", "whole", "max_steps=9"}, 1,
                  "the adapter was trained on other weights than the network now gives");
@@ -203,6 +206,11 @@ TEST_F(Tuning, WarnsOfASubmoduleThatIsNotRegistered) {
   const Words forgetful{"~network", "+network._target_=tuning.Forgetful"};
   EXPECT_PRED2(contains, succeed(tuned("a") + forgetful), "register_parameter missing? Their shapes: [5, 3], [5]\n");
   EXPECT_FALSE(contains(succeed(tuned("b") + forgetful + Words{"+network.registers=true"}), "register_parameter"));
+}
+
+TEST_F(Tuning, AModuleWithoutParametersIsToldSo) {
+  expect_failure(tuned("a") + Words{"network={_replace_:true,_target_:torch.nn.Identity}", "data.features=1"}, 1,
+                 "the module has no parameters to train");
 }
 
 TEST_F(Tuning, ACallbackThawsParametersUnlessTheyHaveNoOptimiser) {

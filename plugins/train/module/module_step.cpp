@@ -197,6 +197,11 @@ void ModuleStep::report_unused(std::span<const Optimizers::Named> optimizers) {
   }
   // Later on, a batch that needs no parameter must not end a long run.
   if (!has_gradient && number() == 1) {
+    if (parameters_of(*parts_.network.module()).empty()) {
+      throw Error(Diagnostic{.message = "the module has no parameters to train",
+                             .notes = {"in C++ they need register_module or register_parameter; in a script, "
+                                       "torch.jit.freeze turns them into constants"}});
+    }
     throw Error(Diagnostic{.message = "the loss depends on none of the parameters that it should train",
                            .notes = {"look for a detach, a NoGradGuard, or a submodule without register_module"}});
   }

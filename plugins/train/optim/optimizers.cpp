@@ -47,7 +47,7 @@ void start_scheduler(const Job& job, const Config& node, Scheduler& scheduler, P
   });
   if (scheduler.counts_epochs() && stays_in_first_epoch) {
     warn_once(job, fmt::format("{0} counts epochs, and all steps of this run begin in the first, so the rate never "
-                               "changes; with +{0}.interval=step it counts steps",
+                               "changes; with {0}.interval=step it counts steps",
                                node.key()));
   }
   const double rate = groups.own_rule().learning_rate();

@@ -63,6 +63,9 @@ OpenedSource open_source(const Job& job, const fs::path& source, const std::opti
   } else if (fs::exists(source / Lora::config_file)) {
     declare_data(source);
     opened.adapter = source;
+  } else if (source.stem() == Lora::part && fs::exists(source.parent_path() / Lora::config_file)) {
+    throw Error(Diagnostic{.message = fmt::format("{} is only a part of a LoRA adapter", opened.label),
+                           .notes = {fmt::format("name its folder, which also has {}", Lora::config_file)}});
   } else if (fs::is_regular_file(source) || (source.extension() == ".safetensors" && !fs::exists(source))) {
     opened.tensors = read_weights_file(source);
   } else {
