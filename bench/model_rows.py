@@ -97,7 +97,10 @@ def generate_in(place: Place, setting: Setting) -> Iterator[Row]:
         for turn in range(1 + setting.rounds):
             theirs, request, expected = one_answer(transformers)
             (ours, tokens), (with_policy, same) = without.ask(request), with_namm.ask(request)
-            plain.note, policy.note = compare_tokens(tokens, expected, place), compare_tokens(same, tokens.split(), place)
+            plain.note, policy.note = (
+                compare_tokens(tokens, expected, place),
+                compare_tokens(same, tokens.split(), place),
+            )
             if turn > 0:
                 plain.pairs.append((theirs, ours))
                 policy.pairs.append((ours, with_policy))
