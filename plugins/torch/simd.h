@@ -61,6 +61,7 @@ LADON_KERNEL float exp2_of_negative(float x) {
   const float r = x - (rounded - rounder);
   // The polynomial of this degree with the least relative error from -1/2 to 1/2, which is 1e-7.
   const float high_terms = 0.0555073374F + r * (0.00967151281F + r * 0.00132647272F);
+  // NOLINTNEXTLINE(modernize-use-std-numbers): it is fitted, and only near the logarithm of 2.
   const float fraction = 1 + r * (0.693146978F + r * (0.240222421F + r * high_terms));
   return fraction * std::bit_cast<float>(std::bit_cast<std::uint32_t>(rounded) << 23);
 }
@@ -193,7 +194,7 @@ LADON_KERNEL void multiply(Rows<typename Cpu::Factor> left, const Stored* panel,
                            std::int64_t result_step, bool adds = false, Upcoming = {}) {
   using Floats = Cpu::Floats;
   using Words = Cpu::Words;
-  constexpr std::int64_t per_load = sizeof(typename Cpu::Factor) / sizeof(Stored);
+  constexpr std::int64_t per_load = std::is_same_v<typename Cpu::Factor, Stored> ? 1 : 2;
   constexpr std::int64_t row_bytes = Cpu::vectors * sizeof(Floats) / per_load;
   constexpr std::int64_t fetch_ahead = 4096;
 

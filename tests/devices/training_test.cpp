@@ -66,7 +66,7 @@ TEST_P(RealTraining, SixteenBitsRoundTheLossesButFollowThem) {
   for (const auto& [name, job] : jobs) {
     succeed_on_device(job.first + in(name));
     for (const std::string& dtype : job.second) {
-      SCOPED_TRACE(name + " in " + dtype);
+      SCOPED_TRACE(testing::Message() << name << " in " << dtype);
       succeed_on_device(job.first + in(name + dtype) + Words{"dtype=" + dtype});
       expect_close(column(name + dtype, "loss"), column(name, "loss"), 0.05);
       EXPECT_NE(column(name + dtype, "loss"), column(name, "loss"));

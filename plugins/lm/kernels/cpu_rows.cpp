@@ -15,7 +15,7 @@ void for_typed_rows(const at::Tensor& like, std::int64_t count, const auto& body
   const bool is_narrow = like.scalar_type() == at::kBFloat16;
   at::parallel_for(0, count, simd::grain(4 * like.size(-1)), [&](std::int64_t begin, std::int64_t end) {
     simd::dispatch([&](auto) {
-      for (std::int64_t row = begin; row < end; ++row) is_narrow ? body(row, simd::Bfloat16()) : body(row, float());
+      for (std::int64_t row = begin; row < end; ++row) is_narrow ? body(row, simd::Bfloat16()) : body(row, 0.0F);
     });
   });
 }

@@ -10,7 +10,7 @@ namespace ladon::memory {
 Budget::Budget(std::optional<std::int64_t> cache_size, std::optional<double> compression_ratio)
     : cache_size_(cache_size), compression_ratio_(compression_ratio) {
   if (cache_size && *cache_size < 1) throw ArgumentError("cache_size", "must be at least 1");
-  if (compression_ratio && !(*compression_ratio >= 0 && *compression_ratio < 1)) {
+  if (compression_ratio && (std::isnan(*compression_ratio) || *compression_ratio < 0 || *compression_ratio >= 1)) {
     throw ArgumentError("compression_ratio", "must be at least 0 and below 1");
   }
   check();
