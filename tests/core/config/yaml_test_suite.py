@@ -1,6 +1,18 @@
 """Reads each document of yaml-test-suite with Hydra, whose parser is PyYAML, and with ladon, and lists the differences.
 
-SUITE is a checkout of the branch `data` of github.com/yaml/yaml-test-suite. Run this with a Python that has Hydra.
+SUITE is a checkout of the branch `data` of github.com/yaml/yaml-test-suite. Run this with a Python that has Hydra:
+
+    python tests/core/config/yaml_test_suite.py SUITE build/bin/ladon
+
+Each document is read as an option of a group. These are the counts for the 402 documents of release 2022-01-17:
+
+                                              valid YAML 1.2   invalid
+    both read it, and get the same config                194         9
+    both refuse it                                        87        85
+    only ladon reads it                                   27         0
+    only Hydra reads it, or the configs differ             0         0
+
+Of the 27, two end with a second, empty document, and the rest have a tab where PyYAML wants a space.
 """
 
 import argparse
