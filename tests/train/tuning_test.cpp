@@ -154,7 +154,8 @@ TEST_F(TuningReference, PeftLoadsTheAdapterAndGivesTheSameLogits) {
     EXPECT_GT(distances.at(name + "/base"), 1e-2) << name;
     succeed(on_base(name, name + "-again") + Words{"init_from=" + name + "-saved", "max_steps=0"});
     const std::string adapter = "/checkpoints/last/adapter_model.safetensors";
-    EXPECT_TRUE(dir.read(name + "-again" + adapter) == dir.read(name + adapter)) << name;
+    const std::string again = name + "-again";
+    EXPECT_TRUE(dir.read(again + adapter) == dir.read(name + adapter)) << name;
   }
 }
 
