@@ -50,7 +50,7 @@ struct Trunk : nn::Module {
       : conv1(register_module("conv1", convolution(3, 64, 7, 2))), bn1(register_module("bn1", nn::BatchNorm2d(64))) {
     for (std::int64_t inputs = 64, width = 64; width <= features; inputs = width, width *= 2) {
       const nn::Sequential layer(Block(inputs, width, width / inputs), Block(width, width, 1));
-      layers.push_back(register_module("layer" + std::to_string(layers.size() + 1), layer));
+      layers.emplace_back(register_module("layer" + std::to_string(layers.size() + 1), layer));
     }
   }
 

@@ -104,8 +104,9 @@ std::shared_ptr<ladon::Group> join(const Options& options) {
   const auto connect = [](const c10::intrusive_ptr<c10d::Store>& store, const ladon::Rendezvous& rendezvous) {
     return c10::make_intrusive<Lockstep>(ladon::connect_gloo(store, rendezvous));
   };
-  return ladon::join_group(*options.rendezvous, ladon::DeviceBackend{"lockstep", [=](c10::Device) { return device; },
-                                                                     connect, options.or_gloo});
+  return ladon::join_group(
+      *options.rendezvous,
+      ladon::DeviceBackend{"lockstep", [own = device](c10::Device) { return own; }, connect, options.or_gloo});
 }
 
 }  // namespace
