@@ -167,7 +167,8 @@ TEST(Lines, ALongLineComesInPiecesOfWholeCharacters) {
 TEST(JsonLines, ALongLineMayBeCutAnywhere) {
   const std::string object = R"({"a":"é \"  ],\\","b":[12345,true]})";
   for (std::size_t shift = 0; shift < object.size() + 4; ++shift) {
-    const std::string opening = "[" + std::string(LineReader::usual_piece - shift, ' ');
+    const std::string blanks(LineReader::usual_piece - shift, ' ');
+    const std::string opening = "[" + blanks;
     EXPECT_EQ(objects_of(opening + object + " , {}]"),
               (Strings{"f.jsonl:1 (element 1) " + object, "f.jsonl:1 (element 2) {}"}));
     EXPECT_EQ(objects_of(blanks + object + " \n{}"), (Strings{"f.jsonl:1 " + object, "f.jsonl:2 {}"}));
