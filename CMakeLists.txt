@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ladon VERSION 0.1.0 DESCRIPTION "Hydra for C++" LANGUAGES CXX)
+project(ladon VERSION 0.2.0 DESCRIPTION "Hydra for C++" LANGUAGES CXX)
 
 option(LADON_WITH_TORCH "Build the plugins that need libtorch" ${PROJECT_IS_TOP_LEVEL})
 option(LADON_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

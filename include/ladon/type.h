@@ -49,13 +49,13 @@ struct Type {
 
   Kind kind = Kind::any;
   bool nullable = false;
-  std::string name;                     ///< An object's interface, or a better word than the kind's.
-  std::vector<std::string> choices;     ///< The names that a choice accepts.
-  std::shared_ptr<const Type> element;  ///< The type of a collection's elements (null for any) or a duration's count.
+  std::string name{};                     ///< An object's interface, or a better word than the kind's.
+  std::vector<std::string> choices{};     ///< The names that a choice accepts.
+  std::shared_ptr<const Type> element{};  ///< The type of a collection's elements (null for any) or a duration's count.
 
   // These describe a record. They are functions, since a struct may hold a list of its own kind.
   Value (*defaults)() = nullptr;  ///< The record's keys with their defaults, each typed.
-  std::function<std::vector<Parameter>()> members;
+  std::function<std::vector<Parameter>()> members{};
 
   // What the C++ type of a number can hold.
   std::int64_t lowest = std::numeric_limits<std::int64_t>::min();
