@@ -5,7 +5,8 @@
 #include <string_view>
 
 #include <ladon/config.h>
-#include <ladon/files.h>
+
+#include "core/process/readers.h"
 
 namespace spdlog {
 class logger;

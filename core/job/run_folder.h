@@ -11,6 +11,8 @@
 #include <ladon/formats.h>
 #include <ladon/value.h>
 
+#include "core/process/readers.h"
+
 namespace ladon {
 
 /// All that it takes to continue a job, kept in `.ladon/job.yaml` of its folder.

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <ladon/files.h>
+#include "core/process/readers.h"
 
 namespace ladon {
 

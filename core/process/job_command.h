@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <ladon/files.h>
-
 #include "core/process/keeper.h"
+#include "core/process/readers.h"
 #include "core/process/subprocess.h"
 
 namespace ladon {

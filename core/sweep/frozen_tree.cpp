@@ -10,6 +10,7 @@
 #include <ladon/formats.h>
 
 #include "core/config/fail.h"
+#include "core/process/readers.h"
 #include "core/text/text.h"
 
 namespace ladon {

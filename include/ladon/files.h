@@ -10,15 +10,10 @@ namespace ladon {
 
 // Failures are thrown as Error, with the path and the system's reason.
 
-/// Who may read a file. For `anyone`, the umask decides.
-enum class Readers : bool { anyone, owner };
-
 std::string read_file(const std::filesystem::path& file);
 
 /// Writes a temporary file, syncs it and renames it, so that `file` is always wholly old or wholly new.
 void write_file(const std::filesystem::path& file, std::string_view content);
-/// The same for a file that may hold a secret.
-void write_file_for(Readers readers, const std::filesystem::path& file, std::string_view content);
 
 /// Replaces a folder atomically: `fill` writes into an empty folder, which is synced and then takes `folder`'s place.
 /// If `fill` throws or the process dies, `folder` stays as it was. On a file system that cannot swap two folders in one

@@ -14,6 +14,7 @@
 #include <ladon/formats.h>
 #include <ladon/log.h>
 
+#include "core/process/readers.h"
 #include "core/text/text.h"
 #include "plugins/launch/batch_script.h"
 #include "plugins/launch/sbatch.h"

@@ -2,8 +2,9 @@
 
 #include <filesystem>
 
-#include <ladon/files.h>
 #include <ladon/registry.h>
+
+#include "core/process/readers.h"
 
 namespace ladon {
 

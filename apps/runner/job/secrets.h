@@ -8,9 +8,9 @@
 #include <vector>
 
 #include <ladon/error.h>
-#include <ladon/files.h>
 
 #include "core/compose/composer.h"
+#include "core/process/readers.h"
 
 namespace ladon {
 

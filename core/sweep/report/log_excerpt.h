@@ -4,8 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include <ladon/files.h>
-
+#include "core/process/readers.h"
 #include "core/sweep/report/stored_config.h"
 
 namespace ladon {

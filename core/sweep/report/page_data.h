@@ -2,8 +2,7 @@
 
 #include <string>
 
-#include <ladon/files.h>
-
+#include "core/process/readers.h"
 #include "core/sweep/report/page.h"
 
 namespace ladon {

@@ -3,8 +3,7 @@
 #include <functional>
 #include <string>
 
-#include <ladon/files.h>
-
+#include "core/process/readers.h"
 #include "plugins/train/data/token_file.h"
 
 namespace ladon::train {
