@@ -110,7 +110,7 @@ Type read_kind(const Config& stored, const OpenRecords& records) {
   };
   switch (kind) {
     case Kind::array: return Type::array_of(element(), stored.get<std::size_t>("length"));
-    case Kind::integer_map: return Type::map_of(read_type(stored["key"], {}), element());
+    case Kind::integer_map: return Type::keyed_map_of(read_type(stored["key"], {}), element());
     case Kind::tuple: return Type::tuple_of(parts());
     case Kind::variant: return Type::variant_of(parts());
     case Kind::duration: return read_duration(stored);

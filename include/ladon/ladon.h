@@ -17,7 +17,6 @@
 #include <ladon/log.h>
 #include <ladon/main.h>
 #include <ladon/metrics_logger.h>
-#include <ladon/pareto.h>
 #include <ladon/plugin.h>
 #include <ladon/progress.h>
 #include <ladon/pruner.h>

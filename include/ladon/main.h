@@ -25,9 +25,7 @@ struct Program {
 };
 
 /// A job as a function. It runs in every rank, unless `ladon.app` names an app to run instead.
-using JobFunction = std::function<Metrics(Job&)>;
-/// Release 0.1's name for JobFunction.
-using Task = JobFunction;
+using Task = std::function<Metrics(Job&)>;
 
 /// The whole of ladon's command line, for a program of one's own:
 ///
@@ -37,6 +35,6 @@ using Task = JobFunction;
 ///
 /// Returns the exit status: 0; 1 when a job failed; 2 for a bad command line or config; 128 + N after signal N.
 /// Ranks and the jobs of a sweep are forked, so call it before starting threads or computing with libtorch.
-int main(int argc, const char* const* argv, const Program& program = {}, const JobFunction& job_function = {});
+int main(int argc, const char* const* argv, const Program& program = {}, const Task& job_function = {});
 
 }  // namespace ladon

@@ -38,14 +38,10 @@ struct Type {
     integer_map,
     variant
   };
-  /// A duration's unit, in seconds.
-  struct Tick {
-    std::int64_t numerator;
-    std::int64_t denominator;
-  };
 
   // Compiled plugins depend on these members and their order. So the kinds after `record` keep their details in the
-  // same members: make them with the functions below, and ask them through the accessors.
+  // same members, in a way that is private to ladon. A Codec gets such a type from the codec of a standard type, as in
+  // `Codec<std::array<double, 3>>::type()`.
 
   Kind kind = Kind::any;
   bool nullable = false;
@@ -63,15 +59,32 @@ struct Type {
   bool is_single_precision = false;
 
   static Type list_of(Type element);
+  static Type map_of(Type element);
+  Type or_null() const;
+
+  /// Whether a merge may put anything here, to be judged only when it is read.
+  bool is_open() const { return kind <= Kind::factory; }
+  bool is_scalar() const;
+  /// What is at the bottom of nested lists and maps, or else this type.
+  const Type& innermost() const { return element ? element->innermost() : *this; }
+  /// Such as "list of integer" or "string or null".
+  std::string str() const;
+
+  // The rest is for the codecs, and is as private to ladon as the namespace `detail`.
+
+  /// A duration's unit, in seconds.
+  struct Tick {
+    std::int64_t numerator;
+    std::int64_t denominator;
+  };
+
   static Type array_of(Type element, std::size_t length);
   static Type set_of(Type element);
   static Type tuple_of(const std::vector<Type>& elements);
-  static Type map_of(Type element);
   /// `key` is a string or an integer.
-  static Type map_of(const Type& key, Type element);
+  static Type keyed_map_of(const Type& key, Type element);
   static Type variant_of(const std::vector<Type>& alternatives);
   static Type duration_of(Type count, Tick tick);
-  Type or_null() const;
   /// This object or record, held by a single owner such as a std::unique_ptr.
   Type unique() const;
 
@@ -83,18 +96,10 @@ struct Type {
   Type key_type() const;
   Tick tick() const;
   bool is_unique() const;
-
-  /// Whether a merge may put anything here, to be judged only when it is read.
-  bool is_open() const { return kind <= Kind::factory; }
-  bool is_scalar() const;
   /// Whether this is written as a list.
   bool is_sequence() const;
   /// Whether this is written as a list or a map, and is no record.
   bool is_collection() const;
-  /// What is at the bottom of nested lists and maps, or else this type.
-  const Type& innermost() const { return element ? element->innermost() : *this; }
-  /// Such as "list of integer" or "string or null".
-  std::string str() const;
 };
 
 /// What is known of one argument without the code that takes it. Field sets most of this.

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include <ladon/pareto.h>
+#include <ladon/detail/pareto.h>
 
 #include "plugins/search/sampler.h"
 
@@ -100,7 +100,7 @@ std::vector<const Trial*> rank_trials(std::span<const Trial> trials, std::size_t
     if (is_scored(*trial)) losses.push_back(trial->losses);
   }
   std::size_t place = 0;
-  for (std::vector<std::size_t>& front : pareto_fronts(losses)) {
+  for (std::vector<std::size_t>& front : detail::pareto_fronts(losses)) {
     // Crowding fills the gaps of a curve well. On a surface it favours the rim, where a trial that is poor in all
     // objectives but one is hardly ever dominated.
     if (place < wanted)

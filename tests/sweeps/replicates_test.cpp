@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include <ladon/pareto.h>
+#include <ladon/detail/pareto.h>
 #include <ladon/registry.h>
 #include <ladon/sweeper.h>
 
@@ -152,7 +152,7 @@ double dominated_area(Registry& registry, const std::string& sampler, std::uint6
   }
   double area = 0;
   double ceiling = 4;
-  const std::vector<std::size_t> front = pareto_fronts(losses)[0];
+  const std::vector<std::size_t> front = detail::pareto_fronts(losses)[0];
   for (const std::size_t point : front) {
     area += (1 - losses[point][0]) * std::max(ceiling - losses[point][1], 0.0);
     ceiling = std::min(ceiling, losses[point][1]);

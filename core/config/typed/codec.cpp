@@ -138,7 +138,7 @@ std::vector<Config> read_elements(const Config& node, const Type& type, Builder*
 ConfigError repeated_element(const Config& element) { return element.error("the set has this element already"); }
 
 std::vector<Entry> read_entries(const Config& node, const Type& key_type, Builder* builder) {
-  const Collection collection = open_collection(computed(node, builder), Type::map_of(key_type, {}));
+  const Collection collection = open_collection(computed(node, builder), Type::keyed_map_of(key_type, {}));
   if (!collection.bad_keys.empty()) throw ConfigError(collection.bad_keys[0]);
   std::vector<Entry> entries;
   for (const Collection::Child& child : collection.children) entries.push_back({child.key, child.node});

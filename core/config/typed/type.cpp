@@ -81,7 +81,7 @@ Type Type::array_of(Type element, std::size_t length) {
   return type;
 }
 
-Type Type::map_of(const Type& key, Type element) {
+Type Type::keyed_map_of(const Type& key, Type element) {
   if (key.kind != Kind::integer) return map_of(std::move(element));
   Type type = holding(Kind::integer_map, std::move(element));
   type.lowest = key.lowest;

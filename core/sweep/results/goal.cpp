@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include <ladon/pareto.h>
+#include <ladon/detail/pareto.h>
 
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
@@ -156,7 +156,7 @@ std::vector<std::size_t> front_numbers(const std::vector<Objective>& objectives,
     places.push_back(i);
     points.push_back(std::move(losses));
   }
-  const std::vector<std::vector<std::size_t>> fronts = pareto_fronts(points);
+  const std::vector<std::vector<std::size_t>> fronts = detail::pareto_fronts(points);
   for (std::size_t front = 0; front < fronts.size(); ++front) {
     for (const std::size_t point : fronts[front]) numbers[places[point]] = front + 1;
   }

@@ -107,7 +107,7 @@ struct StandardCodec<T> {
   using Key = typename T::key_type;
   using Element = typename T::mapped_type;
   using Parts = Types<Element>;
-  static Type type() { return Type::map_of(Codec<Key>::type(), Codec<Element>::type()); }
+  static Type type() { return Type::keyed_map_of(Codec<Key>::type(), Codec<Element>::type()); }
   static T read(const Config& node, Builder* builder) {
     T values;
     for (const auto& [key, child] : read_entries(node, Codec<Key>::type(), builder)) {

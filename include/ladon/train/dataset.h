@@ -12,8 +12,6 @@ class Trainer;
 
 /// Stacks each of the examples' tensors along a new first dimension. Throws Error if their names or shapes differ.
 Tensors stack_examples(const std::vector<Tensors>& examples);
-/// The reverse. Throws Error if the tensors' first dimensions differ. An undefined tensor has no examples.
-std::vector<Tensors> unstack_examples(const Tensors& batch);
 
 /// Numbered examples for one split of `ladon.train.Datasets`. `add_dataset` (torch_parts.h) writes this class for a
 /// libtorch data set.

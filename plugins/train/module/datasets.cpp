@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <ladon/train/detail/stream_adapter.h>
+
 #include "plugins/digest/digest.h"
 #include "plugins/train/failures.h"
 #include "plugins/train/messages.h"
@@ -63,7 +65,7 @@ Tensors stack_examples(const std::vector<Tensors>& examples) {
   return batch;
 }
 
-std::vector<Tensors> unstack_examples(const Tensors& batch) {
+std::vector<Tensors> detail::unstack_examples(const Tensors& batch) {
   std::vector<Tensors> examples(static_cast<std::size_t>(count_examples(batch)));
   for (const auto& [name, tensor] : batch) {
     for (std::int64_t i = 0; Tensors& example : examples) example[name] = tensor[i++];

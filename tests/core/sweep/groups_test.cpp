@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include <ladon/pareto.h>
+#include <ladon/detail/pareto.h>
 
 #include "core/sweep/results/group_tables.h"
 #include "core/sweep/results/result_tables.h"
@@ -156,10 +156,11 @@ TEST(ParetoFronts, EqualThoseOfPeelingOneFrontAfterAnother) {
     for (std::vector<double>& point : points) std::ranges::generate(point, [&] { return random() % 6; });
     std::set<std::size_t> left;
     for (std::size_t i = 0; i < points.size(); ++i) left.insert(i);
-    for (const std::vector<std::size_t>& front : pareto_fronts(points)) {
+    for (const std::vector<std::size_t>& front : detail::pareto_fronts(points)) {
       std::set<std::size_t> expected = left;
       std::erase_if(expected, [&](std::size_t point) {
-        return std::ranges::any_of(left, [&](std::size_t other) { return dominates(points[other], points[point]); });
+        return std::ranges::any_of(left,
+                                   [&](std::size_t other) { return detail::dominates(points[other], points[point]); });
       });
       EXPECT_EQ(std::set(front.begin(), front.end()), expected) << objectives;
       for (const std::size_t point : front) left.erase(point);

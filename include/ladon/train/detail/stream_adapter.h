@@ -22,6 +22,9 @@ class OutputArchive;
 
 namespace ladon::train::detail {
 
+/// Undoes stack_examples. Throws Error if the tensors' first dimensions differ. An undefined tensor has no examples.
+std::vector<Tensors> unstack_examples(const Tensors& batch);
+
 /// The archive that `save` fills, as a state. It is empty if `save` writes nothing.
 Tensors write_archive(const std::function<void(torch::serialize::OutputArchive&)>& save);
 void read_archive(const Tensors& state, const std::function<void(torch::serialize::InputArchive&)>& load);

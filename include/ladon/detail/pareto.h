@@ -1,5 +1,7 @@
 #pragma once
 
+// Shared by the results of a sweep and the samplers of the plugin `search`.
+
 #include <algorithm>
 #include <cstddef>
 #include <functional>
@@ -7,7 +9,7 @@
 #include <span>
 #include <vector>
 
-namespace ladon {
+namespace ladon::detail {
 
 /// Whether `one` is nowhere higher than `other`, and somewhere lower. Both have a loss for each objective.
 inline bool dominates(const std::vector<double>& one, const std::vector<double>& other) {
@@ -35,4 +37,4 @@ inline std::vector<std::vector<std::size_t>> pareto_fronts(std::span<const std::
   return fronts;
 }
 
-}  // namespace ladon
+}  // namespace ladon::detail
