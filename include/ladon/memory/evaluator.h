@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,15 +15,15 @@ struct Outcome {
   CacheUsage cache;
 };
 
-struct Answered {
-  std::vector<Outcome> outcomes;
-  std::vector<std::string> predictions;  ///< What the model wrote, for each outcome. Empty if it writes nothing.
-};
-
 /// Measures how well a model answers under a policy. The `namm` app builds one with the arguments `model`, a
 /// MemoryModel, and `tokenizer`.
 class Evaluator {
  public:
+  struct Result {
+    std::vector<Outcome> outcomes;
+    std::vector<std::string> predictions;  ///< What the model wrote, for each outcome. Empty if it writes nothing.
+  };
+
   virtual ~Evaluator() = default;
 
   virtual const MemoryModel& model() const = 0;
@@ -31,10 +32,10 @@ class Evaluator {
   /// The outcome of each row of `members` on each record, by member and then by record. The records share their
   /// context. `policy` is the model's own or one that it has admitted. The result depends on nothing but the arguments.
   virtual std::vector<Outcome> evaluate(const TaskBatch& records, Policy& policy, const at::Tensor& members) = 0;
-  /// What else these outcomes say, such as their perplexity. The test reports it beside their mean score.
-  virtual std::map<std::string, double> figures(std::span<const Outcome> /*outcomes*/) const { return {}; }
-  /// `evaluate` with the model's answers. The test calls this, and saves them.
-  virtual Answered answer(const TaskBatch& records, Policy& policy, const at::Tensor& members) {
+  /// Further metrics of these outcomes, such as their perplexity. The test reports them beside the mean score.
+  virtual std::map<std::string, double> metrics(std::span<const Outcome> /*outcomes*/) const { return {}; }
+  /// As `evaluate`, with the model's answers. The test calls this function, and saves the answers.
+  virtual Result answer(const TaskBatch& records, Policy& policy, const at::Tensor& members) {
     return {evaluate(records, policy, members), {}};
   }
 };

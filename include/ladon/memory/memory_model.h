@@ -22,7 +22,7 @@ struct CacheUsage {
   double length = 0;                  ///< The size now.
   double peak = 0;                    ///< The largest size, which comes just before an update or at the end.
   std::int64_t tokens_at_update = 0;  ///< Read before the last update.
-  double at_logits = 0;               ///< The largest size from which logits were computed.
+  double peak_at_logits = 0;          ///< The largest size from which logits were computed.
   bool has_unpruned_logits = false;   ///< Whether any were computed before the first update.
 };
 
@@ -66,6 +66,7 @@ class MemoryModel {
   void admit(Policy& policy) const;
 
   std::optional<std::int64_t> update_every() const { return options_.update_every; }
+  /// When this policy runs: as the options say, unless it awaits the question.
   UpdateSchedule schedule(const Policy& policy) const;
   const lm::ModelInfo& info() const { return options_.model->info(); }
   Policy& policy() const { return *options_.policy; }

@@ -13,7 +13,7 @@ namespace ladon::memory {
 
 /// The running statistics of ladon's own features. A policy that is made of those passes the pointer on.
 class Normalizer;
-/// How many slots one of ladon's own policies may keep. A policy that wraps such a one passes the pointer on.
+/// How many slots one of ladon's own policies may keep. A policy that wraps one of those passes the pointer on.
 class Budget;
 
 /// A policy at work on one layer of one sequence.
@@ -61,8 +61,9 @@ class Policy {
   virtual std::int64_t stride() const { return 1; }
   /// The statistics that the trainer collects and saves for this policy, if it has any.
   virtual Normalizer* normalizer() { return nullptr; }
+  /// Whether its layers need `observe_queries`.
   virtual bool reads_queries() const { return false; }
-  /// A policy that does is run once, after the question, whatever the model's schedule.
+  /// Whether the policy runs only once, after the question, whatever the model's schedule.
   virtual bool awaits_question() const { return false; }
   /// The budget that matched baselines follow and that training may vary, if the policy has one.
   virtual Budget* budget() { return nullptr; }

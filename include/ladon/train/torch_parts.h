@@ -47,8 +47,9 @@ std::shared_ptr<Network> make_network(std::shared_ptr<Module> module) {
   return std::make_shared<detail::ModuleAdapter<Module>>(std::move(module));
 }
 
-/// The same for a data set, also one with libtorch's transforms: `make_dataset(MNIST(root).map(Normalize<>(0.1,
-/// 0.3)))`.
+/// The same for a data set, which may have libtorch's transforms:
+///
+///     make_dataset(MNIST(root).map(Normalize<>(0.1, 0.3)))
 template <class Set>
 std::shared_ptr<detail::InterfaceFor<Set>> make_dataset(Set set) {
   return std::make_shared<detail::AdapterFor<Set>>(std::make_shared<Set>(std::move(set)));

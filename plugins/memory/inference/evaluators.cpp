@@ -19,7 +19,7 @@ class GenerationEvaluator final : public PromptEvaluator {
     return answer(batch, policy, members).outcomes;
   }
 
-  Answered answer(const TaskBatch& batch, Policy& policy, const at::Tensor& members) override {
+  Result answer(const TaskBatch& batch, Policy& policy, const at::Tensor& members) override {
     const Task& task = *batch.task;
     Prompts prompts;
     for (const Record* record : batch.records) {
@@ -27,7 +27,7 @@ class GenerationEvaluator final : public PromptEvaluator {
       add_prompt(prompts, task, *record, policy, limit_of(task));
     }
     const auto is_over = [&](const lm::Tokens& tokens) { return is_complete(task, tokens); };
-    Answered all;
+    Result all;
     for (const auto& [tokens, cache] :
          decode_greedily(texts(policy, members, prompts, limit_of(task)), eos(), is_over)) {
       const Record& record = *batch.records[all.outcomes.size() % batch.records.size()];

@@ -168,7 +168,7 @@ class PerplexityEvaluator final : public ForcedEvaluator {
     return likelihoods(dictation, batch, policy, members);
   }
 
-  std::map<std::string, double> figures(std::span<const Outcome> outcomes) const override {
+  std::map<std::string, double> metrics(std::span<const Outcome> outcomes) const override {
     return {{"perplexity", std::exp(-mean_logarithm(outcomes))}};
   }
 
@@ -244,7 +244,7 @@ class AgreementEvaluator final : public ForcedEvaluator {
     return by_record(dictation, dictate(dictation, policy, members, agreement), batch.records.size());
   }
 
-  std::map<std::string, double> figures(std::span<const Outcome> outcomes) const override {
+  std::map<std::string, double> metrics(std::span<const Outcome> outcomes) const override {
     return {{"kl_divergence", std::abs(mean_logarithm(outcomes))}};
   }
 

@@ -199,7 +199,7 @@ void Sequence::end_pass(bool gave_logits) {
   usage_.length = mean_length();
   usage_.peak = std::max(usage_.peak, usage_.length);
   if (gave_logits) {
-    usage_.at_logits = std::max(usage_.at_logits, usage_.length);
+    usage_.peak_at_logits = std::max(usage_.peak_at_logits, usage_.length);
     usage_.has_unpruned_logits = usage_.has_unpruned_logits || usage_.updates == 0;
     usage_at_logits_ = usage_;
   }

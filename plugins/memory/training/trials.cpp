@@ -186,7 +186,7 @@ Map scores_by_row(const Batch& batch, const Outcomes& outcomes) {
 Metrics evaluator_figures(const Evaluator& evaluator, const Outcomes& outcomes) {
   std::vector<Outcome> all;
   for (const std::vector<Outcome>& task : outcomes) all.insert(all.end(), task.begin(), task.end());
-  const std::map<std::string, double> figures = evaluator.figures(all);
+  const std::map<std::string, double> figures = evaluator.metrics(all);
   return {figures.begin(), figures.end()};
 }
 
@@ -203,10 +203,10 @@ Metrics cache_metrics(const std::vector<Outcomes>& members) {
     for (const std::vector<Outcome>& task : member) {
       for (const auto& [score, usage] : task) {
         ++sequences;
-        const double at_answer = usage.at_logits > 0 ? usage.at_logits : usage.length;
+        const double at_answer = usage.peak_at_logits > 0 ? usage.peak_at_logits : usage.length;
         const bool was_pruned = usage.updates > 0 && !usage.has_unpruned_logits;
         total.tokens += usage.tokens;
-        total.at_logits += at_answer;
+        total.peak_at_logits += at_answer;
         total.updates += was_pruned ? usage.updates : 1;
         total.kept_sum += was_pruned ? usage.kept_sum : at_answer;
         total.kept_last += was_pruned ? usage.kept_last : at_answer;
@@ -216,7 +216,7 @@ Metrics cache_metrics(const std::vector<Outcomes>& members) {
     }
   }
   return {{"cache_size", total.kept_sum / static_cast<double>(total.updates)},
-          {"cache_size_answer", total.at_logits / sequences},
+          {"cache_size_answer", total.peak_at_logits / sequences},
           {"cache_size_last_update", total.kept_last / sequences},
           {"cache_size_final", total.length / sequences},
           {"cache_size_peak", total.peak},

@@ -40,7 +40,7 @@ void write_cache_page(const std::filesystem::path& folder, const std::string& ti
                                {"schedule", in_words(evaluator.model().schedule(evaluator.model().policy()))},
                                {"tokens", spell_each(evaluator.tokenizer(), tokens)},
                                {"promptTokens", trace.prompt.size()},
-                               {"slotsAtAnswer", trace.usage.at_logits},
+                               {"slotsAtAnswer", trace.usage.peak_at_logits},
                                {"peak", trace.usage.peak},
                                {"updates", trace.evictions.updates},
                                {"lastKept", trace.evictions.last_kept}};

@@ -106,7 +106,7 @@ TEST_F(Generation, WithoutAnIntervalThePolicyRunsAfterEveryPass) {
   const CacheUsage usage = answer("yes$", "abcdefghi", "", "update_every: null").cache;
   EXPECT_EQ(parrot->passes, (Passes{"^abcdefgh", "i", "y", "e", "s"}));
   EXPECT_EQ(usage.updates, 4);
-  EXPECT_EQ(usage.at_logits, 4);
+  EXPECT_EQ(usage.peak_at_logits, 4);
   EXPECT_EQ(usage.peak, 9);
 }
 
@@ -123,9 +123,9 @@ TEST_F(Generation, ThePolicyRunsOnceBeforeTheQuestionOrAfterIt) {
   task.prompt_template = "{context}|{input}>>";
   question = "who";
   const std::string once = "update_every: null, compress_after: ";
-  EXPECT_EQ(answer("y$", "abcdef", "", once + "context").cache.at_logits, 3 + 7);
+  EXPECT_EQ(answer("y$", "abcdef", "", once + "context").cache.peak_at_logits, 3 + 7);
   EXPECT_EQ(parrot->passes, (Passes{"^abcdef", "|who>>", "y"}));
-  EXPECT_EQ(answer("y$", "abcdef", "", once + "question").cache.at_logits, 3 + 3);
+  EXPECT_EQ(answer("y$", "abcdef", "", once + "question").cache.peak_at_logits, 3 + 3);
   EXPECT_EQ(parrot->passes, (Passes{"^abcdef|who", ">>", "y"}));
   EXPECT_EQ(answer("$", "abcdef", "", "update_every: 8, compress_after: question").cache.updates, 2);
   answer("$", "abcdefghijklmnop", "max_conditioning_length: 22", once + "context");
@@ -151,7 +151,7 @@ TEST_F(Generation, ThePerplexityIsThatOfTheTextsEnd) {
   kind = "Perplexity";
   const Outcome outcome = answer("g-", "abcdefgh", "scored_tokens: 2", "update_every: null, compress_after: context");
   EXPECT_EQ(parrot->passes, (Passes{"^abcde", "f", "g"}));
-  EXPECT_NEAR(evaluator->figures({&outcome, 1}).at("perplexity"), (std::numbers::e + 127) / std::exp(0.5), 1e-3);
+  EXPECT_NEAR(evaluator->metrics({&outcome, 1}).at("perplexity"), (std::numbers::e + 127) / std::exp(0.5), 1e-3);
 }
 
 // The full cache takes the first half of the script, and the policy the second.
