@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/config/python/spelling.h"
+#include "core/config/tree/any_node.h"
 #include "core/config/tree/path.h"
 #include "core/sweep/sources/params.h"
 #include "core/text/text.h"
@@ -34,14 +35,6 @@ void note_idle(Warnings& warnings, const Config& node, const std::string& why) {
   const bool is_empty = value.is_null() || (value.is_container() && !python::truthy(value));
   if (is_set_by_user(node) && !is_empty)
     warnings.push_back({.message = "this has no effect: " + why, .origin = node.origin(), .key = node.key()});
-}
-
-/// Whether any interpolation below `value` has `words` in it.
-bool refers_to(const Value& value, std::string_view words) {
-  const auto refers = [words](const Value& child) { return refers_to(child, words); };
-  if (value.is_list()) return std::ranges::any_of(value.list(), refers);
-  if (value.is_map()) return std::ranges::any_of(value.map(), refers, &Map::Entry::value);
-  return value.is_interpolation() && value.string().find(words) != std::string::npos;
 }
 
 /// Whether a `+` has added a key to one of Hydra's schemas.
@@ -122,7 +115,7 @@ Warnings idle_overrides(const Composition& composition, const std::vector<Overri
   for (const Override& override : overrides) {
     std::string why = why_idle(override, is_sweep);
     const std::string_view below_node = std::string_view(override.key).substr(override.key.find('.') + 1);
-    if (!why.empty() && (below_node.starts_with("job.") || !refers_to(composition.root, below_node)))
+    if (!why.empty() && (below_node.starts_with("job.") || !has_interpolation_with(composition.root, below_node)))
       warnings.push_back({std::move(why), override.origin});
   }
   return warnings;

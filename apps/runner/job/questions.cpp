@@ -12,6 +12,7 @@
 #include "apps/runner/job/devices.h"
 #include "core/compose/apply_override.h"
 #include "core/config/interpolation/evaluator.h"
+#include "core/config/tree/any_node.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -64,11 +65,6 @@ std::vector<std::string> needed_missing_keys(const Composition& composition, con
   return keys;
 }
 
-bool has_missing(const Value& value) {
-  if (value.is_list()) return std::ranges::any_of(value.list(), has_missing);
-  return value.is_map() ? std::ranges::any_of(value.map(), has_missing, &Map::Entry::value) : value.is_missing();
-}
-
 Value answer_in_folder(const std::filesystem::path& folder, const detail::Scope& scope, const std::string& key) {
   const FileLock turn(folder / ".ladon/question.lock");
   JobPlan plan = plan_resume(folder, {}, scope);
@@ -89,7 +85,7 @@ bool takes_questions(const Composition& composition, const Runnable& runnable) {
 void ask_before_start(JobPlan& plan, const Runnable& runnable) {
   if (!has_terminal() || !takes_questions(plan.composition, runnable)) return;
   // An answer may name a target, or refer to a value, that leads to more questions.
-  while (has_missing(plan.composition.job().written())) {
+  while (any_node(plan.composition.job().written(), [](const Value& value) { return value.is_missing(); })) {
     const std::vector<std::string> keys = needed_missing_keys(plan.composition, runnable);
     if (keys.empty() || !std::ranges::all_of(keys, [&](const std::string& key) { return ask(plan, key); })) return;
   }

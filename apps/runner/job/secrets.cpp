@@ -6,6 +6,7 @@
 
 #include "core/config/interpolation/lenient.h"
 #include "core/config/interpolation/variables.h"
+#include "core/config/tree/any_node.h"
 
 namespace ladon {
 namespace {
@@ -22,12 +23,12 @@ bool is_private_file(const Source& source) {
   return !absent && (permissions & (fs::perms::group_read | fs::perms::others_read)) == fs::perms::none;
 }
 
-bool has_private_source(const Value& value, std::set<const Source*>& seen) {
-  const Source* source = value.origin().source.get();
-  if (source != nullptr && seen.insert(source).second && is_private_file(*source)) return true;
-  const auto has_one = [&](const Value& child) { return has_private_source(child, seen); };
-  if (value.is_list()) return std::ranges::any_of(value.list(), has_one);
-  return value.is_map() && std::ranges::any_of(value.map(), has_one, &Map::Entry::value);
+bool has_private_source(const Value& root) {
+  std::set<const Source*> seen;
+  return any_node(root, [&](const Value& value) {
+    const Source* source = value.origin().source.get();
+    return source != nullptr && seen.insert(source).second && is_private_file(*source);
+  });
 }
 
 /// Those that the job's own keys and the words name.
@@ -65,9 +66,8 @@ std::set<std::string> secret_variables(const Composition& composition, const std
 }
 
 Readers readers_of_config(const Composition& composition) {
-  std::set<const Source*> seen;
   // Composing writes the values of the copied variables into hydra.job.env_set.
-  const bool has_secret = !copied_variables(composition).empty() || has_private_source(composition.root, seen);
+  const bool has_secret = !copied_variables(composition).empty() || has_private_source(composition.root);
   return has_secret ? Readers::owner : Readers::anyone;
 }
 

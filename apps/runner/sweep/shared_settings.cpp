@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "apps/runner/idle_settings.h"
+#include "core/config/tree/any_node.h"
 #include "core/sweep/sources/params.h"
 #include "core/text/text.h"
 
@@ -28,12 +29,6 @@ Value value_of(const std::optional<Config>& node) {
   }
 }
 
-bool has_reference(const Value& value) {
-  if (value.is_list()) return std::ranges::any_of(value.list(), has_reference);
-  if (value.is_map()) return std::ranges::any_of(value.map(), has_reference, &Map::Entry::value);
-  return value.is_interpolation();
-}
-
 /// Compares one job's settings with those of the sweep.
 class Comparison {
  public:
@@ -48,7 +43,8 @@ class Comparison {
   void compare(const std::string& key, const std::optional<Config>& shared, const std::optional<Config>& own) const {
     // The parameters are resolved before there is any job, so they may refer to the defaults of the keys they sweep.
     const bool are_params = holds_sweep_params(key);
-    if (shared && own && shared->written() == own->written() && (are_params || !has_reference(own->written()))) return;
+    if (shared && own && shared->written() == own->written() && (are_params || !has_interpolation(own->written())))
+      return;
     if (!are_params && std::ranges::count(free_keys_, key) > 0) return;
     if (!are_params && shared && own && shared->written().is_map() && own->written().is_map())
       return compare_maps(key, *shared, *own);

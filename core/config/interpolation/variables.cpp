@@ -9,6 +9,7 @@
 
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/python/spelling.h"
+#include "core/config/tree/any_node.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -41,11 +42,7 @@ Value default_of_unset_variable(const List& arguments) {
 
 }  // namespace
 
-bool mentions_environment(const Value& value) {
-  if (value.is_list()) return std::ranges::any_of(value.list(), mentions_environment);
-  if (value.is_map()) return std::ranges::any_of(value.map(), mentions_environment, &Map::Entry::value);
-  return value.is_interpolation() && value.string().find("env") != std::string::npos;
-}
+bool mentions_environment(const Value& value) { return has_interpolation_with(value, "env"); }
 
 std::set<std::string> named_variables(const Config& node) {
   std::set<std::string> names;

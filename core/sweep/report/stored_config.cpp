@@ -10,6 +10,7 @@
 #include "core/config/interpolation/lenient.h"
 #include "core/config/interpolation/variables.h"
 #include "core/config/python/spelling.h"
+#include "core/config/tree/any_node.h"
 #include "core/config/tree/path.h"
 #include "core/config/tree/place.h"
 #include "core/text/text.h"
@@ -21,12 +22,6 @@ namespace fs = std::filesystem;
 
 /// Not even a default is taken, since the variable may have been set for the job.
 Value refuse_variable(const List&) { throw std::runtime_error("a report reads no environment variable"); }
-
-bool has_references(const Value& value) {
-  if (value.is_list()) return std::ranges::any_of(value.list(), has_references);
-  return value.is_map() ? std::ranges::any_of(value.map(), has_references, &Map::Entry::value)
-                        : value.is_interpolation();
-}
 
 /// Whether a value plainly leads to `oc.env`, itself or through a few absolute keys. Resolving it would fail anyway,
 /// but thousands of exceptions take time.
@@ -56,7 +51,7 @@ class ReferenceResolver {
     if (!place->value.is_map()) return resolve_reference(place);
     Value resolved = place->value;
     for (const auto& [key, child] : place->value.map()) {
-      if (has_references(child)) *resolved.edit_map().find(key) = resolve_place(evaluator_.child(place, key, child));
+      if (has_interpolation(child)) *resolved.edit_map().find(key) = resolve_place(evaluator_.child(place, key, child));
     }
     return resolved;
   }
@@ -119,7 +114,7 @@ std::optional<Value> StoredConfig::find(const std::string& key) const {
   }
   const Value* setting = find_written(composition.root, split_path(key));
   if (setting == nullptr) return std::nullopt;
-  return has_references(*setting) ? ReferenceResolver(composition.root).resolve(composition.whole()[key]) : *setting;
+  return has_interpolation(*setting) ? ReferenceResolver(composition.root).resolve(composition.whole()[key]) : *setting;
 }
 
 std::string StoredConfig::log_name() const { return python::str(find("hydra.job.name").value_or("ladon")) + ".log"; }
