@@ -66,6 +66,9 @@ bool wait_for_input(const std::vector<int>& descriptors, std::chrono::millisecon
 /// but a power cut may.
 void replace_file(const std::filesystem::path& file, std::string_view content, Readers readers = Readers::anyone);
 
+/// Who may read a file now. It is anyone for one that is missing.
+Readers readers_of(const std::filesystem::path& file);
+
 /// Call it before a fork, which would double what is buffered, and before _exit, which would drop it.
 void flush_output();
 

@@ -73,6 +73,14 @@ void replace_file(const fs::path& file, std::string_view content, Readers reader
   stage_and_rename(file, content, readers, false);
 }
 
+Readers readers_of(const fs::path& file) {
+  std::error_code absent;
+  const fs::perms permissions = fs::status(file, absent).permissions();
+  const bool is_private =
+      !absent && (permissions & (fs::perms::group_read | fs::perms::others_read)) == fs::perms::none;
+  return is_private ? Readers::owner : Readers::anyone;
+}
+
 void write_folder(const fs::path& folder, const std::function<void(const fs::path&)>& fill) {
   const fs::path staged = beside(folder, "partial");
   const fs::path old = beside(folder, "old");

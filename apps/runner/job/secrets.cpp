@@ -2,32 +2,24 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 
 #include "core/config/interpolation/lenient.h"
 #include "core/config/interpolation/variables.h"
 #include "core/config/tree/any_node.h"
+#include "core/process/descriptor.h"
 
 namespace ladon {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::vector<std::string> copied_variables(const Composition& composition) {
   return composition.whole().get<std::vector<std::string>>("hydra.job.env_copy");
-}
-
-bool is_private_file(const Source& source) {
-  std::error_code absent;
-  const fs::perms permissions = fs::status(source.name, absent).permissions();
-  return !absent && (permissions & (fs::perms::group_read | fs::perms::others_read)) == fs::perms::none;
 }
 
 bool has_private_source(const Value& root) {
   std::set<const Source*> seen;
   return any_node(root, [&](const Value& value) {
     const Source* source = value.origin().source.get();
-    return source != nullptr && seen.insert(source).second && is_private_file(*source);
+    return source != nullptr && seen.insert(source).second && readers_of(source->name) == Readers::owner;
   });
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/config/interpolation/variables.h"
 #include "core/job/identity/job_inputs.h"
+#include "core/process/descriptor.h"
 #include "core/process/job_command.h"
 #include "core/sweep/report/log_tail.h"
 #include "core/text/text.h"
@@ -61,14 +62,6 @@ LogExcerpt LogExcerpt::of(const fs::path& folder, const StoredConfig& config, st
     }
   }
   return {};
-}
-
-Readers readers_of(const fs::path& file) {
-  std::error_code absent;
-  const fs::perms permissions = fs::status(file, absent).permissions();
-  const bool is_private =
-      !absent && (permissions & (fs::perms::group_read | fs::perms::others_read)) == fs::perms::none;
-  return is_private ? Readers::owner : Readers::anyone;
 }
 
 }  // namespace ladon

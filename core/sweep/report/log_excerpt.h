@@ -21,7 +21,4 @@ struct LogExcerpt {
   Readers readers = Readers::anyone;  ///< Who may read `text`.
 };
 
-/// Who may read a file now. It is anyone for one that is missing.
-Readers readers_of(const std::filesystem::path& file);
-
 }  // namespace ladon

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/process/descriptor.h"
 #include "core/text/lines.h"
 #include "plugins/digest/digest.h"
 #include "plugins/train/data/token_cache.h"
@@ -12,8 +13,6 @@
 
 namespace ladon::train {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Raise it when the same files, tokenizer and settings give another token file.
 constexpr int token_file_version = 1;
@@ -35,10 +34,9 @@ class WholeTexts final : public lm::TokenStream {
 };
 
 // The tokens give the text away, so a private text has private tokens.
-Readers readers_of(const SourceFiles& files) {
+Readers readers_of_tokens(const SourceFiles& files) {
   for (const auto& [split, file] : files.by_split()) {
-    const fs::perms shared = fs::status(file).permissions() & (fs::perms::group_read | fs::perms::others_read);
-    if (shared == fs::perms::none) return Readers::owner;
+    if (readers_of(file) == Readers::owner) return Readers::owner;
   }
   return Readers::anyone;
 }
@@ -74,7 +72,7 @@ DataInfo TokenData::load(DataCache& cache) {
   TokenRecipe tokens{.key = sha256(fmt::format("tokens {} {}", token_file_version, info.fingerprint)),
                      .is_key_complete = tokenizer.stream() != nullptr,
                      .shape = {info.inputs, info.outputs},
-                     .readers = readers_of(text_.files)};
+                     .readers = readers_of_tokens(text_.files)};
   // One that wraps another may even have the same files.
   if (!tokens.is_key_complete) tokens.key = sha256(tokens.key + typeid(tokenizer).name());
   tokens.tokenize = [&](TokenWriter& writer) {
