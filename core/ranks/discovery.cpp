@@ -37,7 +37,7 @@ LeaderContact contact_from_environment(const ExternalRank& external) {
 LeaderContact read_contact_file(const fs::path& file, const ExternalRank& external) {
   const Config fields(parse_json(read_file(file), file.string()));
   if (fields.get<int>("format") != handshake_version) throw Error("another version of ladon wrote the file");
-  if (fields.get<std::string>("job") != short_digest(external.job_id)) throw Error("the file is another job's");
+  if (fields.get<std::string>("job") != text::stable_digest(external.job_id)) throw Error("the file is another job's");
   return {fields.get<std::string>("key"), fields.get<std::vector<std::string>>("hosts"), {fields.get<int>("port")}};
 }
 
@@ -55,7 +55,7 @@ class ContactFile {
       fs::create_directories(file_.parent_path());
       write_file(file_, to_json(Map{{"kind", "ladon rendezvous"},
                                     {"format", handshake_version},
-                                    {"job", short_digest(external.job_id)},
+                                    {"job", text::stable_digest(external.job_id)},
                                     {"key", contact.key},
                                     {"hosts", List(contact.hosts.begin(), contact.hosts.end())},
                                     {"port", contact.ports.front()}}));
@@ -130,7 +130,7 @@ fs::path choose_file(const ExternalRank& external, const DiscoveryOptions& optio
   fs::path given = options.file.empty() ? fs::current_path() : fs::absolute(options.file);
   if (given.has_filename() && !fs::is_directory(given)) return given;
   return given / (".ladon-rendezvous-" +
-                  short_digest(external.job_id.empty() ? text::join(options.command, " ") : external.job_id));
+                  text::stable_digest(external.job_id.empty() ? text::join(options.command, " ") : external.job_id));
 }
 
 }  // namespace

@@ -22,7 +22,9 @@ using network::Link;
 using network::Listener;
 using network::Message;
 
-Message greeting(const std::string& key) { return {"greeting", std::to_string(handshake_version), short_digest(key)}; }
+Message greeting(const std::string& key) {
+  return {"greeting", std::to_string(handshake_version), text::stable_digest(key)};
+}
 
 /// The leader's side of the handshake.
 class Acceptor {
@@ -160,8 +162,6 @@ void WaitLimit::check(const std::function<Diagnostic()>& awaited) {
   }
   if (waited > 15s && !std::exchange(has_reported_, true)) std::cerr << "Waiting for " + awaited().str() + '\n';
 }
-
-std::string short_digest(const std::string& content) { return fmt::format("{:016x}", text::stable_hash(content)); }
 
 RankTopology accept_followers(const ExternalRank& external, const std::string& key, const Listener& listener,
                               const std::string& place, WaitLimit limit) {

@@ -46,9 +46,6 @@ class WaitLimit {
   bool has_reported_ = false;
 };
 
-/// A hash of `content`, as 16 hex digits.
-std::string short_digest(const std::string& content);
-
 /// The leader's side: returns when every follower has joined. `place` says where the leader waits, for messages.
 RankTopology accept_followers(const ExternalRank& external, const std::string& key, const network::Listener& listener,
                               const std::string& place, WaitLimit limit);

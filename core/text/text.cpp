@@ -5,6 +5,7 @@
 
 #include <boost/locale/encoding_utf.hpp>
 #include <boost/locale/utf.hpp>
+#include <fmt/format.h>
 
 #include "core/text/stable_hash.h"
 
@@ -78,6 +79,8 @@ std::uint64_t stable_hash(std::string_view text) {
   hash.add(text);
   return hash.value;
 }
+
+std::string stable_digest(std::string_view text) { return fmt::format("{:016x}", stable_hash(text)); }
 
 char32_t next_code_point(std::string_view text, std::size_t& at) {
   const char* next = text.data() + at;

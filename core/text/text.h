@@ -41,6 +41,8 @@ std::string shell_quote(const std::string& word);
 std::string shell_words(std::span<const std::string> words);
 /// FNV-1a, which unlike std::hash is the same on every machine.
 std::uint64_t stable_hash(std::string_view text);
+/// That hash as 16 hexadecimal digits. It notices a change, and is not cryptographic.
+std::string stable_digest(std::string_view text);
 
 /// Stands for a byte that starts no valid UTF-8 sequence.
 inline constexpr char32_t invalid = 0x110000;

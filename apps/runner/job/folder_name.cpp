@@ -16,7 +16,7 @@ constexpr std::size_t longest_insert = 1000;
 
 std::string cut(const std::string& name, std::size_t longest) {
   if (name.size() <= longest) return name;
-  const std::string suffix = fmt::format("-{:016x}", text::stable_hash(name));
+  const std::string suffix = "-" + text::stable_digest(name);
   std::size_t end = longest - suffix.size();
   while (end > 0 && (name[end] & 0xC0) == 0x80) --end;  // Not within a UTF-8 sequence.
   return name.substr(0, end) + suffix;

@@ -156,7 +156,7 @@ std::optional<Checkout> Checkout::read(const fs::path& folder) {
     for (const auto& [name, hash] : files) {
       if (hash.find_first_not_of('0') != std::string::npos) listing += fmt::format("{} {}\n", hash, name);
     }
-    version.digest = digest_of_text(listing);
+    version.digest = text::stable_digest(listing);
     write_patch(parts, checkout);
   } catch (const Error& error) {
     version.problem = as_valid_text(error.what());

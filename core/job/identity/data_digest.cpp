@@ -44,9 +44,9 @@ std::vector<DataFile> list_data_files(const fs::path& top) {
   return files;
 }
 
-// It equals digest_of_text of the content. The files of /proc claim to be empty, and some of them never end.
+// It equals text::stable_digest of the content. The files of /proc claim to be empty, and some of them never end.
 std::string digest_of_content(const DataFile& file) {
-  if (file.size == 0) return digest_of_text("");
+  if (file.size == 0) return text::stable_digest("");
   text::StableHash hash;
   std::ifstream in(file.path, std::ios::binary);
   for (std::string block(std::size_t{1} << 16, '\0'); in;) {
@@ -61,12 +61,10 @@ std::string stamp_of_files(const std::vector<DataFile>& files) {
   std::string lines;
   for (const DataFile& file : files)
     lines += fmt::format("{}/{}/{}\n", file.name, file.size, fs::last_write_time(file.path).time_since_epoch().count());
-  return digest_of_text(lines);
+  return text::stable_digest(lines);
 }
 
 }  // namespace
-
-std::string digest_of_text(std::string_view text) { return fmt::format("{:016x}", text::stable_hash(text)); }
 
 std::optional<std::string> digest_of_data(const fs::path& path) try {
   const std::vector<DataFile> files = list_data_files(path);
@@ -76,7 +74,7 @@ std::optional<std::string> digest_of_data(const fs::path& path) try {
 
   std::string lines;
   for (const DataFile& file : files) lines += fmt::format("{}/{}\n", file.name, digest_of_content(file));
-  return digest_of_text(lines);
+  return text::stable_digest(lines);
 } catch (const fs::filesystem_error&) {
   return std::nullopt;
 } catch (const Error&) {

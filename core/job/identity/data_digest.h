@@ -15,8 +15,6 @@ constexpr std::uintmax_t most_bytes_digested = 64 << 20;
 /// How many entries of a folder count: those nearest to its top, in the order of their names.
 constexpr std::size_t most_entries_digested = 10'000;
 
-std::string digest_of_text(std::string_view text);
-
 /// The digest of a file's content, or of the names and contents of a folder's files, apart from hidden ones and
 /// Python's caches. For more than most_bytes_digested, it is stamp_of_data. Empty if `path` is neither a file nor a
 /// folder, or cannot be read.

@@ -68,7 +68,7 @@ std::string Change::variable_subject(const std::string& name) {
 
 std::string Change::file_subject(const std::string& path) { return fmt::format("'{}'", text::printable(path)); }
 
-std::string digest_of_variable(const char* value) { return value != nullptr ? digest_of_text(value) : ""; }
+std::string digest_of_variable(const char* value) { return value != nullptr ? text::stable_digest(value) : ""; }
 
 JobInputs::Digests PresentInputs::files(const JobInputs& earlier) {
   JobInputs::Digests present;
