@@ -2,8 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <cstdlib>
-
+#include "core/process/this_process.h"
 #include "core/text/text.h"
 #include "registry/manifest.h"
 
@@ -24,8 +23,8 @@ fs::path share_folder() { return library_folder().parent_path() / "share/ladon";
 
 std::vector<fs::path> plugin_folders() {
   std::vector<fs::path> folders;
-  const char* listed = std::getenv("LADON_PLUGIN_PATH");
-  for (const std::string& folder : text::split(listed != nullptr ? listed : "", ':')) {
+  const std::string listed = this_process::variable("LADON_PLUGIN_PATH").value_or("");
+  for (const std::string& folder : text::split(listed, ':')) {
     // Absolute, since a job may change its working folder.
     if (!folder.empty()) folders.push_back(fs::absolute(folder));
   }

@@ -1,18 +1,18 @@
 #include "core/job/command_script.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include <fmt/format.h>
 
+#include "core/process/this_process.h"
 #include "core/text/text.h"
 
 namespace ladon {
 
 std::string command_script(const std::vector<std::string>& command, const std::filesystem::path& working_folder) {
   std::string script = "#!/bin/sh\n";
-  if (const char* plugins = std::getenv("LADON_PLUGIN_PATH"); plugins != nullptr && *plugins != '\0')
-    script += fmt::format("export LADON_PLUGIN_PATH={}\n", text::shell_quote(plugins));
+  if (const std::optional<std::string> plugins = this_process::variable("LADON_PLUGIN_PATH"))
+    script += fmt::format("export LADON_PLUGIN_PATH={}\n", text::shell_quote(*plugins));
   const auto mark = std::ranges::find(command, "--");
   if (mark != command.end()) {
     script += "for word; do [ \"$word\" = -- ] && break; done\n";

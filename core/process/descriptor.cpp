@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -47,6 +48,14 @@ void Descriptor::write_all(std::string_view content) const {
   while (!content.empty()) {
     const ssize_t count = write(number_, content.data(), content.size());
     if (count < 0 && errno != EINTR) fail_with_errno("write", name_);
+    if (count > 0) content.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void Descriptor::send_all(std::string_view content) const {
+  while (!content.empty()) {
+    const ssize_t count = send(number_, content.data(), content.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return;
     if (count > 0) content.remove_prefix(static_cast<std::size_t>(count));
   }
 }

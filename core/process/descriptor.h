@@ -43,6 +43,8 @@ class Descriptor {
   /// Reads from the present position to the end.
   std::string read_all() const;
   void write_all(std::string_view content) const;
+  /// For a socket. It gives up silently if the peer is gone, which the next read shows.
+  void send_all(std::string_view content) const;
   void sync() const;
 
  private:

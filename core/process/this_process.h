@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@ namespace ladon::this_process {
 
 /// Its variables, as NAME=VALUE.
 std::vector<std::string> environment();
+/// The value of one of them. A variable that is empty counts as not set.
+std::optional<std::string> variable(const char* name);
 
 /// How many cores it may run on.
 int core_count();

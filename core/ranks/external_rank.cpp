@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/config/fail.h"
+#include "core/process/this_process.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -52,10 +53,7 @@ constexpr std::array<StarterVariables, 5> starters{{
 
 constexpr int default_port = 29500;
 
-std::string variable(const char* name) {
-  const char* text = name != nullptr ? std::getenv(name) : nullptr;
-  return text != nullptr ? text : "";
-}
+std::string variable(const char* name) { return name != nullptr ? this_process::variable(name).value_or("") : ""; }
 
 std::optional<int> read_number(const char* name, int lowest, int highest) {
   const std::string text = variable(name);

@@ -9,7 +9,6 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
-#include <cstdlib>
 #include <memory>
 
 #include <fmt/format.h>
@@ -17,6 +16,7 @@
 
 #include <ladon/error.h>
 
+#include "core/process/this_process.h"
 #include "core/text/text.h"
 
 namespace ladon::network {
@@ -95,8 +95,7 @@ std::vector<std::string> own_addresses() {
   ifaddrs* first = nullptr;
   if (getifaddrs(&first) != 0) fail_with_errno("list this machine's addresses");
   const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(first, freeifaddrs);
-  const char* chosen = std::getenv("GLOO_SOCKET_IFNAME");
-  std::vector<std::string> names = text::split(chosen != nullptr ? chosen : "", ',');
+  std::vector<std::string> names = text::split(this_process::variable("GLOO_SOCKET_IFNAME").value_or(""), ',');
   std::erase(names, "");
   for (const std::string& name : names) {
     if (if_nametoindex(name.c_str()) == 0)
@@ -147,12 +146,7 @@ std::string Link::peer_address() const { return endpoint(descriptor(), getpeerna
 void Link::send(const Message& message) const {
   std::string words;
   for (const std::string& word : message) words += counted(word);
-  const std::string bytes = counted(words);
-  for (std::string_view rest = bytes; !rest.empty();) {
-    const ssize_t count = ::send(descriptor(), rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR) return;  // The next receive() finds the link closed.
-    if (count > 0) rest.remove_prefix(static_cast<std::size_t>(count));
-  }
+  if (socket_) socket_->send_all(counted(words));
 }
 
 std::optional<Message> Link::receive() {

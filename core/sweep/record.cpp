@@ -14,6 +14,7 @@
 #include <ladon/formats.h>
 
 #include "core/config/fail.h"
+#include "core/process/clock.h"
 #include "core/sweep/sources/replicates.h"
 #include "core/text/text.h"
 
@@ -191,10 +192,6 @@ bool JobEntry::is_overdue() const { return timeout_s > 0 && seconds_since_epoch(
 std::string JobEntry::overdue_error() const { return fmt::format("it ran past its time limit of {} s", timeout_s); }
 
 std::string_view name_of(State state) { return state_names[static_cast<std::size_t>(state)]; }
-
-double seconds_since_epoch() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
 
 JobFile::JobFile(const fs::path& sweep, JobNumber number)
     : number_(number),

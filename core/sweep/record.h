@@ -103,7 +103,6 @@ struct JobEntry {
 };
 
 std::string_view name_of(JobEntry::State state);
-double seconds_since_epoch();
 
 /// The file that holds one job's record. Failures are thrown as Error.
 class JobFile {

@@ -8,6 +8,7 @@
 #include <ladon/error.h>
 #include <ladon/files.h>
 
+#include "core/process/this_process.h"
 #include "core/text/text.h"
 
 namespace ladon::hub {
@@ -19,7 +20,7 @@ using Names = std::initializer_list<const char*>;
 // The first of the variables that is set and not empty.
 std::optional<std::string> variable(Names names) {
   for (const char* name : names) {
-    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
+    if (std::optional<std::string> value = this_process::variable(name)) return value;
   }
   return std::nullopt;
 }

@@ -44,12 +44,11 @@ std::vector<std::string> tool_environment(const Cluster& cluster) {
 }  // namespace
 
 Cluster Cluster::from_environment() {
-  if (const char* clusters = std::getenv("SBATCH_CLUSTERS"); clusters != nullptr && *clusters != '\0') {
+  if (this_process::variable("SBATCH_CLUSTERS")) {
     throw ConfigError(Diagnostic{.message = "SBATCH_CLUSTERS would send the jobs where squeue does not look",
                                  .notes = {"set SLURM_CLUSTERS instead, which all of SLURM's programs read"}});
   }
-  const char* clusters = std::getenv("SLURM_CLUSTERS");
-  return {clusters != nullptr ? clusters : ""};
+  return {this_process::variable("SLURM_CLUSTERS").value_or("")};
 }
 
 ToolResult Cluster::run(const std::vector<std::string>& words, std::string_view kill_on) const try {

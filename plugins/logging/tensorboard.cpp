@@ -1,7 +1,6 @@
 // An event file is a series of records: the length, its checksum, an Event message, and its checksum.
 
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
 
 #include <boost/crc.hpp>
@@ -9,6 +8,7 @@
 
 #include <ladon/metrics_logger.h>
 
+#include "core/process/clock.h"
 #include "plugins/logging/append.h"
 #include "plugins/logging/loggers.h"
 #include "plugins/logging/protobuf.h"
@@ -31,10 +31,6 @@ constexpr int status = 1, start = 1;
 
 constexpr std::string_view file_prefix = "events.out.tfevents.";
 
-double seconds_now() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
 /// CRC-32C, masked as TensorFlow's records have it.
 std::string checksum(std::string_view bytes) {
   boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> crc;
@@ -45,7 +41,7 @@ std::string checksum(std::string_view bytes) {
 /// TensorBoard reads a folder's files in the order of their names, so the new one must come last whatever the clock
 /// says.
 fs::path next_file(const fs::path& folder) {
-  auto stamp = static_cast<long long>(seconds_now());
+  auto stamp = static_cast<long long>(seconds_since_epoch());
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
     if (name.starts_with(file_prefix))
@@ -77,7 +73,7 @@ class TensorBoard final : public MetricsLogger {
 
  private:
   void write(Proto event) const {
-    const std::string& bytes = event.real(event::wall_time, seconds_now()).bytes();
+    const std::string& bytes = event.real(event::wall_time, seconds_since_epoch()).bytes();
     const std::string length = little_endian<std::uint64_t>(bytes.size());
     append(file_, length + checksum(length) + bytes + checksum(bytes));
   }

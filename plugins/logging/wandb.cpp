@@ -15,6 +15,8 @@
 #include <ladon/log.h>
 #include <ladon/metrics_logger.h>
 
+#include "core/process/clock.h"
+#include "core/process/this_process.h"
 #include "core/text/text.h"
 #include "plugins/logging/loggers.h"
 #include "plugins/logging/protobuf.h"
@@ -70,11 +72,6 @@ Proto items_of(const Metrics& metrics) {
 /// A record that sets these values of the summary, and leaves the others.
 std::string summary_update(const Metrics& metrics) {
   return Proto().message(record::summary, items_of(metrics)).bytes();
-}
-
-std::optional<std::string> wandb_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
 }
 
 /// Empty for a record that is no row. It relies on the order in which this file writes fields.
@@ -143,12 +140,12 @@ class Wandb final : public MetricsLogger {
 
   /// What the config leaves open comes from the wandb client's variables.
   explicit Wandb(Options options) : options_(std::move(options)) {
-    if (wandb_variable("WANDB_MODE") == "disabled") throw Error("WANDB_MODE is disabled");
-    if (!options_.project) options_.project = wandb_variable("WANDB_PROJECT").value_or("ladon");
-    if (!options_.group) options_.group = wandb_variable("WANDB_RUN_GROUP");
-    if (!options_.name) options_.name = wandb_variable("WANDB_NAME");
-    if (!options_.entity) options_.entity = wandb_variable("WANDB_ENTITY");
-    if (const auto tags = wandb_variable("WANDB_TAGS"); tags && options_.tags.empty())
+    if (this_process::variable("WANDB_MODE") == "disabled") throw Error("WANDB_MODE is disabled");
+    if (!options_.project) options_.project = this_process::variable("WANDB_PROJECT").value_or("ladon");
+    if (!options_.group) options_.group = this_process::variable("WANDB_RUN_GROUP");
+    if (!options_.name) options_.name = this_process::variable("WANDB_NAME");
+    if (!options_.entity) options_.entity = this_process::variable("WANDB_ENTITY");
+    if (const auto tags = this_process::variable("WANDB_TAGS"); tags && options_.tags.empty())
       options_.tags = text::split(*tags, ',');
 
     const auto has_up_to = [](const std::string& name, std::size_t longest) {
@@ -198,7 +195,7 @@ class Wandb final : public MetricsLogger {
     step_ = step;
     for (const auto& [name, value] : metrics) row_[name] = value;
     row_["_step"] = static_cast<double>(step);
-    row_["_timestamp"] = std::chrono::duration<double>(Clock::now().time_since_epoch()).count();
+    row_["_timestamp"] = seconds_since_epoch();
     row_["_runtime"] = std::chrono::duration<double>(Clock::now() - identity_.started).count();
 
     Proto row;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstdlib>
 #include <set>
 
 #include <fmt/format.h>
@@ -23,21 +22,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Not a setting, because a config must not be able to name a program to run.
-std::string client_python() {
-  const char* chosen = std::getenv("LADON_WANDB_PYTHON");
-  return chosen != nullptr && *chosen != '\0' ? chosen : "python3";
-}
-
-/// The new thread takes no signal, since the job's own thread may be waiting for one.
-std::thread thread_without_signals(const std::function<void()>& body) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread thread(body);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return thread;
-}
+std::string client_python() { return this_process::variable("LADON_WANDB_PYTHON").value_or("python3"); }
 
 /// Passes on to the log what matters of the output of the relay and the client, and each line only once.
 class ClientOutput {

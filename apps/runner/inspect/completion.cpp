@@ -2,7 +2,6 @@
 // back each whole word that the last one could become.
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include <fmt/format.h>
@@ -13,6 +12,7 @@
 #include "apps/runner/inspect/inspect.h"
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
+#include "core/process/this_process.h"
 #include "core/text/text.h"
 #include "registry/catalog.h"
 
@@ -245,8 +245,7 @@ class Completer {
 };
 
 std::string answer(Catalog& catalog, const Completer::OptionsFor& options_for) {
-  const char* line = std::getenv("COMP_LINE");
-  const Words words = split_words(line != nullptr ? line : "");
+  const Words words = split_words(this_process::variable("COMP_LINE").value_or(""));
   if (words.size() < 2) return "";
   const Words earlier(words.begin() + 1, words.end() - 1);
   const std::string& typed = words.back();

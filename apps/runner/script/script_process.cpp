@@ -17,15 +17,6 @@
 namespace ladon {
 namespace {
 
-/// A peer that is gone is noticed when its answer does not come.
-void send_line(const Descriptor& socket, const std::string& line) {
-  for (std::string_view rest = line; !rest.empty();) {
-    const ssize_t count = send(socket.number(), rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR) return;
-    if (count > 0) rest.remove_prefix(static_cast<std::size_t>(count));
-  }
-}
-
 void send_descriptor(const Descriptor& socket, int number) {
   char byte = 0;
   iovec data{&byte, 1};
@@ -78,7 +69,7 @@ Descriptor ScriptProcess::send(std::string_view name, Map request) const {
   send_descriptor(channel_.own, connection.other.number());
   close(connection.other.release());
   request.set("name", name);
-  send_line(connection.own, wire::encode(std::move(request)) + '\n');
+  connection.own.send_all(wire::encode(std::move(request)) + '\n');
   return std::move(connection.own);
 }
 

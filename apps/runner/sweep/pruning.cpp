@@ -4,6 +4,7 @@
 
 #include "apps/runner/job/job_settings.h"
 #include "core/job/job_status.h"
+#include "core/process/clock.h"
 #include "core/process/signals.h"
 
 namespace ladon {

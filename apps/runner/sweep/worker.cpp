@@ -15,6 +15,7 @@
 #include "core/config/interpolation/variables.h"
 #include "core/job/job_status.h"
 #include "core/job/metrics_files.h"
+#include "core/process/clock.h"
 #include "core/process/job_command.h"
 #include "core/process/signals.h"
 #include "core/process/subprocess.h"

@@ -1,6 +1,5 @@
 #include "core/job/identity/code_record.h"
 
-#include <chrono>
 #include <set>
 
 #include <fmt/format.h>
@@ -9,6 +8,7 @@
 #include <ladon/error.h>
 #include <ladon/files.h>
 
+#include "core/process/clock.h"
 #include "core/process/descriptor.h"
 #include "core/text/text.h"
 
@@ -99,8 +99,7 @@ CodeRecord::Report CodeRecord::add_present(const fs::path& working_folder, const
 fs::path CodeRecord::patch_file() const { return folder_ / fmt::format("{}.patch", entries_.size()); }
 
 void CodeRecord::add(const Checkout& checkout) {
-  const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-  entries_.push_back({now.count(), checkout.version});
+  entries_.push_back({seconds_since_epoch(), checkout.version});
   fs::create_directories(folder_);
   if (checkout.patch.empty()) {
     fs::remove(patch_file());  // A start that was taken back may have left one.

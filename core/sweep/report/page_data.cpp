@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/config/tree/difference.h"
+#include "core/process/clock.h"
 #include "core/process/descriptor.h"
 #include "core/sweep/curves/curves.h"
 #include "core/sweep/report/log_excerpt.h"
