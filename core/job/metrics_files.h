@@ -10,6 +10,9 @@
 
 namespace ladon {
 
+/// The rows that a job logs while it runs.
+inline constexpr const char* curves_file = "metrics.csv";
+
 /// metrics.csv: the column `step`, then one for each metric. A cell is empty where a step lacks that metric.
 class MetricsTable {
  public:

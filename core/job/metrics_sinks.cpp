@@ -24,7 +24,7 @@ class TableLogger final : public MetricsLogger {
 
 MetricsSinks::MetricsSinks(const std::filesystem::path& folder, std::function<MetricsLogger::Run()> describe_run)
     : describe_run_(std::move(describe_run)) {
-  sinks_.push_back({"metrics.csv", std::make_shared<TableLogger>(folder / "metrics.csv")});
+  sinks_.push_back({curves_file, std::make_shared<TableLogger>(folder / curves_file)});
 }
 
 void MetricsSinks::use(Sink& sink, const std::function<void(MetricsLogger&)>& action) {

@@ -26,7 +26,6 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr const char* private_folder = ".ladon";
-constexpr const char* record_file = ".ladon/job.yaml";
 
 /// Marks a folder that was empty when ladon took it, and was not the working folder.
 constexpr const char* own_folder_mark = ".ladon/own-folder";
@@ -78,8 +77,8 @@ FileLock lock(const fs::path& folder, RunFolder::Holder holder) {
 std::optional<JobRecord> JobRecord::read(const fs::path& folder,
                                          const std::function<Value(const fs::path&)>& load_file) {
   std::error_code ignored;
-  if (!fs::exists(folder / record_file, ignored)) return std::nullopt;
-  const Value stored = load_file(folder / record_file);
+  if (!fs::exists(folder / JobRecord::file, ignored)) return std::nullopt;
+  const Value stored = load_file(folder / JobRecord::file);
   const Config fields(stored);
   if (fields.get<int>("format") > format) {
     throw fields["format"].error(fmt::format("a newer ladon wrote this run folder; this one reads format {}", format));
@@ -101,7 +100,7 @@ void JobRecord::write(const fs::path& folder, const fs::path& working_folder, Re
   Map fields = {{"format", format}, {"started_us", start.count()}, {"command", List(command.begin(), command.end())}};
   if (!script.is_null()) fields.set("script", script);
   fields.set("config", root);
-  write_file_for(readers, folder / record_file, to_yaml(std::move(fields)));
+  write_file_for(readers, folder / JobRecord::file, to_yaml(std::move(fields)));
 
   replace_file(folder / script_file, command_script(command, working_folder));
   std::error_code ignored;  // Not every file system has permissions.
@@ -139,9 +138,9 @@ std::optional<fs::path> RunFolder::move_description_aside(std::vector<std::strin
   names.emplace_back(script_file);
   std::optional<fs::path> aside = move_aside(names);
   // The record is copied rather than moved, so that a crash cannot leave a checkpoint without a record.
-  if (aside && fs::exists(path_ / record_file)) {
+  if (aside && fs::exists(path_ / JobRecord::file)) {
     create(*aside / private_folder);
-    fs::copy_file(path_ / record_file, *aside / record_file);
+    fs::copy_file(path_ / JobRecord::file, *aside / JobRecord::file);
     if (fs::exists(path_ / JobStatus::file)) fs::copy_file(path_ / JobStatus::file, *aside / JobStatus::file);
     if (JobInputs::read(path_)) fs::copy_file(path_ / JobInputs::file, *aside / JobInputs::file);
     if (CodeRecord(path_ / CodeRecord::of_job).latest())
@@ -158,11 +157,11 @@ std::optional<fs::path> RunFolder::move_description_aside(std::vector<std::strin
 }
 
 std::optional<fs::path> RunFolder::clear(std::vector<std::string> names) const {
-  if (!fs::exists(path_ / record_file)) return move_description_aside(std::move(names));
+  if (!fs::exists(path_ / JobRecord::file)) return move_description_aside(std::move(names));
   if (fs::exists(path_ / own_folder_mark)) return move_description_aside(all_run_files(path_));
 
   // A run that was killed has no end mark, and one of release 0.1 has neither.
-  const auto begin = fs::last_write_time(path_ / (fs::exists(path_ / start_mark) ? start_mark : record_file));
+  const auto begin = fs::last_write_time(path_ / (fs::exists(path_ / start_mark) ? start_mark : JobRecord::file));
   const auto end = fs::exists(path_ / end_mark) ? fs::last_write_time(path_ / end_mark) : fs::file_time_type::max();
   std::optional<fs::path> aside = move_description_aside(std::move(names));
   if (!aside) return aside;

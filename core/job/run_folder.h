@@ -18,6 +18,7 @@ namespace ladon {
 /// All that it takes to continue a job, kept in `.ladon/job.yaml` of its folder.
 struct JobRecord {
   static constexpr int format = 1;
+  static constexpr const char* file = ".ladon/job.yaml";
 
   Value root;  ///< The composed tree, with the `hydra` and `ladon` nodes.
   std::chrono::system_clock::time_point started;

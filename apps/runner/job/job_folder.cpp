@@ -160,7 +160,7 @@ void JobFolder::start_afresh(const JobPlan& plan, const JobInputs& inputs, std::
     aside_ = folder_.move_description_aside(std::move(own_files));
     copy_curves_aside();
   } else {
-    own_files.emplace_back("metrics.csv");
+    own_files.emplace_back(curves_file);
     aside_ = folder_.clear(std::move(own_files));
   }
 }
@@ -187,8 +187,7 @@ void JobFolder::continue_from_checkpoint(JobPlan& plan, JobInputs& inputs, std::
 }
 
 void JobFolder::copy_curves_aside() const {
-  if (aside_ && fs::is_regular_file(path() / "metrics.csv"))
-    fs::copy_file(path() / "metrics.csv", *aside_ / "metrics.csv");
+  if (aside_ && fs::is_regular_file(path() / curves_file)) fs::copy_file(path() / curves_file, *aside_ / curves_file);
 }
 
 void JobFolder::take_back_changes() const {

@@ -66,7 +66,7 @@ void queue_again(const fs::path& sweep, JobEntry job) {
 void set_earlier_run_aside(const fs::path& sweep, JobEntry& job) {
   if (!job.starts_afresh) return;
   const RunFolder folder(sweep / job.folder, RunFolder::Naming::chosen);
-  const std::optional<fs::path> aside = folder.clear({results_file, "metrics.csv", "checkpoints"});
+  const std::optional<fs::path> aside = folder.clear({results_file, curves_file, "checkpoints"});
   // If nothing is left to move, an attempt that was killed has moved it.
   const fs::path place = aside ? aside->lexically_relative(folder.path()) : "previous";
   job.earlier.back().folder = (job.folder / place).lexically_normal().string();

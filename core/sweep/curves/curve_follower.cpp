@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "core/job/metrics_files.h"
+
 namespace ladon {
 namespace {
 
@@ -43,7 +45,7 @@ void CurveFollower::find_file() {
   const auto start = std::chrono::steady_clock::now();
   const std::vector<fs::path> files = Curves::files_of(folder_);
   next_search_ = start + 20 * (std::chrono::steady_clock::now() - start);
-  file_ = files.empty() ? folder_ / Curves::file_name : files.back();
+  file_ = files.empty() ? folder_ / curves_file : files.back();
 }
 
 CurveFollower::Version CurveFollower::version() const {

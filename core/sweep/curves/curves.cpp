@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "core/job/metrics_files.h"
 #include "core/sweep/curves/curve_reader.h"
 #include "core/text/text.h"
 
@@ -60,8 +61,8 @@ void find_versions(const fs::path& folder, int depth, std::map<fs::path, Version
     if (name.starts_with('.') || name == "previous" || item->is_symlink(error) || !item->is_directory(error)) continue;
     const auto version =
         name.starts_with(prefix) ? text::parse<std::uint64_t>(name.substr(prefix.size())) : std::nullopt;
-    if (version && fs::is_regular_file(item->path() / Curves::file_name, error)) {
-      found[folder][*version] = item->path() / Curves::file_name;
+    if (version && fs::is_regular_file(item->path() / curves_file, error)) {
+      found[folder][*version] = item->path() / curves_file;
     } else if (depth > 0) {
       find_versions(item->path(), depth - 1, found);
     }
@@ -85,8 +86,7 @@ void continue_with(Curves& curves, Curves later) {
 }  // namespace
 
 std::vector<fs::path> Curves::files_of(const fs::path& folder) {
-  if (std::error_code absent; fs::is_regular_file(folder / Curves::file_name, absent))
-    return {folder / Curves::file_name};
+  if (std::error_code absent; fs::is_regular_file(folder / curves_file, absent)) return {folder / curves_file};
   std::map<fs::path, Versions> loggers;
   find_versions(folder, 2, loggers);
   std::vector<fs::path> files;

@@ -12,8 +12,6 @@ namespace ladon {
 /// The header is the first row that names a step, under any of the usual separators. In a file without one, the first
 /// column is the step if it never falls, and otherwise the rows are counted. Each other column with numbers is a curve.
 struct Curves {
-  static constexpr const char* file_name = "metrics.csv";
-
   struct Point {
     double step = 0;
     double value = 0;

@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/config/tree/difference.h"
+#include "core/job/run_folder.h"
 #include "core/process/clock.h"
 #include "core/process/descriptor.h"
 #include "core/sweep/curves/curves.h"
@@ -167,7 +168,7 @@ class PageJobs {
     const fs::path folder = report_.folder_of(row);
     const LogExcerpt log = LogExcerpt::of(folder, config, bytes);
     if (!log.file.empty()) job["log"] = Json::array({log.file, log.text});
-    if (log.readers == Readers::owner || readers_of(folder / ".ladon/job.yaml") == Readers::owner)
+    if (log.readers == Readers::owner || readers_of(folder / JobRecord::file) == Readers::owner)
       readers_ = Readers::owner;
   }
 

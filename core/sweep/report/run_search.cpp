@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "core/job/run_folder.h"
 #include "core/sweep/record.h"
 #include "core/sweep/report/page.h"
 #include "core/text/text.h"
@@ -29,7 +30,7 @@ class RunSearch {
     if (!seen_.emplace(status.st_dev, status.st_ino).second) return true;
 
     std::error_code error;
-    if (fs::exists(folder / ".ladon/job.yaml", error) || SweepRecord::is_in(folder)) {
+    if (fs::exists(folder / JobRecord::file, error) || SweepRecord::is_in(folder)) {
       runs_.push_back(folder);
       return true;
     }
