@@ -25,8 +25,10 @@
 #include "apps/runner/sweep/preview.h"
 #include "apps/runner/sweep/run_sweep.h"
 #include "core/config/fail.h"
+#include "core/job/command_script.h"
 #include "core/process/signals.h"
 #include "core/process/standard_streams.h"
+#include "core/sweep/swept_job.h"
 
 namespace ladon {
 namespace {
@@ -186,9 +188,7 @@ class Invocation {
 
   /// Runs a job that is not part of a sweep. Its `-- COMMAND` comes from the plan, where --resume has put it.
   void run_single(JobPlan plan) const {
-    const auto mark = std::ranges::find(plan.command, "--");
-    const std::vector<std::string> words(mark + (mark != plan.command.end() ? 1 : 0), plan.command.end());
-    const std::shared_ptr<const Runnable> runnable = with_command(runnable_, words);
+    const std::shared_ptr<const Runnable> runnable = with_command(runnable_, command_words(plan.command));
     plan.keeps_files = plan.resumes && !runnable->traits().uses_ladon_checkpoints;
     plan.inherits_files = runnable->traits().inherits_files;
     plan.on_folder = note_run_outside_sweep;

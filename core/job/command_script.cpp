@@ -9,6 +9,11 @@
 
 namespace ladon {
 
+std::vector<std::string> command_words(const std::vector<std::string>& line) {
+  const auto mark = std::ranges::find(line, "--");
+  return {mark + (mark != line.end() ? 1 : 0), line.end()};
+}
+
 std::string command_script(const std::vector<std::string>& command, const std::filesystem::path& working_folder) {
   std::string script = "#!/bin/sh\n";
   if (const std::optional<std::string> plugins = this_process::variable("LADON_PLUGIN_PATH"))

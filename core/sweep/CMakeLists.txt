@@ -1,6 +1,6 @@
 ladon_add_layer(sweep
   SOURCES
-    definition.cpp failure_report.cpp frozen_tree.cpp record.cpp scheduler.cpp
+    definition.cpp failure_report.cpp frozen_tree.cpp log_tail.cpp record.cpp scheduler.cpp swept_job.cpp
     curves/curve_follower.cpp curves/curve_reader.cpp curves/curves.cpp
     pruning/contest.cpp pruning/curve_record.cpp pruning/referee.cpp
     results/goal.cpp results/group_tables.cpp results/groups.cpp results/job_code.cpp results/job_notes.cpp

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "core/sweep/report/log_tail.h"
+#include "core/sweep/log_tail.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -13,10 +13,34 @@
 #include "apps/runner/job/job_environment.h"
 #include "core/config/python/spelling.h"
 #include "core/config/tree/path.h"
+#include "core/job/command_script.h"
 #include "core/text/text.h"
 
 namespace ladon {
 namespace {
+
+/// Whether the variable only tells where or when a job runs, as SLURM_JOB_ID does, and so may change between attempts.
+bool is_placement_variable(const std::string& name) {
+  // SLURM_ARRAY_TASK_ID is left out on purpose: people use it as a seed, or to choose a fold.
+  if (name.starts_with("SLURM_")) return !name.starts_with("SLURM_ARRAY_TASK_");
+  constexpr std::array<std::string_view, 16> others = {"CUDA_VISIBLE_DEVICES",
+                                                       "HOSTNAME",
+                                                       "JOB_ID",
+                                                       "LADON_SLOT",
+                                                       "LOCAL_RANK",
+                                                       "LOCAL_WORLD_SIZE",
+                                                       "LSB_JOBID",
+                                                       "MASTER_ADDR",
+                                                       "MASTER_PORT",
+                                                       "NODE_RANK",
+                                                       "OMP_NUM_THREADS",
+                                                       "PBS_JOBID",
+                                                       "PWD",
+                                                       "RANK",
+                                                       "TMPDIR",
+                                                       "WORLD_SIZE"};
+  return std::ranges::count(others, name) > 0;
+}
 
 /// The entries of hydra.job.env_set that the config itself gives. Those of env_copy may be secrets, and count as
 /// variables instead.
@@ -77,33 +101,6 @@ void compare_configs(const Value& earlier, const Value& present, IdentityChanges
 }
 
 }  // namespace
-
-std::vector<std::string> command_words(const std::vector<std::string>& line) {
-  const auto mark = std::ranges::find(line, "--");
-  return {mark + (mark != line.end() ? 1 : 0), line.end()};
-}
-
-bool is_placement_variable(const std::string& name) {
-  // SLURM_ARRAY_TASK_ID is left out on purpose: people use it as a seed, or to choose a fold.
-  if (name.starts_with("SLURM_")) return !name.starts_with("SLURM_ARRAY_TASK_");
-  constexpr std::array<std::string_view, 16> others = {"CUDA_VISIBLE_DEVICES",
-                                                       "HOSTNAME",
-                                                       "JOB_ID",
-                                                       "LADON_SLOT",
-                                                       "LOCAL_RANK",
-                                                       "LOCAL_WORLD_SIZE",
-                                                       "LSB_JOBID",
-                                                       "MASTER_ADDR",
-                                                       "MASTER_PORT",
-                                                       "NODE_RANK",
-                                                       "OMP_NUM_THREADS",
-                                                       "PBS_JOBID",
-                                                       "PWD",
-                                                       "RANK",
-                                                       "TMPDIR",
-                                                       "WORLD_SIZE"};
-  return std::ranges::count(others, name) > 0;
-}
 
 JobInputs::Digests variable_digests(const Composition& composition, const std::set<std::string>& names) {
   const Value* set = find_written(composition.root, {"hydra", "job", "env_set"});

@@ -14,11 +14,6 @@
 
 namespace ladon {
 
-/// What follows `--` in one of ladon's own command lines.
-std::vector<std::string> command_words(const std::vector<std::string>& line);
-
-/// Whether the variable only tells where or when a job runs, as SLURM_JOB_ID does, and so may change between attempts.
-bool is_placement_variable(const std::string& name);
 /// The digests of those of `names` that belong to the identity. hydra.job.env_set outweighs the environment.
 JobInputs::Digests variable_digests(const Composition& composition, const std::set<std::string>& names);
 

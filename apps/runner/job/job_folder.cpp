@@ -14,6 +14,7 @@
 #include "apps/runner/script/script_call.h"
 #include "core/config/fail.h"
 #include "core/config/tree/edit.h"
+#include "core/job/command_script.h"
 #include "core/job/identity/code_record.h"
 #include "core/job/metrics_files.h"
 #include "core/process/descriptor.h"

@@ -5,14 +5,15 @@
 
 #include <fmt/format.h>
 
-#include "apps/runner/sweep/run_sweep.h"
 #include "core/config/fail.h"
 #include "core/job/job_status.h"
 #include "core/job/metrics_files.h"
+#include "core/job/run_folder.h"
 #include "core/sweep/report/filter.h"
 #include "core/sweep/report/merge.h"
 #include "core/sweep/report/run_search.h"
 #include "core/sweep/sources/replicates.h"
+#include "core/sweep/swept_job.h"
 #include "core/text/text.h"
 
 namespace ladon {

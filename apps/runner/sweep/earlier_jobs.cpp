@@ -9,8 +9,10 @@
 #include "apps/runner/job/identity.h"
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
+#include "core/job/command_script.h"
 #include "core/job/identity/code_record.h"
 #include "core/sweep/results/job_notes.h"
+#include "core/sweep/swept_job.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -171,19 +173,6 @@ void note_amendments(const SweepRecord& before, const SweepRecord& after, const 
     notes[only_job ? fmt::format("ran with {} changed for it alone", subject) : ran_before_change(subject)] = jobs;
   keep_job_notes(folder, notes);
   if (!only_job) warn_of(notes);
-}
-
-std::vector<std::pair<fs::path, JobEntry>> find_jobs_in(const fs::path& folder) {
-  std::error_code absent;
-  std::vector<std::pair<fs::path, JobEntry>> found;
-  const fs::path place = fs::canonical(folder, absent);
-  for (fs::path sweep = place.parent_path(); sweep.has_relative_path(); sweep = sweep.parent_path()) {
-    if (!SweepRecord::is_in(sweep)) continue;
-    for_each_job(sweep, [&](JobEntry job) {
-      if (fs::equivalent(sweep / job.folder, place, absent)) found.emplace_back(sweep, std::move(job));
-    });
-  }
-  return found;
 }
 
 void note_run_outside_sweep(const fs::path& folder) try {

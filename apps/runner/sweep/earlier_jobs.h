@@ -5,8 +5,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <utility>
-#include <vector>
 
 #include "apps/runner/sweep/sweep_plan.h"
 
@@ -27,9 +25,6 @@ void record_sweep_code(const SweepPlan& sweep, const std::filesystem::path& fold
 /// `only_job`, the change holds for that job alone, which therefore gets the note.
 void note_amendments(const SweepRecord& before, const SweepRecord& after, const std::filesystem::path& folder,
                      std::optional<JobNumber> only_job);
-
-/// The jobs that have this run folder, each with the folder of its sweep above it. The nearest sweep comes first.
-std::vector<std::pair<std::filesystem::path, JobEntry>> find_jobs_in(const std::filesystem::path& folder);
 
 /// For a single job that has taken `folder`. If that is the folder of a sweep's job, this warns that the sweep does not
 /// get the result, and keeps a note beside the result that the sweep has.

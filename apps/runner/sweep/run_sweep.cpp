@@ -209,13 +209,6 @@ void start_sweep(SweepPlan& sweep) {
   runner.run(folder.path());
 }
 
-std::optional<SweptJob> find_unfinished_job(const fs::path& folder) {
-  for (const auto& [sweep, job] : find_jobs_in(folder)) {
-    if (job.state != JobEntry::State::done) return {{sweep, job.number, job.state == JobEntry::State::pruned}};
-  }
-  return std::nullopt;
-}
-
 void resume_sweep(const fs::path& named, const Resumption& resumption, Composer::Options options,
                   const std::shared_ptr<const Runnable>& runnable) {
   const fs::path folder = fs::absolute(named / "").lexically_normal().parent_path();

@@ -22,14 +22,6 @@ struct Resumption {
   bool names_job_folder = false;     ///< Whether the user has named `job` by its folder, which no launcher does.
 };
 
-struct SweptJob {
-  std::filesystem::path sweep;
-  JobNumber number;
-  bool is_pruned = false;  ///< Then the sweep has done with it, and it can go on only as a job of its own.
-};
-/// The job that has this run folder, if a sweep above it is still waiting for that job.
-std::optional<SweptJob> find_unfinished_job(const std::filesystem::path& folder);
-
 /// Runs the jobs that are not done in the `named` folder, and throws as start_sweep does. `options` has the
 /// program's own extensions and plugins; the record gives the rest.
 void resume_sweep(const std::filesystem::path& named, const Resumption& resumption, Composer::Options options,

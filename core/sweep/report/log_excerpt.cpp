@@ -11,7 +11,7 @@
 #include "core/job/identity/job_inputs.h"
 #include "core/process/descriptor.h"
 #include "core/process/job_command.h"
-#include "core/sweep/report/log_tail.h"
+#include "core/sweep/log_tail.h"
 #include "core/text/text.h"
 
 namespace ladon {

@@ -13,6 +13,7 @@
 #include "core/config/tree/any_node.h"
 #include "core/config/tree/path.h"
 #include "core/config/tree/place.h"
+#include "core/job/command_script.h"
 #include "core/text/text.h"
 
 namespace ladon {
@@ -101,8 +102,7 @@ StoredConfig::StoredConfig(JobRecord record) : composition{std::move(record.root
   written = job.written();
   resolved = ReferenceResolver(written).resolve(job);
   choices = chosen_options(composition.root);
-  if (const auto mark = std::ranges::find(record.command, "--"); mark != record.command.end())
-    command = text::shell_words({mark + 1, record.command.end()});
+  command = text::shell_words(command_words(record.command));
 }
 
 std::optional<Value> StoredConfig::find(const std::string& key) const {

@@ -1,4 +1,4 @@
-#include "core/sweep/report/log_tail.h"
+#include "core/sweep/log_tail.h"
 
 #include <fcntl.h>
 
