@@ -10,8 +10,8 @@
 #include "plugins/train/messages.h"
 #include "plugins/train/module/datasets.h"
 #include "plugins/train/optim/optimizers.h"
+#include "plugins/train/parts/objectives.h"
 #include "plugins/train/sampler.h"
-#include "plugins/train/targets.h"
 #include "plugins/train/tuning/model_weights.h"
 
 namespace ladon::train {

@@ -2,12 +2,14 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <ladon/train/data.h>
+
 namespace ladon::train {
 
 /// One row of scores for each target.
 struct ClassScores {
   at::Tensor scores;   ///< [targets, classes]
-  at::Tensor classes;  ///< int64 [targets]
+  at::Tensor classes;  ///< int64 [targets]; `no_target` marks padding.
 };
 
 /// Pairs a network's outputs with their targets. The classes are the outputs' last dimension, as for tokens, or their

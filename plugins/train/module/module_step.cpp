@@ -15,8 +15,8 @@
 #include "plugins/train/failures.h"
 #include "plugins/train/messages.h"
 #include "plugins/train/module/autocast.h"
+#include "plugins/train/parts/objectives.h"
 #include "plugins/train/seeding.h"
-#include "plugins/train/targets.h"
 
 namespace ladon::train {
 namespace {

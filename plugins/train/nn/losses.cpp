@@ -16,6 +16,7 @@
 #include <fmt/ranges.h>
 
 #include "plugins/train/metrics/classes.h"
+#include "plugins/train/parts/objectives.h"
 #include "plugins/train/targets.h"
 
 namespace ladon::train {
@@ -55,12 +56,7 @@ struct ElementwiseLoss : Objective {
   }
 
   Sums score(const at::Tensor& outputs, const at::Tensor& targets) const final {
-    // Broadcasting would compare each output of a column [n, 1] with each target of a row [n].
-    if (outputs.squeeze().sizes() != targets.squeeze().sizes()) {
-      throw Error(fmt::format("the outputs have the shape {}, but the targets {}", outputs.sizes().vec(),
-                              targets.sizes().vec()));
-    }
-    const at::Tensor wanted = targets.to(outputs.scalar_type()).reshape_as(outputs);
+    const at::Tensor wanted = targets_like(outputs, targets);
     return {sum(outputs, wanted), wanted.new_full({}, wanted.numel()), measure(outputs.detach(), wanted)};
   }
 

@@ -1,4 +1,4 @@
-// The classes of torch.optim.lr_scheduler, with Python's arguments and defaults.
+// The Scheduler for a config's `schedule`, and ReduceLROnPlateau with Python's arguments and defaults.
 
 #include <algorithm>
 #include <cmath>

@@ -1,3 +1,5 @@
+#include "plugins/train/parts/objectives.h"
+
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/mse_loss.h>
 #include <fmt/format.h>
@@ -16,12 +18,7 @@ class MeanSquaredError final : public Objective {
   }
 
   Sums score(const at::Tensor& outputs, const at::Tensor& targets) const override {
-    // Broadcasting would compare each output of a column [n, 1] with each target of a row [n].
-    if (outputs.squeeze().sizes() != targets.squeeze().sizes()) {
-      throw Error(fmt::format("the outputs have the shape {}, but the targets {}", outputs.sizes().vec(),
-                              targets.sizes().vec()));
-    }
-    const at::Tensor wanted = targets.to(outputs.scalar_type()).reshape_as(outputs);
+    const at::Tensor wanted = targets_like(outputs, targets);
     return {at::mse_loss(outputs, wanted, at::Reduction::Sum), wanted.new_full({}, wanted.numel()), {}};
   }
 };
@@ -64,6 +61,15 @@ class ScaledOutputs final : public Objective {
 };
 
 }  // namespace
+
+at::Tensor targets_like(const at::Tensor& outputs, const at::Tensor& targets) {
+  // Broadcasting would compare each output of a column [n, 1] with each target of a row [n].
+  if (outputs.squeeze().sizes() != targets.squeeze().sizes()) {
+    throw Error(
+        fmt::format("the outputs have the shape {}, but the targets {}", outputs.sizes().vec(), targets.sizes().vec()));
+  }
+  return targets.to(outputs.scalar_type()).reshape_as(outputs);
+}
 
 bool is_squared_error(const Objective& objective) {
   return dynamic_cast<const MeanSquaredError*>(&objective) != nullptr;
