@@ -17,7 +17,8 @@ from measure import BIN, LADON, ROOT, Row, Server, Setting, peer, require, run, 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # The paper's policy, which keeps every token whatever its parameters. So ladon attends to as much as the peer does.
 KEEPING_NAMM = ["policy=bam", "selection=topk", "cache_size=null"]
-PAPER_SIZES = ["model=smollm2", "update_every=512", "hidden_size=32"]
+# The peer always begins a prompt with BOS.
+PAPER_SIZES = ["model=smollm2", "model.add_bos_token=true", "update_every=512", "hidden_size=32"]
 MEMBERS = 16
 PROMPT_TOKENS, NEW_TOKENS = 1100, 32
 ONE_ANSWER = f"{PROMPT_TOKENS:,} tokens and {NEW_TOKENS} new ones on SmolLM2-135M"
@@ -171,7 +172,8 @@ class Work:
         records = [{"input": "", "context": each["context"], "answers": [each["answer"]]} for _, each in answers]
         task = folder / "task"
         task.mkdir(exist_ok=True)
-        (task / "task.yaml").write_text(f"template: '{{context}}'\nmax_new_tokens: {self.new}\nfirst_line: false\n")
+        rules = {"template": "{context}", "chat_template": False, "max_new_tokens": self.new, "first_line": False}
+        (task / "task.yaml").write_text(json.dumps(rules))
         (task / "test.jsonl").write_text(json.dumps(records[0] | {"context": "A"}) + "\n")
         (task / "train.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
         return sum(seconds for seconds, _ in answers)
