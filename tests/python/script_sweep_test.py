@@ -62,6 +62,12 @@ class Sweeps(ScriptTest):
         self.assertEqual(self.json("sweep/0/seen.json"), ["-x", "1"])
         self.assertEqual(self.json("sweep/0/.ladon/config.json"), {"flags": "-x"})
 
+    def test_the_advice_on_another_sweeps_checkpoints_is_a_whole_command(self):
+        self.script('os.makedirs(HydraConfig.get().runtime.output_dir + "/checkpoints/last")')
+        self.config("x: 0")
+        self.ladon("train.py", "-m", "x=1")
+        self.assertIn("-m ladon --resume ", self.ladon("train.py", "-m", "x=2", status=2))
+
     def test_a_killed_sweep_resumes_from_its_folder_alone(self):
         body = """
             import time

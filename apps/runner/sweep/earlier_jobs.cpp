@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "apps/runner/job/identity.h"
+#include "apps/runner/script/script_call.h"
 #include "core/config/fail.h"
 #include "core/config/python/spelling.h"
 #include "core/job/command_script.h"
@@ -74,7 +75,7 @@ void refuse_others_checkpoint(const SweepPlan& sweep, const JobEntry& earlier, c
   }
   fail({}, fmt::format("'{}' holds the checkpoints of another sweep", sweep.folder().string()),
        {difference,
-        fmt::format("to continue that one: {} --resume {}", text::shell_quote(sweep.record().program[0]),
+        fmt::format("to continue that one: {} --resume {}", program_of(sweep.record().program),
                     text::shell_quote(sweep.folder().string())),
         "to start afresh, choose another folder with hydra.sweep.dir"});
 }
