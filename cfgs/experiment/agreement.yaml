@@ -18,11 +18,11 @@ cache_size: null
 compression_ratio: 0.75
 budget_factors: [1, 0.6]
 
-max_iters: 60
+max_iters: 40
 contexts_batch_size: 1 # of each task, with all its questions
 samples_batch_size: null
 members_together: 16 # so that each context is read once
-eval_interval: 15
+eval_interval: 10
 normalize_scores: false # the full cache always scores 1
 
 memory_policy:
