@@ -18,7 +18,7 @@ install(TARGETS ${core_targets} EXPORT ladon-targets RUNTIME_DEPENDENCY_SET lado
 install(DIRECTORY include/ladon DESTINATION include COMPONENT core)
 install(DIRECTORY cfgs data DESTINATION share/ladon COMPONENT core PATTERN __pycache__ EXCLUDE PATTERN *.py EXCLUDE)
 install(DIRECTORY docs examples DESTINATION share/doc/ladon COMPONENT core)
-install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/ladon COMPONENT core)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/ladon COMPONENT core)
 
 # Each shell loads these at the first Tab after `ladon`. Debian's zsh looks in vendor-completions, and others in
 # site-functions.
