@@ -1,56 +1,19 @@
-// What earlier releases stored opens whole, and what a later one stores is refused.
+// What release 0.1 stored opens whole, and what a later release stores is refused.
 
 #include <gtest/gtest.h>
 
 #include <ladon/ladon.h>
 
-#include "tests/support/support.h"
+#include "tests/compatibility/stored_folders.h"
 
 namespace ladon::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
-class Stored : public testing::Test {
+class Stored : public StoredFolders {
  protected:
-  Stored() {
-    fs::copy(source_dir() / "tests/compatibility/release_0.1/stored", work.path(), fs::copy_options::recursive);
-  }
-
-  std::string succeed(const Words& args) const {
-    const RunResult result = run_ladon(args, {work.path()});
-    EXPECT_EQ(result.status, 0) << result.out << result.err;
-    return result.out;
-  }
-  Config report(const std::string& folder) const {
-    return Config(parse_json(succeed({"--report", folder, "--format", "json"})));
-  }
-  double metric(const std::string& folder, const std::string& name) const {
-    return Config(load(work.path() / folder / "metrics.json")).get<double>(name);
-  }
-
-  /// The content of each file but the locks, which hold nothing.
-  std::map<fs::path, std::string> contents(const std::string& folder) const {
-    std::map<fs::path, std::string> files;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(work.path() / folder)) {
-      if (entry.is_regular_file() && entry.path().extension() != ".lock") files[entry] = read_file(entry);
-    }
-    return files;
-  }
-  void edit(const std::string& file, const std::string& old, const std::string& replacement) const {
-    std::string text = work.read(file);
-    work.write(file, text.replace(text.find(old), old.size(), replacement));
-  }
-  void expect_refusal(const Words& args, const std::string& untouched) const {
-    const auto before = contents(untouched);
-    const RunResult result = run_ladon(args, {work.path()});
-    EXPECT_NE(result.status, 0);
-    EXPECT_NE(result.err.find("newer ladon"), std::string::npos) << result.err;
-    EXPECT_TRUE(contents(untouched) == before);
-  }
-
-  TempDir work;
+  Stored() : StoredFolders("release_0.1") {}
 };
 
 class StoredWithTorch : public Stored {

@@ -66,7 +66,7 @@ void add_configs(Lines& lines) {
   for (const fs::directory_entry& file : fs::recursive_directory_iterator(tree)) {
     if (file.is_regular_file()) lines.insert("config " + file.path().lexically_relative(tree).string());
   }
-  for (const std::string app : {"minimize", "namm", "train"}) {
+  for (const std::string app : {"generate", "minimize", "namm", "train"}) {
     for (const auto& [key, node] : Config(ask_for({"-cp", tree, "-cn", app, "--cfg", "job"})).items())
       lines.insert(fmt::format("config {}.yaml has {}", app, key));
   }
@@ -83,10 +83,15 @@ TEST(Surface, KeepsAllOfEachRelease) {
   for (const std::string& line : present) listing += line + '\n';
   write_file(PRESENT_SURFACE, listing);
 
-  std::istringstream pinned(read_file(source_dir() / "tests/compatibility/release_0.1/surface.txt"));
-  int count = 0;
-  for (std::string line; std::getline(pinned, line); ++count) EXPECT_TRUE(present.contains(line)) << "gone: " << line;
-  EXPECT_GT(count, 500);
+  for (const fs::directory_entry& folder : fs::directory_iterator(source_dir() / "tests/compatibility")) {
+    const std::string release = folder.path().filename();
+    if (!release.starts_with("release_")) continue;
+    std::istringstream pinned(read_file(folder.path() / "surface.txt"));
+    int count = 0;
+    for (std::string line; std::getline(pinned, line); ++count)
+      EXPECT_TRUE(present.contains(line)) << "gone since " << release << ": " << line;
+    EXPECT_GT(count, 500) << release;
+  }
 }
 
 }  // namespace

@@ -1,0 +1,16 @@
+- schedule=constant
+- batch_size=4
+- validate_every=2
+- keep_checkpoints=0
+- cache_dir=cache
+- network=llama
+- network.layers=1
+- network.hidden_size=4
+- network.inner_size=4
+- network.heads=1
+- network.kv_heads=1
+- data=text
+- data.train=text.txt
+- data.context_length=16
+- freeze=['.*embed.*']
+- max_steps=10

@@ -1,0 +1,7 @@
+- schedule=constant
+- batch_size=4
+- validate_every=2
+- keep_checkpoints=0
+- cache_dir=cache
+- experiment=module
+- max_steps=10

@@ -1,0 +1,10 @@
+- experiment=smoke
+- baselines=none
+- max_iters=2
+- keep_checkpoint_every=null
+- protocol=before_question
+- features=head_cues
+- memory_policy.scoring_depths=2
+- memory_policy.budget_depths=2
+- +memory_policy.initial_shares=[1,3]
+- evolution=sep_cma_es

@@ -1,0 +1,9 @@
+- schedule=constant
+- batch_size=4
+- validate_every=2
+- keep_checkpoints=0
+- cache_dir=cache
+- experiment=own
+- dtype=float16
+- +loss_scaling={init_scale:4,growth_interval:3}
+- max_steps=10

@@ -1,0 +1,3 @@
+- optim=sgd
+- x=1
+- broken=2

@@ -1,0 +1,3 @@
+- optim=sgd
+- x=2
+- broken=2

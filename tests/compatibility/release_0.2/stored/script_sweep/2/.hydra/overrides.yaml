@@ -1,0 +1,3 @@
+- optim=stored
+- x=1
+- broken=2

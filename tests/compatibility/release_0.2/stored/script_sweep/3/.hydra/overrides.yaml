@@ -1,0 +1,3 @@
+- optim=stored
+- x=2
+- broken=2

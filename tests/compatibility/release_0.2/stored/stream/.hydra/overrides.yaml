@@ -1,0 +1,9 @@
+- schedule=constant
+- batch_size=4
+- validate_every=2
+- keep_checkpoints=0
+- cache_dir=cache
+- experiment=own
+- network._target_=own.made_net
+- data.train={_replace_:true,_target_:own.Stream}
+- max_steps=10

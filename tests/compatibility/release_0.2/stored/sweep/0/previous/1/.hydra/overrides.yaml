@@ -1,0 +1,4 @@
+- optim=sgd
+- x=1
+- seed=0
+- broken=2

@@ -1,0 +1,6 @@
+optim:
+  lr: 0.5
+x: 1
+seed: 1
+broken: 2
+user: ${oc.env:STORED_USER,nobody}

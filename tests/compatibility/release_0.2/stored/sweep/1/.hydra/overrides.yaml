@@ -1,0 +1,4 @@
+- optim=sgd
+- x=1
+- seed=1
+- broken=2

@@ -1,0 +1,4 @@
+- optim=sgd
+- x=2
+- seed=0
+- broken=2

@@ -1,0 +1,4 @@
+- optim=sgd
+- x=2
+- seed=1
+- broken=2

@@ -1,0 +1,4 @@
+- optim=adam
+- x=1
+- seed=0
+- broken=2

@@ -1,0 +1,4 @@
+- optim=adam
+- x=1
+- seed=1
+- broken=2

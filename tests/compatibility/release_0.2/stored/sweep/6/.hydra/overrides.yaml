@@ -1,0 +1,4 @@
+- optim=adam
+- x=2
+- seed=0
+- broken=2

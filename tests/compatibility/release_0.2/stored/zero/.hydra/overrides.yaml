@@ -1,0 +1,12 @@
+- schedule=constant
+- batch_size=4
+- validate_every=2
+- keep_checkpoints=0
+- cache_dir=cache
+- data=csv
+- data.train=prices.csv
+- data.target=price
+- data.task=regression
+- network.hidden_sizes=[4]
+- parallel=zero
+- max_steps=10
