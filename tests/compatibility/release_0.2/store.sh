@@ -5,7 +5,8 @@
 set -eu
 
 mkdir -p conf/optim expected
-echo '{defaults: [optim: sgd, _self_], x: 3, seed: 0, broken: -1, user: "${oc.env:STORED_USER,nobody}"}' >conf/config.yaml
+echo '{defaults: [optim: sgd, _self_], x: 3, seed: 0, broken: -1, user: "${oc.env:STORED_USER,nobody}"}' \
+  >conf/config.yaml
 echo 'lr: 0.5' >conf/optim/sgd.yaml
 tree=(-cp conf -cn config)
 
@@ -30,8 +31,8 @@ STORED_USER=one ladon "${tree[@]}" hydra.run.dir=run "${job[@]}"
 rm -rf .git code.txt
 
 # A grid with replicates that has grown by a later option, with a job that ran twice and jobs that failed.
-ladon "${tree[@]}" hydra.sweep.dir=sweep -m 'optim=choice(sgd)' x=1,2 seed=0,1 broken=2 ladon.objective=loss "${job[@]}" ||
-  true
+ladon "${tree[@]}" hydra.sweep.dir=sweep -m 'optim=choice(sgd)' x=1,2 seed=0,1 broken=2 ladon.objective=loss \
+  "${job[@]}" || true
 echo 'lr: 0.25' >conf/optim/adam.yaml
 ladon --resume sweep optim=sgd,adam --rerun 0 || true
 
