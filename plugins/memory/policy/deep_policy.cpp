@@ -7,6 +7,7 @@
 #include <ATen/ops/zeros.h>
 #include <fmt/format.h>
 
+#include <ladon/log.h>
 #include <ladon/memory/deep_policy.h>
 #include <ladon/memory/policy.h>
 
@@ -36,6 +37,7 @@ class DeepPolicy final : public Policy, public Transferable {
     int budget_depths = 1;
     std::vector<double> initial_scoring;
     std::vector<double> initial_shares;
+    bool interpolate_shares = true;
   };
 
   explicit DeepPolicy(Options options)
@@ -78,6 +80,12 @@ class DeepPolicy final : public Policy, public Transferable {
     parts_.embedding->fit(model);
     scoring_.fit(model);
     selection_.fit(model);
+    if (budget_size() > 0 && has_equal_shares()) {
+      log::warn(
+          fmt::format("This policy's shares of the cache are for a model of {} layers. The {} layers of this one "
+                      "get equal shares",
+                      budget_size(), layers_));
+    }
   }
 
   at::Tensor transfer(const at::Tensor& parameters, const lm::ModelInfo& other) const override {
@@ -156,10 +164,14 @@ class DeepPolicy final : public Policy, public Transferable {
 
   std::int64_t budget_size() const { return parts_.budget_depths > 1 ? parts_.budget_depths : 0; }
 
+  bool has_equal_shares() const {
+    return budget_size() == 0 || (!parts_.interpolate_shares && budget_size() != layers_);
+  }
+
   // Whatever the parameters, the layers' budgets add up to the same total.
   std::int64_t layer_budget(int layer, std::int64_t tokens, const at::Tensor& parameters) const {
     const std::int64_t mean = budgeted_->budget().slots(tokens);
-    if (budget_size() == 0) return mean;
+    if (has_equal_shares()) return mean;
     constexpr double widest = 10;  // Keeps the weights finite and above 0.
     const at::Tensor logarithms = parameters.slice(0, -budget_size()).cpu().clamp(-widest, widest);
     std::vector<double> weights;
@@ -195,6 +207,8 @@ void describe(Fields& field, DeepPolicy::Options& options) {
   field("initial_shares", options.initial_shares)
       .help("Where it starts the layers' shares, at each of budget_depths; only their proportions count")
       .above(0);
+  field("interpolate_shares", options.interpolate_shares)
+      .help("false: a model whose layers are not as many as budget_depths gets equal shares, with a warning");
   field.idle("pop_size", "the policy is handed one member's parameters at a time");
   field.idle("lazy_param_num", "the parameters are always counted once the model is known");
 }

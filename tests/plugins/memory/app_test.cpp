@@ -320,7 +320,7 @@ TEST_F(Namm, EveryShippedOptionIsSoundAndEveryPolicyRunsInOneSweep) {
   succeed(tree + Words{"experiment=compare", "policy=glob(*)", "hydra.sweep.dir=all", "ladon.nprocs=1", "max_iters=0",
                        "normalize_scores=false", "samples_batch_size=1", "eval_samples_batch_size=2"});
   const std::string results = dir.read("all/results.csv");
-  EXPECT_EQ(std::ranges::count(results, '\n'), 1 + 15);
+  EXPECT_EQ(std::ranges::count(results, '\n'), 1 + 16);
   EXPECT_PRED2(contains, results, "test_cache_size");
 }
 

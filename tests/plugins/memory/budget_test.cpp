@@ -77,6 +77,10 @@ TEST(Budget, EvolvedSharesFitAnyNumberOfLayersAtOneTotal) {
   EXPECT_EQ(layer_sizes(policy, 3, 140, {1, 0, 0}), (Counts{35, 35, 35}));
   EXPECT_EQ(layer_sizes(policy, 3, 140, {1, fourfold, 0}), (Counts{60, 30, 15}));
   EXPECT_EQ(layer_sizes(policy, 2, 140, {1, fourfold, 0}), (Counts{56, 14}));
+
+  const std::string for_two_layers = policy + ", interpolate_shares: false";
+  EXPECT_EQ(layer_sizes(for_two_layers, 2, 140, {1, fourfold, 0}), (Counts{56, 14}));
+  EXPECT_EQ(layer_sizes(for_two_layers, 3, 140, {1, fourfold, 0}), (Counts{35, 35, 35}));
 }
 
 TEST(Budget, EvolutionCanStartFromGivenWeightsAndShares) {
