@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_entries = 20'000;
 constexpr std::uintmax_t largest_file = 1 << 20;
-constexpr std::uintmax_t most_bytes = 32 << 20;
+constexpr std::uintmax_t largest_tree = 32 << 20;
 constexpr const char* bases_key = "base_config_path";
 
 bool is_run_folder(const fs::path& folder) {
@@ -119,7 +119,7 @@ class Collector {
       return;
     std::error_code error;
     const std::uintmax_t size = file.file_size(error);
-    if (error || size > largest_file || bytes_ + size > most_bytes) return;
+    if (error || size > largest_file || bytes_ + size > largest_tree) return;
     bytes_ += size;
     try {
       sources_.emplace(identity, self_contained(read_source(file)));
