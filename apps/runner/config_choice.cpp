@@ -29,6 +29,14 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
+/// Why a config that the manual names may be missing, unless the user has a tree of their own.
+std::string advise_on_missing_config(const Composer::Options& options) {
+  const fs::path shipped = share_folder() / "cfgs";
+  if (!options.config_path.empty() && options.config_path != shipped) return "";
+  if (is_file(shipped / "train.yaml")) return "a plugin's configs need its build folder in LADON_PLUGIN_PATH";
+  return "this ladon is built without libtorch, as the Python package is, so it lacks apps such as train and namm";
+}
+
 }  // namespace
 
 Composer::Options choose_config(Composer::Options options, const CommandLine& line, const Program& program) {
@@ -37,6 +45,7 @@ Composer::Options choose_config(Composer::Options options, const CommandLine& li
   options.version_base = VersionBase(line.version_base.value_or(program.version_base));
   options.config_path = path.empty() ? default_config_path(options.config_name, options.version_base) : path;
   options.config_dir = line.config_dir.value_or("");
+  if (path.empty()) options.advice_on_missing_config = advise_on_missing_config(options);
   return options;
 }
 

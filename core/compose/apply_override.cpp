@@ -168,6 +168,30 @@ std::string advise_adding(const Value& root, const Override& override) {
   return "to add it, write " + text::shell_quote('+' + override.line());
 }
 
+/// The job's keys that end in `name`, from the first level that has any.
+std::vector<std::string> keys_named(const Value& root, const std::string& name) {
+  std::vector<std::string> found;
+  std::vector<std::pair<std::string, const Value*>> level = {{"", &root}};
+  while (found.empty() && !level.empty()) {
+    for (const auto& [prefix, node] : std::exchange(level, {})) {
+      if (!node->is_map() || prefix == "hydra." || prefix == "ladon.") continue;
+      if (node->map().contains(name)) found.push_back(prefix + name);
+      for (const auto& [key, child] : node->map())
+        level.emplace_back(fmt::format("{}{}.", prefix, python::str(key)), &child);
+    }
+  }
+  return found;
+}
+
+/// What the user may have meant by a key that is not there, if no key beside it has a similar name.
+std::string guess_key(const Value& root, const std::string& key, const std::vector<std::string>& groups) {
+  constexpr std::size_t most_guesses = 3;
+  std::vector<std::string> keys = keys_named(root, key.substr(key.rfind('.') + 1));
+  if (keys.empty()) return did_you_mean(key, groups);
+  keys.resize(std::min(keys.size(), most_guesses));
+  return fmt::format("did you mean '{}'?", text::join(keys, "' or '"));
+}
+
 ConfigError explain(const UnknownKey& error, const Value& root, const Override& override,
                     const std::vector<Parameter>& declared, const std::vector<std::string>& groups) {
   Diagnostic fault = error.diagnostic();
@@ -184,9 +208,11 @@ ConfigError explain(const UnknownKey& error, const Value& root, const Override& 
   if (find_written(root, {"ladon", override.key}) != nullptr) {
     fault.notes[0] = fmt::format("did you mean 'ladon.{}'?", override.key);
   } else if (!fault.notes[0].starts_with("did you mean")) {
-    fault.notes.insert(fault.notes.begin(), did_you_mean(override.key, groups));
+    fault.notes.insert(fault.notes.begin(), guess_key(root, override.key, groups));
   }
-  if (override.action == Override::Action::change && !override.is_for_ladon()) {
+  if (override.key.starts_with("hydra.launcher.")) {
+    fault.notes.emplace_back("if another launcher has it, choose that one first, as in hydra/launcher=local");
+  } else if (override.action == Override::Action::change && !override.is_for_ladon()) {
     fault.notes.push_back(advise_adding(root, override));
   }
   return ConfigError(std::move(fault));

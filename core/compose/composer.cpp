@@ -188,6 +188,7 @@ Composer::Composer(Options options)
   scope_.foreign = options_.peer;
   if (options_.peer) options_.peer->read_from(repository_);
   repository_.has_python_store = options_.peer != nullptr;
+  repository_.advice_on_missing_config = options_.advice_on_missing_config;
   fixed_path_ = fixed_search_path();
   repository_.set_search_path(fixed_path_);
 }

@@ -47,7 +47,8 @@ class Composer {
     /// Stands in for the content of all folders, which then need not exist.
     std::optional<ConfigSources> frozen;
     VersionBase version_base;
-    std::shared_ptr<Peer> peer;  ///< May be null. It gives the search path, in place of the folders above.
+    std::shared_ptr<Peer> peer;            ///< May be null. It gives the search path, in place of the folders above.
+    std::string advice_on_missing_config;  ///< A note for the error that a config is not there.
   };
   /// Sees the tree after each config is merged and each override is applied, with where that one is.
   using Observer = std::function<void(const Value& root, const Origin& step)>;

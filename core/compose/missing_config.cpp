@@ -75,6 +75,7 @@ void refuse_missing_config(const DefaultsEntry& entry, Repository& repository) {
   notes.insert(notes.begin(), advise_on_form(entry, name, repository));
   notes.push_back(folders.empty() ? "there is no config folder; name one with --config-path"
                                   : "looked in " + text::join(folders, ", "));
+  notes.push_back(repository.advice_on_missing_config);
   if (!repository.has_python_store && std::ranges::any_of(folders, has_python_beside)) {
     notes.emplace_back("it may live in a ConfigStore of the Python code beside this tree, which ladon does not run");
     notes.push_back(fmt::format("if so, run python -m ladon SCRIPT, or write its keys into {}{}.yaml",

@@ -83,6 +83,8 @@ class Repository {
 
   /// Whether the ConfigStore is that of a Python script.
   bool has_python_store = false;
+  /// Where else a missing config may be, if the program knows.
+  std::string advice_on_missing_config;
 
  private:
   struct Listing {

@@ -16,7 +16,7 @@ namespace ladon::evolution {
 std::int64_t count_parameters(std::string_view algorithm, const at::Tensor& initial) {
   if (initial.numel() > 0) return initial.numel();
   throw ConfigError(Diagnostic{.message = fmt::format("{} has no parameters to evolve", algorithm),
-                               .notes = {"a policy without any goes with the target ladon.evolution.None"}});
+                               .notes = {"to test a policy that learns nothing, set eval_only=true"}});
 }
 
 at::Tensor standard_normal(std::string_view algorithm, std::uint64_t seed, std::int64_t generation,

@@ -23,10 +23,10 @@ enum class Blamed : std::uint8_t { libtorch_errors, ladon_errors, all };
 void blame_failure(const Config& node, const Occasion& occasion, const std::function<void()>& action,
                    Blamed blamed = Blamed::all);
 
-/// The same for code that may run in a worker, from where no node can be sent. Its caller adds that.
-inline void name_failure(const Occasion& occasion, const std::function<void()>& action) {
+/// The same where no node is at hand, as in a worker, whose caller adds that.
+inline void name_failure(const Occasion& occasion, const std::function<void()>& action, Blamed blamed = Blamed::all) {
   static const Config no_node;
-  blame_failure(no_node, occasion, action);
+  blame_failure(no_node, occasion, action, blamed);
 }
 
 }  // namespace ladon::train

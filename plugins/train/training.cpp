@@ -42,6 +42,11 @@ void announce(const Job& job, const Settings& settings, const Learner& learner, 
   log_once(job, fmt::format("Examples: {} to train on, {} to validate on, {} to test on",
                             count(learner.epoch_size().value_or(Dataset::unknown_size)),
                             count(data.size(Split::validation)), count(data.size(Split::test))));
+  if (data.task != Task::next_token && data.inputs > 0) {
+    log_once(job, fmt::format("The network needs {} input{} and {} output{}{}", data.inputs,
+                              data.inputs == 1 ? "" : "s", data.outputs, data.outputs == 1 ? "" : "s",
+                              data.task == Task::classification ? ", one for each class" : ""));
+  }
   if (!learner.device().is_cpu() && !job.deterministic()) {
     log_once(job, fmt::format("On {}, a run repeats and resumes exactly only with +deterministic_behavior=true",
                               learner.device().str()));

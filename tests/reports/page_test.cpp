@@ -62,6 +62,12 @@ TEST_F(Page, JudgesTheNoiseAsTheTerminalDoes) {
   EXPECT_TRUE(has(said, "1 is ahead of 3, but that is within the noise. | 12.706 | 3.575 | 2.042 | 1.960\n"));
 }
 
+TEST_F(Page, DoesNotTakeAnIgnoredSettingForNoise) {
+  succeed(Words{"-m", "x=1,3", "+seed=0,1"} + script(R"(echo {\"loss\": $1} > metrics.json)", {"${seed}"}));
+  EXPECT_EQ(evaluate("sweep/report.html", R"(say(texts("#conclusion"));)"),
+            "1 has the same result as 3 for each seed. Does the job use this setting?\n");
+}
+
 TEST_F(Page, GroupsFiltersAndDraws) {
   sweep_optimizers();
   EXPECT_EQ(evaluate("sweep/report.html", R"(

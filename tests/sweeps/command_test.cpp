@@ -78,6 +78,13 @@ TEST_F(Command, ManyMetricsFitTheTerminalAndAllReachTheCsv) {
   EXPECT_TRUE(has(work.read("sweep/results.csv"), ",g,h,i,folder\n"));
 }
 
+TEST_F(Command, TheTerminalPrefersMetricsThatDifferAndAreHeldOut) {
+  const std::string out = succeed(Words{"-m", "id=1,2"} + script(R"(
+      echo {\"a\":0, $(printf "\"%s\":$1, " b c d e f g h val_acc) \"loss\":$1} >metrics.json)",
+                                                                 {"${id}"}));
+  EXPECT_TRUE(has(out, "job  status  id  loss  b  c  d  e  f  g  val_acc\n"));
+}
+
 TEST_F(Command, GetsAStopSignalAndFindsItsFilesWhenResumed) {
   const auto ladon = start(Words{"id=0"} + script(R"(
       [ -e last.ckpt ] && { echo "{\"x\": $1}" >metrics.json; exit; }

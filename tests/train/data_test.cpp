@@ -70,7 +70,7 @@ TEST_F(Train, ACheckpointsOwnClassesAndScalesApplyWhenItIsUsed) {
   dir.write("rows.csv", "x,kind\n" + forwards);
   dir.write("test.csv", "x,kind\n" + forwards);
   const Words rows = csv_rows + Words{"data.test=test.csv", "checkpoint=last"};
-  succeed(smoke("a") + rows);
+  EXPECT_PRED2(contains, succeed(smoke("a") + rows), "The network needs 1 input and 2 outputs, one for each class");
   ASSERT_EQ(results("a").at("test_accuracy"), 1);
 
   dir.write("rows.csv", "x,kind\n" + backwards + "90000,high\n");

@@ -59,14 +59,15 @@ std::string notes_of_group(const Results& results, const JobGroup& group) {
 
 std::string group_table(const Results& results, const Groups& groups, std::size_t most_rows) {
   const auto shown = std::span(groups.groups).first(std::min(groups.groups.size(), most_rows));
-  const auto metrics = std::span(results.metrics).first(std::min(results.metrics.size(), most_metrics_printed));
+  const auto metrics = results.telling_metrics(most_metrics_printed);
   const bool has_gaps = std::ranges::any_of(shown, [](const JobGroup& group) { return !group.left_out.empty(); });
   Cells own = {"n"};
   if (results.has_fronts()) own.emplace_back("front");
   if (!results.spans_folders) own.emplace_back("jobs");
   if (has_gaps) own.emplace_back("left out");
   for (std::size_t i = 0; i < metrics.size(); ++i)
-    own.insert(own.begin() + 1 + static_cast<std::ptrdiff_t>(i), unique_name(metrics[i], "metrics.", own));
+    own.insert(own.begin() + 1 + static_cast<std::ptrdiff_t>(i),
+               unique_name(results.metrics[metrics[i]], "metrics.", own));
 
   std::vector<Cells> rows = {with_parameters(groups, own)};
   Cells folders;
@@ -74,7 +75,7 @@ std::string group_table(const Results& results, const Groups& groups, std::size_
     Cells& row = rows.emplace_back();
     for (const Value& value : group.values) row.push_back(brief_value(value));
     row.push_back(std::to_string(group.count));
-    for (std::size_t i = 0; i < metrics.size(); ++i) row.push_back(mean_and_deviation(group.metrics[i]));
+    for (const std::size_t metric : metrics) row.push_back(mean_and_deviation(group.metrics[metric]));
     if (results.has_fronts()) row.push_back(spell_front(group.front));
     if (results.spans_folders) {
       folders.push_back(first_folder(results, group));

@@ -63,8 +63,8 @@ void summarize(const Results& results, JobGroup& group) {
   }
 }
 
-/// The first objective's loss for each replicate that counts. Jobs with equal values, as when a search draws a point
-/// twice, are no independent measurements, so they give one loss together.
+/// The first objective's loss for each replicate that counts, in a fixed order. Jobs with equal values, as when a
+/// search draws a point twice, are no independent measurements, so they give one loss together.
 std::vector<double> replicate_losses(const Results& results, const JobGroup& group) {
   std::map<std::string, std::vector<double>> repeats;
   for (const std::size_t index : group.rows) {
@@ -126,8 +126,19 @@ std::optional<Lead> lead_of(const Results& results, const std::vector<JobGroup>&
   const auto loss = [&](const JobGroup& group) { return results.objectives[0].loss(means_of(results, group)); };
   const double difference = loss(groups[1]) - loss(groups[0]);
   if (!std::isfinite(difference)) return std::nullopt;
-  return Lead{difference, margin_of_difference(Summary::of(replicate_losses(results, groups[0])),
-                                               Summary::of(replicate_losses(results, groups[1])))};
+  const std::vector<double> first = replicate_losses(results, groups[0]);
+  const std::vector<double> second = replicate_losses(results, groups[1]);
+  return Lead{difference, margin_of_difference(Summary::of(first), Summary::of(second)), first == second};
+}
+
+/// The parameters in which the best two settings differ.
+std::vector<std::string> contested_keys(const Groups& groups) {
+  std::vector<std::string> keys;
+  for (std::size_t i = 0; i < groups.parameters.size(); ++i) {
+    if (identity_of({groups.groups[0].values[i]}) != identity_of({groups.groups[1].values[i]}))
+      keys.push_back(groups.parameters[i]);
+  }
+  return keys;
 }
 
 }  // namespace
@@ -175,6 +186,9 @@ std::vector<std::string> noise_verdict(const Results& results, const Groups& gro
   } else if (lead.margin == 0) {
     lines.push_back(fmt::format("The best two differ by {:.3g}, and neither changes with {}: does the job use it?",
                                 lead.difference, keys));
+  } else if (lead.is_exact_tie) {
+    lines.push_back(fmt::format("The best two have the same result for each {}: does the job use {}?", keys,
+                                text::join(contested_keys(groups), " and ")));
   } else {
     lines.push_back(fmt::format("The best two {}: they differ by {:.3g} ± {:.3g} (95% confidence).",
                                 lead.is_within_noise() ? "are within the noise" : "are clearly apart", lead.difference,

@@ -26,6 +26,8 @@ struct JobGroup {
 struct Lead {
   double difference = 0;
   double margin = 0;  ///< See margin_of_difference. NaN unless each has two replicates.
+  /// Whether the two agree in every replicate, as when the job ignores what tells them apart.
+  bool is_exact_tie = false;
 
   bool is_known() const { return !std::isnan(margin); }
   bool is_within_noise() const { return difference <= margin; }

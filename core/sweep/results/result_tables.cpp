@@ -17,17 +17,20 @@ namespace {
 
 using RowList = std::vector<const Results::Row*>;
 
-/// The first `most_rows` of `rows`, with a column for each of the first `most_metrics` metrics.
+/// The first `most_rows` of `rows`, with a column for each of at most `most_metrics` metrics.
 std::string job_table(const Results& results, const RowList& rows, std::size_t most_rows, std::size_t most_metrics) {
   if (rows.empty()) return "";
   const auto shown = std::span(rows).first(std::min(rows.size(), most_rows));
-  const auto metrics = std::span(results.metrics).first(std::min(results.metrics.size(), most_metrics));
+  const auto metrics = results.telling_metrics(most_metrics);
   const bool has_fronts = results.has_fronts() && !metrics.empty();
   const bool has_steps = std::ranges::any_of(shown, [](const auto* row) { return row->latest.has_value(); });
   const bool has_latest =
       std::ranges::any_of(shown, [](const auto* row) { return row->latest && row->latest->objective; });
-  std::vector<Cells> lines = {results.columns()};
-  lines[0].resize(2 + results.parameters.size() + metrics.size());
+  const Cells columns = results.columns();
+  const std::size_t before_metrics = 2 + results.parameters.size();
+  std::vector<Cells> lines = {columns};
+  lines[0].resize(before_metrics);
+  for (const std::size_t metric : metrics) lines[0].push_back(columns[before_metrics + metric]);
   if (has_fronts) lines[0].push_back(unique_name("front", "ladon.", lines[0]));
   if (has_steps) lines[0].push_back(unique_name("step", "ladon.", lines[0]));
   if (has_latest) lines[0].push_back("latest " + results.objectives[0].metric);
@@ -36,8 +39,10 @@ std::string job_table(const Results& results, const RowList& rows, std::size_t m
     const auto& [job, values, front, latest, cohort] = *row;
     Cells& line = lines.emplace_back(Cells{std::to_string(job.number), std::string(name_of(job.state))});
     for (const Value& value : values) line.push_back(brief_value(value));
-    for (const std::string& name : metrics)
-      line.push_back(job.metrics.contains(name) ? brief_value(job.metrics.at(name)) : "");
+    for (const std::size_t metric : metrics) {
+      const auto found = job.metrics.find(results.metrics[metric]);
+      line.push_back(found != job.metrics.end() ? brief_value(found->second) : "");
+    }
     if (has_fronts) line.push_back(spell_front(front));
     if (has_steps) line.push_back(latest ? fmt::format("{}", latest->step) : "");
     if (has_latest) line.push_back(latest && latest->objective ? brief_value(*latest->objective) : "");

@@ -111,6 +111,24 @@ std::string Results::note_of(JobNumber job) const {
   return text::join(own, "; ");
 }
 
+std::vector<std::size_t> Results::telling_metrics(std::size_t most) const {
+  std::vector<std::tuple<bool, bool, bool, std::size_t>> ranks;
+  for (const std::string& name : metrics) {
+    const auto differs = [&](const Row& row) {
+      const Metrics& first = rows[0].job.metrics;
+      return row.job.metrics.contains(name) && (!first.contains(name) || row.job.metrics.at(name) != first.at(name));
+    };
+    const bool is_objective = std::ranges::count(objectives, name, &Objective::metric) > 0;
+    const bool is_held_out = name.starts_with("val") || name.starts_with("eval") || name.starts_with("test");
+    ranks.emplace_back(!is_objective, std::ranges::none_of(rows, differs), !is_held_out, ranks.size());
+  }
+  std::ranges::sort(ranks);
+  std::vector<std::size_t> chosen;
+  for (const auto& rank : std::span(ranks).first(std::min(most, ranks.size()))) chosen.push_back(std::get<3>(rank));
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
 Cells Results::columns() const {
   Cells names = {"job", "status", "folder"};
   for (const auto& [group, prefix] : {std::pair(&parameters, "config."), std::pair(&metrics, "metrics.")}) {

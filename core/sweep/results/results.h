@@ -58,6 +58,8 @@ struct Results {
   std::string tally() const;
   /// The notes of one job, joined; empty if it has none.
   std::string note_of(JobNumber job) const;
+  /// The places in `metrics` of the `most` that a narrow table should show, ascending.
+  std::vector<std::size_t> telling_metrics(std::size_t most) const;
   /// The names of the columns: job, status, the parameters, the metrics and folder. No two are the same.
   std::vector<std::string> columns() const;
 };

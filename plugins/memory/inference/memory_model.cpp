@@ -10,6 +10,7 @@
 
 #include "plugins/memory/policy/schedule.h"
 #include "plugins/memory/targets.h"
+#include "plugins/train/failures.h"
 
 namespace ladon::memory {
 namespace {
@@ -39,6 +40,15 @@ std::string selection_fault(const at::Tensor& kept, const lm::LayerCache& cache)
     }
   }
   return {};
+}
+
+// Runs one function of a layer's policy. An error from libtorch then says where it came from, without its stack frames.
+void call_policy(const char* function, std::size_t layer, const lm::KvCache& cache, const std::function<void()>& call) {
+  const auto occasion = [&] {
+    return fmt::format("in the memory policy's {}() for layer {}, whose cache has {} slots", function, layer,
+                       cache.layers[layer].length());
+  };
+  train::name_failure(occasion, call, train::Blamed::libtorch_errors);
 }
 
 }  // namespace
@@ -176,15 +186,18 @@ lm::Reading Sequence::begin_pass(std::span<const lm::Token>& unread, bool wants_
   reading.pass.full_precision_attention = options.full_precision_attention;
   if (reads_attention_ && can_update_follow()) {
     reading.pass.on_attention = [this](int layer, const at::Tensor& attention) {
-      layers_[static_cast<std::size_t>(layer)]->observe(attention);
+      const auto i = static_cast<std::size_t>(layer);
+      call_policy("observe", i, cache_, [&] { layers_[i]->observe(attention); });
     };
   }
   if (reads_queries_ && can_update_follow()) {
     reading.pass.on_queries = [this](int layer, const at::Tensor& queries) {
-      layers_[static_cast<std::size_t>(layer)]->observe_queries(queries);
+      const auto i = static_cast<std::size_t>(layer);
+      call_policy("observe_queries", i, cache_, [&] { layers_[i]->observe_queries(queries); });
     };
   }
-  for (const auto& layer : layers_) layer->read(reading.tokens);
+  for (std::size_t i = 0; i < layers_.size(); ++i)
+    call_policy("read", i, cache_, [&] { layers_[i]->read(reading.tokens); });
   return reading;
 }
 
@@ -212,12 +225,13 @@ void Sequence::update_if_due() {
   double passing = 0;
   for (std::size_t i = 0; i < layers_.size(); ++i) {
     lm::LayerCache& cache = cache_.layers[i];
-    const at::Tensor kept = layers_[i]->select(cache);
+    at::Tensor kept;
+    call_policy("select", i, cache_, [&] { kept = layers_[i]->select(cache); });
     if (const std::string fault = selection_fault(kept, cache); !fault.empty()) {
       throw Error(fmt::format("the memory policy's select() for layer {} {}", i, fault));
     }
     cache.keep(kept);
-    layers_[i]->revise(cache);
+    call_policy("revise", i, cache_, [&] { layers_[i]->revise(cache); });
     passing += std::floor(layers_[i]->passing().value_or(static_cast<double>(cache.length())));
   }
   usage_.passing_sum += passing / static_cast<double>(layers_.size());

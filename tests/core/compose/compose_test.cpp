@@ -114,8 +114,13 @@ TEST(Messages, ForAKeyThatIsNotThere) {
             "reach through that\n"
             "  mirror.port=1\n"
             "         ^\n"
+            "  did you mean 'db.port'?\n"
             "  it was set at conf/config.yaml:6\n"
             "  to add it, write +mirror.port=1");
+  EXPECT_TRUE(has(databases().error({"port=1"}), "did you mean 'db.port'?"));
+  EXPECT_TRUE(has(databases().error({"+copy={port: 1, deeper: {port: 2}}", "port=1"}),
+                  "did you mean 'db.port' or 'copy.port'?\n"));
+  EXPECT_TRUE(databases().error({"hydra.launcher.n_jobs=2"}).ends_with("as in hydra/launcher=local"));
   EXPECT_EQ(databases().error({"+rate=1"}),
             "override '+rate=1': cannot add 'rate': the config already has it\n"
             "  +rate=1\n"

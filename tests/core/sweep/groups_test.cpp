@@ -93,6 +93,8 @@ TEST_F(Grouping, SaysWhenTheLeadIsClearOrCannotBeJudged) {
   EXPECT_EQ(verdict({1, 2, 3}, {5, 6, 7}), "The best two are clearly apart: they differ by 4 ± 2.27 (95% confidence).");
   EXPECT_EQ(verdict({1}, {5, 6}), "The best two cannot be compared until each has two replicates.");
   EXPECT_EQ(verdict({1, 1}, {2, 2}), "The best two differ by 1, and neither changes with seed: does the job use it?");
+  EXPECT_EQ(verdict({1, 2}, {1, 2}), "The best two have the same result for each seed: does the job use lr?");
+  EXPECT_TRUE(verdict({1, 2}, {2, 1}).starts_with("The best two are within the noise"));
 }
 
 TEST_F(Grouping, NamesTheJobsThatAMeanLeavesOut) {

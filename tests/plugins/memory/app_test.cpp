@@ -226,6 +226,17 @@ TEST_F(Namm, WarnsWhenThePolicyNeverRuns) {
                "The features have no statistics");
 }
 
+TEST_F(Namm, WarnsOfABudgetThatDoesNotReachThePolicy) {
+  const Words budget{"experiment=smoke", "baselines=none", "ladon.nprocs=1", "cache_size=8"};
+  const std::string warning = "cache_size has no effect on this policy";
+  EXPECT_TRUE(contains(succeed(shipped("full") + budget + Words{"policy=full"}), warning));
+  EXPECT_FALSE(contains(succeed(shipped("recency") + budget + Words{"policy=recency"}), warning));
+}
+
+TEST_F(Namm, SaysWhereThePolicyOfAPluginIsFound) {
+  expect_failure({"-cn", "namm", "policy=landmarks"}, 2, "need its build folder in LADON_PLUGIN_PATH");
+}
+
 TEST_F(Namm, ALaterStageTakesUpTheEvolutionWhereItsCheckpointLeftIt) {
   succeed(smoke("first"));
   const std::string log = succeed(smoke("second") + Words{"init_from=first/checkpoints/iter_2"});

@@ -228,5 +228,14 @@ TEST(Sequence, NamesWhatIsWrongWithASelection) {
   EXPECT_EQ(fault(rows({1, 2}).to(at::kBool)), "returned Bool values; expected the slots' indices as Long");
 }
 
+TEST(Sequence, NamesThePolicysFunctionInWhichLibtorchThrows) {
+  struct Greedy final : Policy, LayerPolicy {
+    std::unique_ptr<LayerPolicy> start(int, const at::Tensor&) override { return std::make_unique<Greedy>(); }
+    at::Tensor select(const lm::LayerCache& cache) override { return std::get<1>(cache.positions().topk(48)); }
+  };
+  EXPECT_EQ(error_of([] { usage_under(std::make_shared<Greedy>(), {}); }),
+            "in the memory policy's select() for layer 0, whose cache has 16 slots: selected index k out of range");
+}
+
 }  // namespace
 }  // namespace ladon::test

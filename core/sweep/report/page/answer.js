@@ -3,7 +3,7 @@
 // Each value is taken at its own best setting of the other parameters. A mean over all settings would hold it against
 // an optimiser that it was also tried at rates that only suit another.
 
-const verdictWords = { apart: "more than noise", noise: "within the noise", unknown: "noise unknown" };
+const verdictWords = { apart: "more than noise", noise: "within the noise", same: "the same results", unknown: "noise unknown" };
 
 // The best setting for each value, with how far it is behind the first.
 function contest(view, name) {
@@ -20,14 +20,15 @@ function whyUnknown(margin) {
 // A verdict, and the sentences that give it.
 function conclusion([best, ...others]) {
   const names = (verdict) => listed(others.filter((entry) => entry.verdict === verdict).map((entry) => briefValue(entry.value)));
-  const [winner, close, beaten] = [briefValue(best.value), names("noise"), names("apart")];
+  const [winner, close, beaten, same] = [briefValue(best.value), names("noise"), names("apart"), names("same")];
   const unknown = others.find((entry) => entry.verdict === "unknown");
   const sentences = [
+    same && `${winner} has the same result as ${same} for each ${listed(data.replicates)}. Does the job use this setting?`,
     beaten && `${winner} is better than ${beaten}, and that is more than noise.`,
     close && (beaten ? `Its lead over ${close} is within the noise.` : `${winner} is ahead of ${close}, but that is within the noise.`),
     unknown && `${winner} ${others[0].difference === 0 ? `ties with ${briefValue(others[0].value)}` : `is ahead of ${names("unknown")}`}. ${whyUnknown(unknown.margin)}`,
   ];
-  return [close ? "noise" : unknown ? "unknown" : "apart", sentences.filter(Boolean).join(" ")];
+  return [same ? "same" : close ? "noise" : unknown ? "unknown" : "apart", sentences.filter(Boolean).join(" ")];
 }
 
 // A dot for each job, and a bar for the mean and its deviation.

@@ -39,12 +39,14 @@ function groupJobs(jobs, keys, metric) {
 
 const isContender = (group) => !Number.isNaN(group.loss) && !group.isCutShort;
 
-// How far a group is behind the best, and whether that is "apart", "noise" or "unknown".
+// How far a group is behind the best, and whether that is "apart", "noise", "unknown", or the "same" in every job.
 function compareGroups(best, other, metric) {
   const difference = other.loss - best.loss;
-  const margin = marginOfDifference(...[best, other].map((group) => summarize(measurements(group.jobs, metric))));
+  const [first, second] = [best, other].map((group) => measurements(group.jobs, metric));
+  const margin = marginOfDifference(summarize(first), summarize(second));
   const isKnown = margin > 0 && Number.isFinite(difference);
-  return { difference, margin, verdict: !isKnown ? "unknown" : difference > margin ? "apart" : "noise" };
+  const isSame = String(first) === String(second);
+  return { difference, margin, verdict: !isKnown ? "unknown" : isSame ? "same" : difference > margin ? "apart" : "noise" };
 }
 
 // For each value of a parameter, the best of the groups that have it. `groups` and the result are best first.
