@@ -3,7 +3,7 @@ ladon_add_shipped_plugin(memory
     inference/cache_trace.cpp inference/decoding.cpp inference/evaluators.cpp inference/forced_evaluators.cpp
     inference/generator.cpp inference/memory_model.cpp inference/prompt_evaluator.cpp
     policy/attention_baselines.cpp policy/baselines.cpp policy/budget.cpp policy/cues.cpp policy/deep_policy.cpp
-    policy/fold_frames.cpp policy/normalizer.cpp policy/observations.cpp policy/parameter_copies.cpp
+    policy/fold_frames.cpp policy/normalizer.cpp policy/observations.cpp policy/panel.cpp policy/parameter_copies.cpp
     policy/policy_file.cpp policy/recency_embedding.cpp policy/rotary.cpp policy/rule.cpp policy/scoring.cpp
     policy/selection.cpp policy/spectrogram.cpp
     tasks/folder_sampler.cpp tasks/generated_pool.cpp tasks/generated_sampler.cpp tasks/longbench.cpp tasks/metrics.cpp

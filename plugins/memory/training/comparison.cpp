@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "plugins/memory/inference/prompt_evaluator.h"
 #include "plugins/memory/policy/budget.h"
+#include "plugins/memory/policy/panel.h"
 #include "plugins/memory/training/answers.h"
 #include "plugins/memory/training/fitness.h"
 
@@ -62,8 +64,14 @@ Row row_of(const std::string& name, const Estimate& score, const std::string& le
   return row;
 }
 
-template <class Use>
-void for_each_baseline(const Baselines& baselines, const MemoryModel& model, const Arguments& budget, const Use& use) {
+struct Rival {
+  std::string name;
+  std::shared_ptr<Policy> policy;
+  TestResult result = {};
+};
+
+std::vector<Rival> build_rivals(const Baselines& baselines, const MemoryModel& model, const Arguments& budget) {
+  std::vector<Rival> rivals;
   const auto build = [&](const std::string& name, const Factory<Policy>& factory, const Arguments& arguments) {
     const std::shared_ptr<Policy> policy = factory(arguments);
     if (!policy) return;
@@ -73,10 +81,42 @@ void for_each_baseline(const Baselines& baselines, const MemoryModel& model, con
       throw ConfigError(Diagnostic{.message = fmt::format("the baseline '{}': {}", name, error.diagnostic().message),
                                    .notes = error.diagnostic().notes});
     }
-    use(name, *policy);
+    rivals.push_back({name, policy});
   };
   for (const auto& [name, factory] : baselines.fixed) build(name, factory, {});
   for (const auto& [name, factory] : baselines.matched) build(name, factory, budget);
+  return rivals;
+}
+
+// Only ladon's own evaluators are known to fork their sequences as a Panel needs.
+bool can_join_panel(Evaluator& evaluator, Policy& policy) {
+  const at::Tensor parameters = policy.initial_parameters();
+  return dynamic_cast<PromptEvaluator*>(&evaluator) != nullptr &&
+         Sequence(evaluator.model(), policy, parameters).fork(parameters).has_value();
+}
+
+// Rivals share a context if the model reads it in the same way for each. Attention that a policy reads is computed by
+// another kernel, which is slower and rounds differently.
+void test_rivals(Group& group, Evaluator& evaluator, std::vector<Rival>& rivals, const Batch& batch) {
+  std::map<std::pair<bool, bool>, std::vector<Rival*>> alike;
+  for (Rival& rival : rivals) {
+    Policy& policy = *rival.policy;
+    if (can_join_panel(evaluator, policy)) {
+      alike[{policy.awaits_question(), policy.reads_attention()}].push_back(&rival);
+    } else {
+      const at::Tensor member = policy.initial_parameters().unsqueeze(0);
+      rival.result = run_test(group, evaluator, policy, member, batch, "Baseline " + rival.name).front();
+    }
+  }
+  for (const auto& [way, seated] : alike) {
+    std::vector<Policy*> policies;
+    for (const Rival* rival : seated) policies.push_back(rival->policy.get());
+    Panel panel(policies);
+    const std::string others = seated.size() > 1 ? fmt::format(" and {} more", seated.size() - 1) : "";
+    std::vector<TestResult> results = run_test(group, evaluator, panel, panel.members(), batch,
+                                               fmt::format("Baseline {}{}", seated.front()->name, others));
+    for (std::size_t i = 0; i < seated.size(); ++i) seated[i]->result = std::move(results[i]);
+  }
 }
 
 std::optional<double> ratio_of(Policy& policy) {
@@ -106,7 +146,7 @@ void check_baselines(const Baselines& baselines, const MemoryModel& model) {
   constexpr std::int64_t any_budget = 1024;
   const std::optional<double> ratio = ratio_of(model.policy());
   const Arguments budget = ratio ? Arguments{{"compression_ratio", *ratio}} : Arguments{{"cache_size", any_budget}};
-  for_each_baseline(baselines, model, budget, [](const std::string&, Policy&) {});
+  build_rivals(baselines, model, budget);
 }
 
 std::int64_t matching_budget(const Outcomes& tested, std::optional<std::int64_t> update_every) {
@@ -186,10 +226,9 @@ Comparison compare(Group& group, Evaluator& evaluator, const Baselines& baseline
                         row_of("tested", own_score, "", cache_metrics({tested}), own_figures)};
   for (const auto& [name, value] : own_figures) rows.front().push_back(name);
 
-  const Arguments budget = matching_arguments(evaluator.model(), tested);
-  for_each_baseline(baselines, evaluator.model(), budget, [&](const std::string& name, Policy& policy) {
-    const TestResult result =
-        run_test(group, evaluator, policy, policy.initial_parameters(), batch, "Baseline " + name);
+  std::vector<Rival> rivals = build_rivals(baselines, evaluator.model(), matching_arguments(evaluator.model(), tested));
+  test_rivals(group, evaluator, rivals, batch);
+  for (const auto& [name, policy, result] : rivals) {
     comparison.answers += answer_lines(name, batch, result);
     const Outcomes& outcomes = result.outcomes;
     const Estimate score(batch, outcomes);
@@ -203,7 +242,7 @@ Comparison compare(Group& group, Evaluator& evaluator, const Baselines& baseline
     comparison.metrics[fmt::format("baseline_{}_score", name)] = score.mean;
     rows.push_back(row_of(name, score, (std::signbit(lead.mean) ? "" : "+") + lead.str(), figures, further));
     rows.back().resize(rows.front().size());
-  });
+  }
   if (rows.size() > 2) comparison.table = markdown(rows);
   return comparison;
 }

@@ -67,7 +67,8 @@ Metrics PolicyRunner::test(const at::Tensor& parameters, std::string_view source
   const Batch batch = fixed_draw(Split::test);
   if (batch.empty()) throw Error("the task sampler has no prompts to test on");
   if (Normalizer* normalizer = policy().normalizer()) normalizer->collect_in(std::nullopt);
-  const TestResult tested = run_test(job.group(), parts.evaluator, policy(), parameters, batch, "Test");
+  const TestResult tested =
+      run_test(job.group(), parts.evaluator, policy(), parameters.unsqueeze(0), batch, "Test").front();
   const Outcomes& outcomes = tested.outcomes;
   Metrics metrics = summarize(batch, outcomes);
   metrics.merge(evaluator_figures(parts.evaluator, outcomes));

@@ -132,11 +132,11 @@ std::vector<Outcomes> run_trials(Group& group, Evaluator& evaluator, Policy& pol
 }
 
 // Each outcome is followed by its prediction's length, or npos without one, and by that text.
-TestResult run_test(Group& group, Evaluator& evaluator, Policy& policy, const at::Tensor& parameters,
-                    const Batch& batch, const std::string& label) {
-  const std::vector<Trial> trials = list_trials(1, 1, batch);
+std::vector<TestResult> run_test(Group& group, Evaluator& evaluator, Policy& policy, const at::Tensor& members,
+                                 const Batch& batch, const std::string& label) {
+  const std::vector<Trial> trials = list_trials(members.size(0), members.size(0), batch);
   const std::string all = share_trials(group, trials, policy, label, [&](const Trial& trial) {
-    const auto [outcomes, predictions] = evaluator.answer(records_of(trial, batch), policy, parameters.unsqueeze(0));
+    const auto [outcomes, predictions] = evaluator.answer(records_of(trial, batch), policy, members);
     check_count(trial, outcomes.size(), "outcomes");
     if (!predictions.empty()) check_count(trial, predictions.size(), "predictions");
     std::string bytes;
@@ -148,18 +148,21 @@ TestResult run_test(Group& group, Evaluator& evaluator, Policy& policy, const at
     return bytes;
   });
 
-  TestResult result{one_per_record<Outcome>(batch), one_per_record<std::optional<std::string>>(batch)};
+  const TestResult blank{one_per_record<Outcome>(batch), one_per_record<std::optional<std::string>>(batch)};
+  std::vector<TestResult> results(static_cast<std::size_t>(members.size(0)), blank);
   std::string_view unread = all;
   for (const Trial& trial : trials) {
-    for (const std::size_t record : trial.records) {
-      result.outcomes[trial.task][record] = take_bytes<Outcome>(unread);
-      const auto length = take_bytes<std::size_t>(unread);
-      if (length == std::string::npos) continue;
-      result.predictions[trial.task][record] = unread.substr(0, length);
-      unread.remove_prefix(length);
+    for (TestResult& result : results) {
+      for (const std::size_t record : trial.records) {
+        result.outcomes[trial.task][record] = take_bytes<Outcome>(unread);
+        const auto length = take_bytes<std::size_t>(unread);
+        if (length == std::string::npos) continue;
+        result.predictions[trial.task][record] = unread.substr(0, length);
+        unread.remove_prefix(length);
+      }
     }
   }
-  return result;
+  return results;
 }
 
 std::size_t count_trials(const Members& members, const Batch& batch) {

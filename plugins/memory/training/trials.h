@@ -36,9 +36,9 @@ struct TestResult {
   std::vector<std::vector<std::optional<std::string>>> predictions;
 };
 
-/// As run_trials for one member, and keeps its answers.
-TestResult run_test(Group& group, Evaluator& evaluator, Policy& policy, const at::Tensor& parameters,
-                    const Batch& batch, const std::string& label);
+/// As run_trials with all the members together, and keeps their answers.
+std::vector<TestResult> run_test(Group& group, Evaluator& evaluator, Policy& policy, const at::Tensor& members,
+                                 const Batch& batch, const std::string& label);
 
 /// Each record's score, as {"TASK": {"ROW": score}}.
 Map scores_by_row(const Batch& batch, const Outcomes& outcomes);

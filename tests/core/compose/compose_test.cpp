@@ -117,9 +117,9 @@ TEST(Messages, ForAKeyThatIsNotThere) {
             "  did you mean 'db.port'?\n"
             "  it was set at conf/config.yaml:6\n"
             "  to add it, write +mirror.port=1");
-  EXPECT_TRUE(has(databases().error({"port=1"}), "did you mean 'db.port'?"));
-  EXPECT_TRUE(has(databases().error({"+copy={port: 1, deeper: {port: 2}}", "port=1"}),
-                  "did you mean 'db.port' or 'copy.port'?\n"));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "did you mean 'db.port'?", databases().error({"port=1"}));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "did you mean 'db.port' or 'copy.port'?",
+                      databases().error({"+copy={port: 1, deeper: {port: 2}}", "port=1"}));
   EXPECT_TRUE(databases().error({"hydra.launcher.n_jobs=2"}).ends_with("as in hydra/launcher=local"));
   EXPECT_EQ(databases().error({"+rate=1"}),
             "override '+rate=1': cannot add 'rate': the config already has it\n"

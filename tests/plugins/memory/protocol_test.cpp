@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <ladon/memory/generator.h>
@@ -78,6 +79,21 @@ TEST_F(Protocol, EveryBaselineHasTheSameTotalAndOnlySomeSeeTheQuestion) {
   EXPECT_EQ(asked.get<double>("test_cache_size_answer"), asked.get<double>("test_cache_size") + 1);
   EXPECT_NEAR(asked.get<double>("test_score"), blind.get<double>("baseline_snapkv_on_question_score"), 1e-4);
   EXPECT_NE(asked.get<double>("test_score"), blind.get<double>("test_score"));
+}
+
+TEST_F(Protocol, BaselinesThatShareAContextScoreAsEachDoesAlone) {
+  for (const std::string protocol : {"periodic", "before_question"}) {
+    const auto test = [&](const std::string& policy, const char* baselines) {
+      return metrics_of(
+          fmt::format("evaluator=likelihood protocol={} policy={} baselines={}", protocol, policy, baselines));
+    };
+    const Config together = test("recency", "all");
+    for (const std::string name : {"random", "streaming_llm", "expected_attention", "h2o", "tova"}) {
+      EXPECT_NEAR(together.get<double>(fmt::format("baseline_{}_score", name)),
+                  test(name, "none").get<double>("test_score"), 1e-5)
+          << name << ' ' << protocol;
+    }
+  }
 }
 
 TEST_F(Protocol, ABudgetIsEitherASizeOrARatio) {
