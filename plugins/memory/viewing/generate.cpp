@@ -116,7 +116,10 @@ class Generate final : public App {
     const auto evaluator = std::dynamic_pointer_cast<PromptEvaluator>(build_evaluator(job, policy));
     if (!evaluator) throw job.config()["memory_evaluator"].error("generate needs one of ladon's own evaluators");
     const at::Tensor parameters = policy->initial_parameters();
-    if (parameters.numel() > 0 && dynamic_cast<const SavedPolicy*>(policy.get()) == nullptr) {
+    // A config that holds evolved parameters itself says so with eval_only, as policy=evolved does.
+    const bool is_evolved =
+        dynamic_cast<const SavedPolicy*>(policy.get()) != nullptr || job.config().get<bool>("eval_only", false);
+    if (parameters.numel() > 0 && !is_evolved) {
       log::warn("This policy has not been evolved; experiment=saved memory_policy.file=FILE takes one that has");
     }
     evaluator->load(request.device, request.dtype);

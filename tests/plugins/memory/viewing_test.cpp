@@ -47,6 +47,15 @@ TEST_F(Viewing, GeneratePrintsOnlyTheTextAndThePolicyDecidesIt) {
   EXPECT_EQ(metric("cut", "cache_size"), 8);
 }
 
+TEST_F(Viewing, GenerateWarnsOfAPolicyThatIsStillToBeEvolvedButNotOfTheShippedOne) {
+  const auto warns = [&](const std::string& policy) {
+    const RunResult result = succeed("generate", policy, {"max_new_tokens=1", "policy=" + policy});
+    return result.err.find("has not been evolved") != std::string::npos;
+  };
+  EXPECT_TRUE(warns("linear"));
+  EXPECT_FALSE(warns("evolved"));
+}
+
 TEST_F(Viewing, APromptFileIsTakenAsItIsAndTheQuestionFollowsTheEviction) {
   dir.write("prompt.txt", "\uFEFFNotes: Ada Berg left. Ben Cruz wrote.\r\n");
   succeed("generate", "file", {"prompt_file=prompt.txt", "max_new_tokens=3"});
