@@ -22,6 +22,13 @@ class Stored_0_2 : public StoredFolders {
     EXPECT_EQ(result.status, 0) << result.out << result.err;
     return result.out + result.err;
   }
+
+  void commit_other_code() const {
+    work.write("code.txt", "third\n");
+    const std::string commit =
+        "git init && git add code.txt && git -c user.name=a -c user.email=a@example.org commit -ma";
+    ASSERT_EQ(run_program({"/bin/sh", "-c", commit}, options).status, 0);
+  }
 };
 
 TEST_F(Stored_0_2, ARunKnowsItsVariablesAndFiles) {
@@ -34,10 +41,7 @@ TEST_F(Stored_0_2, ARunKnowsItsVariablesAndFiles) {
 TEST_F(Stored_0_2, ARunNamesWhatHasChangedSince) {
   options.env["STORED_USER"] = "two";
   work.write("job.sh", work.read("job.sh") + "true\n");
-  work.write("code.txt", "third\n");
-  const std::string commit =
-      "git init && git add code.txt && git -c user.name=a -c user.email=a@example.org commit -ma";
-  ASSERT_EQ(run_program({"/bin/sh", "-c", commit}, options).status, 0);
+  commit_other_code();
   const std::string changed = output_of({"--resume", "run"});
   for (const char* part : {"STORED_USER", "job.sh", "the code differs"}) EXPECT_TRUE(mentions(changed, part));
 }
@@ -49,6 +53,33 @@ TEST_F(Stored_0_2, AGrownGridKeepsItsNumbersAndItsLaterOption) {
   EXPECT_TRUE(metric("sweep/7", "loss") == 2 && metric("sweep/7", "lr") == 0.25 && metric("sweep/7", "noisy") == 1);
   EXPECT_TRUE(mentions(work.read("sweep/groups.csv"), "\nadam,2,3,2"));
   EXPECT_TRUE(contents("sweep/0") == done);
+}
+
+TEST_F(Stored_0_2, ASweepKeepsItsPrivateOptionAndKnowsItsCode) {
+  commit_other_code();
+  const std::string out = output_of({"--resume", "private", "broken=-1"});
+  EXPECT_TRUE(mentions(out, "since the sweep last ran, the code differs"));
+  EXPECT_TRUE(mentions(out, "2 of 2 jobs done"));
+  EXPECT_EQ(metric("private/1", "lr"), 0.75);
+}
+
+TEST_F(Stored_0_2, ASweepFindsItsJobsInTheQueueOfItsCluster) {
+  // The first call on that cluster lists both jobs, and the next one runs them.
+  const std::string squeue = R"sh(#!/bin/sh
+    [ "$SLURM_CLUSTERS" = far ] || exit 0
+    for job in 0 1; do
+      if [ -e listed ]; then "$LADON" --resume queued --job $job >&2
+      else echo "7|$job|PENDING|0|Priority|$PWD/queued/.ladon/launcher/array-0.sh"; fi
+    done
+    touch listed)sh";
+  for (const auto& [tool, code] :
+       std::map<std::string, std::string>{{"squeue", squeue}, {"scontrol", "#!/bin/sh"}, {"sbatch", "#!/bin/false"}})
+    std::filesystem::permissions(work.write("bin/" + tool, code), std::filesystem::perms::owner_all);
+  options.env["PATH"] = (work.path() / "bin").string() + ":/usr/bin:/bin";
+  options.env["LADON"] = ladon_program();
+  const std::string out = output_of({"--resume", "queued"});
+  EXPECT_TRUE(mentions(out, "Reattached to 2 jobs"));
+  EXPECT_TRUE(mentions(out, "2 of 2 jobs done"));
 }
 
 TEST_F(Stored_0_2, APrunedSearchKeepsItsVerdictsAndDrawsThePointsThatItsReleaseWould) {

@@ -28,7 +28,22 @@ git add code.txt
 git -c user.name=ladon -c user.email=ladon@example.org commit --quiet --message 'Add the code'
 echo second >code.txt
 STORED_USER=one ladon "${tree[@]}" hydra.run.dir=run "${job[@]}"
-rm -rf .git code.txt
+
+# A sweep in that checkout, with a private option and a job that failed.
+echo 'lr: 0.75' >conf/optim/private.yaml
+chmod 600 conf/optim/private.yaml
+ladon "${tree[@]}" hydra.sweep.dir=private -m optim=private x=1,2 broken=2 "${job[@]}" || true
+rm -rf .git code.txt conf/optim/private.yaml
+
+# A sweep that was killed while its jobs waited in the queue of the cluster `far`. Scripts stand in for SLURM's tools.
+mkdir slurm
+printf '#!/bin/sh\n' >slurm/scontrol
+printf '#!/bin/sh\necho "7;far"\n' >slurm/sbatch
+printf '#!/bin/sh\nkill -KILL $PPID\n' >slurm/squeue
+chmod +x slurm/*
+PATH=$PWD/slurm:$PATH SLURM_CLUSTERS=near,far \
+  ladon "${tree[@]}" hydra.sweep.dir=queued -m hydra/launcher=submitit_slurm x=1,2 "${job[@]}" || true
+rm -r slurm
 
 # A grid with replicates that has grown by a later option, with a job that ran twice and jobs that failed.
 ladon "${tree[@]}" hydra.sweep.dir=sweep -m 'optim=choice(sgd)' x=1,2 seed=0,1 broken=2 ladon.objective=loss \

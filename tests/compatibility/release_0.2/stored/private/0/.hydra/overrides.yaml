@@ -1,0 +1,3 @@
+- optim=private
+- x=1
+- broken=2

@@ -1,0 +1,3 @@
+- optim=private
+- x=2
+- broken=2
