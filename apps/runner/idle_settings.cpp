@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/runner/stray_keys.h"
 #include "core/config/python/spelling.h"
 #include "core/config/tree/any_node.h"
 #include "core/config/tree/path.h"
@@ -171,7 +172,7 @@ Warnings idle_without_pruner(const Composition& sweep) {
 
 Warnings idle_in_job(const Composition& job, const Runnable& runnable) {
   const Config config = job.whole();
-  Warnings warnings;
+  Warnings warnings = stray_keys(job, runnable);
   for (const char* key : {"hydra.job_logging", "hydra.hydra_logging"}) {
     if (!runnable.traits().has_own_hydra) note_idle_logging(warnings, config[key]);
   }

@@ -12,6 +12,6 @@ configure_file(builtin.cpp.in builtin.cpp @ONLY)
 
 ladon_add_layer(compose
   SOURCES
-    apply_override.cpp composer.cpp defaults_entry.cpp defaults_tree.cpp group_choices.cpp missing_config.cpp
+    advice.cpp apply_override.cpp composer.cpp defaults_entry.cpp defaults_tree.cpp group_choices.cpp missing_config.cpp
     override_functions.cpp override_parser.cpp repository.cpp version_base.cpp ${CMAKE_CURRENT_BINARY_DIR}/builtin.cpp
   USES config)

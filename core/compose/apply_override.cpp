@@ -4,6 +4,7 @@
 
 #include <ladon/type.h>
 
+#include "core/compose/advice.h"
 #include "core/config/fail.h"
 #include "core/config/interpolation/evaluator.h"
 #include "core/config/python/spelling.h"
@@ -168,28 +169,10 @@ std::string advise_adding(const Value& root, const Override& override) {
   return "to add it, write " + text::shell_quote('+' + override.line());
 }
 
-/// The job's keys that end in `name`, from the first level that has any.
-std::vector<std::string> keys_named(const Value& root, const std::string& name) {
-  std::vector<std::string> found;
-  std::vector<std::pair<std::string, const Value*>> level = {{"", &root}};
-  while (found.empty() && !level.empty()) {
-    for (const auto& [prefix, node] : std::exchange(level, {})) {
-      if (!node->is_map() || prefix == "hydra." || prefix == "ladon.") continue;
-      if (node->map().contains(name)) found.push_back(prefix + name);
-      for (const auto& [key, child] : node->map())
-        level.emplace_back(fmt::format("{}{}.", prefix, python::str(key)), &child);
-    }
-  }
-  return found;
-}
-
 /// What the user may have meant by a key that is not there, if no key beside it has a similar name.
 std::string guess_key(const Value& root, const std::string& key, const std::vector<std::string>& groups) {
-  constexpr std::size_t most_guesses = 3;
-  std::vector<std::string> keys = keys_named(root, key.substr(key.rfind('.') + 1));
-  if (keys.empty()) return did_you_mean(key, groups);
-  keys.resize(std::min(keys.size(), most_guesses));
-  return fmt::format("did you mean '{}'?", text::join(keys, "' or '"));
+  const std::string deeper = suggest_deeper_keys(root, key.substr(key.rfind('.') + 1));
+  return deeper.empty() ? did_you_mean(key, groups) : deeper;
 }
 
 ConfigError explain(const UnknownKey& error, const Value& root, const Override& override,

@@ -90,6 +90,13 @@ void merge_config(Value& root, const MergeStep& step, const detail::Scope& scope
   }
 }
 
+bool is_base_config(const DefaultsNode& node) {
+  const auto is_in_no_group = [](const DefaultsNode& each) {
+    return each.file != nullptr && each.package.empty() && each.entry.group().empty();
+  };
+  return is_in_no_group(node) && std::ranges::none_of(node.children, is_in_no_group);
+}
+
 /// These keys of the hydra node tell a job about its run, so a value that the user gives them is replaced.
 void warn_of_computed_keys(const Value& root, Repository& repository) {
   for (const char* key : {"hydra.job.override_dirname", "hydra.job.config_name", "hydra.runtime.output_dir",
@@ -280,7 +287,7 @@ Composition Composer::compose(const std::vector<Override>& overrides, Unchosen u
     known = merged_.insert_or_assign({unchosen, std::move(deciding)}, std::move(merged)).first;
   }
 
-  Composition composition{known->second.root, scope_};
+  Composition composition{known->second.root, scope_, known->second.base_configs};
   const auto groups = [this] { return repository_.groups(); };
   const bool leaves_to_jobs = unchosen == Unchosen::skip && sweeps_a_group(repository_, composition.root, overrides);
   std::vector<Diagnostic> faults;
@@ -332,9 +339,10 @@ Composer::Merged Composer::merge_configs(const DefaultsTree& tree, const Observe
   for (const MergeStep& step : tree.steps()) {
     if (!merged.insert(step.node->file).second) budget.charge(step.node->file->content, 0, step.node->entry.origin);
     merge_config(composition.root, step, scope_);
+    if (is_base_config(*step.node)) composition.base_configs.push_back(step.node->file->content);
     if (observer) observer(composition.root, {step.node->file->content.origin().source});
   }
-  return {std::move(composition.root), tree.choices};
+  return {std::move(composition.root), tree.choices, std::move(composition.base_configs)};
 }
 
 void Composer::fill_runtime(Composition& composition, const Map& choices,

@@ -18,6 +18,8 @@ namespace ladon {
 struct Composition {
   Value root;
   detail::Scope scope;
+  /// The content of each config that the others build on: it is in no group, and includes only groups' options.
+  List base_configs;
 
   Config whole() const;
   /// Without those two nodes, which only `${hydra:...}` and `${ladon:...}` reach from it.
@@ -75,6 +77,7 @@ class Composer {
   struct Merged {
     Value root;
     Map choices;
+    List base_configs;
   };
 
   SearchPath fixed_search_path() const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/compose/advice.h"
 #include "core/config/fail.h"
 #include "core/text/text.h"
 
@@ -36,7 +37,8 @@ void GroupChoices::request(const Override& override) {
 }
 
 void GroupChoices::request(const DefaultsEntry& entry) {
-  changes_.try_emplace(entry.override_key(), Request{entry.choice, entry.origin});
+  const bool has_package_of_file = !entry.package && !entry.parent_package.empty();
+  changes_.try_emplace(entry.override_key(), Request{entry.choice, entry.origin, has_package_of_file});
 }
 
 void GroupChoices::apply(DefaultsEntry& entry) {
@@ -93,6 +95,7 @@ void GroupChoices::refuse_unmatched(const std::string& key, const Request& reque
   std::vector<std::string> notes = {same_group.empty()
                                         ? did_you_mean(key, key_names(recorded_))
                                         : fmt::format("did you mean '{}'?", text::join(same_group, "' or '"))};
+  if (request.has_package_of_file && recorded_.contains(group_of(key))) notes = {global_package_advice};
   if (recorded_.contains(key)) notes = {"an override reaches only the entries that come before it"};
   if (verb == "override" && request.origin.source->kind == Source::Kind::command_line) {
     // The override is not repeated here, since it may be one value of a sweep.

@@ -36,6 +36,8 @@ class GroupChoices {
   struct Request {
     Value choice;
     Origin origin;
+    bool has_package_of_file =
+        false;  ///< Whether an `override` entry aims below the top only because its file is there.
     bool used = false;
   };
 

@@ -13,7 +13,7 @@ endfunction()
 ladon_add_test(train_test
   SOURCES
     app_test.cpp chat_test.cpp data_test.cpp loading_test.cpp module_test.cpp parallel_test.cpp resume_test.cpp
-    support.cpp
+    stray_keys_test.cpp support.cpp
   LIBRARIES ladon::ladon)
 add_dependencies(train_test own_parts)
 ladon_add_module_plugin(own_modules .)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -10,6 +11,11 @@
 #include "core/ranks/topology.h"
 
 namespace ladon {
+
+/// The keys at the top of an app's config that the runner itself may read.
+inline constexpr std::array keys_of_runner = {
+    "hydra", "ladon", "backend", "ddp_timeout_limit", "deterministic_behavior", "device", "name", "optimized_metric",
+    "seed"};
 
 /// The node with a `_target_` for a setting that gives a target as a map, or by its name alone.
 Config target_node(const Config& setting);

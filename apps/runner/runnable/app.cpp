@@ -50,6 +50,22 @@ class AppRunnable final : public Runnable {
     return job_function_ || !composition.whole()["ladon.app"].written().is_null();
   }
 
+  std::vector<Use> declared_uses(const Composition& composition) const override try {
+    // The name is taken as it is written, since resolving it could open a plugin.
+    const Value* app = find_written(composition.root, {"ladon", "app"});
+    if (app != nullptr && app->is_null() && declare_) {
+      Uses uses;
+      declare_(uses);
+      return uses.all();
+    }
+    if (app != nullptr && app->is_map()) app = app->map().find("_target_");
+    if (app == nullptr || !app->is_string()) return {};
+    const Signature* signature = Catalog::of(*registry())->find(app->string());
+    return signature != nullptr ? signature->uses : std::vector<Use>();
+  } catch (const ConfigError&) {
+    return {};  // The checker reports it.
+  }
+
   std::vector<Fault> find_faults(const Composition& composition) const override {
     JobChecker checker(composition, *this);
     const bool can_run = check_declared_uses(checker);

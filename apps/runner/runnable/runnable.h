@@ -48,6 +48,8 @@ class Runnable {
 
   /// Whether there is any code to run for this config.
   virtual bool has_entry_point(const Composition& composition) const = 0;
+  /// What the code says that it reads from this config. It is empty if that is unknown, and may be incomplete.
+  virtual std::vector<Use> declared_uses(const Composition&) const { return {}; }
   /// For --check: every fault of one job, also in the parts of its config that it may never read.
   virtual std::vector<Fault> find_faults(const Composition& composition) const = 0;
   /// Throws ConfigError if the job is certain to fail. The job has no folder yet.

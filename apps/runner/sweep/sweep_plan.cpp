@@ -124,10 +124,10 @@ void SweepPlan::warn(const std::vector<Diagnostic>& warnings) const {
 }
 
 void SweepPlan::check_job(const Composition& job) const {
+  warn(idle_in_job(job, *runnable_));  // First, since a stray key may be the cause of a fault.
   runnable_->check_before_start(job);
   check_settings(job, *runnable_);
   check_launcher_settings(job);
-  warn(idle_in_job(job, *runnable_));
 }
 
 fs::path SweepPlan::folder_of(const Composition& job) const {
