@@ -36,8 +36,8 @@ class GroupChoices {
   struct Request {
     Value choice;
     Origin origin;
-    bool has_package_of_file =
-        false;  ///< Whether an `override` entry aims below the top only because its file is there.
+    /// Whether an `override` entry aims below the top only because its file is there.
+    bool has_package_of_file = false;
     bool used = false;
   };
 
