@@ -7,10 +7,10 @@
 #include "apps/runner/job/job_settings.h"
 #include "core/compose/advice.h"
 #include "core/config/fail.h"
+#include "core/config/interpolation/syntax.h"
 #include "core/config/python/spelling.h"
 #include "core/config/tree/any_node.h"
 #include "core/config/tree/path.h"
-#include "core/text/text.h"
 
 namespace ladon {
 namespace {
@@ -20,16 +20,13 @@ using TopKeys = std::set<std::string>;
 /// A config with more stray keys is not described by the declaration. Each guess also walks the whole config.
 constexpr std::size_t most_stray_keys = 50;
 
-/// Adds the first step of everything in an interpolation that could be a key, such as a resolver's argument.
-void add_mentioned_keys(std::string_view interpolation, TopKeys& keys) {
-  const auto ends_key = [](char c) { return text::is_one_of(c, "${}[]():,'\" "); };
-  for (auto start = interpolation.begin(); start != interpolation.end();) {
-    const auto end = std::find_if(start, interpolation.end(), ends_key);
-    std::string_view key(start, end);
-    while (key.starts_with('.')) key.remove_prefix(1);
-    keys.emplace(key.substr(0, key.find('.')));
-    start = std::find_if_not(end, interpolation.end(), ends_key);
-  }
+/// Adds the first step of every string in an expression, since a resolver's argument may be a key too.
+void add_mentioned_keys(const interpolation::Expression& expression, TopKeys& keys) {
+  for (const interpolation::Expression& part : expression.parts) add_mentioned_keys(part, keys);
+  if (!expression.value.is_string()) return;
+  const std::string& key = expression.value.string();
+  const std::size_t start = key.find_first_not_of('.');
+  if (start != std::string::npos) keys.insert(split_path(key.substr(start)).front());
 }
 
 TopKeys declared_keys(const std::vector<Use>& uses) {
@@ -41,7 +38,7 @@ TopKeys declared_keys(const std::vector<Use>& uses) {
 TopKeys mentioned_keys(const Value& root) {
   TopKeys keys;
   any_node(root, [&](const Value& value) {
-    if (value.is_interpolation()) add_mentioned_keys(value.string(), keys);
+    if (value.is_interpolation()) add_mentioned_keys(interpolation::parse(value.string(), value.origin()), keys);
     return false;
   });
   return keys;
@@ -75,16 +72,18 @@ std::vector<Diagnostic> stray_keys(const Composition& job, const Runnable& runna
   if (uses.empty() || std::ranges::any_of(uses, takes_all)) return {};
 
   const TopKeys declared = declared_keys(uses);
+  const auto is_known = [&](const Map::Entry& entry) {
+    const auto has_key = [&](const Value& base) { return base.is_map() && base.map().contains(entry.key); };
+    return std::ranges::any_of(job.base_configs, has_key) || declared.contains(python::str(entry.key));
+  };
+  // Most jobs add no key, and are spared the walk through the whole config.
+  if (std::ranges::all_of(job.root.map(), is_known)) return {};
+
   const TopKeys mentioned = mentioned_keys(job.root);
   Map used;
   Map stray;
-  for (const auto& [key, value] : job.root.map()) {
-    const std::string name = python::str(key);
-    const auto has_key = [&](const Value& base) { return base.is_map() && base.map().contains(name); };
-    const bool is_used =
-        declared.contains(name) || mentioned.contains(name) || std::ranges::any_of(job.base_configs, has_key);
-    (is_used ? used : stray).set(key, value);
-  }
+  for (const Map::Entry& entry : job.root.map())
+    (is_known(entry) || mentioned.contains(python::str(entry.key)) ? used : stray).set(entry.key, entry.value);
   if (stray.size() > most_stray_keys) return {};
   // A key may be misspelt in the only place that sets it.
   for (const std::string& key : declared) {

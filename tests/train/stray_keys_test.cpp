@@ -66,6 +66,10 @@ TEST_F(StrayKeys, LabelsAndKeysThatAreReferredToGetNone) {
     EXPECT_EQ(warnings(overrides), "");
 }
 
+TEST_F(StrayKeys, AWordBesideAReferenceIsNoReference) {
+  EXPECT_PRED2(contains, warnings({"+lr=0.1", "+note='new lr for seed ${seed}'"}), "did you mean 'optimizer.lr'?");
+}
+
 TEST_F(StrayKeys, NoShippedOptionHasOne) {
   for (const auto& [app, groups] :
        {std::pair("train", Words{"network", "data", "optimizer", "schedule", "parallel"}),
